@@ -76,6 +76,14 @@ class TokenRevoke(Params):
     name: Name
 
 
+class WorkEnded(Wire, omit_defaults=False):
+    """How many runs and running turns were stopped, and how many waiting prompts removed."""
+
+    runs: int = 0
+    turns: int = 0
+    prompts: int = 0
+
+
 class TokenDiscard(Params):
     token: Annotated[str, Meta(max_length=200)]
 

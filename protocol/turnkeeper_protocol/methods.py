@@ -121,8 +121,8 @@ TOKEN_LIST = _method(
     "token.list", access.TokenList, access.TokenPage, Needs.ADMIN, Effect.READS,
     "List the names that have or had tokens.")
 TOKEN_REVOKE = _method(
-    "token.revoke", access.TokenRevoke, Empty, Needs.ADMIN, Effect.ONCE,
-    "Revoke every token of a name, and of the bots that act for it.",
+    "token.revoke", access.TokenRevoke, access.WorkEnded, Needs.ADMIN, Effect.ONCE,
+    "Revoke every token of a name and of its bots, stop their work and pause their tasks.",
     Reason.NOT_FOUND)
 TOKEN_DISCARD = _method(
     "token.discard", access.TokenDiscard, Empty, Needs.TOKEN, Effect.REPEATABLE,
@@ -154,8 +154,9 @@ SESSION_UPDATE = _method(
     "session.update", sessions.SessionUpdate, sessions.SessionInfo, Needs.EDIT, Effect.ONCE,
     "Change the title, the permissions or what a failure does.")
 SESSION_GRANT = _method(
-    "session.grant", sessions.SessionGrant, Empty, Needs.OWNER, Effect.ONCE,
-    "Share a session, or stop sharing it. Edit lets someone run commands where the agent runs.",
+    "session.grant", sessions.SessionGrant, access.WorkEnded, Needs.OWNER, Effect.ONCE,
+    "Share a session, or stop sharing it. Edit lets someone run commands where the agent runs, "
+    "and taking it away removes their waiting prompts.",
     Reason.NOT_FOUND)
 SESSION_DELETE = _method(
     "session.delete", SessionParams, Empty, Needs.OWNER, Effect.ONCE,

@@ -7,7 +7,7 @@ import anyio
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from turnkeeper_protocol.access import BUILT_IN_HARNESS, SignInCode
+from turnkeeper_protocol.access import BUILT_IN_HARNESS, SignInCode, WorkEnded
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_server.access import tokens
 from turnkeeper_server.access.doorman import Doorman
@@ -28,7 +28,7 @@ from turnkeeper_server.operations.audit import AuditCalls
 from turnkeeper_server.operations.meter import Meter
 from turnkeeper_server.operations.retention import Retention
 from turnkeeper_server.rpc.router import Router
-from turnkeeper_server.sessions import commands
+from turnkeeper_server.sessions import commands, withdrawal
 from turnkeeper_server.sessions.action_calls import ActionCalls
 from turnkeeper_server.sessions.attachment_calls import AttachmentCalls
 from turnkeeper_server.sessions.audience import Audience
@@ -37,6 +37,7 @@ from turnkeeper_server.sessions.flow import Flow
 from turnkeeper_server.sessions.history import HistoryCalls
 from turnkeeper_server.sessions.queue_calls import QueueCalls
 from turnkeeper_server.sessions.session_calls import SessionCalls
+from turnkeeper_server.sessions.state import Actor
 from turnkeeper_server.settings import Settings
 from turnkeeper_server.store import queries, task_queries
 from turnkeeper_server.store.changes import StorageError
@@ -71,7 +72,7 @@ class Core:
             self.doorman,
             self._sign_in_codes,
             self._presence,
-            tokens.Tokens(database, self.department.calls.pause_all_of),
+            tokens.Tokens(database, self._end_work_of),
             SessionCalls(database, flow, audience),
             ControlCalls(flow),
             QueueCalls(flow, audience.waits),
@@ -135,6 +136,13 @@ class Core:
                 await self.committer.start_no_more_turns()
             while await self.committer.read(self._built_in_is_at_work):
                 await anyio.sleep(0.05)
+
+    async def _end_work_of(self, tx: Transaction, names: frozenset[str], by: Actor) -> WorkEnded:
+        # Prompts go first, since the end of a run may free a slot that one of them would take.
+        sessions = await withdrawal.sessions_with_work_of(tx, names)
+        command = commands.Withdraw(names, stops=True)
+        ended = await withdrawal.withdraw(self._flow, tx, sessions, command, by)
+        return replace(ended, runs=await self.department.calls.end_all_of(tx, names))
 
     async def _admin_token(self, on_file: str | None, tx: Transaction) -> str | None:
         """A new one, if the file is missing or from another database. A revoked one stays so.

@@ -128,7 +128,7 @@ async def test_a_call_in_line_behind_the_revocation_is_refused(server, session):
     revoke = {"jsonrpc": "2.0", "id": 1, "method": "token.revoke", "params": {"name": "root"}}
     pause = revoke | {"id": 2, "method": "queue.pause", "params": {"agentSessionId": session.id}}
     done, late = await root.exchange(json.dumps([revoke, pause]))
-    assert (done["result"], late["error"]["data"]["reason"]) == ({}, "unauthenticated")
+    assert ("result" in done, late["error"]["data"]["reason"]) == (True, "unauthenticated")
     assert await session.waits_for() is None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, local_time
+from turnkeeper_cli.wording import cost_in_words, counted, local_time
 from turnkeeper_protocol.tasks import Execution, TaskInfo, TaskWait
 
 RESULT_COLORS = {"done": "green", "completed": "green", "failed": "red", "interrupted": "red"}
@@ -42,7 +42,7 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
 
 
 def run_in_brief(run: Execution) -> str:
-    rounds = f"{run.rounds} round{'' if run.rounds == 1 else 's'}"
+    rounds = counted(run.rounds, "round")
     branch = f", branch {run.branch}" if run.branch else ""
     why = f": {one_line(run.error, 300)}" if run.error else ""
     return f"{run.result or 'running'} ({rounds}, {cost_in_words(run.cost_usd)}{branch}){why}"

@@ -7,6 +7,7 @@ import msgspec
 
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.terminal import one_line
+from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.questions import Elicitation, Question, question_title
 from turnkeeper_protocol.queue import WAIT_MEANINGS, QueueEntry, Snapshot, Waiting, WaitReason
 
@@ -26,6 +27,18 @@ _ADVICE: dict[WaitReason, str] = {
 
 def local_time(stamp: str) -> str:
     return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def work_ended(ended: WorkEnded) -> str:
+    """A sentence to append to another, or nothing if no work was ended."""
+    if ended == WorkEnded():
+        return ""
+    stopped = f"{counted(ended.runs, 'run')} and {counted(ended.turns, 'running turn')}"
+    return f" Stopped {stopped}, and removed {counted(ended.prompts, 'waiting prompt')}."
 
 
 def cost_in_words(usd: float | None) -> str:

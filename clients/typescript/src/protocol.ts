@@ -1276,6 +1276,13 @@ export interface Welcome {
   builtInHarness?: string;
 }
 
+/** How many runs and running turns were stopped, and how many waiting prompts removed. */
+export interface WorkEnded {
+  runs?: number;
+  turns?: number;
+  prompts?: number;
+}
+
 /** `path` is absolute. Without `id`, the folder's name gives one. */
 export interface WorkspaceAdd {
   path: string;
@@ -1312,8 +1319,8 @@ export interface Methods {
   "token.create": { params: TokenCreate; result: NewToken };
   /** List the names that have or had tokens. */
   "token.list": { params: TokenList; result: TokenPage };
-  /** Revoke every token of a name, and of the bots that act for it. */
-  "token.revoke": { params: TokenRevoke; result: Empty };
+  /** Revoke every token of a name and of its bots, stop their work and pause their tasks. */
+  "token.revoke": { params: TokenRevoke; result: WorkEnded };
   /** End one of the caller's own tokens, and close the sockets that signed in with it. */
   "token.discard": { params: TokenDiscard; result: Empty };
   /** Make a code that signs a browser in as the caller, once and within ten minutes. */
@@ -1332,8 +1339,8 @@ export interface Methods {
   "session.get": { params: SessionParams; result: SessionDetail };
   /** Change the title, the permissions or what a failure does. */
   "session.update": { params: SessionUpdate; result: SessionInfo };
-  /** Share a session, or stop sharing it. Edit lets someone run commands where the agent runs. */
-  "session.grant": { params: SessionGrant; result: Empty };
+  /** Share a session, or stop sharing it. Edit lets someone run commands where the agent runs, and taking it away removes their waiting prompts. */
+  "session.grant": { params: SessionGrant; result: WorkEnded };
   /** Cancel the running turn, and delete the session with its queue, log and scratch folder. */
   "session.delete": { params: SessionParams; result: Empty };
   /** Submit an action. */

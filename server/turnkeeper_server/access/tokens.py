@@ -15,6 +15,7 @@ from turnkeeper_protocol.access import (
     TokenList,
     TokenPage,
     TokenRevoke,
+    WorkEnded,
 )
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.wire import Empty, timestamp
@@ -22,17 +23,16 @@ from turnkeeper_server.access.identity import Identity, new_token, token_digest
 from turnkeeper_server.engine.notices import Revoked
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.rpc.router import Call, Router
+from turnkeeper_server.sessions.state import Actor
 from turnkeeper_server.store import queries
 from turnkeeper_server.store.database import Database
 
+EndWork = Callable[[Transaction, frozenset[str], Actor], Awaitable[WorkEnded]]
+
 
 class Tokens:
-    def __init__(
-        self,
-        database: Database,
-        on_revoke: Callable[[Transaction, str], Awaitable[None]],
-    ) -> None:
-        self._on_revoke = on_revoke
+    def __init__(self, database: Database, end_work: EndWork) -> None:
+        self._end_work = end_work
         self._database = database
 
     def add_routes(self, router: Router) -> None:
@@ -71,17 +71,15 @@ class Tokens:
         ]
         return TokenPage(holders, rows[-1][0].name if len(rows) == params.limit else None)
 
-    async def _revoke(self, tx: Transaction, _: Call, params: TokenRevoke) -> Empty:
+    async def _revoke(self, tx: Transaction, call: Call, params: TokenRevoke) -> WorkEnded:
         await _refuse_reserved(tx, params.name)
         await known_identity(tx, params.name)
         bots = await tx.database.read(queries.bots_acting_for, params.name)
-        bots += [each.name for each in tx.changes.identities.values() if each.acts_for]
-        for name in {params.name, *bots}:
-            identity = await known_identity(tx, name)
-            if params.name in (identity.name, identity.acts_for):
-                revoke(tx, identity)
-                await self._on_revoke(tx, name)
-        return Empty()
+        bots += [i.name for i in tx.changes.identities.values() if i.acts_for == params.name]
+        names = frozenset([params.name, *bots])
+        for name in names:
+            revoke(tx, await known_identity(tx, name))
+        return await self._end_work(tx, names, call.caller.actor)
 
     async def _discard(self, tx: Transaction, call: Call, params: TokenDiscard) -> Empty:
         digest = token_digest(params.token)

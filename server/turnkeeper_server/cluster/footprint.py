@@ -44,6 +44,7 @@ class Footprint(Struct, omit_defaults=True):
         return (
             self.names
             or (self.tasks and seen.tasks)
+            or (seen.all_sessions and bool(self.sessions))
             or not seen.sessions.isdisjoint(self.sessions)
             or not seen.sessions.isdisjoint(self.streams)
             or not seen.pools.isdisjoint(self.pools)

@@ -28,6 +28,7 @@ class Vision:
     """What a transaction's decisions rest on, besides the identities and harnesses that all do."""
 
     sessions: set[str] = field(default_factory=set)
+    all_sessions: bool = False
     pools: set[str] = field(default_factory=set)
     tasks: bool = False
     # Names for the absence of something that it then makes.

@@ -95,6 +95,13 @@ class Grant(Command, frozen=True):
     grant: SessionGrant
 
 
+class Withdraw(Command, frozen=True):
+    """These names have lost their access. With `stops`, a turn that has their prompt ends too."""
+
+    names: frozenset[str]
+    stops: bool
+
+
 # From the harness.
 
 

@@ -88,6 +88,12 @@ class Flow:
         await self.serve_line(tx, pool)
         return after
 
+    async def apply_in_place(
+        self, tx: Transaction, session: Session, command: commands.Command, actor: Actor
+    ) -> Session:
+        """Like `apply`, but no other session moves up until the caller calls `serve_line`."""
+        return self._step(tx, await tx.pool(session.harness), session, command, actor)
+
     async def apply_to_all(
         self, tx: Transaction, pool: Pool, session_ids: list[str], command: commands.Command
     ) -> None:

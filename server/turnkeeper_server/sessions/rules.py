@@ -230,6 +230,23 @@ def _grant(draft: Draft, command: commands.Grant) -> None:
     draft.session.grants = grants
 
 
+def _withdraw(draft: Draft, command: commands.Withdraw) -> None:
+    session = draft.session
+    theirs = {key for key, each in session.entries.items() if each.actor.is_one_of(command.names)}
+    if session.injecting in theirs:
+        # It may have reached the agent. If it hasn't, it mustn't come back to the queue.
+        draft.end_injection(taken=True)
+    for action_id in filter(theirs.__contains__, session.queue):
+        draft.settle(action_id, "removed")
+    turn = session.turn
+    has_theirs = turn and not theirs.isdisjoint((turn.action_id, *turn.joined))
+    # One that isn't delivered could be refused, and then it would wait again.
+    if turn and has_theirs and (command.stops or not turn.delivered) and not turn.cancelling:
+        draft.stop_turn(turn)
+        if session.on_failure == "pause":
+            session.halt = Halt("stopped")
+
+
 def _deliver(draft: Draft, command: commands.Deliver) -> None:
     if turn := draft.turn(command.action_id, command.attempt):
         if command.takes_prompts:
@@ -341,6 +358,7 @@ _RULES: dict[type[commands.Command], Callable[[Draft, Any], None]] = {
     commands.Respond: _respond,
     commands.Update: _update,
     commands.Grant: _grant,
+    commands.Withdraw: _withdraw,
     commands.Deliver: _deliver,
     commands.Refuse: _refuse,
     commands.Ask: _ask,

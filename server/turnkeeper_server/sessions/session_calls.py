@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.sessions import (
     SessionCreate,
@@ -27,6 +28,7 @@ from turnkeeper_server.sessions.audience import Audience
 from turnkeeper_server.sessions.flow import Flow
 from turnkeeper_server.sessions.history import check_cursor
 from turnkeeper_server.sessions.state import Session
+from turnkeeper_server.sessions.withdrawal import withdraw
 from turnkeeper_server.store import queries
 from turnkeeper_server.store.database import Database
 
@@ -68,13 +70,16 @@ class SessionCalls:
         update = commands.Update(params.title, params.permissions, params.on_failure)
         return _info(call.caller, await self._flow.apply(tx, session, update, call.caller.actor))
 
-    async def _grant(self, tx: Transaction, call: Call, params: SessionGrant) -> Empty:
+    async def _grant(self, tx: Transaction, call: Call, params: SessionGrant) -> WorkEnded:
         session = call.record.session
         grantee = await known_identity(tx, params.name)
         if problem := _why_no_grant(grantee, session):
             raise refusal(Reason.INVALID_PARAMS, f"{params.name!r} {problem}")
-        await self._flow.apply(tx, session, commands.Grant(params), call.caller.actor)
-        return Empty()
+        session = await self._flow.apply(tx, session, commands.Grant(params), call.caller.actor)
+        if checks.level_of(grantee, session) in ("edit", "owner"):
+            return WorkEnded()
+        command = commands.Withdraw(frozenset([grantee.name]), stops=False)
+        return await withdraw(self._flow, tx, [session], command, call.caller.actor)
 
     async def _delete(self, tx: Transaction, call: Call, _: SessionParams) -> Empty:
         await self._flow.delete(tx, call.record.session)

@@ -1,6 +1,6 @@
 """A session's state. These structs are stored, so renaming a field takes a migration."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from operator import attrgetter
 from typing import Literal
 
@@ -24,6 +24,10 @@ class Actor(Struct, frozen=True, omit_defaults=True):
 
     user: str | None = None
     bot: str | None = None
+
+    def is_one_of(self, names: Container[str]) -> bool:
+        """Whether it is one of these, or a bot that acts for one. The goal loop is nobody's."""
+        return self.bot != GOAL_LOOP and (self.user in names or self.bot in names)
 
 
 NOBODY = Actor()
@@ -189,6 +193,12 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     round_id: str | None = None
     # No turn starts while the goal loop judges a round, sets up or checks.
     held: bool = False
+
+    @property
+    def open_ids(self) -> list[str]:
+        """The entries that run or wait."""
+        running = [self.turn.action_id, *self.turn.joined] if self.turn else []
+        return [*running, *self.queue]
 
     @property
     def injecting(self) -> str | None:

@@ -21,6 +21,8 @@ Position = tuple[int, str]
 
 NEWEST: Position = (2**62, "")
 _LAST_CHARACTER = "\U0010ffff"
+# Entries wait only where there is a turn, or a reason to wait.
+_MAY_HAVE_ENTRIES = "wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots)"
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
@@ -63,12 +65,16 @@ async def workload(db: Sql) -> Workload:
 
 
 async def sessions_with_entries(db: Sql) -> dict[str, int]:
-    """How many wait in each. Entries wait only where there is a turn, or a reason to wait."""
-    rows = await db.rows(
-        "SELECT id, document FROM sessions"
-        " WHERE wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots)"
-    )
+    """How many wait in each."""
+    rows = await db.rows(f"SELECT id, document FROM sessions WHERE {_MAY_HAVE_ENTRIES}")
     return {id: len(queue) for id, document in rows if (queue := decode(document, _Queue).queue)}
+
+
+async def open_actions(db: Sql) -> list[ActionRecord]:
+    """Every entry that runs or waits, in any session."""
+    sessions = await every(db, Session, f"SELECT document FROM sessions WHERE {_MAY_HAVE_ENTRIES}")
+    ids = [action_id for each in sessions for action_id in each.open_ids]
+    return await every(db, ActionRecord, "SELECT document FROM actions WHERE id IN ?", ids)
 
 
 async def audit_page(db: Sql, only: AuditList, after: Position) -> list[AuditRow]:
@@ -131,8 +137,7 @@ async def session(db: Sql, session_id: str) -> SessionRecord | None:
         return None
     [(version, document, last_seq)] = rows
     loaded = decode(document, Session)
-    running = [loaded.turn.action_id, *loaded.turn.joined] if loaded.turn else []
-    if open_ids := [*running, *loaded.queue]:
+    if open_ids := loaded.open_ids:
         loaded.entries = {entry.action_id: entry for entry in await _entries(db, open_ids)}
     updates = await _updates(db, session_id) if loaded.turn and loaded.turn.delivered else 0
     return SessionRecord(loaded, version, last_seq or 0, updates)

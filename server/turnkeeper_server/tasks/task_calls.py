@@ -74,10 +74,17 @@ class TaskCalls:
         router.changes(methods.TASK_ARCHIVE, self._archive)
         router.changes(methods.TASK_DELETE, self._delete)
 
-    async def pause_all_of(self, tx: Transaction, name: str) -> None:
-        """Nobody's tasks go on starting after their access has ended."""
-        tasks = [await tx.tasks.get(key) for key in sorted(await tx.tasks.keys_of(name))]
-        await self.pause_all(tx, [t.key for t in tasks if t and name in (t.owner, t.creator)])
+    async def end_all_of(self, tx: Transaction, names: frozenset[str]) -> int:
+        """Pause the tasks of revoked names, and stop their runs. Return how many were running."""
+        keys = sorted({key for name in names for key in await tx.tasks.keys_of(name)})
+        found = [await tx.tasks.get(key) for key in keys]
+        tasks = [each for each in found if each and names & {each.owner, each.creator}]
+        await self.pause_all(tx, [each.key for each in tasks])
+        running = [(each.running, each.creator) for each in tasks if each.running]
+        for run_id, creator in running:
+            why = f"the access of {creator} was revoked"
+            await self._runner.tell(tx, run_id, happenings.CutShort("stopped", why))
+        return len(running)
 
     async def pause_all(self, tx: Transaction, keys: list[str]) -> None:
         for key in keys:

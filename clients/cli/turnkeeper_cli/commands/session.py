@@ -8,7 +8,7 @@ from turnkeeper_cli import lookup, options, terminal
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.run_log import RunLog
 from turnkeeper_cli.transcript import PlainPage, Transcript
-from turnkeeper_cli.wording import local_time, wait_in_brief
+from turnkeeper_cli.wording import local_time, wait_in_brief, work_ended
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import SetConfigOption, Then
@@ -169,7 +169,8 @@ async def grant(
     """Share a session. Edit lets NAME run commands where the agent runs."""
     result = await client.call(methods.SESSION_GRANT, SessionGrant(session.id, name, level))
     may = {"view": "can watch", "edit": "can run commands through", "none": "has no grant on"}
-    terminal.report(as_json, result, f"{name} {may[level]} session {short_id(session.id)}.")
+    words = f"{name} {may[level]} session {short_id(session.id)}.{work_ended(result)}"
+    terminal.report(as_json, result, words)
 
 
 @command.command()

@@ -3,7 +3,7 @@ from typing import get_args
 import click
 
 from turnkeeper_cli import options, terminal
-from turnkeeper_cli.wording import local_time
+from turnkeeper_cli.wording import local_time, work_ended
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import Role, TokenCreate, TokenHolder, TokenList, TokenRevoke
@@ -52,6 +52,6 @@ def _row(holder: TokenHolder) -> list[str]:
 @click.argument("name")
 @options.connected
 async def revoke(client: Client, name: str, as_json: bool) -> None:
-    """Revoke every token of NAME and of their bots, on open connections too."""
-    result = await client.call(methods.TOKEN_REVOKE, TokenRevoke(name))
-    terminal.report(as_json, result, f"Revoked {name}.")
+    """Revoke every token of NAME and of their bots, stop their work and pause their tasks."""
+    ended = await client.call(methods.TOKEN_REVOKE, TokenRevoke(name))
+    terminal.report(as_json, ended, f"Revoked {name}.{work_ended(ended)}")

@@ -52,6 +52,30 @@
     - {by: passer, closed: 4401}
     - {upgrade: {token: $token.passer}, status: 401}
 
+- id: a-revoked-names-work-ends
+  rules: [A6]
+  steps:
+    - do: session
+    - {by: admin, call: token.create, params: {name: $passer, role: user}, result: {token: $token.passer}}
+    - {call: session.grant, params: {name: $passer, level: edit}}
+    - {by: passer, call: session.control, id: $first, params: {type: prompt, prompt: one}}
+    - {by: harness, expect: turn.start, id: $first, reply: {result: {}}}
+    - {by: passer, call: session.control, id: $second, params: {type: prompt, prompt: two}}
+    - {by: admin, call: token.revoke, params: {name: $passer}, result: {runs: 0, turns: 1, prompts: 1}}
+    - do: cancel the first
+    - {call: action.get, params: {actionId: $second}, result: {state: removed, prompt: two}}
+    - {by: harness, quiet: turn.start}
+
+- id: a-withdrawn-grants-prompts-are-removed
+  rules: [A7]
+  steps:
+    - do: running
+    - do: share
+    - {by: editor, call: session.control, id: $second, params: {type: prompt, prompt: two}}
+    - {call: session.control, id: $third, params: {type: prompt, prompt: three}}
+    - {call: session.grant, params: {name: $editor, level: view}, result: {prompts: 1}}
+    - {call: queue.get, result: {entries: [{actionId: $third}]}}
+
 - id: watchers-follow-what-they-can-see
   rules: [A5]
   steps:

@@ -12,6 +12,7 @@ import { Form } from "../ui/Form";
 import { Section } from "../ui/Page";
 import { Await, More } from "../ui/states";
 import { RelativeTime } from "../ui/Time";
+import { toast } from "../ui/Toasts";
 
 const ROLES = [
   ["user", "User: a person"],
@@ -53,6 +54,12 @@ function Holder({
   onRevoked: () => void;
 }) {
   const { client, me } = useAccount();
+  const revoke = async () => {
+    const { runs = 0, turns = 0, prompts = 0 } = await client.call("token.revoke", { name });
+    const stopped = `${counted(runs, "run")} and ${counted(turns, "running turn")}`;
+    toast(`Stopped ${stopped}, and removed ${counted(prompts, "waiting prompt")}.`);
+    onRevoked();
+  };
   return (
     <li>
       <div className="grow">
@@ -72,9 +79,10 @@ function Holder({
           text="Revoke"
           title={`Revoke ${name}?`}
           confirmLabel="Revoke"
-          run={() => client.call("token.revoke", { name }).then(onRevoked)}
+          run={revoke}
         >
-          Every token of {name} and of their bots ends now, and their tasks are paused.
+          Every token of {name} and of their bots ends now. Their runs and turns are stopped, their
+          waiting prompts are removed, and their tasks are paused.
           {name === me.name &&
             " That is you: you will be signed out everywhere, the command line included."}
         </ConfirmButton>

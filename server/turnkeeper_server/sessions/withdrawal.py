@@ -1,0 +1,37 @@
+"""Ends the prompts of names that have lost their access."""
+
+from turnkeeper_protocol.access import WorkEnded
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.sessions import commands
+from turnkeeper_server.sessions.flow import Flow
+from turnkeeper_server.sessions.state import Actor, Session
+from turnkeeper_server.store import queries
+
+
+async def withdraw(
+    flow: Flow, tx: Transaction, sessions: list[Session], command: commands.Withdraw, by: Actor
+) -> WorkEnded:
+    """All sessions change before any moves up in line, or a freed slot could start a prompt."""
+    ended = WorkEnded()
+    for before in sessions:
+        after = await flow.apply_in_place(tx, before, command, by)
+        if before.turn and not before.turn.cancelling:
+            goes_on = after.turn and after.turn.action_id == before.turn.action_id
+            ended.turns += not (goes_on and after.turn and not after.turn.cancelling)
+        ended.prompts += sum(each not in after.entries for each in before.queue)
+    for harness in {each.harness for each in sessions}:
+        await flow.serve_line(tx, await tx.pool(harness))
+    return ended
+
+
+async def sessions_with_work_of(tx: Transaction, names: frozenset[str]) -> list[Session]:
+    """An admin needs no grant, so the authors of all open entries are looked at."""
+    tx.seen.all_sessions = True
+    stored = await tx.database.read(queries.open_actions)
+    ids = {each.session_id for each in stored if each.actor.is_one_of(names)}
+    records = [await tx.session(each) for each in sorted(ids.union(tx.changes.sessions))]
+    return [
+        record.session
+        for record in filter(None, records)
+        if any(entry.actor.is_one_of(names) for entry in record.session.entries.values())
+    ]
