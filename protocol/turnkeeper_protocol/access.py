@@ -12,6 +12,7 @@ Level = Literal["view", "edit", "owner"]
 PageLength = Annotated[int, Meta(ge=1, le=LIMITS.page_length)]
 
 BUILT_IN_HARNESS = "local"
+UNKNOWN_TOKEN = "the token is unknown or revoked, or a restore has suspended it"
 
 
 class Principal(Wire):
@@ -57,12 +58,13 @@ class TokenList(Params):
 
 
 class TokenHolder(Wire, kw_only=True):
-    """A name, and how many live tokens it has."""
+    """A name, how many working tokens it has, and how many more a restore has suspended."""
 
     name: str
     role: Role
     acts_for: str | None = None
     tokens: int
+    suspended: int = 0
     created_at: Timestamp
     revoked_at: Timestamp | None = None
 
@@ -82,6 +84,23 @@ class WorkEnded(Wire, omit_defaults=False):
     runs: int = 0
     turns: int = 0
     prompts: int = 0
+
+
+class TokenReinstate(Params):
+    """Either one name, or with `all` every name."""
+
+    name: Name | None = None
+    all: bool = False
+
+    def __post_init__(self) -> None:
+        if self.all == (self.name is not None):
+            raise ValueError("exactly one of `name` and `all` is required")
+
+
+class Reinstated(Wire):
+    """The names whose tokens work again."""
+
+    names: list[str]
 
 
 class TokenDiscard(Params):

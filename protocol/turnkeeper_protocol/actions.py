@@ -19,6 +19,7 @@ from turnkeeper_protocol.wire import (
 )
 
 FinalState = Literal["completed", "cancelled", "failed", "interrupted", "removed"]
+ENDED_BADLY: tuple[FinalState, ...] = ("failed", "interrupted", "cancelled")
 ActionState = Literal["queued", "running", FinalState]
 ActionKind = Literal[
     TurnKind, "stop", "setModel", "setConfigOption", "respondToPermission", "respondElicitation"
@@ -38,10 +39,14 @@ class Action(SessionParams, tag_field="type", kw_only=True):
 
 
 class Prompt(Action, tag="prompt"):
-    """Take a turn with this text."""
+    """Take a turn with this text.
+
+    With `holdAfterFailure`, the queue pauses if a turn has failed that the caller hasn't seen.
+    """
 
     prompt: str
     attachments: tuple[Attachment, ...] = ()
+    hold_after_failure: bool = False
 
 
 class Compact(Action, tag="compact"):

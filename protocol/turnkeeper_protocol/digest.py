@@ -1,6 +1,8 @@
 """The morning page: what ended, and what needs a person."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from turnkeeper_protocol.actions import Outcome
 from turnkeeper_protocol.tasks import Execution, Moment
@@ -27,19 +29,38 @@ class PromptDigest(Outcome, kw_only=True):
 
 
 class Attention(Wire):
-    """Something that stays as it is until a person acts."""
+    """Something that stays until a person mends it. One that has an `id` can also be dismissed."""
 
     kind: Literal["question", "queue", "run", "task", "webhook", "inbox"]
     text: str
     agent_session_id: str | None = None
     key: str | None = None
+    id: str | None = None
+
+
+class Totals(Wire, kw_only=True):
+    """All that ended in the period. `costUsd` leaves out the `unknownCosts` runs and prompts."""
+
+    runs: int
+    runs_done: int
+    prompts: int
+    prompts_completed: int
+    cost_usd: float | None = None
+    unknown_costs: int
 
 
 class Digest(Wire):
-    """Oldest first. With `truncated`, a list holds only its newest 200."""
+    """Oldest first. With `truncated`, only the newest 200 of some kind of item are listed."""
 
     since: Timestamp
+    totals: Totals
     runs: list[RunDigest]
     prompts: list[PromptDigest]
     attention: list[Attention]
     truncated: bool = False
+
+
+class DigestDismiss(Params):
+    """`id` is that of an item under `attention`."""
+
+    id: Annotated[str, Meta(max_length=1000)]

@@ -124,6 +124,10 @@ TOKEN_REVOKE = _method(
     "token.revoke", access.TokenRevoke, access.WorkEnded, Needs.ADMIN, Effect.ONCE,
     "Revoke every token of a name and of its bots, stop their work and pause their tasks.",
     Reason.NOT_FOUND)
+TOKEN_REINSTATE = _method(
+    "token.reinstate", access.TokenReinstate, access.Reinstated, Needs.ADMIN, Effect.ONCE,
+    "Make the tokens that a restore suspended work again.",
+    Reason.NOT_FOUND)
 TOKEN_DISCARD = _method(
     "token.discard", access.TokenDiscard, Empty, Needs.TOKEN, Effect.REPEATABLE,
     "End one of the caller's own tokens, and close the sockets that signed in with it.")
@@ -236,6 +240,9 @@ ACTION_WAIT = _method(
     "action.wait", actions.ActionWait, actions.ActionInfo, Needs.VIEW, Effect.READS,
     "Get an action once its state is final. Other calls go on meanwhile.",
     Reason.NOT_FOUND)
+ACTION_SEEN = _method(
+    "action.seen", ActionParams, Empty, Needs.EDIT, Effect.REPEATABLE,
+    "Say that the caller has been shown how a turn failed, so that it holds no prompt of theirs.")
 ACTION_LIST = _method(
     "action.list", actions.ActionList, actions.ActionPage, Needs.VIEW, Effect.READS,
     "List a session's actions, newest first.")
@@ -300,10 +307,14 @@ CONFIG_GET = _method(
 CONFIG_SET = _method(
     "config.set", tasks.ConfigSet, tasks.Config, Needs.ADMIN, Effect.ONCE,
     "Change the settings and defaults for tasks.",
-    Reason.NOT_FOUND)
+    *_REFUSED)
 DIGEST_GET = _method(
     "digest.get", digest.DigestGet, digest.Digest, Needs.CLIENT, Effect.READS,
     "Get how each run and prompt ended, and what needs a person.")
+DIGEST_DISMISS = _method(
+    "digest.dismiss", digest.DigestDismiss, Empty, Needs.PERSON, Effect.REPEATABLE,
+    "Take an item off the list of what needs a person, for everyone, until it happens again.",
+    Reason.NOT_FOUND)
 EVENTS_TICKET = _method(
     "events.ticket", NoParams, tasks.Ticket, Needs.CLIENT, Effect.READS,
     "Get a ticket that opens the HTTP event stream, and nothing else, for a minute.")

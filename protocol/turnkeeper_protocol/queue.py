@@ -20,6 +20,7 @@ TurnKind = Literal["prompt", "compact"]
 HaltReason = Literal["stopped", "turnFailed", "interrupted"]
 WaitReason = Literal["paused", HaltReason, "harnessOffline", "harnessBusy", "dispatchFailed"]
 
+FAILURE_REASONS: tuple[HaltReason, ...] = ("turnFailed", "interrupted")
 WAIT_MEANINGS: dict[WaitReason, str] = {
     "paused": "paused",
     "stopped": "paused by a stop",

@@ -262,12 +262,19 @@ class Times(Wire):
     times: list[Timestamp]
 
 
-class ConfigSet(SharedFields, kw_only=True):
-    """Absent fields stay as they are, and null restores a default."""
-
+class ConfigFields(SharedFields, kw_only=True):
     max_concurrent: Concurrency | UnsetType | None = UNSET
     queue_dir: FolderPath | UnsetType | None = UNSET
     default_deadline: Cron | UnsetType | None = UNSET
+
+
+class ConfigSet(ConfigFields, kw_only=True):
+    """Absent fields stay as they are, and null restores a default.
+
+    A new `queueDir` that holds task files is refused, unless `takeExistingFiles` is true.
+    """
+
+    take_existing_files: bool = False
 
 
 class Config(Wire, kw_only=True):

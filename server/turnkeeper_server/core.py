@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import anyio
 from anyio.abc import TaskGroup
@@ -37,15 +38,23 @@ from turnkeeper_server.sessions.flow import Flow
 from turnkeeper_server.sessions.history import HistoryCalls
 from turnkeeper_server.sessions.queue_calls import QueueCalls
 from turnkeeper_server.sessions.session_calls import SessionCalls
-from turnkeeper_server.sessions.state import Actor
+from turnkeeper_server.sessions.state import NOBODY, Actor
 from turnkeeper_server.settings import Settings
-from turnkeeper_server.store import queries, task_queries
+from turnkeeper_server.store import queries, task_queries, writes
 from turnkeeper_server.store.changes import StorageError
 from turnkeeper_server.tasks.department import TaskDepartment
 from turnkeeper_server.webhooks.guard import Resolver
 
 # Long enough for the others to give up on this node's own earlier process.
 _WAIT_FOR_THE_NAME_S = 8
+
+
+class Held(NamedTuple):
+    """How many queues and tasks a restore has paused, and the one token that works."""
+
+    queues: int
+    tasks: int
+    admin_token: str
 
 
 class Core:
@@ -102,18 +111,28 @@ class Core:
         self._tasks.start_soon(Retention(committer, self._flow, self._settings).run)
         return built_in_token
 
-    async def pause_everything(self) -> None:
-        """Instead of `start`: every queue that has entries, and every task with a run ahead."""
+    async def hold_everything(self) -> Held:
+        """Instead of `start`, for a restored backup: nothing in it may act until someone looks."""
 
-        async def pause(tx: Transaction) -> None:
-            for session_id in await tx.database.read(queries.sessions_with_entries):
-                if record := await tx.session(session_id):
-                    await self._flow.apply(tx, record.session, commands.PauseQueue(None))
+        async def hold(tx: Transaction) -> Held:
+            for identity in await tx.database.read(queries.identities):
+                tx.save_identity(replace(identity, sign_in_codes=()))
+            # Each then counts as restarted, which ends the turns and runs that it had.
+            for record in list((await tx.harnesses()).values()):
+                await tx.save_harness(replace(record, instance_id=""))
+            busy = {each.session_id for each in await tx.database.read(queries.open_actions)}
+            busy |= {run.session_id for run in (await tx.tasks.board()).runs.values()}
+            sessions = [found.session for each in busy if (found := await tx.session(each))]
+            for session in sessions:
+                await self._flow.apply_in_place(tx, session, commands.PauseQueue(None), NOBODY)
             keys = await tx.database.read(task_queries.armed_keys)
             await self.department.calls.pause_all(tx, keys)
+            token = await tokens.issue_token(tx, FIRST_ADMIN, "admin")
+            return Held(sum(bool(each.queue) for each in sessions), len(keys), token)
 
+        await self.committer.database.write(writes.suspend_tokens)
         self._tasks.start_soon(self.committer.run)
-        await self.committer.submit(pause)
+        return await self.committer.submit(hold)
 
     async def admin_sign_in_code(self) -> SignInCode | None:
         return await self.committer.submit(lambda tx: self._sign_in_codes.issue(tx, FIRST_ADMIN))

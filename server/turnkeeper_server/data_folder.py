@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -42,6 +43,16 @@ class DataFolder:
                 f"{file} was moved to PostgreSQL, so give its URL as --database. "
                 f"To go back instead, rename {_retired(file).name} and the files beside it."
             )
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        """For whoever has claimed the folder. What a killed process left there goes first."""
+        shutil.rmtree(folder := self.path / ".restoring", ignore_errors=True)
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)
 
     def retire_database(self) -> Path:
         """After a move to PostgreSQL. Serving it by mistake would run its waiting prompts again."""

@@ -16,7 +16,7 @@ from turnkeeper_protocol.access import SignInCode
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.limits import LIMITS, Limits
 from turnkeeper_server.clock import Clock, SystemClock
-from turnkeeper_server.core import Core
+from turnkeeper_server.core import Core, Held
 from turnkeeper_server.data_folder import DataFolder
 from turnkeeper_server.engine.site import Site, new_node_id
 from turnkeeper_server.engine.timeline import OwnTimeline
@@ -24,6 +24,7 @@ from turnkeeper_server.errors import StartupError
 from turnkeeper_server.http.application import application
 from turnkeeper_server.http.event_stream import EventStreams
 from turnkeeper_server.http.protocol import http_protocol
+from turnkeeper_server.operations import transfer
 from turnkeeper_server.rpc.dispatch import Dispatcher
 from turnkeeper_server.rpc.endpoint import Endpoint
 from turnkeeper_server.rpc.origins import origin_is_welcome, origin_of
@@ -31,6 +32,7 @@ from turnkeeper_server.rpc.outbox import Pump
 from turnkeeper_server.rpc.socket import Socket
 from turnkeeper_server.settings import Settings
 from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.store.queries import Workload
 from turnkeeper_server.store.sqlite import Sqlite
 from turnkeeper_server.webhooks.guard import Resolver, system_resolver
 
@@ -86,12 +88,21 @@ async def serving(
             tasks.cancel_scope.cancel()
 
 
-async def pause_everything(folder: DataFolder) -> None:
-    """For a database that no server is on."""
-    settings = Settings(folder.path, host="", port=0)
-    async with _opened(folder.database, None) as site, anyio.create_task_group() as tasks:
-        await Core(site, tasks, settings, system_resolver).pause_everything()
-        tasks.cancel_scope.cancel()
+async def restore(backup: Path, folder: DataFolder, *, hold: bool) -> tuple[Workload, Held | None]:
+    """All or nothing: the work is held in a copy, and only then does that fill the database."""
+    if not hold:
+        return await transfer.copy(backup, folder.database), None
+    await transfer.require_empty(folder.database)
+    with folder.scratch_folder() as scratch:
+        await transfer.copy(backup, draft := scratch / "draft.db")
+        with _explained(backup):
+            async with _opened(draft, None) as site, anyio.create_task_group() as tasks:
+                core = Core(site, tasks, Settings(scratch, host="", port=0), system_resolver)
+                held = await core.hold_everything()
+                tasks.cancel_scope.cancel()
+        # First, or a kill in between would leave a database in which no token works.
+        folder.write_admin_token(held.admin_token)
+        return await transfer.copy(draft, folder.database), held
 
 
 @asynccontextmanager

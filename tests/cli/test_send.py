@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from tests.support.processes import SCRIPTED_AGENT, agent_toml
-from tests.support.wire import SessionOnWire, texts
+from tests.support.wire import SessionOnWire, eventually, texts
 
 
 @pytest.fixture(autouse=True)
@@ -124,3 +124,52 @@ async def test_a_closed_stdin_or_a_deleted_folder_is_no_crash(machine):
     script = '"$0" send -a demo hi <&-; /bin/rmdir "$PWD"; "$0" send -a demo hi'
     shell = await machine.start("-c", script, machine.program, program="/bin/sh")
     await shell.shows("(?s)Sent .*no longer exists")
+
+
+async def fail_unseen(machine):
+    sent = (await machine.run("send", "-a", "demo", "--json", "fail no database")).json
+    session = SessionOnWire(machine.admin, sent["agentSessionId"])
+    await session.ending(sent["actionId"])
+    return session
+
+
+async def test_a_prompt_is_held_after_a_failure_that_nobody_was_shown(machine):
+    session = await fail_unseen(machine)
+    held = await machine.run("send", "-a", "demo", "now push it")
+    assert (held.code, held.out[:5]) == (0, "Held ")
+    assert all(words in held.err for words in ("no database", "queue retry", "queue resume"))
+    [entry] = (await session.snapshot())["entries"]
+    await machine.run("queue", "resume")
+    assert (await session.ending(entry["actionId"]))["state"] == "completed"
+
+
+async def test_a_prompt_is_held_after_a_crash(machine):
+    await machine.run("send", "-a", "demo", "sleep 600")
+    await machine.server.end(signal.SIGKILL)
+    await machine.serve()
+    held = await machine.run("send", "-a", "demo", "now push it")
+    assert (held.out[:5], "was cut off" in held.err) == ("Held ", True)
+
+
+async def test_a_failure_that_send_has_shown_holds_nothing(machine):
+    assert (await machine.run("send", "-a", "demo", "--wait", "fail no database")).code == 5
+    assert (await machine.run("send", "-a", "demo", "again")).out.startswith("Sent ")
+
+
+@pytest.mark.parametrize("live", [False, True])
+async def test_a_failure_that_watch_has_shown_holds_nothing(machine, live):
+    if live:
+        await machine.run("send", "-a", "demo", "--wait", "hello")
+    else:
+        await fail_unseen(machine)
+    watch = await machine.start("watch")
+    await watch.shows("Nothing is running")
+    if live:
+        await fail_unseen(machine)
+    await watch.shows("failed: demo: no database")
+
+    async def is_seen():
+        return not (await machine.admin.call("digest.get"))["attention"]
+
+    await eventually(is_seen)
+    assert (await machine.run("send", "-a", "demo", "again")).out.startswith("Sent ")

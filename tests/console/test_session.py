@@ -18,7 +18,7 @@ from tests.support.browser import (
     replies,
     send,
 )
-from tests.support.wire import chunk, new_id, permission
+from tests.support.wire import chunk, eventually, new_id, permission
 
 pytestmark = pytest.mark.heavy
 
@@ -244,3 +244,21 @@ async def test_a_session_is_renamed_and_deleted(admin, session, page):
     await button(dialog(page), "Delete").click()
     await expect(page.get_by_text("No sessions yet")).to_be_visible()
     assert (await admin.call("session.list"))["sessions"] == []
+
+
+async def test_a_failure_on_screen_counts_as_seen(browsers, server, session, harness):
+    await session.prompt("migrate")
+    await harness.play(error="no database")
+
+    async def needs():
+        return (await server.admin.call("digest.get"))["attention"]
+
+    async def is_seen():
+        return not await needs()
+
+    assert await needs()
+    page = await browsers.open(server, f"sessions/{session.id}")
+    await expect(page.get_by_text("no database")).to_be_visible()
+    await eventually(is_seen)
+    sent = await session.control("prompt", prompt="again", holdAfterFailure=True)
+    assert sent["state"] == "running"

@@ -82,12 +82,12 @@ async def test_a_backup_made_while_serving_restores_equal(
     assert (await machine.run("backup", "night.db", *places[0])).code == 0
     assert [each.name for each in machine.folder.iterdir()] == ["night.db"]
     assert stat.S_IMODE((machine.folder / "night.db").stat().st_mode) == 0o600
-    assert (
-        "4 prompts waiting, 2 running" in (await machine.run("restore", "night.db", *places[1])).out
-    )
+    restored = await machine.run("restore", "night.db", "--resume", *places[1])
+    assert "4 prompts waiting, 2 running" in restored.out
     again = await machine.run("restore", "night.db", *places[1])
     assert (again.code, "exists already" in again.err or "isn't empty" in again.err) == (1, True)
 
+    assert not (tmp_path / "b/admin.token").exists()
     (tmp_path / "b/admin.token").write_text(original.admin_token)
     copy = await served("b", urls[1], like=original)
     assert await everything(copy.admin) == before
@@ -126,22 +126,6 @@ async def test_a_backup_is_of_one_moment(server, session, served, tmp_path):
         assert (await copy.snapshot())["revision"] == len(await copy.log())
     is_over = True
     await churning
-
-
-async def test_restore_can_pause_what_may_have_run_since(
-    server, session, machine, served, tmp_path
-):
-    await session.prompts("running", "waiting")
-    await server.admin.new_task(cron="@daily")
-    url = server.settings.get("database_url")
-    await machine.run(
-        "backup", "b.db", "--data", server.data, *(("--database", url) if url else ())
-    )
-    assert (await machine.run("restore", "b.db", "--pause", "--data", tmp_path / "b")).code == 0
-    copy = await served("b")
-    harness = await copy.harness(instanceId="another")
-    assert (await copy.admin.on(session).waits_for(), await harness.started()) == ("paused", [])
-    assert (await copy.admin.call("task.get", key="task"))["task"]["paused"]
 
 
 async def test_what_is_no_backup_is_refused_and_leaves_nothing(machine):

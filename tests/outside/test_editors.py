@@ -188,8 +188,22 @@ async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(se
             assert (await call("read_report", key="now", run_id=run_id))["run"]["id"] == run["id"]
         assert [each["key"] for each in (await call("list_tasks"))["tasks"]] == ["now", "later"]
 
-        await call("queue_prompt", **session, prompt="run rm")
-        await SessionOnWire(served.admin, session["session_id"]).question()
+        on_wire = SessionOnWire(served.admin, session["session_id"])
+        assert "no failure holds" in await call("resume_queue", **session)
+        for way_on in ("remove_prompt", "resume_queue"):
+            failed = await call("queue_prompt", **session, prompt="fail no database")
+            await on_wire.ending(failed["actionId"])
+            held = await call("queue_prompt", **session, prompt="now push it")
+            assert all(words in held["held"] for words in ("no database", way_on))
+            entry = {"action_id": held["actionId"]} if way_on == "remove_prompt" else {}
+            await call(way_on, **session, **entry)
+            ending = await on_wire.ending(held["actionId"])
+            assert ending["state"] == ("removed" if entry else "completed")
+        failed = await call("queue_prompt", **session, prompt="fail again")
+        await call("get_reply", **session, action_id=failed["actionId"], wait_seconds=30)
+
+        assert "held" not in await call("queue_prompt", **session, prompt="run rm")
+        await on_wire.question()
         assert (await call("get_queue", **session))["queue"]["running"]["questions"]
         tools = json.dumps([each.input_schema for each in (await client.list_tools()).tools])
         assert not [word for word in ("permission", "answer", "check") if word in tools.lower()]

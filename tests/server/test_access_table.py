@@ -27,6 +27,7 @@ CASES = {
     "token.create": (ADMINS, {"name": "new", "role": "admin"}),
     "token.list": (ADMINS, {}),
     "token.revoke": (ADMINS, {"name": "spare"}),
+    "token.reinstate": (ADMINS, {"all": True}),
     "token.discard": (SIGNED_IN, {"token": "tk_unknown"}),
     "signin.create": (PEOPLE, {}),
     "signin.redeem": (SIGNED_IN | {"nobody"}, {"code": "<code>"}),
@@ -57,6 +58,7 @@ CASES = {
     "queue.clear": (EDITORS, IN_SESSION),
     "action.get": (VIEWERS, ON_ENTRY),
     "action.wait": (VIEWERS, IN_SESSION | {"actionId": "<failed>"}),
+    "action.seen": (EDITORS, IN_SESSION | {"actionId": "<failed>"}),
     "action.list": (VIEWERS, IN_SESSION),
     "task.create": (
         CLIENTS,
@@ -78,6 +80,7 @@ CASES = {
     "config.get": (CLIENTS, {}),
     "config.set": (ADMINS, {"priority": 1}),
     "digest.get": (CLIENTS, {}),
+    "digest.dismiss": ({"admin", "owner"}, {"id": "<task item>"}),
     "events.ticket": (CLIENTS, {}),
     "inbox.scan": (ADMINS, {}),
     "inbox.get": (ADMINS, {}),
@@ -156,6 +159,7 @@ async def set_scene(callers, folder):
     await tasks[1].do("archive")
     return session, {
         "<task>": tasks[0].key,
+        "<task item>": f"task:{tasks[0].key}",
         "<archived task>": tasks[1].key,
         "<new key>": new_id(),
         "<session>": session.id,
@@ -183,6 +187,8 @@ async def check(callers, folder, method, allowed, params):
             assert await session.call("session.get") == before
         refusal = "unauthenticated" if name == "nobody" else "forbidden"
         if name in CLIENTS - OWNERS and params.get("key") in ("<task>", "<archived task>"):
+            refusal = "not_found"
+        if name in PEOPLE and method == "digest.dismiss":
             refusal = "not_found"
         assert outcome == ("allowed" if name in allowed else refusal), name
         if outcome == "allowed" and METHODS[method].effect.name != "READS":

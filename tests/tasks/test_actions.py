@@ -1,8 +1,8 @@
-"""Submitting, changing, listing and following tasks, and the digest."""
+"""Submitting, changing, listing and following tasks."""
 
 import pytest
 
-from tests.support.wire import DONE, Refused, TaskOnWire, cost, new_id, permission, refused
+from tests.support.wire import DONE, Refused, TaskOnWire, new_id, refused
 
 pytestmark = pytest.mark.usefixtures("harness")
 LATER = {"schedule": "2030-01-01T00:00:00Z"}
@@ -232,43 +232,3 @@ async def test_a_runs_session_is_not_taken_for_a_folders(admin, harness):
     of_run = await (await admin.new_task(workspace="w")).session()
     assert (await of_run.call("session.get"))["taskKey"] == "task"
     assert (await admin.new_session(workspace="w", reuse=True)).id != of_run.id
-
-
-async def test_the_digest(server, admin, harness, session):
-    await session.prompt("yesterday")
-    await harness.play("old news")
-    server.clock.advance(minutes=25 * 60)
-    await admin.new_task("good")
-    await harness.play("All well.\n", DONE, cost(0.5))
-    await admin.new_task("bad", maxBlockedResumes=0)
-    await harness.play("GOAL: blocked no key")
-    await session.prompts("tidy", "build", "push")
-    await harness.play("Tidied.", cost(0.25))
-    await harness.play(error="boom")
-    asker = await admin.new_session()
-    await harness.begin("turn.ask", actionId=await asker.prompt("ask"), question=permission())
-    await harness.barrier()
-
-    digest = await admin.call("digest.get")
-    assert [
-        (each["key"], each["result"], each.get("costUsd"), each["lastReply"])
-        for each in digest["runs"]
-    ] == [
-        ("good", "done", 0.5, "All well.\nGOAL: complete"),
-        ("bad", "failed", None, "GOAL: blocked no key"),
-    ]
-    assert [
-        (each["prompt"], each["state"], each.get("costUsd"), each["lastReply"])
-        for each in digest["prompts"]
-    ] == [
-        ("tidy", "completed", 0.25, "Tidied."),
-        ("build", "failed", None, ""),
-    ]
-    assert {each["kind"]: each["text"] for each in digest["attention"]} == {
-        "question": "the agent asks: rm -rf build",
-        "queue": "1 queued, but paused because a turn failed: boom",
-        "run": "failed: blocked: no key",
-    }
-    assert len((await admin.call("digest.get", since="2027-01-01"))["prompts"]) == 3
-    others = await (await server.sign_in("alice")).call("digest.get")
-    assert (others["runs"], others["prompts"], others["attention"]) == ([], [], [])

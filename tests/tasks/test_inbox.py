@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.support.wire import TaskOnWire, eventually
+from tests.support.wire import Refused, TaskOnWire, eventually, new_id, refused
 
 pytestmark = pytest.mark.usefixtures("harness")
 DAILY = "<!-- cron: @daily -->\nGo."
@@ -124,3 +124,64 @@ async def test_a_file_that_is_moved_back_makes_its_task_again(server, admin, inb
     (inbox / "accepted/a.md").rename(inbox / "a.md")
     await scan(server)
     assert await keys(server) == ["a"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "README.md").write_text(DAILY)
+    return folder
+
+
+async def test_files_that_were_there_before_need_a_yes(server, admin, project):
+    with refused("invalid_state", "takeExistingFiles", existingFiles=["README.md"]):
+        await admin.call("config.set", queueDir=str(project))
+    await scan(server)
+    assert (names(project), await keys(server)) == (["README.md"], [])
+    await admin.call("config.set", queueDir=str(project), takeExistingFiles=True)
+    await scan(server)
+    assert await keys(server) == ["README"]
+
+
+async def test_a_former_inbox_needs_a_yes_too(server, admin, inbox, tmp_path):
+    await admin.call("config.set", queueDir=str(tmp_path / "elsewhere"))
+    (inbox / "notes.md").write_text(DAILY)
+    with refused("invalid_state", "notes.md"):
+        await admin.call("config.set", queueDir=None)
+
+
+async def test_another_folder_at_the_same_path_is_left_alone(server, admin, project, tmp_path):
+    await admin.call("config.set", queueDir=str(path := tmp_path / "elsewhere"))
+    await server.stop()
+    path.rename(tmp_path / "gone")
+    project.rename(path)
+    await server.start()
+    with refused("invalid_state", "already holds README.md"):
+        await scan(server)
+    [item] = (await server.admin.call("digest.get"))["attention"]
+    assert ("README.md" in item["text"], names(path)) == (True, ["README.md"])
+
+
+@pytest.mark.parametrize("fault", [{"agentPreset": "none"}, {"defaultDeadline": "often"}, {}])
+async def test_a_refused_change_makes_no_folder(admin, tmp_path, fault):
+    await admin.call("config.set", used_id := new_id(), priority=1)
+    with pytest.raises(Refused):
+        await admin.call(
+            "config.set", new_id() if fault else used_id, queueDir=str(tmp_path / "a/b"), **fault
+        )
+    assert not (tmp_path / "a").exists()
+
+
+@pytest.mark.parametrize("how", ["mended", "dismissed"])
+async def test_a_rejected_file_needs_a_person_until_it_is_dealt_with(server, admin, inbox, how):
+    (inbox / "a.md").write_text("<!-- cron: often -->\nGo.")
+    await scan(server)
+    server.clock.advance(minutes=400 * 24 * 60)
+    [item] = (await admin.call("digest.get"))["attention"]
+    if how == "mended":
+        (inbox / "a.md").write_text(DAILY)
+        await scan(server)
+    else:
+        await admin.call("digest.dismiss", id=item["id"])
+        assert names(inbox / "dismissed") == ["a.md", "a.md.reason"]
+    assert (await admin.call("digest.get"))["attention"] == []

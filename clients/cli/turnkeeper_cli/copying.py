@@ -10,6 +10,7 @@ from turnkeeper_cli.failures import Failure
 
 if TYPE_CHECKING:
     from turnkeeper_server.data_folder import DataFolder
+    from turnkeeper_server.store.queries import Workload
 
 
 @contextmanager
@@ -27,5 +28,8 @@ def copy(source: Path | str, target: Path | str) -> str:
     """Return the unfinished work in words."""
     from turnkeeper_server.operations import transfer
 
-    work = asyncio.run(transfer.copy(source, target))
+    return in_words(asyncio.run(transfer.copy(source, target)))
+
+
+def in_words(work: "Workload") -> str:
     return f"{work.queued} prompts waiting, {work.running} running and {work.due_tasks} tasks due"

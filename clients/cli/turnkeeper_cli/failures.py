@@ -48,6 +48,8 @@ def as_failure(error: Exception) -> Failure | None:
         case RpcError(data={"unknown": "agent"}):
             advice = "Name an agent with --agent. `turnkeeper doctor` shows which were found."
             return Failure(error.message, advice)
+        case RpcError(data={"existingFiles": _}):
+            return Failure(error.message, "To run them all, add --take-existing-files.")
         case RpcError(reason=Reason.NOT_FOUND, data={"key": _}):
             return Failure(error.message, "See them with `turnkeeper task list --archived`.")
         case RpcError(reason=Reason() as reason):

@@ -11,6 +11,8 @@ from mcp.types import ToolAnnotations
 
 from turnkeeper_client import Client, RpcError
 from turnkeeper_protocol import RELEASE, methods
+from turnkeeper_protocol.actions import ENDED_BADLY
+from turnkeeper_protocol.queue import FAILURE_REASONS, WAIT_MEANINGS
 from turnkeeper_protocol.sessions import SessionList
 from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskList
 from turnkeeper_protocol.wire import NoParams
@@ -19,6 +21,9 @@ A = ParamSpec("A")
 Result = dict[str, Any]
 
 _LONGEST_WAIT_S = 50
+_HOW_TO_GO_ON = (
+    "If the prompt should run all the same, call `resume_queue`. If not, call `remove_prompt`."
+)
 _INSTRUCTIONS = (
     "Turnkeeper queues prompts for other coding agents' sessions, and runs tasks unattended. "
     "When such an agent asks for permission, only a person can answer."
@@ -72,9 +77,32 @@ def server_for(client: Client) -> MCPServer:
 
     @tool(reads=False)
     async def queue_prompt(session_id: str, prompt: str) -> Result:
-        """Add a prompt to a session's queue. It runs after those before it. Returns at once."""
-        accepted = await client.session(session_id).prompt(prompt)
-        return {"actionId": accepted.action_id, "state": accepted.state}
+        """Add a prompt to a session's queue. It runs after those before it. Returns at once.
+
+        If an earlier turn failed and `get_reply` hasn't shown you that, the prompt is `held`.
+        """
+        session = client.session(session_id)
+        accepted = await session.prompt(prompt, hold_after_failure=True)
+        result: Result = {"actionId": accepted.action_id, "state": accepted.state}
+        waiting = (await session.snapshot()).waiting if accepted.state == "queued" else None
+        if waiting and waiting.reason in FAILURE_REASONS:
+            cause = f": {waiting.error}" if waiting.error else ""
+            result["held"] = f"The queue is {WAIT_MEANINGS[waiting.reason]}{cause}. {_HOW_TO_GO_ON}"
+        return result
+
+    @tool(reads=False)
+    async def resume_queue(session_id: str) -> Result:
+        """Go on with the prompts that are held behind a failed turn, without repeating it."""
+        session = client.session(session_id)
+        waiting = (await session.snapshot()).waiting
+        if not waiting or waiting.reason not in FAILURE_REASONS:
+            raise ToolError("no failure holds this queue, and any other pause is a person's")
+        return {"revision": (await session.resume()).revision}
+
+    @tool(reads=False)
+    async def remove_prompt(session_id: str, action_id: str) -> Result:
+        """Take a waiting prompt out of a session's queue."""
+        return {"revision": (await client.session(session_id).remove(action_id)).revision}
 
     @tool(reads=True)
     async def get_queue(session_id: str) -> Result:
@@ -90,6 +118,8 @@ def server_for(client: Client) -> MCPServer:
         )
         action = await session.wait(action_id, timeout_ms)
         reply = "" if action.state in ("queued", "removed") else await session.reply_to(action_id)
+        if action.state in ENDED_BADLY:
+            await session.mark_seen(action_id)
         return {"state": action.state, "error": action.error, "reply": reply}
 
     @tool(reads=False)

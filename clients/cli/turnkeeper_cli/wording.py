@@ -15,7 +15,7 @@ Line = tuple[str, str | None]
 """Text, and its colour."""
 
 _RESUME = "`turnkeeper queue resume` goes on"
-_RETRY = f"`turnkeeper queue retry` runs it again, {_RESUME}"
+_RETRY = f"`turnkeeper queue retry` runs that turn again first, {_RESUME} without it"
 _ADVICE: dict[WaitReason, str] = {
     "paused": _RESUME,
     "stopped": _RESUME,

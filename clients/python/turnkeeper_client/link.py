@@ -20,7 +20,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from turnkeeper_client.errors import Replaced, Unreachable, ungrouped
 from turnkeeper_client.peer import Disconnected, Peer
 from turnkeeper_protocol import jsonrpc
-from turnkeeper_protocol.access import Hello, Welcome
+from turnkeeper_protocol.access import UNKNOWN_TOKEN, Hello, Welcome
 from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, check_limit, refusal
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.methods import HELLO, Effect, Method
@@ -253,7 +253,7 @@ def _fatal(error: Exception) -> Exception | None:
         case RpcError() if not error.retryable:
             return error
         case InvalidStatus() if error.response.status_code == Reason.UNAUTHENTICATED.http_status:
-            return refusal(Reason.UNAUTHENTICATED, "the token is unknown or revoked")
+            return refusal(Reason.UNAUTHENTICATED, UNKNOWN_TOKEN)
         case ConnectionClosed(rcvd=close) if close and close.code == CloseCode.UNAUTHENTICATED:
             return refusal(Reason.UNAUTHENTICATED, close.reason)
         case ConnectionClosed(rcvd=close) if close and close.code == CloseCode.REPLACED:

@@ -9,7 +9,7 @@ from turnkeeper_client.subscriptions import Subscription, Subscriptions
 from turnkeeper_protocol import actions, methods, queue
 from turnkeeper_protocol.actions import Accepted, ActionInfo
 from turnkeeper_protocol.attachments import AttachmentGet, AttachmentUpload
-from turnkeeper_protocol.errors import check_limit
+from turnkeeper_protocol.errors import Reason, RpcError, check_limit
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.log import HistoryRange, MessagePage
 from turnkeeper_protocol.questions import Answer, Elicited
@@ -27,10 +27,19 @@ class Session:
         self._subscriptions = subscriptions
 
     async def prompt(
-        self, text: str, attachments: Iterable[Attachment] = (), action_id: str | None = None
+        self,
+        text: str,
+        attachments: Iterable[Attachment] = (),
+        action_id: str | None = None,
+        *,
+        hold_after_failure: bool = False,
     ) -> Accepted:
-        """Give `action_id` to make the prompt happen once even if your program runs again."""
-        prompt = actions.Prompt(self.id, text, tuple(attachments), action_id=action_id)
+        """Give `action_id` to make the prompt happen once even if your program runs again.
+
+        With `hold_after_failure` it waits if a turn has failed that wasn't given to `mark_seen`.
+        """
+        files = tuple(attachments)
+        prompt = actions.Prompt(self.id, text, files, hold_after_failure, action_id=action_id)
         return await self.control(prompt)
 
     async def upload(self, name: str, data: bytes, mime_type: str | None = None) -> Attachment:
@@ -97,6 +106,14 @@ class Session:
     async def wait(self, action_id: str, timeout_ms: int | None = None) -> ActionInfo:
         wait = actions.ActionWait(self.id, action_id, timeout_ms)
         return await self._call(methods.ACTION_WAIT, wait)
+
+    async def mark_seen(self, action_id: str) -> None:
+        """Say that a turn's failure was shown. For someone who can't prompt, it does nothing."""
+        try:
+            await self._call(methods.ACTION_SEEN, ActionParams(self.id, action_id))
+        except RpcError as error:
+            if error.reason is not Reason.FORBIDDEN:
+                raise
 
     async def messages(self, limit: int = 100, before_seq: int | None = None) -> MessagePage:
         page = HistoryRange(self.id, before_seq=before_seq, limit=limit)

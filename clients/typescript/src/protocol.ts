@@ -169,12 +169,13 @@ export interface AttachmentUpload {
   mimeType?: string;
 }
 
-/** Something that stays as it is until a person acts. */
+/** Something that stays until a person mends it. One that has an `id` can also be dismissed. */
 export interface Attention {
   kind: "inbox" | "question" | "queue" | "run" | "task" | "webhook";
   text: string;
   agentSessionId?: string;
   key?: string;
+  id?: string;
 }
 
 /** `subject` is a session's id, a task's key or a name. In `params`, `…` hides a value. */
@@ -230,7 +231,9 @@ export interface Config {
   defaultDeadline?: string;
 }
 
-/** Absent fields stay as they are, and null restores a default. */
+/** Absent fields stay as they are, and null restores a default.
+
+A new `queueDir` that holds task files is refused, unless `takeExistingFiles` is true. */
 export interface ConfigSet {
   priority?: number | null;
   webhook?: string | null;
@@ -245,6 +248,7 @@ export interface ConfigSet {
   maxConcurrent?: number | null;
   queueDir?: string | null;
   defaultDeadline?: string | null;
+  takeExistingFiles?: boolean;
 }
 
 /** An ACP content block other than text. */
@@ -277,13 +281,19 @@ export interface DeliveryPage {
   nextCursor?: string;
 }
 
-/** Oldest first. With `truncated`, a list holds only its newest 200. */
+/** Oldest first. With `truncated`, only the newest 200 of some kind of item are listed. */
 export interface Digest {
   since: string;
+  totals: Totals;
   runs: RunDigest[];
   prompts: PromptDigest[];
   attention: Attention[];
   truncated?: boolean;
+}
+
+/** `id` is that of an item under `attention`. */
+export interface DigestDismiss {
+  id: string;
 }
 
 /** By default, the last 24 hours. */
@@ -600,12 +610,15 @@ export interface Principal {
   actsFor?: string;
 }
 
-/** Take a turn with this text. */
+/** Take a turn with this text.
+
+With `holdAfterFailure`, the queue pauses if a turn has failed that the caller hasn't seen. */
 export interface Prompt {
   type: "prompt";
   agentSessionId: string;
   prompt: string;
   attachments?: Attachment[];
+  holdAfterFailure?: boolean;
   actionId?: string;
 }
 
@@ -678,6 +691,11 @@ export interface QueuePause {
 export interface Registered {
   epoch: number;
   patienceMs?: number;
+}
+
+/** The names whose tokens work again. */
+export interface Reinstated {
+  names: string[];
 }
 
 export interface Rejection {
@@ -1165,12 +1183,13 @@ export interface TokenDiscard {
   token: string;
 }
 
-/** A name, and how many live tokens it has. */
+/** A name, how many working tokens it has, and how many more a restore has suspended. */
 export interface TokenHolder {
   name: string;
   role: "admin" | "bot" | "harness" | "user";
   actsFor?: string;
   tokens: number;
+  suspended?: number;
   createdAt: string;
   revokedAt?: string;
 }
@@ -1185,6 +1204,12 @@ export interface TokenPage {
   nextCursor?: string;
 }
 
+/** Either one name, or with `all` every name. */
+export interface TokenReinstate {
+  name?: string;
+  all?: boolean;
+}
+
 export interface TokenRevoke {
   name: string;
 }
@@ -1193,6 +1218,16 @@ export interface TokenRevoke {
 export interface ToolCallPart {
   type: "toolCall";
   toolCall: JsonObject;
+}
+
+/** All that ended in the period. `costUsd` leaves out the `unknownCosts` runs and prompts. */
+export interface Totals {
+  runs: number;
+  runsDone: number;
+  prompts: number;
+  promptsCompleted: number;
+  costUsd?: number;
+  unknownCosts: number;
 }
 
 /** The harness gives each question a new UUID, which makes asking again harmless. */
@@ -1321,6 +1356,8 @@ export interface Methods {
   "token.list": { params: TokenList; result: TokenPage };
   /** Revoke every token of a name and of its bots, stop their work and pause their tasks. */
   "token.revoke": { params: TokenRevoke; result: WorkEnded };
+  /** Make the tokens that a restore suspended work again. */
+  "token.reinstate": { params: TokenReinstate; result: Reinstated };
   /** End one of the caller's own tokens, and close the sockets that signed in with it. */
   "token.discard": { params: TokenDiscard; result: Empty };
   /** Make a code that signs a browser in as the caller, once and within ten minutes. */
@@ -1381,6 +1418,8 @@ export interface Methods {
   "action.get": { params: ActionParams; result: ActionInfo };
   /** Get an action once its state is final. Other calls go on meanwhile. */
   "action.wait": { params: ActionWait; result: ActionInfo };
+  /** Say that the caller has been shown how a turn failed, so that it holds no prompt of theirs. */
+  "action.seen": { params: ActionParams; result: Empty };
   /** List a session's actions, newest first. */
   "action.list": { params: ActionList; result: ActionPage };
   /** Make a task. */
@@ -1417,6 +1456,8 @@ export interface Methods {
   "config.set": { params: ConfigSet; result: Config };
   /** Get how each run and prompt ended, and what needs a person. */
   "digest.get": { params: DigestGet; result: Digest };
+  /** Take an item off the list of what needs a person, for everyone, until it happens again. */
+  "digest.dismiss": { params: DigestDismiss; result: Empty };
   /** Get a ticket that opens the HTTP event stream, and nothing else, for a minute. */
   "events.ticket": { params: NoParams; result: Ticket };
   /** Take in the inbox's files now, and answer when that is done. */

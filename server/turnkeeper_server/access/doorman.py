@@ -4,7 +4,7 @@ import hmac
 from collections import defaultdict
 
 from turnkeeper_protocol import PROTOCOL_VERSION, methods, schemas
-from turnkeeper_protocol.access import Hello, Welcome
+from turnkeeper_protocol.access import UNKNOWN_TOKEN, Hello, Welcome
 from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.tasks import Ticket
@@ -111,7 +111,7 @@ class Doorman:
 
 
 def _unknown_token() -> RpcError:
-    return refusal(Reason.UNAUTHENTICATED, "the token is unknown or revoked")
+    return refusal(Reason.UNAUTHENTICATED, UNKNOWN_TOKEN)
 
 
 async def _discover(_call: Call, _params: NoParams) -> JsonObject:

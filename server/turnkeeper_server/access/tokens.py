@@ -8,12 +8,14 @@ from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import (
     BUILT_IN_HARNESS,
     NewToken,
+    Reinstated,
     Role,
     TokenCreate,
     TokenDiscard,
     TokenHolder,
     TokenList,
     TokenPage,
+    TokenReinstate,
     TokenRevoke,
     WorkEnded,
 )
@@ -39,6 +41,7 @@ class Tokens:
         router.changes(methods.TOKEN_CREATE, self._create)
         router.reads(methods.TOKEN_LIST, self._list)
         router.changes(methods.TOKEN_REVOKE, self._revoke)
+        router.changes(methods.TOKEN_REINSTATE, self._reinstate)
         router.changes(methods.TOKEN_DISCARD, self._discard)
 
     async def _create(self, tx: Transaction, _: Call, params: TokenCreate) -> NewToken:
@@ -63,10 +66,11 @@ class Tokens:
                 role=identity.role,
                 acts_for=identity.acts_for,
                 tokens=tokens,
+                suspended=suspended,
                 created_at=timestamp(identity.created_at),
                 revoked_at=timestamp(identity.revoked_at) if identity.revoked_at else None,
             )
-            for identity, tokens in rows
+            for identity, tokens, suspended in rows
             if not identity.built_in
         ]
         return TokenPage(holders, rows[-1][0].name if len(rows) == params.limit else None)
@@ -80,6 +84,15 @@ class Tokens:
         for name in names:
             revoke(tx, await known_identity(tx, name))
         return await self._end_work(tx, names, call.caller.actor)
+
+    async def _reinstate(self, tx: Transaction, _: Call, params: TokenReinstate) -> Reinstated:
+        names = await tx.database.read(queries.suspended_names)
+        if params.name is not None:
+            names &= {(await known_identity(tx, params.name)).name}
+        holders = [await known_identity(tx, name) for name in sorted(names)]
+        live = [each.name for each in holders if each.revoked_at is None and not each.built_in]
+        tx.edit().reinstated.update(live)
+        return Reinstated(live)
 
     async def _discard(self, tx: Transaction, call: Call, params: TokenDiscard) -> Empty:
         digest = token_digest(params.token)

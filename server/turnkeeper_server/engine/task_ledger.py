@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from turnkeeper_protocol.tasks import ConfigSet
+from turnkeeper_protocol.tasks import ConfigFields
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.store import task_queries
 from turnkeeper_server.store.changes import Changes
@@ -74,7 +74,7 @@ class TaskLedger:
         (await self._touch_book(revisions=0)).follow_run(run)
         self._changes.runs[run.id] = run
 
-    async def save_config(self, chosen: ConfigSet) -> None:
+    async def save_config(self, chosen: ConfigFields) -> None:
         board = await self._touch_book(revisions=1)
         self._changes.book = replace(board.book, config=chosen)
         board.adopt(self._changes.book)

@@ -1,9 +1,11 @@
 """The state as the jobs of one commit see it: what is stored, under what they have changed."""
 
+import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +22,7 @@ from turnkeeper_server.store import queries
 from turnkeeper_server.store.changes import Changes, LogRow, Receipt, SessionRecord
 from turnkeeper_server.store.database import Database
 
+T = TypeVar("T")
 Step = Callable[[], Awaitable[object]]
 
 
@@ -70,6 +73,21 @@ class Transaction:
 
     def after_commit(self, effect: Callable[[], object]) -> None:
         self.effects.append(effect)
+
+    def afterwards(self, work: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
+        """A call's result that takes I/O. It starts after the commit, and holds up nobody."""
+        later: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+        def pass_on(done: asyncio.Future[T]) -> None:
+            if later.done() or done.cancelled():
+                return  # The caller has gone, or the server is stopping.
+            if error := done.exception():
+                later.set_exception(error)
+            else:
+                later.set_result(done.result())
+
+        self.after_commit(lambda: asyncio.ensure_future(work()).add_done_callback(pass_on))
+        return later
 
     def announce(self, notice: Notice) -> None:
         """After the commit, on every node."""

@@ -39,7 +39,7 @@ def task_error(error: RpcError) -> Response:
             if existing := error.data.get("existing"):
                 body.existing = msgspec.convert(existing, shapes.Existing)
         case Reason.INVALID_STATE:
-            status = 200
+            status = 400 if "existingFiles" in error.data else 200
         case Reason.NOT_FOUND:
             # An unknown task, or else an unknown agent or workspace, which is bad input.
             status = 200 if "key" in error.data else 400

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import signal
 import stat
 import sys
@@ -14,7 +15,9 @@ from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.inbox.task_file import FILE_BYTES
 
 _REASON = ".reason"
+_ACCEPTED, _REJECTED, _DISMISSED = "accepted", "rejected", "dismissed"
 _REJECTIONS_SHOWN = 200
+_NAME_BYTES = 255
 
 
 class Mark(NamedTuple):
@@ -29,11 +32,32 @@ class Mark(NamedTuple):
         return cls(status.st_ino, status.st_size, status.st_ctime_ns)
 
 
+def is_inbox(folder: Path) -> bool:
+    """Until a folder has become one, the files in it were put there for some other reason."""
+    return (folder / _ACCEPTED).is_dir() or (folder / _REJECTED).is_dir()
+
+
+def make_inbox(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / _ACCEPTED).mkdir(mode=0o700, exist_ok=True)
+
+
+def why_no_inbox(folder: Path) -> str | None:
+    """What would stop `make_inbox`, found without making anything."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        return f"{nearest} is not a folder"
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        return f"the server isn't allowed to write to {nearest}"
+    if any(len(os.fsencode(each)) > _NAME_BYTES for each in folder.parts):
+        return f"a name in it is over {_NAME_BYTES} bytes"
+    return None
+
+
 def candidates(folder: Path) -> dict[Path, Mark]:
     """Task files, without links, hidden files and editors' temporary ones."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     found = {}
-    for file in sorted(folder.iterdir()):
+    for file in sorted(folder.iterdir()) if folder.exists() else ():
         if file.suffix.lower() in (".md", ".txt") and not file.name.startswith((".", "~", "#")):
             try:
                 status = file.lstat()
@@ -69,9 +93,19 @@ def _is_open_for_writing(descriptor: int) -> bool:
 
 def put_away(file: Path, mark: Mark, reason: str | None) -> None:
     """Move it to `accepted`, or with a reason to `rejected`. One that has changed stays."""
-    if Mark.of(file.lstat()) != mark:
-        return
-    shelf = file.parent / ("accepted" if reason is None else "rejected")
+    if Mark.of(file.lstat()) == mark:
+        _move(file, file.parent / (_ACCEPTED if reason is None else _REJECTED), reason)
+
+
+def dismiss(folder: Path, name: str) -> None:
+    """Move a rejected file to `dismissed`, with its reason."""
+    for reason in _reasons(folder):
+        if _shown_name(reason) == name:
+            _move(reason.with_suffix(""), folder / _DISMISSED, _text_of(reason))
+            reason.unlink()
+
+
+def _move(file: Path, shelf: Path, reason: str | None) -> None:
     shelf.mkdir(mode=0o700, exist_ok=True)
     # Short enough that a number and the reason's suffix fit the longest name.
     stem = os.fsdecode(os.fsencode(file.stem)[:220].decode(errors="ignore"))
@@ -85,17 +119,33 @@ def put_away(file: Path, mark: Mark, reason: str | None) -> None:
     file.rename(target)
 
 
-def rejections(folder: Path) -> list[Rejection]:
-    """Newest first. Taking a file out of `rejected` takes it off this list."""
-    reasons = (
-        each for each in (folder / "rejected").glob(f"*{_REASON}") if each.with_suffix("").exists()
-    )
+def rejections(folder: Path, *, unmended: bool = False) -> list[Rejection]:
+    """Newest first. A file is mended once another of its name has been accepted."""
+    reasons = (each for each in _reasons(folder) if not (unmended and _is_mended(each)))
     dated = sorted(((each.stat().st_mtime_ns, each) for each in reasons), reverse=True)
     return [
-        Rejection(
-            os.fsencode(file.stem).decode(errors="replace"),
-            file.read_text("utf-8", "replace")[:4000].strip(),
-            timestamp(modified_ns // 1_000_000),
-        )
-        for modified_ns, file in dated[:_REJECTIONS_SHOWN]
+        Rejection(_shown_name(reason), _text_of(reason), timestamp(modified_ns // 1_000_000))
+        for modified_ns, reason in dated[:_REJECTIONS_SHOWN]
     ]
+
+
+def _reasons(folder: Path) -> list[Path]:
+    """Taking a file out of `rejected` takes it off this list."""
+    found = (folder / _REJECTED).glob(f"*{_REASON}")
+    return [each for each in found if each.with_suffix("").exists()]
+
+
+def _is_mended(reason: Path) -> bool:
+    name = re.sub(r"\.\d+(\.\w+)$", r"\1", reason.stem)  # Without the number that `_move` adds.
+    accepted = (reason.parents[1] / _ACCEPTED / each for each in (reason.stem, name))
+    return any(
+        each.exists() and each.stat().st_ctime_ns > reason.stat().st_mtime_ns for each in accepted
+    )
+
+
+def _shown_name(reason: Path) -> str:
+    return os.fsencode(reason.stem).decode(errors="replace")
+
+
+def _text_of(reason: Path) -> str:
+    return reason.read_text("utf-8", "replace")[:4000].strip()

@@ -14,8 +14,8 @@ from anyio.to_thread import run_sync
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.inbox import InboxInfo, ScanCounts
-from turnkeeper_protocol.wire import NoParams
+from turnkeeper_protocol.inbox import InboxInfo, Rejection, ScanCounts
+from turnkeeper_protocol.wire import Empty, NoParams
 from turnkeeper_server.access.identity import FIRST_ADMIN
 from turnkeeper_server.clock import sleep
 from turnkeeper_server.engine.committer import Committer
@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 STEADY_MS = 2000
 # Looking costs one directory listing, and unlike change events it works on shared folders.
 _LOOK_EVERY_MS = 1000
+_FILES_NAMED = 5
 _NEED_TRUST = ("check", "permissions")
 
 
@@ -45,7 +46,7 @@ class Scanner:
         # How each file last looked, and since when.
         self._seen: dict[Path, tuple[Mark, int]] = {}
         self._accepted = self._rejected = 0
-        self._problem: str | None = None
+        self.problem: str | None = None
 
     def add_routes(self, router: Router) -> None:
         self._router = router
@@ -54,11 +55,35 @@ class Scanner:
 
     async def info(self) -> InboxInfo:
         path = await self._folder()
+        return InboxInfo(str(path), self._trusted, await _rejections(path), self.problem)
+
+    async def unmended_rejections(self) -> list[Rejection]:
+        return await _rejections(await self._folder(), unmended=True)
+
+    async def dismiss(self, name: str) -> Empty:
         try:
-            rejections = await run_sync(folder.rejections, path)
-        except OSError:
-            rejections = []
-        return InboxInfo(str(path), self._trusted, rejections, self._problem)
+            await run_sync(folder.dismiss, await self._folder(), name)
+        except OSError as error:
+            raise refusal(Reason.INVALID_STATE, f"can't move {name}: {error.strerror}") from None
+        return Empty()
+
+    async def vet_folder(self, chosen: str | None, takes_files: bool) -> None:
+        """Refuse a `queueDir` that can't serve, or whose files nobody has said yes to."""
+        if not (path := self._path_of(chosen)).is_absolute():
+            raise refusal(Reason.INVALID_PARAMS, f"`queueDir` must be absolute, unlike {chosen!r}")
+        is_current = path == await self._folder()
+
+        def look() -> None:
+            if why := folder.why_no_inbox(path):
+                raise refusal(Reason.INVALID_PARAMS, f"`queueDir` can't be {chosen!r}: {why}")
+            if not (takes_files or (is_current and folder.is_inbox(path))):
+                _refuse_files_in(path)
+
+        await run_sync(look)
+
+    async def open_folder(self, chosen: str | None) -> None:
+        with suppress(OSError):  # The next scan reports it.
+            await run_sync(folder.make_inbox, self._path_of(chosen))
 
     async def run(self) -> NoReturn:
         while True:
@@ -74,24 +99,32 @@ class Scanner:
             # A little longer, since the timer and the clock needn't agree to the millisecond.
             await sleep(self._clock, newest + STEADY_MS + 10 - self._clock.now())
             await self._scan()
-        if self._problem:
-            raise refusal(Reason.INVALID_STATE, self._problem)
+        if self.problem:
+            raise refusal(Reason.INVALID_STATE, self.problem)
         return ScanCounts(self._accepted - accepted, self._rejected - rejected, len(self._seen))
 
     async def _scan(self) -> None:
         async with self._scanning:
             problem = None
             try:
-                files = await run_sync(folder.candidates, await self._folder())
+                files = await run_sync(self._look, await self._folder())
                 self._seen = {file: self._sighting(file, mark) for file, mark in files.items()}
                 for file, (mark, since) in list(self._seen.items()):
                     if self._clock.now() >= since + STEADY_MS and await self._take(file, mark):
                         del self._seen[file]
             except (OSError, RpcError, StorageError) as error:
                 problem = f"the inbox is stuck, and its files are left as they are: {error}"
-            if problem and problem != self._problem:
+            if problem and problem != self.problem:
                 logger.error("%s", problem)
-            self._problem = problem
+            self.problem = problem
+
+    def _look(self, path: Path) -> dict[Path, Mark]:
+        if not folder.is_inbox(path):
+            # As on another node, or after a restore elsewhere, where the path is a new folder.
+            if path != self._default_folder:
+                _refuse_files_in(path)
+            folder.make_inbox(path)
+        return folder.candidates(path)
 
     def _sighting(self, file: Path, mark: Mark) -> tuple[Mark, int]:
         earlier = self._seen.get(file)
@@ -149,8 +182,31 @@ class Scanner:
         return remote
 
     async def _folder(self) -> Path:
-        chosen = (await self._committer.read(lambda tx: tx.tasks.board())).config.queue_dir
+        board = await self._committer.read(lambda tx: tx.tasks.board())
+        return self._path_of(board.config.queue_dir)
+
+    def _path_of(self, chosen: str | None) -> Path:
         return Path(chosen) if chosen else self._default_folder
+
+
+def _refuse_files_in(path: Path) -> None:
+    if names := [
+        os.fsencode(each.name).decode(errors="replace") for each in folder.candidates(path)
+    ]:
+        shown = names[:_FILES_NAMED]
+        more = f" and {len(names) - len(shown)} more" if names != shown else ""
+        message = (
+            f"{path} already holds {', '.join(shown)}{more}. Each would be moved and run as a "
+            "task. Choose an empty folder, or set `queueDir` with `takeExistingFiles`."
+        )
+        raise refusal(Reason.INVALID_STATE, message, existingFiles=shown)
+
+
+async def _rejections(path: Path, *, unmended: bool = False) -> list[Rejection]:
+    try:
+        return await run_sync(lambda: folder.rejections(path, unmended=unmended))
+    except OSError:
+        return []
 
 
 async def _counts(_: Transaction, call: Call, __: NoParams) -> ScanCounts:

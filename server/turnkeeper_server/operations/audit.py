@@ -17,7 +17,7 @@ from turnkeeper_server.store.changes import AuditRow
 from turnkeeper_server.store.database import Database
 
 # The day's work: each session's own log has it.
-_ROUTINE = ("queue.", "turn.", "agent.", "attachment.")
+_ROUTINE = ("queue.", "turn.", "agent.", "attachment.", "action.")
 _APPROVALS = (actions.RespondToPermission, actions.RespondElicitation, actions.SetConfigOption)
 _SUBJECTS = ("agentSessionId", "key", "name")
 # Any other value is hidden, unless it is a number, a truth value or null.

@@ -32,12 +32,19 @@ async def copy(source: Path | str, target: Path | str) -> queries.Workload:
     """All or nothing. Return how much unfinished work it holds."""
     # Twice, so that a source on PostgreSQL doesn't take the target's failures for its own.
     async with _explained(), _reading(source) as reader, _explained(), _writing(target) as writer:
-        if await writer.rows("SELECT 1 FROM identities LIMIT 1"):
-            raise StartupError("the target database isn't empty. It was not changed.")
         for table in TABLES:
             async for rows in _in_batches(reader.scan(f"SELECT * FROM {table}")):
                 await writer.write(f"INSERT INTO {table} {{rows}}", rows)
         return await queries.workload(writer)
+
+
+async def require_empty(target: Path | str) -> None:
+    """Refuse now a target that `copy` would."""
+    if isinstance(target, Path):
+        _refuse_taken(target)
+    else:
+        async with _explained(), _writing(target):
+            pass
 
 
 @asynccontextmanager
@@ -104,10 +111,11 @@ async def _writing(target: Path | str) -> AsyncIterator[Sql]:
             async with connection.transaction():
                 # A node that starts meanwhile would make a second admin.
                 await connection.execute("LOCK TABLE identities, feed_head IN EXCLUSIVE MODE")
+                if await connection.fetchval("SELECT 1 FROM identities LIMIT 1"):
+                    raise StartupError("the target database isn't empty. It was not changed.")
                 yield PostgresSql(connection)
         return
-    if target.exists():
-        raise StartupError(f"{target} exists already. Move it away first.")
+    _refuse_taken(target)
     # Under another name until it is whole, so that a copy that was cut short is never used.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
         draft = Path(folder, target.name)
@@ -116,8 +124,14 @@ async def _writing(target: Path | str) -> AsyncIterator[Sql]:
             db.execute("PRAGMA journal_mode = DELETE")
             with sqlite.transaction(db, "BEGIN IMMEDIATE") as sql:
                 yield sql
-        # SQLite would replay what a database of the same name left behind.
-        for suffix in ("-wal", "-shm"):
-            if (leftover := Path(f"{target}{suffix}")).exists():
-                raise StartupError(f"{leftover} is left from another database. Move it away first.")
+        _refuse_taken(target)
         shutil.move(draft, target)
+
+
+def _refuse_taken(target: Path) -> None:
+    if target.exists():
+        raise StartupError(f"{target} exists already. Move it away first.")
+    # SQLite would replay what a database of the same name left behind.
+    for suffix in ("-wal", "-shm"):
+        if (leftover := Path(f"{target}{suffix}")).exists():
+            raise StartupError(f"{leftover} is left from another database. Move it away first.")

@@ -22,6 +22,10 @@ class Enqueue(Command, frozen=True):
     content: Content
 
 
+class EnqueueOrHold(Enqueue, frozen=True):
+    """It waits behind a pause if its sender hasn't seen a failure that came before."""
+
+
 class Retry(Enqueue, frozen=True):
     original_id: str
 
@@ -66,6 +70,12 @@ class PauseQueue(Command, frozen=True):
 
 class Resume(Command, frozen=True):
     pass
+
+
+class See(Command, frozen=True):
+    """The actor has been shown how this turn ended."""
+
+    action_id: str
 
 
 class SetModel(Command, frozen=True):

@@ -53,7 +53,8 @@ async def _command_for(tx: Transaction, call: Call, action: actions.Control) -> 
         case actions.Prompt():
             content = prompt_content(action.prompt, action.attachments)
             await require_stored(tx, session.id, action.attachments)
-            return commands.Enqueue(action_id, "prompt", content)
+            enqueue = commands.EnqueueOrHold if action.hold_after_failure else commands.Enqueue
+            return enqueue(action_id, "prompt", content)
         case actions.Compact():
             return commands.Enqueue(action_id, "compact", Content())
         case actions.Stop():

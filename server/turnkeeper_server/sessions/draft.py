@@ -8,12 +8,14 @@ from turnkeeper_protocol.actions import FinalState, Outcome
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Answer, Cancelled
+from turnkeeper_protocol.queue import HaltReason
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.sessions import events
 from turnkeeper_server.sessions.state import (
     NOBODY,
     Actor,
     Entry,
+    Failure,
     Halt,
     Room,
     Session,
@@ -88,8 +90,13 @@ class Draft:
             raise refusal(Reason.QUEUE_FULL, message, limit=LIMITS.queue_bytes)
 
     def lift_pauses(self) -> None:
-        self.session.pause = self.session.halt = None
+        self.session.pause = self.session.halt = self.session.failure = None
         self.retry_at_once()
+
+    def note_failure_seen(self) -> None:
+        failure = self.session.failure
+        if failure and self.actor.name not in failure.seen_by:
+            self.session.failure = replace(failure, seen_by=(*failure.seen_by, self.actor.name))
 
     def retry_at_once(self) -> None:
         if backoff := self.session.backoff:
@@ -99,6 +106,8 @@ class Draft:
         session = self.session
         entry = session.entries[session.queue[0]]
         session.queue = session.queue[1:]
+        if session.failure and session.failure.author == entry.actor.name:
+            session.failure = None
         session.turn = Turn(entry.action_id, entry.failed_attempts + 1, self.now)
         self.events.append(events.Dispatched(entry, session.turn.attempt))
 
@@ -164,18 +173,21 @@ class Draft:
         for action_id in session.turn.joined if session.turn else ():
             self.settle(action_id, state, stop_reason, error)
         is_round = turn.action_id == session.round_id
+        author = session.entries[turn.action_id].actor.name
         session.turn = None
         outcome = self.settle(turn.action_id, state, stop_reason, error, turn.cost_usd)
         session.last_outcome = outcome
         if is_round:
             session.held = True
-        elif session.had_backlog and not session.queue and not turn.cancelling:
-            self.events.append(events.Drained(outcome))
         # Whoever asked for the cancel has already said what follows it.
-        elif state != "completed" and not turn.cancelling and session.on_failure == "pause":
-            session.halt = Halt(
-                "interrupted" if state == "interrupted" else "turnFailed", outcome.error
-            )
+        if is_round or turn.cancelling:
+            return
+        if session.had_backlog and not session.queue:
+            self.events.append(events.Drained(outcome))
+        if state != "completed" and session.on_failure == "pause":
+            reason: HaltReason = "interrupted" if state == "interrupted" else "turnFailed"
+            session.halt = Halt(reason, outcome.error)
+            session.failure = Failure(turn.action_id, author, session.halt)
 
     def settle(
         self,

@@ -8,9 +8,10 @@ from typing import TypeVar
 from uuid_utils import uuid7
 
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.queue import Injected, Retried, Revision, Snapshot
-from turnkeeper_protocol.wire import ActionParams, SessionParams, epoch_ms
+from turnkeeper_protocol.wire import ActionParams, Empty, SessionParams, epoch_ms
 from turnkeeper_server.access import checks
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.rpc.router import Call, Later, Router
@@ -20,8 +21,6 @@ from turnkeeper_server.sessions.flow import Flow
 from turnkeeper_server.sessions.waits import Subject, Waits
 
 P = TypeVar("P")
-
-_ENDED_BADLY = ("failed", "cancelled", "interrupted")
 
 
 class QueueCalls:
@@ -52,15 +51,20 @@ class QueueCalls:
         router.changes(
             methods.QUEUE_INJECT, self._inject, refresh=self._injection_outcome, refresh_first=True
         )
+        router.changes(methods.ACTION_SEEN, self._seen)
         router.reads(methods.QUEUE_GET, self._get)
 
     async def _get(self, call: Call, _: SessionParams) -> Snapshot:
         return views.snapshot(call.record.session)
 
+    async def _seen(self, tx: Transaction, call: Call, params: ActionParams) -> Empty:
+        await self._apply(tx, call, commands.See(params.action_id))
+        return Empty()
+
     async def _retry(self, tx: Transaction, call: Call, params: ActionParams) -> Retried:
         session = call.record.session
         original = action_of(session, params.action_id, await tx.action(params.action_id))
-        if (state := views.action_state(session, original)) not in _ENDED_BADLY:
+        if (state := views.action_state(session, original)) not in ENDED_BADLY:
             message = (
                 f"only a failed, cancelled or interrupted turn can be retried, not a {state} one"
             )

@@ -117,6 +117,18 @@ def _enqueue(draft: Draft, command: commands.Enqueue, retry_of: str | None = Non
     draft.events.append(events.Queued(entry, retry_of))
 
 
+def _enqueue_or_hold(draft: Draft, command: commands.EnqueueOrHold) -> None:
+    _enqueue(draft, command)
+    session = draft.session
+    if (failure := session.failure_unseen_by(draft.actor.name)) and session.on_failure == "pause":
+        session.halt = session.halt or failure.halt
+
+
+def _see(draft: Draft, command: commands.See) -> None:
+    if draft.session.failure and draft.session.failure.action_id == command.action_id:
+        draft.note_failure_seen()
+
+
 def _retry(draft: Draft, command: commands.Retry) -> None:
     _enqueue(draft, command, retry_of=command.original_id)
     draft.place_first(command.action_id)
@@ -140,12 +152,16 @@ def _edit(draft: Draft, command: commands.Edit) -> None:
 def _remove(draft: Draft, command: commands.Remove) -> None:
     draft.waiting_entry(command.action_id)
     draft.settle(command.action_id, "removed")
+    if draft.session.halt:
+        draft.note_failure_seen()
 
 
 def _clear(draft: Draft, _: commands.Clear) -> None:
     for action_id in draft.session.queue:
         if action_id != draft.session.injecting:
             draft.settle(action_id, "removed")
+    if draft.session.halt:
+        draft.note_failure_seen()
 
 
 def _move(draft: Draft, command: commands.Move) -> None:
@@ -176,6 +192,8 @@ def _stop(draft: Draft, command: commands.Stop) -> None:
 def _pause(draft: Draft, command: commands.PauseQueue) -> None:
     # It replaces a halt, so that "pause until the usage limit resets" resumes by itself.
     if command.until is None or command.until > draft.now:
+        if draft.session.halt:
+            draft.session.failure = None
         draft.session.pause, draft.session.halt = Pause(command.until), None
     draft.events.append(events.Rearranged("pause", draft.actor))
 
@@ -344,6 +362,8 @@ def _tick(draft: Draft, _: commands.Tick) -> None:
 
 _RULES: dict[type[commands.Command], Callable[[Draft, Any], None]] = {
     commands.Enqueue: _enqueue,
+    commands.EnqueueOrHold: _enqueue_or_hold,
+    commands.See: _see,
     commands.Retry: _retry,
     commands.Edit: _edit,
     commands.Remove: _remove,

@@ -25,6 +25,11 @@ class Actor(Struct, frozen=True, omit_defaults=True):
     user: str | None = None
     bot: str | None = None
 
+    @property
+    def name(self) -> str:
+        """The name on its token."""
+        return self.bot or self.user or ""
+
     def is_one_of(self, names: Container[str]) -> bool:
         """Whether it is one of these, or a bot that acts for one. The goal loop is nobody's."""
         return self.bot != GOAL_LOOP and (self.user in names or self.bot in names)
@@ -134,6 +139,15 @@ class Halt(Struct, frozen=True):
     error: str | None = None
 
 
+class Failure(Struct, frozen=True):
+    """A turn that ended badly by itself, and the names that have been shown it."""
+
+    action_id: str
+    author: str
+    halt: Halt
+    seen_by: tuple[str, ...] = ()
+
+
 class Backoff(Struct, frozen=True):
     """Dispatches that have failed in a row."""
 
@@ -183,6 +197,8 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     # When the rules must run again even if nothing happens.
     wake_at: int | None = None
     last_outcome: Outcome | None = None
+    # The newest, until someone says to go on, or its author's next turn starts.
+    failure: Failure | None = None
     # Whether any entry has had to wait since the session was last idle.
     had_backlog: bool = False
     # The agent's own running total, as it last reported it.
@@ -230,8 +246,18 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         """Every name that can see it without being an admin."""
         return {self.owner, self.harness, *self.grants}
 
+    def failure_unseen_by(self, name: str) -> Failure | None:
+        """Once later turns have run, a failure matters only to its author."""
+        failure, last = self.failure, self.last_outcome
+        if failure is None or name in failure.seen_by:
+            return None
+        is_latest = not self.turn and last and last.action_id == failure.action_id
+        return failure if is_latest or name == failure.author else None
+
     @property
     def needs_a_person(self) -> bool:
         stuck = self.queue and self.waiting and self.waiting.reason != "harnessBusy"
         ends_by_itself = self.pause and self.pause.until is not None
-        return bool((self.turn and self.turn.questions) or (stuck and not ends_by_itself))
+        unnoticed = self.failure and not self.failure.seen_by
+        asks = self.turn and self.turn.questions
+        return bool(asks or unnoticed or (stuck and not ends_by_itself))

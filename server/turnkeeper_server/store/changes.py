@@ -96,6 +96,7 @@ class TaskChanges:
     # Runs whose folder on disk is out of date.
     unfiled: set[str] = field(default_factory=set)
     deliveries: dict[str, Parcel] = field(default_factory=dict)
+    dismissed_deliveries: set[str] = field(default_factory=set)
     secrets: dict[str, str] = field(default_factory=dict)
 
 
@@ -118,6 +119,8 @@ class Changes:
     identities: dict[str, Identity] = field(default_factory=dict)
     tokens: dict[bytes, Identity] = field(default_factory=dict)
     discarded_tokens: set[bytes] = field(default_factory=set)
+    # Names whose suspended tokens work again.
+    reinstated: set[str] = field(default_factory=set)
     harnesses: dict[str, HarnessRecord] = field(default_factory=dict)
     # The epoch at which each harness was heard, which must still be its latest.
     epochs: dict[str, int] = field(default_factory=dict)

@@ -11,6 +11,11 @@ from turnkeeper_server.store.sql import Row
 _SPELLINGS = {
     r"\bIN \?": "= ANY(?)",
     r"\binstr\(": "strpos(",
+    # PostgreSQL reads no field of a document that has a NUL anywhere in it.
+    r"\bjson_extract\(CAST\(([\w.]+) AS TEXT\), '\$\.([\w.]+)'\)": (
+        r"(replace(convert_from(\1, 'UTF8'), E'\\\\u0000', E'\\\\u0001')::json"
+        r" #>> string_to_array('\2', '.'))"
+    ),
     r" INDEXED BY \w+": "",
     r"\bINTEGER\b": "BIGINT",
     r"\bBLOB\b": "BYTEA",

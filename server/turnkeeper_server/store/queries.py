@@ -57,17 +57,12 @@ class _Queue(Struct):
 
 
 async def workload(db: Sql) -> Workload:
+    queues = await every(db, _Queue, f"SELECT document FROM sessions WHERE {_MAY_HAVE_ENTRIES}")
     return Workload(
-        sum((await sessions_with_entries(db)).values()),
+        sum(len(each.queue) for each in queues),
         await value(db, "SELECT count(*) FROM slots WHERE straggler = 0"),
         await value(db, "SELECT count(*) FROM tasks WHERE due_at IS NOT NULL"),
     )
-
-
-async def sessions_with_entries(db: Sql) -> dict[str, int]:
-    """How many wait in each."""
-    rows = await db.rows(f"SELECT id, document FROM sessions WHERE {_MAY_HAVE_ENTRIES}")
-    return {id: len(queue) for id, document in rows if (queue := decode(document, _Queue).queue)}
 
 
 async def open_actions(db: Sql) -> list[ActionRecord]:
@@ -89,22 +84,35 @@ async def identity(db: Sql, name: str) -> Identity | None:
 
 
 async def identity_with_token(db: Sql, digest: bytes) -> Identity | None:
-    sql = "SELECT document FROM tokens JOIN identities USING (name, generation) WHERE digest = ?"
+    sql = (
+        "SELECT document FROM tokens JOIN identities USING (name, generation)"
+        " WHERE digest = ? AND suspended = 0"
+    )
     return await one(db, Identity, sql, digest)
+
+
+async def identities(db: Sql) -> list[Identity]:
+    return await every(db, Identity, "SELECT document FROM identities")
+
+
+async def suspended_names(db: Sql) -> set[str]:
+    return {name for [name] in await db.rows("SELECT name FROM tokens WHERE suspended = 1")}
 
 
 async def bots_acting_for(db: Sql, name: str) -> list[str]:
     return [bot for [bot] in await db.rows("SELECT name FROM identities WHERE acts_for = ?", name)]
 
 
-async def token_holders(db: Sql, after: str, limit: int) -> list[tuple[Identity, int]]:
+async def token_holders(db: Sql, after: str, limit: int) -> list[tuple[Identity, int, int]]:
+    """Each with how many working and how many suspended tokens it has."""
+    count = "SELECT count(*) FROM tokens WHERE tokens.name = identities.name AND suspended ="
     rows = await db.rows(
-        "SELECT document, (SELECT count(*) FROM tokens WHERE tokens.name = identities.name)"
-        " FROM identities WHERE name > ? ORDER BY name LIMIT ?",
+        f"SELECT document, ({count} 0), ({count} 1) FROM identities"
+        " WHERE name > ? ORDER BY name LIMIT ?",
         after,
         limit,
     )
-    return [(decode(document, Identity), tokens) for document, tokens in rows]
+    return [(decode(document, Identity), live, held) for document, live, held in rows]
 
 
 async def harnesses(db: Sql) -> list[HarnessRecord]:
@@ -240,20 +248,6 @@ async def action_page(
     )
     ids = id_prefix, id_prefix + _LAST_CHARACTER
     return await every(db, ActionRecord, sql, session_id, *after, *ids, limit)
-
-
-async def ended_prompts(db: Sql, reader: str | None, since: str, limit: int) -> list[ActionRecord]:
-    """Newest first, in the sessions that the reader can see."""
-    is_readable = (
-        "EXISTS (SELECT 1 FROM session_readers AS readers"
-        " WHERE readers.session_id = actions.session_id AND name = ?)"
-    )
-    conditions, params = those_given({is_readable: reader})
-    sql = (
-        f"SELECT document FROM actions WHERE turn_ended_at >= ?{conditions}"
-        " ORDER BY turn_ended_at DESC, created_at DESC, id DESC LIMIT ?"
-    )
-    return await every(db, ActionRecord, sql, since, *params, limit)
 
 
 async def answer(db: Sql, session_id: str, request_id: str) -> Answer | None:

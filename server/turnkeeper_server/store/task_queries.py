@@ -54,15 +54,6 @@ async def changed_after(db: Sql, moment: int, limit: int) -> list[Task]:
     return await every(db, Task, sql, moment, limit)
 
 
-async def skipped_since(db: Sql, owner: str | None, since: int, limit: int) -> list[Task]:
-    conditions, params = those_given({"owner = ?": owner})
-    sql = (
-        f"SELECT document FROM tasks WHERE skipped_at >= ?{conditions}"
-        " ORDER BY skipped_at, id LIMIT ?"
-    )
-    return await every(db, Task, sql, since, *params, limit)
-
-
 async def has_run(db: Sql, task_id: str, cron_time: int | None) -> bool:
     sql = "SELECT 1 FROM runs WHERE task_id = ? AND cron_time = ?"
     return bool(await db.rows(sql, task_id, cron_time))
@@ -113,16 +104,6 @@ async def run_with_reports(db: Sql, run_id: str) -> tuple[Run, Reports | None] |
     for run, reports in await db.rows(sql, run_id):
         return decode(run, Run), decode(reports, Reports) if reports else None
     return None
-
-
-async def ended_runs(db: Sql, owner: str | None, since: int, limit: int) -> list[Run]:
-    """Newest first."""
-    conditions, params = those_given({"owner = ?": owner})
-    sql = (
-        f"SELECT document FROM runs WHERE ended_at >= ?{conditions}"
-        " ORDER BY ended_at DESC, id DESC LIMIT ?"
-    )
-    return await every(db, Run, sql, since, *params, limit)
 
 
 async def unfiled_runs(db: Sql) -> list[str]:

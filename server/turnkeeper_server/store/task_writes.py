@@ -34,10 +34,13 @@ async def commit(db: Sql, changes: TaskChanges) -> None:
         " next_attempt_at = excluded.next_attempt_at, document = excluded.document,"
         " leased_until = NULL WHERE deliveries.state = 'pending'",
         [
-            (p.id, p.owner, p.host, p.created_at, p.state, p.next_attempt_at, encode(p), None)
+            (p.id, p.owner, p.host, p.created_at, p.state, p.next_attempt_at, encode(p), None, 0)
             for p in changes.deliveries.values()
         ],
     )
+    if changes.dismissed_deliveries:
+        sql = "UPDATE deliveries SET dismissed = 1 WHERE id IN ?"
+        await db.run(sql, [*changes.dismissed_deliveries])
 
 
 async def lease_delivery(db: Sql, parcel: Parcel, now: int, until: int) -> bool:
@@ -54,7 +57,11 @@ async def mark_filed(db: Sql, run_ids: Collection[str]) -> None:
 
 
 async def sweep_deliveries(db: Sql, now: int) -> None:
-    sql = "DELETE FROM deliveries WHERE created_at < ? AND state != 'pending'"
+    """One that was never delivered stays until someone has dismissed it."""
+    sql = (
+        "DELETE FROM deliveries WHERE created_at < ?"
+        " AND (state = 'delivered' OR (state = 'failed' AND dismissed = 1))"
+    )
     await db.run(sql, now - _DELIVERIES_KEPT_MS)
 
 
@@ -67,7 +74,7 @@ async def _write_tasks(db: Sql, changes: TaskChanges) -> None:
         " archived = excluded.archived, workspace = excluded.workspace,"
         " searchable = excluded.searchable, due_at = excluded.due_at, wake_at = excluded.wake_at,"
         " skipped_at = excluded.skipped_at, updated_at = excluded.updated_at,"
-        " document = excluded.document",
+        " document = excluded.document, needs_a_person = excluded.needs_a_person",
         [*map(_task_row, changes.tasks.values())],
     )
     await db.write(
@@ -81,7 +88,7 @@ def _task_row(task: Task) -> tuple[object, ...]:
     searchable = f"{task.key}\n{task.heading}".casefold()
     listing = task.status, task.archived_at is not None, task.workspace, searchable
     times = task.due_at, task.wake_at, task.skipped_at, task.updated_at
-    return *fixed, *listing, *times, encode(task)
+    return *fixed, *listing, *times, encode(task), task.needs_a_person
 
 
 async def _write_runs(db: Sql, changes: TaskChanges) -> None:

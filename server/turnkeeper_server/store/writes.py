@@ -39,6 +39,10 @@ async def sweep_receipts(db: Sql, now: int) -> bool:
     return await db.run(sql, now, _RECEIPTS_A_SWEEP) == _RECEIPTS_A_SWEEP
 
 
+async def suspend_tokens(db: Sql) -> None:
+    await db.run("UPDATE tokens SET suspended = 1")
+
+
 async def _write_receipts(db: Sql, changes: Changes) -> None:
     receipts = [*map(astuple, changes.receipts.values())]
     if await db.write("INSERT INTO receipts {rows} ON CONFLICT DO NOTHING", receipts) < len(
@@ -59,10 +63,12 @@ async def _write_identities(db: Sql, changes: Changes) -> None:
             for each in identities
         ],
     )
-    tokens = [(digest, each.name, each.generation) for digest, each in changes.tokens.items()]
+    tokens = [(digest, each.name, each.generation, 0) for digest, each in changes.tokens.items()]
     await db.write("INSERT INTO tokens {rows}", tokens)
     for digest in changes.discarded_tokens:
         await db.run("DELETE FROM tokens WHERE digest = ?", digest)
+    if changes.reinstated:
+        await db.run("UPDATE tokens SET suspended = 0 WHERE name IN ?", [*changes.reinstated])
     for each in identities:
         await db.run(
             "DELETE FROM tokens WHERE name = ? AND generation < ?", each.name, each.generation

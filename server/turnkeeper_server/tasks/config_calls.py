@@ -1,33 +1,40 @@
 """`config.get` and `config.set`."""
 
-from pathlib import Path
-
-import anyio
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.tasks import Config, ConfigSet
 from turnkeeper_protocol.wire import NoParams
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import ConfigChanged
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.harnesses.offers import harnesses_open_to, unknown
-from turnkeeper_server.rpc.router import Call, Router
+from turnkeeper_server.inbox.scanner import Scanner
+from turnkeeper_server.rpc.router import Call, Later, Router
 from turnkeeper_server.tasks.starter import Starter
 from turnkeeper_server.tasks.terms import checked_cron, patched
 from turnkeeper_server.webhooks.guard import Guard
 
 
 class ConfigCalls:
-    def __init__(self, committer: Committer, starter: Starter, guard: Guard) -> None:
+    def __init__(
+        self, committer: Committer, starter: Starter, guard: Guard, inbox: Scanner
+    ) -> None:
+        self._inbox = inbox
         self._committer = committer
         self._starter = starter
         self._guard = guard
 
     def add_routes(self, router: Router) -> None:
         router.reads(methods.CONFIG_GET, self._get)
-        router.changes(methods.CONFIG_SET, self._set, prepare=self._vet)
+        router.changes(
+            methods.CONFIG_SET,
+            self._set,
+            prepare=self._vet,
+            refresh=self._finish,
+            refresh_first=True,
+        )
 
     async def _get(self, call: Call, _: NoParams) -> Config:
         config = (await self._committer.read(lambda tx: tx.tasks.board())).config
@@ -38,8 +45,8 @@ class ConfigCalls:
         await self._guard.vet_params(params)
         if isinstance(params.default_deadline, str):
             checked_cron("defaultDeadline", params.default_deadline)
-        if params.queue_dir:
-            await anyio.to_thread.run_sync(_check_folder, params.queue_dir)
+        if params.queue_dir is not UNSET:
+            await self._inbox.vet_folder(params.queue_dir, params.take_existing_files)
 
     async def _set(self, tx: Transaction, call: Call, params: ConfigSet) -> Config:
         harnesses = await harnesses_open_to(tx, call.caller)
@@ -56,13 +63,13 @@ class ConfigCalls:
         tx.announce(ConfigChanged())
         return board.config
 
+    async def _finish(
+        self, tx: Transaction, _: Call, params: ConfigSet, config: Config
+    ) -> Config | Later[Config]:
+        """The folder is made only once the change is stored, and before the caller hears of it."""
 
-def _check_folder(path: str) -> None:
-    folder = Path(path)
-    if not folder.is_absolute():
-        raise refusal(Reason.INVALID_PARAMS, f"`queueDir` must be absolute, unlike {path!r}")
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        message = f"`queueDir` {path!r} can't be a folder: {error.strerror}"
-        raise refusal(Reason.INVALID_PARAMS, message) from None
+        async def open_the_folder() -> Config:
+            await self._inbox.open_folder(config.queue_dir)
+            return config
+
+        return config if params.queue_dir is UNSET else tx.afterwards(open_the_folder)

@@ -12,6 +12,7 @@ from turnkeeper_server.inbox.scanner import Scanner
 from turnkeeper_server.rpc.router import Router
 from turnkeeper_server.sessions.flow import Flow
 from turnkeeper_server.settings import Settings
+from turnkeeper_server.tasks.attention import AttentionList
 from turnkeeper_server.tasks.config_calls import ConfigCalls
 from turnkeeper_server.tasks.digest import DigestCalls
 from turnkeeper_server.tasks.filing import Filing
@@ -58,12 +59,14 @@ class TaskDepartment:
         )
 
         self.calls = TaskCalls(timekeeper, runner, publisher, guard, zone)
+        attention = AttentionList(committer, flow, timekeeper, self._inbox)
         self._parts = (
             self.calls,
             self._inbox,
             TaskReads(committer, publisher, zone),
-            ConfigCalls(committer, starter, guard),
-            DigestCalls(committer, self._inbox, zone),
+            ConfigCalls(committer, starter, guard, self._inbox),
+            attention,
+            DigestCalls(committer, attention, zone),
             WebhookCalls(database),
         )
 

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 import anyio
+import msgspec
 
-from turnkeeper_protocol.wire import timestamp
+from turnkeeper_protocol.wire import JsonObject, timestamp
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.store import task_queries, task_writes
 from turnkeeper_server.store.changes import StorageError
@@ -61,6 +62,8 @@ class Filing:
         run, reports = found
         folder, files = Path(self.on_this_node(run.work_dir)), {}
         if reports:
+            if await anyio.to_thread.run_sync(_tells_of_another_ending, folder, run):
+                return True
             files = {
                 "goal.txt": reports.goal,
                 "result.json": reports.result,
@@ -76,6 +79,15 @@ class Filing:
             logger.error("can't write a run's files to %s: %s", folder, error.strerror)
             return False
         return True
+
+
+def _tells_of_another_ending(folder: Path, run: Run) -> bool:
+    """A restored backup ends a run again, and the folder is the only record of its real end."""
+    try:
+        told = msgspec.json.decode((folder / "result.json").read_bytes(), type=JsonObject)
+    except (OSError, msgspec.DecodeError):
+        return False
+    return told.get("endedAt") != timestamp(run.ended_at or 0)
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:

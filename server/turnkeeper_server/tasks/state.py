@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.tasks import (
-    ConfigSet,
+    ConfigFields,
     Execution,
     RunResult,
     Skipped,
@@ -14,6 +14,7 @@ from turnkeeper_protocol.tasks import (
     TaskStatus,
     TaskTerms,
 )
+from turnkeeper_protocol.wire import timestamp
 
 
 class Book(Struct, frozen=True):
@@ -21,7 +22,7 @@ class Book(Struct, frozen=True):
 
     version: int = 0
     revision: int = 0
-    config: ConfigSet = field(default_factory=ConfigSet)
+    config: ConfigFields = field(default_factory=ConfigFields)
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
@@ -62,6 +63,29 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     running: str | None = None
     recent: tuple[Execution, ...] = ()
     goal_revision: int = 0
+    # Its `failure`, once that has left `recent`.
+    older_failure: Execution | None = None
+    # What was dismissed from the digest: a failed run, and this many skipped times.
+    dismissed_run: str | None = None
+    dismissed_skips: int = 0
+
+    @property
+    def failure(self) -> Execution | None:
+        """Its newest failed or interrupted run, unless it was dismissed or a later one is done."""
+        runs = filter(None, (*reversed(self.recent), self.older_failure))
+        last = next((each for each in runs if each.result not in (None, "stopped")), None)
+        return last if last and last.result != "done" and last.id != self.dismissed_run else None
+
+    @property
+    def has_new_skip(self) -> bool:
+        return self.skipped_count > self.dismissed_skips
+
+    @property
+    def needs_a_person(self) -> bool:
+        """A skipped time does until a later run starts."""
+        last_start = self.recent[-1].started_at if self.recent else ""
+        is_skipping = self.has_new_skip and timestamp(self.skipped_at or 0) > last_start
+        return self.archived_at is None and bool(self.failure or is_skipping)
 
     @property
     def status(self) -> TaskStatus:

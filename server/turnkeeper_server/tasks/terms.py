@@ -10,7 +10,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import asdict
 
 from turnkeeper_protocol.errors import Reason, refusal
-from turnkeeper_protocol.tasks import Config, ConfigSet, TaskTerms
+from turnkeeper_protocol.tasks import Config, ConfigFields, TaskTerms
 from turnkeeper_protocol.wire import epoch_ms
 from turnkeeper_server.tasks import cron
 from turnkeeper_server.tasks.state import Task
@@ -48,7 +48,7 @@ def patched(old: S, patch: Struct) -> S:
     return type(old)(**{name: value for name, value in merged.items() if value is not None})
 
 
-def config_of(chosen: ConfigSet) -> Config:
+def config_of(chosen: ConfigFields) -> Config:
     return Config(**_CONFIG_DEFAULTS | set_fields(chosen))
 
 

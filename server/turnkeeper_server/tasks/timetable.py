@@ -93,6 +93,11 @@ def restore(task: Task, now: int) -> None:
     _catch_up_without_missing(task, now)
 
 
+def dismiss(task: Task) -> None:
+    task.dismissed_run = task.failure.id if task.failure else task.dismissed_run
+    task.dismissed_skips = task.skipped_count
+
+
 def require_idle(task: Task) -> None:
     if task.running:
         raise _refused(task, "is running; stop it first")
@@ -106,7 +111,9 @@ def begin_run(task: Task, run_id: str) -> None:
 def note_run(task: Task, terms: TaskTerms, execution: Execution, now: int) -> None:
     """Keep up with the current run, to its end."""
     earlier = [each for each in task.recent if each.id != execution.id]
+    failure = task.failure
     task.recent = (*earlier, execution)[-_RUNS_KEPT:]
+    task.older_failure = None if failure in task.recent else failure
     if execution.result:
         task.running, task.result = None, execution.result
         if execution.result == "done" and terms.auto_archive and not terms.cron:

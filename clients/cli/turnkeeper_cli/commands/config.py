@@ -6,20 +6,27 @@ import msgspec
 from turnkeeper_cli import options, terminal
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.tasks import ConfigSet
+from turnkeeper_protocol.tasks import ConfigFields, ConfigSet
 from turnkeeper_protocol.wire import NoParams
 
 
 @click.command("config")
 @click.argument("settings", metavar="[NAME=VALUE]...", nargs=-1)
+@click.option(
+    "--take-existing-files", is_flag=True, help="Run the files already in a new queueDir as tasks."
+)
 @options.connected
-async def command(client: Client, settings: tuple[str, ...], as_json: bool) -> None:
+async def command(
+    client: Client, settings: tuple[str, ...], take_existing_files: bool, as_json: bool
+) -> None:
     """Show or change the settings and defaults for tasks.
 
     `turnkeeper config maxConcurrent=4` sets one, and `turnkeeper config webhook=` clears one.
     """
     if settings:
-        config = await client.call(methods.CONFIG_SET, _change_from(settings))
+        change = _change_from(settings)
+        change.take_existing_files = take_existing_files
+        config = await client.call(methods.CONFIG_SET, change)
     else:
         config = await client.call(methods.CONFIG_GET, NoParams())
     if as_json:
@@ -38,7 +45,7 @@ def _spelled(value: object) -> str:
 
 def _change_from(settings: tuple[str, ...]) -> ConfigSet:
     names = {
-        each.encode_name.lower(): each.encode_name for each in msgspec.structs.fields(ConfigSet)
+        each.encode_name.lower(): each.encode_name for each in msgspec.structs.fields(ConfigFields)
     }
     change = {}
     for setting in settings:

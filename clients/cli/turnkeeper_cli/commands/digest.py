@@ -8,15 +8,16 @@ from turnkeeper_cli import options, terminal, times
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.task_wording import RESULT_COLORS, run_in_brief
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, local_time
+from turnkeeper_cli.wording import cost_in_words, counted, local_time
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.digest import Attention, Digest, DigestGet
+from turnkeeper_protocol.digest import Attention, DigestDismiss, DigestGet, Totals
 
 _REPLY_LINES = 4
 _WHAT_TO_DO = {
     "question": "turnkeeper answer --session {session}",
     "queue": "turnkeeper queue --session {session}",
+    "failed turn": "turnkeeper queue retry --session {session}",
     "run": "turnkeeper task show {key}",
     "task": "turnkeeper task show {key}",
     "webhook": "turnkeeper webhook deliveries",
@@ -25,14 +26,26 @@ _WHAT_TO_DO = {
 
 @click.command("digest")
 @click.option("--since", callback=times.past, help="12h, 18:00, or a date. By default, 24h.")
+@click.option(
+    "--dismiss",
+    metavar="ID",
+    multiple=True,
+    help='Take an item off "Needs you" until it happens again. `all` takes all that have an id.',
+)
 @options.connected
-async def command(client: Client, since: datetime | None, as_json: bool) -> None:
+async def command(
+    client: Client, since: datetime | None, dismiss: tuple[str, ...], as_json: bool
+) -> None:
     """Show how each task and queued prompt ended, and what needs you."""
-    digest = await client.call(methods.DIGEST_GET, DigestGet(since.isoformat() if since else None))
+    period = DigestGet(since.isoformat() if since else None)
+    if dismiss:
+        await _dismiss(client, dismiss, period, as_json)
+        return
+    digest = await client.call(methods.DIGEST_GET, period)
     if as_json:
         terminal.say_json(digest)
         return
-    terminal.say(f"Since {local_time(digest.since)}: {_totals(digest)}")
+    terminal.say(f"Since {local_time(digest.since)}: {_totals(digest.totals)}")
     if digest.attention:
         terminal.say("\nNeeds you", "yellow")
     for item in digest.attention:
@@ -51,18 +64,24 @@ async def command(client: Client, since: datetime | None, as_json: bool) -> None
         terminal.say(line, RESULT_COLORS.get(prompt.state))
         _show_reply(prompt.last_reply)
     if digest.truncated:
-        terminal.note("Only the newest 200 of each are shown. Narrow it with --since.")
+        terminal.note("Only the newest 200 of each kind are listed. The totals count them all.")
 
 
-def _totals(digest: Digest) -> str:
-    runs, prompts = digest.runs, digest.prompts
-    done = sum(run.result == "done" for run in runs)
-    completed = sum(prompt.state == "completed" for prompt in prompts)
-    parts = [f"{done} of {len(runs)} runs done"] if runs else []
-    parts += [f"{completed} of {len(prompts)} prompts completed"] if prompts else []
-    costs = [run.cost_usd for run in runs] + [prompt.cost_usd for prompt in prompts]
-    if known := [cost for cost in costs if cost is not None]:
-        parts.append(("at least " if len(known) < len(costs) else "") + cost_in_words(sum(known)))
+async def _dismiss(client: Client, ids: tuple[str, ...], period: DigestGet, as_json: bool) -> None:
+    if "all" in ids:
+        items = (await client.call(methods.DIGEST_GET, period)).attention
+        ids = tuple({each.id: None for each in items if each.id})
+    for item_id in ids:
+        await client.call(methods.DIGEST_DISMISS, DigestDismiss(item_id))
+    terminal.report(as_json, {"dismissed": ids}, f"Dismissed {counted(len(ids), 'item')}.")
+
+
+def _totals(totals: Totals) -> str:
+    parts = [f"{totals.runs_done} of {counted(totals.runs, 'run')} done"] if totals.runs else []
+    if totals.prompts:
+        parts.append(f"{totals.prompts_completed} of {counted(totals.prompts, 'prompt')} completed")
+    if totals.cost_usd is not None:
+        parts.append(("at least " if totals.unknown_costs else "") + cost_in_words(totals.cost_usd))
     return ", ".join(parts) or "nothing has ended"
 
 
@@ -70,10 +89,13 @@ def _show_attention(item: Attention) -> None:
     session = short_id(item.agent_session_id or "")
     subject = item.key or (f"session {session}" if session else item.kind)
     terminal.say(f"  {subject}: {one_line(item.text, 300)}")
-    if advice := _WHAT_TO_DO.get(item.kind):
-        terminal.say(
-            f"      {advice.format(session=session, key=shlex.quote(item.key or ''))}", "dim"
-        )
+    # A session's item has an id only if nothing waits there, and then its queue shows nothing.
+    kind = "failed turn" if item.kind == "queue" and item.id else item.kind
+    if advice := _WHAT_TO_DO.get(kind):
+        key = shlex.quote(item.key or "")
+        terminal.say(f"      {advice.format(session=session, key=key)}", "dim")
+    if item.id:
+        terminal.say(f"      turnkeeper digest --dismiss {shlex.quote(item.id)}", "dim")
 
 
 def _show_reply(reply: str) -> None:

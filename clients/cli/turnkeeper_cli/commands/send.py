@@ -24,7 +24,7 @@ from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.limits import LIMITS, MIB
 from turnkeeper_protocol.log import FinishLogged, InjectionLogged, UpdateLogged
 from turnkeeper_protocol.questions import Permissions
-from turnkeeper_protocol.queue import Snapshot
+from turnkeeper_protocol.queue import FAILURE_REASONS, Snapshot
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionUpdate
 
 
@@ -87,6 +87,8 @@ async def command(
     """Queue a prompt for this folder's session, making it if need be.
 
     Without PROMPT, stdin is the prompt. A last argument of `-` adds stdin to PROMPT.
+
+    If a turn has failed and you haven't been shown that, the prompt is held until you resume.
     """
     wanted = SessionCreate(agent, workspace, harness, permissions=permissions, reuse=not new)
     describes_one = new or agent or workspace or harness
@@ -106,7 +108,7 @@ async def command(
     last_seq = (await session.get()).last_seq if wait else 0
     attachments = [await session.upload(name, data, _type_of(name)) for name, data in files]
     # Random from the first digit, so that a short prefix names it.
-    accepted = await session.prompt(prompt, attachments, action_id=str(uuid4()))
+    accepted = await session.prompt(prompt, attachments, str(uuid4()), hold_after_failure=True)
     attended = wait and sys.stdin.isatty()
     if not attended and info.permissions not in ("allow", "deny"):
         _warn_of_questions(info)
@@ -155,7 +157,9 @@ async def _confirm(session: Session, info: SessionInfo, accepted: Accepted, as_j
     where = f"session {short_id(session.id)} ({info.agent_preset})"
     if accepted.action_id in ids:
         place = ids.index(accepted.action_id) + 1
-        words = f"Queued {short_id(accepted.action_id)} as number {place} in {where}."
+        is_held = snapshot.waiting and snapshot.waiting.reason in FAILURE_REASONS
+        verb = "Held" if is_held else "Queued"
+        words = f"{verb} {short_id(accepted.action_id)} as number {place} in {where}."
     else:
         words = f"Sent {short_id(accepted.action_id)} to {where}."
     terminal.report(as_json, _with_session(session, accepted), words)
@@ -179,6 +183,7 @@ async def _stay_for_reply(
     if as_json:
         terminal.say_json(_with_session(session, ending) | {"reply": reply.text()})
     if ending.state != "completed":
+        await session.mark_seen(action_id)
         why = ending.error or (ending.state == "failed" and ending.stop_reason)
         message = f"the prompt ended as {ending.state}{f': {why}' if why else ''}"
         advice = f"Send it again with `turnkeeper queue retry {short_id(action_id)}`."

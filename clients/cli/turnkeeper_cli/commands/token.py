@@ -6,12 +6,19 @@ from turnkeeper_cli import options, terminal
 from turnkeeper_cli.wording import local_time, work_ended
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.access import Role, TokenCreate, TokenHolder, TokenList, TokenRevoke
+from turnkeeper_protocol.access import (
+    Role,
+    TokenCreate,
+    TokenHolder,
+    TokenList,
+    TokenReinstate,
+    TokenRevoke,
+)
 
 
 @click.group("token")
 def command() -> None:
-    """Make, list and revoke tokens. For admins."""
+    """Make, list, revoke and reinstate tokens. For admins."""
 
 
 @command.command()
@@ -45,6 +52,7 @@ async def list_tokens(client: Client, as_json: bool) -> None:
 def _row(holder: TokenHolder) -> list[str]:
     role = f"{holder.role} for {holder.acts_for}" if holder.acts_for else holder.role
     tokens = "revoked" if holder.revoked_at else str(holder.tokens)
+    tokens += f", and {holder.suspended} suspended" if holder.suspended else ""
     return [holder.name, role, tokens, local_time(holder.created_at)]
 
 
@@ -55,3 +63,16 @@ async def revoke(client: Client, name: str, as_json: bool) -> None:
     """Revoke every token of NAME and of their bots, stop their work and pause their tasks."""
     ended = await client.call(methods.TOKEN_REVOKE, TokenRevoke(name))
     terminal.report(as_json, ended, f"Revoked {name}.{work_ended(ended)}")
+
+
+@command.command()
+@click.argument("name", required=False)
+@click.option("--all", "everyone", is_flag=True, help="Every name's.")
+@options.connected
+async def reinstate(client: Client, name: str | None, everyone: bool, as_json: bool) -> None:
+    """Make the tokens of NAME work again, after a restore has suspended them."""
+    if everyone == (name is not None):
+        raise click.UsageError("Give a NAME, or --all.")
+    result = await client.call(methods.TOKEN_REINSTATE, TokenReinstate(name, everyone))
+    names = terminal.one_line(", ".join(result.names), 2000)
+    terminal.report(as_json, result, f"Reinstated {names}." if names else "Nothing was suspended.")

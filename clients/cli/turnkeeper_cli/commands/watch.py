@@ -12,6 +12,8 @@ from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.transcript import Page, PlainPage, Transcript
 from turnkeeper_cli.wording import Line, queue_lines
 from turnkeeper_client import Client, Session
+from turnkeeper_protocol.actions import ENDED_BADLY
+from turnkeeper_protocol.log import FinishLogged, Message
 from turnkeeper_protocol.queue import Snapshot
 
 _MESSAGES_OF_HISTORY = 6
@@ -29,6 +31,8 @@ async def command(client: Client, session: Session, as_json: bool) -> None:
         async with session.subscribe(info.last_seq) as events:
             async for event in events:
                 terminal.say_json(event)
+                if isinstance(event, FinishLogged):
+                    await _mark_seen(session, event)
 
     may_answer = info.level != "view" and client.principal.role in ("admin", "user")
     watch = partial(
@@ -56,6 +60,8 @@ async def _watch(
     transcript = Transcript(page)
     history = await session.messages(_MESSAGES_OF_HISTORY)
     transcript.show_messages(history.messages)
+    for message in history.messages:
+        await _mark_seen(session, message)
     async with session.subscribe(history.through_seq) as events, anyio.create_task_group() as tasks:
         asker = Asker(session, page, tasks, listens=listens, hold_still=hold_still)
         async for event in events:
@@ -64,6 +70,13 @@ async def _watch(
                 asker.follow(event.running.questions if event.running else ())
             else:
                 await transcript.show_any(client, session.id, event)
+                if isinstance(event, FinishLogged):
+                    await _mark_seen(session, event)
+
+
+async def _mark_seen(session: Session, shown: FinishLogged | Message) -> None:
+    if shown.state in ENDED_BADLY and shown.request_id:
+        await session.mark_seen(shown.request_id)
 
 
 def _print_queue(page: Page, lines: Iterable[Line]) -> None:

@@ -17,6 +17,7 @@ from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Disconnected, Peer
 from turnkeeper_client.turn import OMITTED
 from turnkeeper_protocol import log, methods
+from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.agent_options import find_option
 from turnkeeper_protocol.questions import Answer, Elicitation, Elicited, Question, Selected
 from turnkeeper_protocol.queue import Snapshot
@@ -89,6 +90,8 @@ class Thread:
             self.submitting.discard(action_id)
             self._cancelled.discard(action_id)
             self._delays.pop(action_id, None)
+        if ending.state in ENDED_BADLY:
+            await self.session.mark_seen(action_id)
         if ending.state in ("completed", "cancelled", "removed"):
             return "end_turn" if ending.state == "completed" else "cancelled"
         if ending.stop_reason in _STOP_REASONS:

@@ -166,3 +166,16 @@
     - {call: queue.resume}
     - do: cancel the first
     - {by: harness, expect: turn.start, id: $second}
+
+- id: an-unseen-failure-holds-a-prompt-that-asks-for-it
+  rules: [W9]
+  steps:
+    - do: running
+    - {by: harness, call: turn.finish, params: {actionId: $first, error: broken}}
+    - {call: session.control, id: $second, params: {type: prompt, prompt: two, holdAfterFailure: true}, result: {state: queued}}
+    - {call: queue.get, result: {waiting: {reason: turnFailed, error: broken}}}
+    - {call: queue.resume}
+    - {by: harness, expect: turn.start, id: $second, reply: {result: {}}}
+    - {by: harness, call: turn.finish, params: {actionId: $second, error: broken}}
+    - {call: action.seen, params: {actionId: $second}}
+    - {call: session.control, params: {type: prompt, prompt: three, holdAfterFailure: true}, result: {state: running}}

@@ -21,6 +21,7 @@ import { Sharing } from "./Sharing";
 import { nameOf, placeOf, standingOf } from "./standing";
 import { Transcript } from "./transcript/Transcript";
 import { Unsent } from "./Unsent";
+import { useMarkSeen } from "./use-mark-seen";
 
 const BACK = { path: paths.sessions, label: "All sessions" };
 
@@ -38,6 +39,7 @@ export function SessionPage({ id }: { id: string }) {
   const canEdit = detail !== undefined && detail.level !== "view";
   const session = useMemo(() => ({ store, canEdit }), [store, canEdit]);
   const transcript = useRef<HTMLDivElement>(null);
+  useMarkSeen(store, canEdit && status === "live" ? detail.lastOutcome : undefined);
 
   const failure = error ?? refusal;
   if (failure || !detail || !queue || status !== "live") {

@@ -74,6 +74,14 @@ function DefaultsForm({ loaded }: { loaded: Config }) {
       <Field label="Inbox folder" hint="An absolute path on the server">
         <Input className="mono" {...text("queueDir")} />
       </Field>
+      {"queueDir" in touched && (
+        <Checkbox
+          value={!!touched.takeExistingFiles}
+          onChange={(takeExistingFiles) => setTouched({ ...touched, takeExistingFiles })}
+        >
+          Take existing files: run those that are already in this folder as tasks
+        </Checkbox>
+      )}
       <Checkbox
         value={!!now.autoArchive}
         onChange={(autoArchive) => setTouched({ ...touched, autoArchive })}

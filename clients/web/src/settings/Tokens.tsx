@@ -5,6 +5,7 @@ import { useAccount } from "../data/account";
 import { usePages } from "../data/use-query";
 import { counted } from "../text/wording";
 import { Badge } from "../ui/Badge";
+import { ActionButton } from "../ui/Button";
 import { Secret } from "../ui/Copy";
 import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { Field, Input, Select } from "../ui/Field";
@@ -36,7 +37,7 @@ export function Tokens() {
             {pages
               .flatMap((page) => page.tokens)
               .map((each) => (
-                <Holder key={each.name} holder={each} onRevoked={query.reload} />
+                <Holder key={each.name} holder={each} onChanged={query.reload} />
               ))}
           </ul>
         )}
@@ -47,18 +48,18 @@ export function Tokens() {
 }
 
 function Holder({
-  holder: { name, role, actsFor, tokens, createdAt },
-  onRevoked,
+  holder: { name, role, actsFor, tokens, suspended = 0, createdAt },
+  onChanged,
 }: {
   holder: TokenHolder;
-  onRevoked: () => void;
+  onChanged: () => void;
 }) {
   const { client, me } = useAccount();
   const revoke = async () => {
     const { runs = 0, turns = 0, prompts = 0 } = await client.call("token.revoke", { name });
     const stopped = `${counted(runs, "run")} and ${counted(turns, "running turn")}`;
     toast(`Stopped ${stopped}, and removed ${counted(prompts, "waiting prompt")}.`);
-    onRevoked();
+    onChanged();
   };
   return (
     <li>
@@ -67,20 +68,21 @@ function Holder({
         <div className="facts">
           <span>{actsFor ? `${role} of ${actsFor}` : role}</span>
           <span>{counted(tokens, "token")}</span>
+          {suspended > 0 && <span>{suspended} suspended by a restore</span>}
           <span>
             added <RelativeTime at={createdAt} />
           </span>
         </div>
       </div>
-      {tokens === 0 ? (
+      {suspended > 0 && (
+        <ActionButton run={() => client.call("token.reinstate", { name }).then(onChanged)}>
+          Reinstate
+        </ActionButton>
+      )}
+      {tokens + suspended === 0 ? (
         <Badge label="Revoked" tone="plain" />
       ) : (
-        <ConfirmButton
-          text="Revoke"
-          title={`Revoke ${name}?`}
-          confirmLabel="Revoke"
-          run={revoke}
-        >
+        <ConfirmButton text="Revoke" title={`Revoke ${name}?`} confirmLabel="Revoke" run={revoke}>
           Every token of {name} and of their bots ends now. Their runs and turns are stopped, their
           waiting prompts are removed, and their tasks are paused.
           {name === me.name &&

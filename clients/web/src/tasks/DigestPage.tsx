@@ -1,18 +1,19 @@
 import { CircleAlert, Sunrise } from "lucide-react";
 import { useState } from "react";
-import type { Attention, Digest, PromptDigest, RunDigest } from "turnkeeper-client";
+import type { Attention, Digest, PromptDigest, RunDigest, Totals } from "turnkeeper-client";
 import { onAnyChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { paths } from "../shell/routes";
 import { Markdown } from "../text/Markdown";
-import { cost, firstLine, sentence } from "../text/wording";
+import { cost, counted, firstLine, sentence } from "../text/wording";
 import { Badge, type Standing } from "../ui/Badge";
+import { ActionButton } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Select } from "../ui/Field";
 import { Page, Section } from "../ui/Page";
 import { Await, Empty } from "../ui/states";
 import { RelativeTime, Time } from "../ui/Time";
-import { useAccount } from "../data/account";
+import { isPerson, useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
 import { nameOf } from "../sessions/standing";
 import { factsOf, standingOfRun, STATUSES } from "./standing";
@@ -42,18 +43,34 @@ export function DigestPage() {
       about={
         query.data && (
           <span>
-            Since <Time at={query.data.since} />
+            Since <Time at={query.data.since} />: {totalsInWords(query.data.totals)}
           </span>
         )
       }
       actions={<Select aria-label="Period" value={days} choices={PERIODS} onChange={choose} />}
     >
-      <Await query={query}>{(digest) => <Sections {...digest} />}</Await>
+      <Await query={query}>{(digest) => <Sections {...digest} reload={query.reload} />}</Await>
     </Page>
   );
 }
 
-function Sections({ attention, runs, prompts, truncated }: Digest) {
+function totalsInWords(totals: Totals): string {
+  const { runs, runsDone, prompts, promptsCompleted, costUsd, unknownCosts } = totals;
+  const parts = [
+    runs > 0 && `${runsDone} of ${counted(runs, "run")} done`,
+    prompts > 0 && `${promptsCompleted} of ${counted(prompts, "prompt")} completed`,
+    costUsd !== undefined && `${unknownCosts > 0 ? "at least " : ""}${cost(costUsd)}`,
+  ];
+  return parts.filter(Boolean).join(", ") || "nothing has ended";
+}
+
+function Sections({
+  attention,
+  runs,
+  prompts,
+  truncated,
+  reload,
+}: Digest & { reload: () => void }) {
   if (attention.length + runs.length + prompts.length === 0) {
     return (
       <Empty title="Nothing has ended, and nothing needs you" icon={Sunrise}>
@@ -75,7 +92,7 @@ function Sections({ attention, runs, prompts, truncated }: Digest) {
         <Section title="Needs you">
           <ul className="list needs">
             {attention.map((each, index) => (
-              <Need key={index} need={each} />
+              <Need key={`${each.kind} ${each.id ?? index}`} need={each} onDismissed={reload} />
             ))}
           </ul>
         </Section>
@@ -98,7 +115,11 @@ function Sections({ attention, runs, prompts, truncated }: Digest) {
           </ul>
         </Section>
       )}
-      {truncated && <p className="hint">Each list shows only its newest 200.</p>}
+      {truncated && (
+        <p className="hint">
+          Only the newest 200 of each kind are listed. The totals count them all.
+        </p>
+      )}
     </>
   );
 }
@@ -110,7 +131,9 @@ function useSessionName(id: string | undefined): string | undefined {
   return session && nameOf(session);
 }
 
-function Need({ need: { kind, text, agentSessionId, key } }: { need: Attention }) {
+function Need({ need, onDismissed }: { need: Attention; onDismissed: () => void }) {
+  const { kind, text, agentSessionId, key, id } = need;
+  const { client, me } = useAccount();
   const sessionName = useSessionName(agentSessionId);
   const [path, name] =
     agentSessionId && kind !== "run"
@@ -129,6 +152,14 @@ function Need({ need: { kind, text, agentSessionId, key } }: { need: Attention }
         </a>
         <p className="hint">{sentence(text)}</p>
       </div>
+      {id && isPerson(me) && (
+        <ActionButton
+          tone="quiet"
+          run={() => client.call("digest.dismiss", { id }).then(onDismissed)}
+        >
+          Dismiss
+        </ActionButton>
+      )}
     </li>
   );
 }

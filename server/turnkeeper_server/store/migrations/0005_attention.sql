@@ -1,0 +1,19 @@
+-- A restore suspends every token, until an admin reinstates it.
+ALTER TABLE tokens ADD COLUMN suspended INTEGER NOT NULL DEFAULT 0;
+
+-- Its newest failed run or skipped time has been neither mended nor dismissed.
+ALTER TABLE tasks ADD COLUMN needs_a_person INTEGER NOT NULL DEFAULT 0;
+UPDATE tasks SET needs_a_person = 1 WHERE archived = 0 AND (
+    (
+        SELECT json_extract(CAST(runs.document AS TEXT), '$.result') FROM runs
+        WHERE task_id = tasks.id
+            AND json_extract(CAST(runs.document AS TEXT), '$.result') != 'stopped'
+        ORDER BY started_at DESC, runs.id DESC LIMIT 1
+    ) != 'done'
+    OR skipped_at > coalesce((SELECT max(started_at) FROM runs WHERE task_id = tasks.id), 0)
+);
+CREATE INDEX tasks_in_need ON tasks (updated_at) WHERE needs_a_person = 1;
+
+ALTER TABLE deliveries ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX deliveries_in_need ON deliveries (created_at)
+    WHERE state != 'delivered' AND dismissed = 0;
