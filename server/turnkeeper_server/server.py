@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmana
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from ssl import SSLContext
 
 import anyio
 import msgspec
@@ -73,12 +74,18 @@ async def serving(
             tasks.start_soon(pump.run)
             origins = settings.allowed_origins
             own = (origin_of(settings.public_url),) if settings.public_url else ()
-            welcomes = partial(origin_is_welcome, own_name=settings.host, allowed=origins + own)
+            welcomes = partial(
+                origin_is_welcome,
+                own_name=settings.host,
+                allowed=origins + own,
+                has_tls=bool(settings.tls),
+            )
             endpoint = Endpoint(Dispatcher(core.router), core.doorman, pump, welcomes)
             streams = EventStreams(site.clock, core.department.publisher)
-            async with _http_server(application(core, streams, origins), endpoint, listener, pump):
+            app = application(core, streams, origins)
+            async with _http_server(app, endpoint, listener, pump, settings.tls):
                 yield Running(
-                    _local_url(listener),
+                    _local_url(listener, "wss" if settings.tls else "ws"),
                     folder.admin_token_file,
                     built_in_token,
                     core.drain,
@@ -149,13 +156,14 @@ class _Uvicorn(uvicorn.Server):
 
 @asynccontextmanager
 async def _http_server(
-    app: Starlette, endpoint: Endpoint, listener: socket.socket, pump: Pump
+    app: Starlette, endpoint: Endpoint, listener: socket.socket, pump: Pump, tls: SSLContext | None
 ) -> AsyncIterator[None]:
     server = _Uvicorn(
         uvicorn.Config(
             app,
             http=http_protocol(pump.clock, pump.limits),
             ws=partial(Socket, endpoint.serve),  # type: ignore[arg-type]
+            ssl_context_factory=(lambda *_: tls) if tls else None,
             lifespan="off",
             log_config=None,
             log_level="warning",
@@ -192,7 +200,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise StartupError(message) from error
 
 
-def _local_url(listener: socket.socket) -> str:
+def _local_url(listener: socket.socket, scheme: str) -> str:
     host, port = listener.getsockname()[:2]
     host = _WILDCARD_TO_LOOPBACK.get(host, host)
-    return f"ws://{f'[{host}]' if ':' in host else host}:{port}/rpc"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/rpc"

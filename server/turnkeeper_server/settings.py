@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from ssl import SSLContext
 
 import tzlocal
 
@@ -19,6 +20,7 @@ class Settings:
     data: Path
     host: str
     port: int
+    tls: SSLContext | None = None
     database_url: str | None = None
     allowed_origins: tuple[str, ...] = ()
     webhook_allowed_hosts: tuple[str, ...] = ()

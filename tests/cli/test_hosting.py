@@ -61,6 +61,9 @@ async def test_the_admin_token_goes_only_to_the_running_server_that_wrote_it(mac
     elsewhere = await machine.run("token", "list", TURNKEEPER_URL=server.url)
     assert (elsewhere.code, "there is no token" in elsewhere.err) == (4, True)
     assert (await machine.run("queue", TURNKEEPER_URL="localhost:7420")).code == 2
+    [note] = machine.home.glob(".local/state/turnkeeper/servers/*.json")
+    note.write_text(note.read_text().replace(machine.url, server.url))  # As an agent could.
+    assert "there is no token" in (await machine.run("token", "list")).err
     await machine.server.end(signal.SIGKILL)
     assert "no Turnkeeper server is running" in (await machine.run("queue")).err
 

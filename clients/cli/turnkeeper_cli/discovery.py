@@ -1,37 +1,42 @@
 """How commands find the server: by the environment, or by the note that a local one leaves."""
 
+import fcntl
 import hashlib
 import os
+import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
 import platformdirs
-import psutil
 
 from turnkeeper_cli.failures import Exit, Failure
 
 _NOTE = "server.json"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OPENSSL_NO_CHECK_TIME = 0x200000
 
 
 class LocalServer(msgspec.Struct):
+    """A running server's note. `certificate` is the one that it serves TLS with."""
+
     url: str
     data: str
     pid: int
-    started: float
+    certificate: str | None = None
 
     @property
-    def is_running(self) -> bool:
-        """A killed server leaves its note behind, and its port may be a stranger's by now."""
-        try:
-            process = psutil.Process(self.pid)
-            same = abs(_age_mark(process) - self.started) < 1
-            return same and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.Error:
-            return False
+    def tls(self) -> ssl.SSLContext | None:
+        """Trusts that one certificate, which names a public host and not this address."""
+        if self.certificate is None:
+            return None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = False
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN | _OPENSSL_NO_CHECK_TIME
+        context.load_verify_locations(cadata=self.certificate)
+        return context
 
 
 def data_folder() -> Path:
@@ -45,23 +50,23 @@ def local_data_folder() -> Path:
 
 
 @contextmanager
-def advertised(url: str, data: Path) -> Iterator[None]:
-    """Leave a note in the data folder, and one where commands look if they aren't told of it."""
-    note = msgspec.json.encode(
-        LocalServer(url, str(data), os.getpid(), _age_mark(psutil.Process()))
-    )
-    files = [data / _NOTE, _registry() / f"{hashlib.sha256(bytes(data)).hexdigest()[:16]}.json"]
-    for file in files:
-        # A service account may have no home. Its clients are given the address instead.
-        with suppress(OSError):
-            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            file.write_bytes(note)
-    try:
-        yield
-    finally:
-        for file in files:
+def advertised(server: LocalServer) -> Iterator[None]:
+    """Leave a note in the data folder, and one where commands look if they aren't told of it.
+
+    A note counts while it is locked. A killed server leaves its own behind, and inside a sandbox
+    no process id would tell that.
+    """
+    name = hashlib.sha256(os.fsencode(server.data)).hexdigest()[:16]
+    with ExitStack() as notes:
+        for file in (Path(server.data, _NOTE), _registry() / f"{name}.json"):
+            # A service account may have no home. Its clients are given the address instead.
             with suppress(OSError):
-                file.unlink()
+                file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                note = notes.enter_context(file.open("wb", buffering=0))
+                note.write(msgspec.json.encode(server))
+                fcntl.flock(note, fcntl.LOCK_EX)
+                notes.callback(file.unlink, missing_ok=True)
+        yield
 
 
 def server_url() -> str:
@@ -87,27 +92,40 @@ def token_for(url: str) -> str:
     advice = "Set TURNKEEPER_TOKEN. An admin makes one with `turnkeeper token create`."
     if os.environ.get("TURNKEEPER_AGENT"):
         raise Failure("an agent isn't given the admin token", advice, Exit.NO_ACCESS)
-    for server in _running([data_folder() / _NOTE, *_registry().glob("*.json")]):
-        if server.url == url.replace("//localhost:", "//127.0.0.1:"):
-            with suppress(OSError):
-                return Path(server.data, "admin.token").read_text().strip()
+    # Only the note in the data folder vouches for the address, since no agent can write that one.
+    if (found := _server_at(url)) and found == server_on(Path(found.data)):
+        with suppress(OSError):
+            return Path(found.data, "admin.token").read_text().strip()
     raise Failure(f"there is no token for {url}", advice, Exit.NO_ACCESS)
 
 
+def tls_for(url: str) -> ssl.SSLContext | None:
+    """None leaves it to the system's certificates."""
+    server = _server_at(url) if url.startswith("wss:") else None
+    return server.tls if server else None
+
+
 def is_this_machine(url: str) -> bool:
-    if urlsplit(url).hostname in _LOOPBACK:
-        return True
-    return any(server.url == url for server in _running([*_registry().glob("*.json")]))
+    return urlsplit(url).hostname in _LOOPBACK or _server_at(url) is not None
 
 
 def server_on(data: Path) -> LocalServer | None:
     return next(iter(_running([data / _NOTE])), None)
 
 
+def local_servers() -> list[LocalServer]:
+    return _running([data_folder() / _NOTE, *sorted(_registry().glob("*.json"))])
+
+
+def _server_at(url: str) -> LocalServer | None:
+    url = url.replace("//localhost:", "//127.0.0.1:")
+    return next((each for each in local_servers() if each.url == url), None)
+
+
 def _local_server() -> LocalServer | None:
     servers = _running([data_folder() / _NOTE])
     if not servers and not os.environ.get("TURNKEEPER_DATA"):
-        servers = _running(sorted(_registry().glob("*.json")))
+        servers = local_servers()
     if len(servers) > 1:
         folders = ", ".join(server.data for server in servers)
         advice = "Set TURNKEEPER_DATA to the one that you mean."
@@ -117,19 +135,17 @@ def _local_server() -> LocalServer | None:
 
 def _running(notes: list[Path]) -> list[LocalServer]:
     servers = []
-    for note in notes:
-        with suppress(OSError, msgspec.DecodeError):
-            servers.append(msgspec.json.decode(note.read_bytes(), type=LocalServer))
-    return [server for server in servers if server.is_running]
+    for file in notes:
+        with suppress(OSError, msgspec.DecodeError), file.open("rb") as note:
+            try:
+                fcntl.flock(note, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                servers.append(msgspec.json.decode(note.read(), type=LocalServer))
+    return servers
 
 
 def _registry() -> Path:
     return platformdirs.user_state_path("turnkeeper") / "servers"
-
-
-def _age_mark(process: psutil.Process) -> float:
-    """When it started, counted from boot on Linux, where setting the clock moves both."""
-    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
 
 
 def checked_url(url: str, source: str) -> str:

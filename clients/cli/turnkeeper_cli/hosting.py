@@ -53,12 +53,16 @@ def _checked_public_url(url: str) -> str:
     raise ValueError(f"`public_url` must look like https://laptop.example.net, not {url!r}")
 
 
-def load(file: Path, *, built_in: bool) -> tuple[Config, Harness]:
-    """The built-in harness needs no file."""
+def read(file: Path) -> Config:
+    """A server needs no file."""
     try:
-        config = Config() if built_in and not file.exists() else read_config(file, Config)
+        return read_config(file, Config) if file.exists() else Config()
     except ConfigError as error:
         raise Failure(str(error)) from None
+
+
+def load(file: Path, *, built_in: bool) -> tuple[Config, Harness]:
+    config = read(file)
     try:
         return config, Harness(config, built_in=built_in)
     except ConfigError as error:

@@ -49,16 +49,6 @@ database_option = click.option(
 json_logs_option = click.option("--json-logs", is_flag=True, help="Log JSON lines to stderr.")
 
 
-def listening_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--port", default=7420, show_default=True, type=click.IntRange(0, 65535)),
-        click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen."),
-        data_option,
-    ):
-        command = option(command)
-    return command
-
-
 def confirm(question: str, yes: bool) -> None:
     if not yes and not sys.stdin.isatty():
         raise click.UsageError("Give --yes to delete without being asked.")
@@ -74,7 +64,9 @@ def connected(command: AsyncCommand, *, stays: bool = False) -> Callable[..., No
         async def with_client() -> None:
             url = discovery.server_url()
             patience = None if stays or arguments.get("wait") else _PATIENCE_S
-            async with connect(url, discovery.token_for(url), patience=patience) as client:
+            async with connect(
+                url, discovery.token_for(url), patience=patience, tls=discovery.tls_for(url)
+            ) as client:
                 await command(client, **arguments)
 
         arguments["as_json"] |= click.get_current_context().meta.get("as_json", False)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from ssl import SSLContext
 from typing import NoReturn
 from uuid import uuid4
 
@@ -105,10 +106,14 @@ class Bot(ABC):
         raise NotImplementedError("this harness runs only turns")
 
     async def serve(
-        self, url: str, token: str, on_ready: Callable[[], object] = lambda: None
+        self,
+        url: str,
+        token: str,
+        on_ready: Callable[[], object] = lambda: None,
+        tls: SSLContext | None = None,
     ) -> NoReturn:
         """Take turns until cancelled, revoked or replaced. Outages are ridden out."""
-        self.link = link = Link(url, token, patience=None)
+        self.link = link = Link(url, token, patience=None, tls=tls)
         self._jobs = Jobs(link, self.run_job, self.start_soon)
         link.greetings.append(self._register)
         link.handlers[methods.TURN_START.name] = self._on_start

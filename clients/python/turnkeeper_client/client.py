@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
+from ssl import SSLContext
 from typing import TypeVar
 
 import anyio
@@ -26,10 +27,13 @@ R = TypeVar("R")
 
 @asynccontextmanager
 async def connect(
-    url: str, token: str, *, patience: float | None = None
+    url: str, token: str, *, patience: float | None = None, tls: SSLContext | None = None
 ) -> AsyncIterator["Client"]:
-    """Connect now, or raise. Later outages are ridden out for `patience` seconds, or for ever."""
-    link = Link(url, token, patience)
+    """Connect now, or raise. Later outages are ridden out for `patience` seconds, or for ever.
+
+    `tls` says which certificates to trust, in place of the system's.
+    """
+    link = Link(url, token, patience, tls)
     with ungrouped():
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(partial(link.run, wait_for_server=False))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from itertools import count
+from ssl import SSLContext
 from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlsplit
 
@@ -42,8 +43,11 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 class Link:
     """`patience` is how many seconds to keep trying without success. None is for ever."""
 
-    def __init__(self, url: str, token: str, patience: float | None) -> None:
+    def __init__(
+        self, url: str, token: str, patience: float | None, tls: SSLContext | None = None
+    ) -> None:
         self.url = url
+        self._tls_options: dict[str, Any] = {"ssl": tls} if tls else {}
         self.welcome: Welcome | None = None
         self.handlers: dict[str, Handler] = {}
         # Run on each new connection before any call is sent on it.
@@ -132,6 +136,7 @@ class Link:
             open_timeout=self._tolerated_silence or _OPEN_TIMEOUT_S,
             close_timeout=1,
             proxy=None if urlsplit(self.url).hostname in _LOOPBACK else True,
+            **self._tls_options,
         )
         async with opening as socket, anyio.create_task_group() as tasks:
             peer = Peer(lambda frame: _send(socket, frame))

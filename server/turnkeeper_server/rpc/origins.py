@@ -9,10 +9,13 @@ import httpx
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
-def origin_is_welcome(origin: str, host: str, own_name: str, allowed: Collection[str]) -> bool:
+def origin_is_welcome(
+    origin: str, host: str, own_name: str, allowed: Collection[str], has_tls: bool
+) -> bool:
     """`host` is the request's Host header, and `own_name` what the server was told to listen on."""
     origin, host = origin.lower(), host.lower()
-    if origin in allowed:
+    # With TLS, a browser has checked the name against our certificate.
+    if origin in allowed or (has_tls and origin == f"https://{host}"):
         return True
     try:
         address = urlsplit(f"//{host}")

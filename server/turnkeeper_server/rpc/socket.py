@@ -162,7 +162,8 @@ class Socket(asyncio.Protocol):
     def _take_frames(self, data: bytes) -> None:
         if self._is_spent and not self._is_open and not self._handshake:
             # The wire would gather a whole frame. Without it we miss the peer's close, so hang up.
-            self._transport.write_eof()
+            transport = self._transport
+            (transport.write_eof if transport.can_write_eof() else transport.close)()
             return
         is_awaited = self._waiter is not None
         self._wire.receive_data(data)

@@ -34,7 +34,7 @@ async def _serve(wanted: SessionCreate) -> None:
     """Until the editor closes stdin, which stops no work."""
     editor, url = Peer(stdio.write_line), discovery.server_url()
     async with (
-        connect(url, discovery.token_for(url), patience=None) as client,
+        connect(url, discovery.token_for(url), patience=None, tls=discovery.tls_for(url)) as client,
         anyio.create_task_group() as tasks,
     ):
         bridge = Bridge(client, editor, tasks, wanted)

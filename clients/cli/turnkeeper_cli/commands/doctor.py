@@ -66,7 +66,9 @@ def _show(checkup: Checkup) -> None:
 async def _server_status() -> str:
     try:
         url = discovery.server_url()
-        async with connect(url, discovery.token_for(url), patience=0) as client:
+        async with connect(
+            url, discovery.token_for(url), patience=0, tls=discovery.tls_for(url)
+        ) as client:
             return f"{url}, as {client.principal.name} ({client.principal.role})"
     except Exception as error:
         failure: Failure | None = as_failure(error)

@@ -38,7 +38,7 @@ def command(file: Path, json_logs: bool) -> None:
 
     async def serve(signalled: hosting.Signalled) -> None:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(harness.serve, url, token, announce)
+            tasks.start_soon(harness.serve, url, token, announce, discovery.tls_for(url))
             await signalled()
             tasks.cancel_scope.cancel()
 

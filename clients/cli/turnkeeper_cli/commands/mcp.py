@@ -25,7 +25,8 @@ async def _serve() -> None:
 
     if not (token := discovery.own_token()):
         raise Failure("an agent needs a bot's token", _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
-    async with connect(discovery.server_url(), token, patience=None) as client:
+    url = discovery.server_url()
+    async with connect(url, token, patience=None, tls=discovery.tls_for(url)) as client:
         if (role := client.principal.role) != "bot":
             message = f"an agent needs a bot's token, and this one's role is {role}"
             raise Failure(message, _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)

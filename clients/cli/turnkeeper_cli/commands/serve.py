@@ -1,4 +1,5 @@
 import logging
+import os
 import signal
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ import click
 
 from turnkeeper_cli import discovery, hosting, options, sign_in, terminal
 from turnkeeper_cli.failures import Failure
+from turnkeeper_cli.listening import Listening, listening_options
 from turnkeeper_harness.harness import Harness
 from turnkeeper_protocol.access import SignInCode
 
@@ -27,7 +29,8 @@ def _checked_name(_: click.Context, __: click.Parameter, name: str | None) -> st
 
 
 @click.command("serve")
-@options.listening_options
+@options.data_option
+@listening_options
 @options.database_option
 @click.option(
     "--harness-name",
@@ -42,7 +45,13 @@ def _checked_name(_: click.Context, __: click.Parameter, name: str | None) -> st
 @sign_in.qr_option
 @click.option("--no-link", is_flag=True, help="Print no sign-in link, as when output is logged.")
 def command(
-    data: Path | None, database: str | None, json_logs: bool, qr: bool, no_link: bool, **given: Any
+    data: Path | None,
+    listening: Listening,
+    database: str | None,
+    json_logs: bool,
+    qr: bool,
+    no_link: bool,
+    **given: Any,
 ) -> None:
     """Run the server, with a built-in harness for this machine's agents."""
     # Here, so that listing the commands doesn't import the server.
@@ -55,6 +64,9 @@ def command(
     config, harness = _configured(data)
     settings = Settings(
         data,
+        listening.host,
+        listening.port,
+        listening.tls(config.public_url),
         database_url=database,
         allowed_origins=tuple(origin.lower().rstrip("/") for origin in config.allowed_origins),
         webhook_allowed_hosts=config.webhook_allowed_hosts,
@@ -64,6 +76,8 @@ def command(
         keep_run_folders_days=config.keep_run_folders_days,
         **given,
     )
+
+    certificate = listening.certificate
 
     async def serve(signalled: hosting.Signalled) -> None:
         async with serving(settings) as server:
@@ -79,10 +93,13 @@ def command(
                 if no_console:
                     terminal.note(no_console, "yellow")
 
-            with discovery.advertised(server.url, data):
+            note = discovery.LocalServer(server.url, str(data), os.getpid(), certificate)
+            with discovery.advertised(note):
                 async with anyio.create_task_group() as tasks:
                     if server.built_in_token:
-                        tasks.start_soon(harness.serve, server.url, server.built_in_token, announce)
+                        tasks.start_soon(
+                            harness.serve, server.url, server.built_in_token, announce, note.tls
+                        )
                     else:
                         announce()
                     if await signalled() == signal.SIGTERM:

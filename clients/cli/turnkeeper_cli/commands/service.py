@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from turnkeeper_cli import discovery, options, terminal
+from turnkeeper_cli import discovery, hosting, options, terminal
 from turnkeeper_cli.failures import Exit, Failure
+from turnkeeper_cli.listening import Listening, listening_options
 from turnkeeper_cli.service_managers import own_manager
 
 # Not the rest, since keys in this shell's environment don't belong in a file.
@@ -20,13 +21,15 @@ def command() -> None:
 
 
 @command.command()
-@options.listening_options
-def install(data: Path | None, host: str, port: int) -> None:
+@options.data_option
+@listening_options
+def install(data: Path | None, listening: Listening) -> None:
     """Start the server now and at every login, with this shell's PATH."""
     manager, data = own_manager(), (data or discovery.data_folder()).expanduser().resolve()
     if (earlier := discovery.server_on(data)) and not manager.is_running():
         raise Failure(f"a server is already running on {data}", "Stop it, then install again.")
-    serve = ["serve", "--data", str(data), "--host", host, "--port", str(port), "--no-link"]
+    listening.tls(hosting.read(data / hosting.CONFIG_NAME).public_url)  # To refuse it here and now.
+    serve = ["serve", "--data", str(data), *listening.arguments, "--no-link"]
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     was_installed = manager.file.exists()
     manager.file.parent.mkdir(parents=True, exist_ok=True)
