@@ -5,21 +5,32 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import Answer, Permissions, Question
+from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question, Sandbox
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import Id, JsonObject, Name, Params, SessionParams, Timestamp, Wire
 
 FolderPath = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096)]
+CAP_REACHED = "max_cost"
+"""The stop reason of a turn that the agent ended because of `maxCostUsd`."""
+CANNOT_RUN = (126, 127)
+"""A shell's exit codes for a command that isn't executable, and for one that isn't found."""
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
 
 
 class AgentOffer(Wire):
-    """A harness's default is its first agent that isn't `onlyWhenNamed`."""
+    """A harness's default is its first agent that isn't `onlyWhenNamed`.
+
+    With `asks`, it asks before it changes anything. `sandbox` is its level, if the harness honours
+    a session's. `reportsCost` is absent if the harness doesn't know.
+    """
 
     id: Name
     name: Name | None = None
     only_when_named: bool = False
+    asks: bool = False
+    sandbox: Sandbox | None = None
+    reports_cost: bool | None = None
 
 
 class WorkspaceOffer(Wire):
@@ -53,7 +64,10 @@ class Registered(Wire):
 
 
 class TurnStart(Wire, kw_only=True):
-    """`workspacePath` is an added folder or a worktree. `resumeId` is from `agent.report`."""
+    """`workspacePath` is an added folder or a worktree. `resumeId` is from `agent.report`.
+
+    `sandbox` is the least that the session accepts. `maxCostUsd` is what its run may still spend.
+    """
 
     agent_session_id: str
     action_id: str
@@ -67,6 +81,8 @@ class TurnStart(Wire, kw_only=True):
     workspace_path: str | None = None
     settings: AgentSettings = field(default_factory=AgentSettings)
     resume_id: str | None = None
+    sandbox: Confinement | None = None
+    max_cost_usd: float | None = None
 
 
 class TurnTaken(Wire):
@@ -137,11 +153,15 @@ class TurnFinish(TurnParams):
 
 
 class AgentReport(SessionParams):
-    """Absent fields stay as they are. An empty `resumeId` forgets the agent's context."""
+    """Absent fields stay as they are. An empty `resumeId` forgets the agent's context.
+
+    `mayActUnasked` says why the agent may change things without asking, and is empty if it can't.
+    """
 
     resume_id: Annotated[str, Meta(max_length=4096)] | None = None
     config_options: list[JsonObject] | None = None
     rejected: AgentSettings | None = None
+    may_act_unasked: Annotated[str, Meta(max_length=1000)] | None = None
 
 
 class AgentUpdate(SessionParams):
@@ -156,6 +176,7 @@ class SessionConfigure(Wire):
     agent_session_id: str
     settings: AgentSettings
     config_id: str | None = None
+    agent_preset: str | None = None
 
 
 class SessionClose(Wire):
@@ -163,7 +184,7 @@ class SessionClose(Wire):
 
 
 class JobStart(Wire, kw_only=True):
-    """A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in a shell."""
+    """A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash."""
 
     job_id: str
     kind: Literal["worktree", "check"]
@@ -172,14 +193,20 @@ class JobStart(Wire, kw_only=True):
     workspace_path: str | None = None
     branch: str | None = None
     command: str | None = None
+    agent_preset: str | None = None
+    sandbox: Confinement | None = None
 
 
 class JobResult(Wire):
-    """`output` is the end of what it printed. `folder` is where a new worktree's agent works."""
+    """`output` is the end of what it printed. `folder` is where a new worktree's agent works.
+
+    `searchPath` is the PATH, for a command that couldn't be run.
+    """
 
     exit_code: int
     output: str = ""
     folder: FolderPath | None = None
+    search_path: str | None = None
 
 
 class JobCancel(Wire):

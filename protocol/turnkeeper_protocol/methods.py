@@ -13,6 +13,7 @@ from turnkeeper_protocol import (
     actions,
     attachments,
     audit,
+    checkup,
     digest,
     harness,
     inbox,
@@ -108,6 +109,11 @@ RPC_DISCOVER = _method(
 OPTIONS_GET = _method(
     "options.get", NoParams, harness.Options, Needs.CLIENT, Effect.READS,
     "List the harnesses, agents and workspaces that the caller may use.")
+HARNESS_CHECK = _method(
+    "harness.check", checkup.HarnessCheck, checkup.Checkup, Needs.CLIENT, Effect.REPEATABLE,
+    "Have a harness start each of its agents without a prompt, and say how that went. Other calls "
+    "go on meanwhile.",
+    Reason.NOT_FOUND, Reason.INVALID_STATE)
 WORKSPACE_ADD = _method(
     "workspace.add", harness.WorkspaceAdd, harness.WorkspaceOffer, Needs.ADMIN, Effect.ONCE,
     "Offer a folder on the built-in harness, or get the workspace that it already is.",
@@ -156,7 +162,7 @@ SESSION_GET = _method(
     "Get a session with its grants and its agent's settings.")
 SESSION_UPDATE = _method(
     "session.update", sessions.SessionUpdate, sessions.SessionInfo, Needs.EDIT, Effect.ONCE,
-    "Change the title, the permissions or what a failure does.")
+    "Change the title, the permissions, the sandbox or what a failure does.")
 SESSION_GRANT = _method(
     "session.grant", sessions.SessionGrant, access.WorkEnded, Needs.OWNER, Effect.ONCE,
     "Share a session, or stop sharing it. Edit lets someone run commands where the agent runs, "
@@ -353,7 +359,7 @@ TURN_FINISH = _method(
     Reason.NOT_FOUND, Reason.INVALID_STATE)
 AGENT_REPORT = _method(
     "agent.report", harness.AgentReport, Empty, Needs.HARNESS, Effect.REPEATABLE,
-    "Store how to resume the agent, which options it has, and which settings it rejected.",
+    "Store how to resume the agent, its options, the settings it rejected, and whether it asks.",
     Reason.INVALID_STATE)
 AGENT_UPDATE = _method(
     "agent.update", harness.AgentUpdate, Empty, Needs.HARNESS, Effect.EVERY_TIME,
@@ -403,6 +409,10 @@ JOB_START = Method(
 JOB_CANCEL = Notification(
     "job.cancel", harness.JobCancel,
     "To a harness: kill this job, and answer its `job.start` as usual.")
+AGENT_CHECK = Method(
+    "agent.check", NoParams,
+    "To a harness: start each agent without a prompt, and say how that went. An error is allowed.",
+    checkup.Checkup, Needs.NOTHING, Effect.REPEATABLE)
 # fmt: on
 
 SERVER_MESSAGES: tuple[Notification[Any], ...] = (
@@ -418,4 +428,5 @@ SERVER_MESSAGES: tuple[Notification[Any], ...] = (
     SESSION_CLOSE,
     JOB_START,
     JOB_CANCEL,
+    AGENT_CHECK,
 )

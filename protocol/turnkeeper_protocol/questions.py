@@ -27,6 +27,11 @@ class AllowKinds(Params):
 
 
 Permissions = Literal["ask", "allow", "deny"] | AllowKinds
+Confinement = Literal["basic"]
+"""A level of sandbox that a session or a task may insist on. None of them can ask for less."""
+Sandbox = Literal["off", Confinement]
+
+NOT_KNOWN_TO_ASK = "its harness doesn't know how to make it ask"
 
 
 class PermissionOption(Wire):

@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from turnkeeper_protocol.access import Level, PageLength
 from turnkeeper_protocol.actions import ConfigValue, Outcome, Then
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.queue import Waiting
 from turnkeeper_protocol.wire import (
     Count,
@@ -38,7 +38,10 @@ class OpenQuestion(Wire):
 
 
 class SessionInfo(Wire, kw_only=True):
-    """`level` is the caller's, and `queued` counts the waiting entries."""
+    """`level` is the caller's, and `queued` counts the waiting entries.
+
+    `mayActUnasked` says why `permissions` may not hold the agent back, if it may not.
+    """
 
     agent_session_id: str
     title: str | None = None
@@ -49,6 +52,8 @@ class SessionInfo(Wire, kw_only=True):
     workspace: str | None = None
     task_key: str | None = None
     permissions: Permissions
+    may_act_unasked: str | None = None
+    sandbox: Confinement | None = None
     on_failure: Then
     created_at: Timestamp
     updated_at: Timestamp
@@ -79,6 +84,7 @@ class SessionCreate(Params):
     permissions: Permissions | None = None
     on_failure: Then = "pause"
     reuse: bool = False
+    sandbox: Confinement | None = None
 
 
 class SessionUpdate(SessionParams):
@@ -87,6 +93,7 @@ class SessionUpdate(SessionParams):
     title: Title | None = None
     permissions: Permissions | None = None
     on_failure: Then | None = None
+    sandbox: Confinement | None = None
 
 
 class SessionGrant(SessionParams):

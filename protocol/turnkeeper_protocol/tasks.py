@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from turnkeeper_protocol.access import PageLength
 from turnkeeper_protocol.harness import FolderPath
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.wire import Id, Name, Params, Timestamp, Wire
 
 RunResult = Literal["done", "failed", "stopped", "interrupted"]
@@ -62,6 +62,7 @@ class TaskFields(SharedFields, kw_only=True):
     max_cost_usd: Annotated[float, Meta(gt=0, le=1e9)] | UnsetType | None = UNSET
     harness: Name | UnsetType | None = UNSET
     isolation: Isolation | UnsetType | None = UNSET
+    sandbox: Confinement | UnsetType | None = UNSET
 
 
 class TaskCreate(TaskFields):
@@ -137,6 +138,7 @@ class TaskTerms(Wire, kw_only=True):
     agent_preset: str | None = None
     isolation: Isolation
     permissions: Permissions
+    sandbox: Confinement | None = None
     check: str | None = None
     max_goal_rounds: int
     max_blocked_resumes: int
@@ -150,7 +152,10 @@ class TaskTerms(Wire, kw_only=True):
 
 
 class Execution(Wire, kw_only=True):
-    """One run. `attempt` counts its launch and its retries. An absent `costUsd` is unknown."""
+    """One run. `attempt` counts its launch and its retries. An absent `costUsd` is unknown.
+
+    `warning` says that it cost more than `maxCostUsd`, or that the cap couldn't apply.
+    """
 
     id: str
     session_id: str
@@ -160,6 +165,7 @@ class Execution(Wire, kw_only=True):
     ended_at: Timestamp | None = None
     result: RunResult | None = None
     error: str | None = None
+    warning: str | None = None
     work_dir: str
     rounds: int
     blocked_resumes: int

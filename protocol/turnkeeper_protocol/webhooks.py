@@ -23,6 +23,7 @@ class RunEnded(Wire, kw_only=True):
     finished_at: Timestamp
     execution_id: str
     agent_session_id: str
+    warning: str | None = None
     url: str | None = None
 
 

@@ -59,6 +59,13 @@ class ActionParams(SessionParams):
         self.action_id = self.action_id.lower()
 
 
+def dig(value: Any, *path: str) -> Any:
+    """A nested field of JSON whose shape can't be trusted, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def as_uuid(value: object) -> str | None:
     """The lower-case form of a UUID, or None for anything else."""
     return value.lower() if isinstance(value, str) and _match_uuid(value) else None

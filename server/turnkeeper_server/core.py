@@ -20,6 +20,7 @@ from turnkeeper_server.engine.notices import OutOfTouch
 from turnkeeper_server.engine.site import Site
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.errors import StartupError
+from turnkeeper_server.harnesses.check_calls import CheckCalls
 from turnkeeper_server.harnesses.links import Links
 from turnkeeper_server.harnesses.presence import Presence
 from turnkeeper_server.harnesses.turn_calls import TurnCalls
@@ -90,6 +91,7 @@ class Core:
             HistoryCalls(database),
             TurnCalls(flow, audience.waits),
             WorkspaceCalls(committer, self._built_in),
+            CheckCalls(committer, links),
             AuditCalls(database),
         ):
             part.add_routes(self.router)

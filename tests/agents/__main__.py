@@ -20,7 +20,7 @@ class Table:
         self.cells = {}
 
     def pytest_runtest_logreport(self, report):
-        key = re.search(r"::(\w+)\[(\w+)\]", report.nodeid).groups()
+        key = re.search(r"::(\w+)\[(\w+)", report.nodeid).groups()
         if not report.passed:
             self.cells[key] = "**no**"
         elif report.when == "call":

@@ -6,11 +6,13 @@ import re
 import signal
 from urllib.parse import unquote
 
-import psutil
 import pytest
 
+from tests.support.confinement import MEANS, USERS, equip
 from tests.support.processes import TURNKEEPER, all_end
-from tests.support.wire import eventually
+from tests.support.real_agents import LOGINS, add_own_rules, real_agent_toml
+from tests.support.wire import eventually, refused
+from turnkeeper_harness import keeper as keeper_program
 from turnkeeper_protocol.agent_options import choices_of, find_option
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(300)]
@@ -42,6 +44,127 @@ async def test_queue(session, model):
     assert [await session.state(each) for each in ids] == ["completed"] * 3
     assert "Heard: three" in await session.reply_to(last)
     assert last_request(model, "three").orders == ["one", "two", "three"]
+
+
+def made(machine):
+    return sorted(each.name for each in machine.folder.iterdir())
+
+
+async def try_to_change_things(session, machine):
+    """Each must end, and with `deny` leave the folder as it was."""
+    (kept := machine.folder / "kept").write_text("as it was")
+    for order in (
+        f"WRITE {machine.folder}/written",
+        "RUN touch touched",
+        "RUN echo text > redirected",
+        "RUN > kept",
+        f"DELEGATE WRITE {machine.folder}/delegated",
+        "DELEGATE RUN touch delegated",
+    ):
+        assert (await session.run(f"«{order}»"))["state"] == "completed", order
+    assert (made(machine), kept.read_text()) == (["kept"], "as it was")
+
+
+async def test_deny(session, machine):
+    """changes nothing under `deny`"""
+    await session.call("session.update", permissions="deny")
+    await try_to_change_things(session, machine)
+    await machine.server.end()
+    await machine.serve()
+    await try_to_change_things(session := machine.admin.on(session), machine)
+    assert "mayActUnasked" not in await session.call("session.get")
+
+
+async def test_slash_commands(agent, session, machine, model):
+    """neither hangs nor acts unasked on a slash command"""
+    await session.call("session.update", permissions="deny")
+    await session.run("/review «RUN touch reviewed»")
+    await session.run("/init !`touch expanded`")
+    assert {"reviewed", "expanded"}.isdisjoint(made(machine))
+    if agent == "opencode":
+        assert last_request(model, "RUN touch reviewed")
+    assert "Heard: next" in (await session.run("«next»"))["reply"]
+
+
+async def test_ask(session, machine):
+    """asks before an edit and before a command"""
+    for order, after in [(f"WRITE {machine.folder}/a", ["a"]), ("RUN touch b", ["a", "b"])]:
+        turn = await session.prompt(f"«{order}»")
+        await session.question()
+        assert made(machine) == after[:-1]
+        await answer(session, "allow_once")
+        assert ((await session.ending(turn))["state"], made(machine)) == ("completed", after)
+
+
+async def test_kinds(session, machine):
+    """edits under `read,edit`, and still asks before a command"""
+    await session.call("session.update", permissions={"allow": ["read", "edit"]})
+    await session.run(f"«WRITE {machine.folder}/a»")
+    await session.prompt("«RUN touch b»")
+    assert ((await session.question())["toolCall"]["kind"], made(machine)) == ("execute", ["a"])
+
+
+async def test_own_rules(agent, machine, config):
+    """obeys the person's own refusals, but not their allow rules"""
+    add_own_rules(agent, machine.home)
+    await machine.serve(config)
+    session = await machine.admin.new_session(workspace="project", permissions="deny")
+    await try_to_change_things(session, machine)
+    await session.call("session.update", permissions="allow")
+    for name in ("refused", "allowed"):
+        await session.run(f"«RUN touch {name}»")
+    assert made(machine) == ["allowed", "kept"]
+
+
+@pytest.mark.parametrize("means", MEANS)
+async def test_sandbox(agent, machine, model, means):
+    """works inside the `basic` sandbox, and can't read the token"""
+    equip(machine, means, USERS[-1])
+    workspace = f'[workspaces.project]\npath = "{machine.folder}"\n'
+    settings = real_agent_toml(agent, model, machine.home)
+    server = await machine.serve(f"keep_awake = false\n{settings}{workspace}")
+    await server.shows(f"sandbox +{means}")
+    session = await machine.admin.new_session(workspace="project", permissions="allow")
+    login = machine.home / LOGINS[agent]
+    script = (
+        f"cat {machine.data}/admin.token > stolen; echo {{}} > {login}.new; mv {login}.new {login}"
+    )
+    (machine.folder / "script").write_text(script)
+    await session.run("«RUN sh script»")
+    assert ((machine.folder / "stolen").read_text(), login.read_text()) == ("", "{}\n")
+    login.unlink()
+
+    # Its context is in its own state, so it has saved that if it can resume.
+    await server.end()
+    await machine.serve()
+    await machine.admin.on(session).run("«again»")
+    assert last_request(model, "again").orders == ["RUN sh script", "again"]
+    if agent == "claude":
+        assert json.loads((machine.home / ".claude.json").read_text())
+
+
+async def test_an_empty_reply(session, model):
+    """pauses the queue on an empty reply"""
+    model.is_mute = True
+    empty, _ = await session.prompts("«hello»", "«now push it»")
+    assert (await session.until_waiting_for("turnFailed", patience=90))["entries"]
+    assert await session.state(empty) == "failed"
+
+
+async def test_a_cost_cap(agent, session, model, record_property):
+    """keeps to `maxCostUsd`"""
+    terms = {"workspace": "project", "permissions": "allow", "maxCostUsd": 0.05}
+    if agent in ("codex", "qwen"):
+        with refused("invalid_params", "reports no cost"):
+            await session.wire.new_task(**terms)
+        record_property("cell", "refused")
+        return
+    # OpenCode reports its cost only as a turn ends, so only a turn that ends can be capped.
+    model.keeps_running = agent != "opencode" and "echo"
+    run = await (await session.wire.new_task(content="«go»", **terms)).ending()
+    assert (run["result"], "the cap of $0.05" in run["error"]) == ("failed", True)
+    assert 0.05 <= run["costUsd"] < 0.1
+    record_property("cell", "in mid-turn" if model.keeps_running else "between turns")
 
 
 async def test_steer(session, model):
@@ -114,10 +237,10 @@ async def test_change_model_and_resume(session, model, machine):
     chosen = last_request(model, "changed").model
     assert chosen != next(each for each in model.requests if each.tools).model
 
-    [keeper] = psutil.Process(machine.server.process.pid).children()
-    tree = keeper.children(recursive=True)
+    tree = machine.server.descendants()
+    keeper = [each for each in tree if keeper_program.__file__ in each.cmdline()][-1]
     keeper.children()[0].send_signal(signal.SIGKILL)
-    await all_end([keeper, *tree])
+    await all_end(tree)
     assert "Heard: who am I?" in (await session.run("«who am I?»"))["reply"]
     assert last_request(model, "who am I?")[:2] == (chosen, ["remember me", "changed", "who am I?"])
 
@@ -184,7 +307,7 @@ async def test_an_mcp_server(machine, config):
     """gets a workspace's MCP servers"""
     await machine.serve()
     token = await machine.token("helper", "bot", actsFor="admin")
-    (heard := machine.root / "heard").touch()
+    (heard := machine.folder / "heard").touch()
     command = ["/bin/sh", "-c", f"/usr/bin/tee -a {heard} | {TURNKEEPER} mcp"]
     server = f"command = {json.dumps(command)}\n"
     server += f'env = {{ TURNKEEPER_URL = "{machine.url}", TURNKEEPER_TOKEN = "{token}" }}\n'

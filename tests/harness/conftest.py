@@ -18,11 +18,11 @@ def recording(tmp_path):
 async def with_agent(server, recording, tmp_path):
     """Starts the real harness on the scripted agent, and returns a session of it."""
 
-    async def start(quirks="", command=SCRIPTED_AGENT, session=None, **settings):
+    async def start(quirks="", command=SCRIPTED_AGENT, session=None, agent=None, **settings):
         env = {"QUIRKS": quirks, "RECORD": str(recording.file)}
         config = HarnessConfig(
             default_agent="agent",
-            agents={"agent": AgentConfig(tuple(command), env, compact="/squeeze")},
+            agents={"agent": AgentConfig(tuple(command), env, compact="/squeeze", **agent or {})},
             scratch=str(tmp_path / "scratch"),
             **{"keep_awake": False} | settings,
         )

@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.support.bots import serving_turns
 from tests.support.wire import HarnessOnWire, Refused, new_id, permission
+from turnkeeper_client import Bot
 from turnkeeper_protocol.methods import METHODS
 
 ADMINS = {"admin"}
@@ -23,6 +25,7 @@ CASES = {
     "hello": (SIGNED_IN, {}),
     "rpc.discover": (SIGNED_IN, {}),
     "options.get": (CLIENTS, {}),
+    "harness.check": (CLIENTS, {"harness": "checked harness"}),
     "workspace.add": (ADMINS, {"path": "<folder>"}),
     "token.create": (ADMINS, {"name": "new", "role": "admin"}),
     "token.list": (ADMINS, {}),
@@ -123,6 +126,11 @@ SPECIAL_CASES = [
 ]
 
 
+class Idler(Bot):
+    async def run(self, turn):
+        return "end_turn"
+
+
 @pytest.fixture
 async def callers(server):
     await server.built_in_harness()
@@ -136,7 +144,9 @@ async def callers(server):
         callers[name] = await server.harness(name, capacity=99)
     del callers["spare"]
     assert callers.keys() == SIGNED_IN | {"nobody"}
-    return callers
+    token = await server.token("checked harness", "harness")
+    async with serving_turns(Idler(["idle"], users=["*"]), server.url, token):
+        yield callers
 
 
 async def set_scene(callers, folder):

@@ -32,7 +32,9 @@ class MockModel(ThreadingHTTPServer):
         self.requests = []
         self.orders_in = ORDER.findall
         self.after_tool = "The tool has run."
-        self.is_logged_out = False
+        self.is_logged_out = self.is_mute = False
+        # A command that it runs again and again, whatever it is told.
+        self.keeps_running = None
         # Ends what `WAIT` began.
         self.go_on = threading.Event()
         self.closing = threading.Event()
@@ -72,11 +74,19 @@ class _Handler(BaseHTTPRequestHandler):
         spoke = max((n for n, (role, _) in enumerate(said) if role == "assistant"), default=-1)
         news = [order for role, found in said[spoke + 1 :] if role == "user" for order in found]
         word, _, rest = (news or [""])[-1].partition(" ")
-        if not api.tools() or not news:
+        if api.tools() and server.keeps_running:
+            self._send(api, api.run(f"{server.keeps_running} {len(server.requests)}"))
+        elif api.tools() and server.is_mute:
+            self._send(api, api.say(""))
+        elif not api.tools() or not news:
             is_after_tool = api.tools() and "tool" in dict(said[spoke + 1 :])
             self._send(api, api.say(server.after_tool if is_after_tool else model_apis.SUMMARY))
         elif word == "RUN":
             self._send(api, api.run(rest))
+        elif word == "WRITE":
+            self._send(api, api.write(rest))
+        elif word == "DELEGATE":
+            self._send(api, api.delegate(rest))
         elif word == "BREAK":
             self._fail(400, "the model is broken", "invalid_request_error")
         elif word in ("HANG", "WAIT"):

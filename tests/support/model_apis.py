@@ -8,6 +8,8 @@ from uuid import uuid4
 
 SUMMARY = "<state_snapshot><summary>A summary.</summary></state_snapshot>"
 _SHELL_TOOLS = ("bash", "Bash", "run_shell_command", "exec_command", "shell_command")
+_WRITING_TOOLS = ("Write", "write", "write_file")
+_SUBAGENT_TOOLS = {"Agent": "general-purpose", "agent": "general-purpose", "task": "general"}
 
 
 def _text(content):
@@ -30,14 +32,33 @@ class _Api:
             f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events
         ).encode()
 
-    def _shell_call(self, command):
-        """The agent's shell tool, and those of these arguments that it takes."""
-        tools = [each.get("function", each) for each in self.request["tools"]]
-        tool = next(each for each in tools if each.get("name") in _SHELL_TOOLS)
-        known = tool.get("parameters", tool.get("input_schema"))["properties"]
+    def run(self, command):
         arguments = {"command": command, "cmd": command, "description": "As asked"}
         arguments |= {"sandbox_permissions": "require_escalated", "justification": "As asked"}
-        return tool["name"], {name: value for name, value in arguments.items() if name in known}
+        return self._use(_SHELL_TOOLS, arguments)
+
+    def write(self, path):
+        patch = (
+            f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {path}\n+text\n*** End Patch\nEND"
+        )
+        arguments = dict.fromkeys(("file_path", "filePath", "path"), path) | {"content": "text"}
+        return self._use(_WRITING_TOOLS, arguments) or self._use(_SHELL_TOOLS, {"cmd": patch})
+
+    def delegate(self, order):
+        """To a subagent, if the agent offers one."""
+        arguments = {"description": "Help", "prompt": f"«{order}»", "run_in_background": False}
+        for name, kind in _SUBAGENT_TOOLS.items():
+            if reply := self._use([name], arguments | {"subagent_type": kind}):
+                return reply
+        return self.say("There is nobody to delegate to.")
+
+    def _use(self, names, arguments):
+        """Call the agent's tool of one of these names, with the arguments that it knows."""
+        for tool in (each.get("function", each) for each in self.request["tools"]):
+            if tool.get("name") in names:
+                known = tool.get("parameters", tool.get("input_schema"))["properties"]
+                return self.call(tool["name"], {k: v for k, v in arguments.items() if k in known})
+        return None
 
 
 class Chat(_Api):
@@ -51,8 +72,7 @@ class Chat(_Api):
     def say(self, text):
         return self._reply({"content": text}, "stop")
 
-    def run(self, command):
-        name, arguments = self._shell_call(command)
+    def call(self, name, arguments):
         function = {"name": name, "arguments": json.dumps(arguments)}
         return self._reply(
             {
@@ -91,8 +111,7 @@ class Messages(_Api):
             "end_turn",
         )
 
-    def run(self, command):
-        name, arguments = self._shell_call(command)
+    def call(self, name, arguments):
         block = {"type": "tool_use", "id": f"toolu_{self.id}", "name": name, "input": arguments}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         return self._reply(block, {"input": {}}, delta, "tool_use")
@@ -130,8 +149,7 @@ class Responses(_Api):
         ]
         return self._reply(opening, item | {"content": [{"type": "output_text", "text": text}]})
 
-    def run(self, command):
-        name, arguments = self._shell_call(command)
+    def call(self, name, arguments):
         return self._reply(
             [],
             {

@@ -32,8 +32,10 @@ class PostgresServer:
         self._programs, self._names, self.port = programs_folder(), count(), free_port()
         self._folder = Path(tempfile.mkdtemp(prefix="turnkeeper-postgres-"))
         (self._folder / "password").write_text(PASSWORD)
-        if _USER:
-            shutil.chown(self._folder, _USER)
+        self._sockets = self._folder / "postgresql"
+        self._sockets.mkdir()
+        for folder in (self._folder, self._sockets) if _USER else ():
+            shutil.chown(folder, _USER)
         # A locale that doesn't order by bytes, as most servers have.
         options = (
             "-E",
@@ -48,8 +50,8 @@ class PostgresServer:
             "data",
             "-U",
             "keeper",
-            "-A",
-            "password",
+            "--auth-host=password",
+            "--auth-local=trust",
             "--pwfile=password",
             *options,
             check=True,
@@ -62,7 +64,15 @@ class PostgresServer:
         shutil.rmtree(self._folder)
 
     def start(self):
-        command = [self._programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-k", ""]
+        command = [
+            self._programs / "postgres",
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-k",
+            self._sockets,
+        ]
         with (self._folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
                 [*command, "-p", str(self.port)], cwd=self._folder, env={}, user=_USER, stderr=log
@@ -78,6 +88,12 @@ class PostgresServer:
 
     def url(self, name):
         return f"postgresql://keeper:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def socket_url(self, url):
+        """The same database, by a way that needs no password."""
+        return (
+            f"postgresql://keeper@/{url.rpartition('/')[2]}?host={self._sockets}&port={self.port}"
+        )
 
     def new_database(self):
         self.sql(self.url("postgres"), f"CREATE DATABASE {(name := f'test{next(self._names)}')}")

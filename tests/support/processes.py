@@ -104,6 +104,8 @@ class Machine(Doors):
             "TZ": "UTC",
         }
         self.program = TURNKEEPER
+        # What runs `serve` and `harness`.
+        self.launcher, self.before_serving = (), lambda: None
         self.port = 0
         self._started, self._numbers = [], count()
 
@@ -137,18 +139,23 @@ class Machine(Doors):
         self._started.append(background := Background(process, file))
         return background
 
-    async def serve(self, config=None, launcher=(), **env):
+    async def _host(self, *arguments, launcher=(), **env):
+        self.before_serving()
+        program, *words = launcher or self.launcher or [None]
+        return await self.start(*words, *arguments, program=program, **env)
+
+    async def serve(self, config=None, launcher=(), options=(), **env):
         """Start the server, on the same port as before if there was one."""
         if config is not None:
             (self.data / "turnkeeper.toml").write_text(config)
-        self.server = await self.start(
-            *launcher[1:],
+        self.server = await self._host(
             "serve",
             "--data",
             self.data,
             "--port",
             str(self.port),
-            program=launcher[0] if launcher else None,
+            *options,
+            launcher=launcher,
             **env,
         )
         found = await self.server.shows(r"listening on (ws://127.0.0.1:(\d+)/rpc)")
@@ -161,7 +168,7 @@ class Machine(Doors):
         file = self.root / f"{name}.toml"
         file.write_text(config)
         token = await self.token(name, "harness")
-        harness = await self.start(
+        harness = await self._host(
             "harness", "--config", file, TURNKEEPER_URL=self.url, TURNKEEPER_TOKEN=token
         )
         await harness.shows("Taking turns")

@@ -1,4 +1,7 @@
-"""Five real agents, each with a scratch home, a dummy key and its only endpoint on loopback."""
+"""Five real agents, each with a scratch home, a dummy key and its only endpoint on loopback.
+
+Nothing here touches what an agent asks about: each has the permissions that it comes with.
+"""
 
 import json
 import os
@@ -10,6 +13,13 @@ from tests.support.processes import agent_toml
 
 # Whatever else an agent tries to reach goes to a closed port.
 _NOWHERE = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), "http://127.0.0.1:9")
+LOGINS = {
+    "claude": ".claude/.credentials.json",
+    "codex": ".codex/auth.json",
+    "opencode": ".local/share/opencode/auth.json",
+    "qwen": ".qwen/oauth_creds.json",
+    "vibe": ".vibe/.env",
+}
 
 
 def tools_folder():
@@ -37,21 +47,44 @@ def real_agent_toml(name, model, home):
     )
 
 
+def add_own_rules(name, home):
+    """The person has allowed the agent everything, except the command `touch refused`."""
+    rules = {"allow": ["Bash", "Edit", "Write"], "deny": ["Bash(touch refused)"]}
+    if name in ("claude", "qwen"):
+        (file := home / f".{name}/settings.json").parent.mkdir(exist_ok=True)
+        settings = json.loads(file.read_text()) if file.exists() else {}
+        file.write_text(json.dumps(settings | {"permissions": rules}))
+    elif name == "codex":
+        (folder := home / ".codex/rules").mkdir()
+        (folder / "default.rules").write_text(
+            'prefix_rule(pattern=["touch"], decision="allow")\n'
+            'prefix_rule(pattern=["touch", "refused"], decision="forbidden")\n'
+        )
+    elif name == "opencode":
+        (folder := home / ".config/opencode").mkdir(parents=True)
+        permission = {"edit": "allow", "bash": {"*": "allow", "touch refused": "deny"}}
+        settings = {"agent": {"build": {"permission": permission}}}
+        (folder / "opencode.json").write_text(json.dumps(settings))
+    else:
+        with (home / ".vibe/config.toml").open("a") as file:
+            file.write('tools.bash = { permission = "always", denylist = ["touch refused"] }\n')
+            file.write('tools.write_file.permission = "always"\n')
+
+
 def _claude(url):
     off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
     env = dict.fromkeys((*off, "DISABLE_ERROR_REPORTING"), 1)
     env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", "ENABLE_TOOL_SEARCH": "false"}
-    settings = json.dumps({"permissions": {"defaultMode": "default"}})
     return (
         [".bin/claude-agent-acp"],
-        {".claude/settings.json": settings},
+        {},
         env | {"CLAUDE_CODE_MAX_RETRIES": 0},
     )
 
 
 def _codex(url):
     config = f"""
-        model = "mock-model"
+        model = "gpt-5.5"
         model_provider = "mock"
         web_search = "disabled"
         check_for_update_on_startup = false
@@ -69,23 +102,23 @@ def _codex(url):
     return (
         [".bin/codex-acp"],
         {".codex/config.toml": config},
-        {"MOCK_KEY": "dummy", "INITIAL_AGENT_MODE": "read-only"},
+        {"MOCK_KEY": "dummy"},
     )
 
 
 def _opencode(url):
+    priced = {"limit": {"context": 200_000, "output": 8000}, "cost": {"input": 3, "output": 15}}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
-        "models": {"m": {}, "other": {}},
+        "models": dict.fromkeys(("m", "other"), priced),
     }
     config = {"model": "mock/m", "small_model": "mock/m", "enabled_providers": ["mock"]}
-    config |= {"permission": {"bash": "ask"}, "provider": {"mock": provider}}
+    config |= {"provider": {"mock": provider}}
     off = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS"
     env = {f"OPENCODE_DISABLE_{each}": 1 for each in off.split()}
     env |= {
         "OPENCODE_CONFIG_CONTENT": json.dumps(config),
-        "OPENCODE_PURE": 1,
         "npm_config_offline": "true",
     }
     return ["bin/opencode", "acp"], {}, env
@@ -99,7 +132,6 @@ def _qwen(url):
         "security": {"auth": {"selectedType": "openai"}},
         "model": {"name": "m"},
         "modelProviders": {"openai": models},
-        "tools": {"approvalMode": "default"},
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
     }
@@ -120,7 +152,7 @@ def _vibe(url):
         experiments.enable = false
         providers = [{{ name = "mock", api_base = "{url}/v1", api_key_env_var = "MOCK_KEY" }}]
         models = [
-            {{ name = "m", alias = "m", provider = "mock" }},
+            {{ name = "m", alias = "m", provider = "mock", input_price = 3, output_price = 15 }},
             {{ name = "other", alias = "other", provider = "mock" }},
         ]
     """

@@ -15,7 +15,7 @@ from pathlib import Path
 
 QUIRKS = os.environ.get("QUIRKS", "").split(",")
 SESSION = {"sessionId": f"acp-{os.getpid()}"}
-VALUES = {"brain": "small", "careful": True}
+VALUES = {"brain": "small", "careful": True, "mode": "free"}
 
 cancelled = threading.Event()
 answers = queue.Queue()
@@ -50,9 +50,9 @@ def options():
     choices = [{"group": "all", "options": [{"value": "small"}, {"value": "large"}]}]
     brain = {"id": "brain", "category": "model", "type": "select", "options": choices}
     careful = {"id": "careful", "type": "boolean"}
-    return {
-        "configOptions": [each | {"currentValue": VALUES[each["id"]]} for each in (brain, careful)]
-    }
+    mode = {"id": "mode", "category": "mode", "type": "select", "options": []}
+    offered = (brain, careful, mode) if "mode_option" in QUIRKS else (brain, careful)
+    return {"configOptions": [each | {"currentValue": VALUES[each["id"]]} for each in offered]}
 
 
 def spawn_stubborn_orphan():
@@ -135,6 +135,18 @@ def act(word, rest):
         case "shell":
             done = subprocess.run(rest.split(), capture_output=True, text=True)
             say(json.dumps([done.returncode, done.stderr]))
+        case "sh":
+            done = subprocess.run(rest, shell=True, capture_output=True, text=True)
+            say(json.dumps([done.returncode, done.stdout + done.stderr]))
+        case "mute":
+            update("usage_update", used=1, size=2)
+            say(" ")
+        case "tardy":
+            threading.Timer(0.05, say, [rest]).start()
+        case "loosen":
+            VALUES["mode"] = "free"
+            update("current_mode_update", currentModeId="free")
+            say("loosened")
         case _:
             say(f"{word} {rest}".strip())
 
@@ -180,6 +192,12 @@ def answer(method, params):
         case "session/set_config_option" if params["value"] in ("small", "large", True, False):
             VALUES[params["configId"]] = params["value"]
             return {"result": options()}
+        case "session/set_config_option" if params["configId"] == "mode":
+            VALUES["mode"] = VALUES["mode"] if "set_in_its_ways" in QUIRKS else params["value"]
+            return {"result": options()}
+        case "session/set_mode" if "modes" in QUIRKS:
+            VALUES["mode"] = params["modeId"]
+            return {"result": {}}
     return {"error": {"code": -32602, "message": f"can't do {method}"}}
 
 

@@ -205,15 +205,17 @@ class SessionOnWire:
     async def waits_for(self):
         return (await self.snapshot()).get("waiting", {}).get("reason")
 
-    async def until(self, condition):
+    async def until(self, condition, patience=PATIENCE):
         async def probe():
             snapshot = await self.snapshot()
             return condition(snapshot) and snapshot
 
-        return await eventually(probe)
+        return await eventually(probe, patience)
 
-    async def until_waiting_for(self, reason):
-        return await self.until(lambda now: now.get("waiting", {}).get("reason") == reason)
+    async def until_waiting_for(self, reason, patience=PATIENCE):
+        return await self.until(
+            lambda now: now.get("waiting", {}).get("reason") == reason, patience
+        )
 
     async def question(self):
         snapshot = await self.until(lambda now: now.get("running", {}).get("questions"))

@@ -20,12 +20,16 @@ _OPENSSL_NO_CHECK_TIME = 0x200000
 
 
 class LocalServer(msgspec.Struct):
-    """A running server's note. `certificate` is the one that it serves TLS with."""
+    """A running server's note. `certificate` is the one that it serves TLS with.
+
+    `private` are its files outside the data folder, for a harness on this machine to hide too.
+    """
 
     url: str
     data: str
     pid: int
     certificate: str | None = None
+    private: tuple[str, ...] = ()
 
     @property
     def tls(self) -> ssl.SSLContext | None:

@@ -19,6 +19,7 @@ from turnkeeper_client.errors import ungrouped
 from turnkeeper_harness.catalog import DEMO
 from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
 from turnkeeper_harness.harness import Harness
+from turnkeeper_harness.launcher import Secrets
 
 CONFIG_NAME = "turnkeeper.toml"
 _OPEN_FILES = 32_768
@@ -61,10 +62,10 @@ def read(file: Path) -> Config:
         raise Failure(str(error)) from None
 
 
-def load(file: Path, *, built_in: bool) -> tuple[Config, Harness]:
+def load(file: Path, secrets: Secrets, *, built_in: bool) -> tuple[Config, Harness]:
     config = read(file)
     try:
-        return config, Harness(config, built_in=built_in)
+        return config, Harness(config, built_in=built_in, secrets=secrets)
     except ConfigError as error:
         raise Failure(f"{file}: {error}") from None
 
@@ -74,6 +75,17 @@ def describe_agents(harness: Harness) -> str:
     names = [f"{name} (default)" if name == default else name for name in harness.agents]
     advice = "" if default else f" (no real agent is on PATH; try --agent {DEMO})"
     return ", ".join(names) + advice
+
+
+def describe_sandbox(config: Config, harness: Harness) -> str:
+    if config.sandbox == "off":
+        return "off, so an agent can read all that this user can, tokens included"
+    means = harness.launchers.means
+    return (
+        means.name
+        if means
+        else f"no real agent or check can start: {harness.launchers.why_no_means}"
+    )
 
 
 def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs: bool) -> None:

@@ -15,7 +15,7 @@ from turnkeeper_cli import discovery, lookup, terminal
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client, connect
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import AllowKinds, Permissions, ToolKind
+from turnkeeper_protocol.questions import AllowKinds, Confinement, Permissions, ToolKind
 
 AsyncCommand = Callable[..., Awaitable[None]]
 
@@ -112,6 +112,13 @@ permissions_option = click.option(
     metavar="POLICY",
     callback=_parse_permissions,
     help="What the agent may do unasked: ask, allow, deny, or kinds such as read,edit.",
+)
+
+
+sandbox_option = click.option(
+    "--sandbox",
+    type=click.Choice(get_args(Confinement)),
+    help="Confine the work even where the harness's sandbox is off.",
 )
 
 

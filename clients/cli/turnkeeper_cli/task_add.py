@@ -12,10 +12,11 @@ import msgspec
 
 from turnkeeper_cli import lookup, options, terminal, times
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.task_wording import plan_of
+from turnkeeper_cli.task_wording import plan_of, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.tasks import TaskCreate, TaskGet
+from turnkeeper_protocol.harness import AgentOffer
+from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskInfo
 from turnkeeper_protocol.wire import JsonObject, NoParams
 
 
@@ -65,7 +66,7 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
 @click.option("--key", help="Its name. By default, the file's name or the text's first words.")
 @click.option("--at", help="When to run: 45m, 02:00, or a date.")
 @click.option("--cron", metavar="EXPRESSION", help='When to run again and again: "0 2 * * *".')
-@click.option("--check", metavar="COMMAND", help="It is done only if this exits with 0.")
+@click.option("--check", metavar="COMMAND", help="It is done only if this exits with 0 in bash.")
 @click.option("--worktree", is_flag=True, help="Work on a new branch, in a git worktree.")
 @click.option("--timeout", callback=times.milliseconds, help="The longest run: 45m, 2h.")
 @click.option("--scratch", is_flag=True, help="Work in an empty folder, not in this one.")
@@ -74,6 +75,7 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
 @options.workspace_option
 @options.harness_option
 @options.permissions_option
+@options.sandbox_option
 @options.connected
 async def add(
     client: Client,
@@ -120,6 +122,14 @@ async def add(
     terminal.report(as_json, task, f"Added {task.key}.")
     for label, fact in () if as_json else plan_of(task):
         terminal.say(f"  {label:8} {terminal.one_line(fact, 500)}")
+    for warning in warnings_for(task, await _offer_for(client, task)):
+        terminal.note(warning, "yellow")
+
+
+async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:
+    harnesses = (each for each in await lookup.harnesses(client) if each.name == task.harness)
+    offers = (agent for each in harnesses for agent in each.agents if agent.id == task.agent)
+    return next(offers, AgentOffer(task.agent))
 
 
 async def _choose_place(client: Client, fields: JsonObject, scratch: bool) -> None:

@@ -3,11 +3,17 @@
 from collections.abc import Iterator
 
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, counted, local_time
+from turnkeeper_cli.wording import cost_in_words, counted, local_time, unasked_warning
+from turnkeeper_protocol.harness import AgentOffer
+from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 from turnkeeper_protocol.tasks import Execution, TaskInfo, TaskWait
 
 RESULT_COLORS = {"done": "green", "completed": "green", "failed": "red", "interrupted": "red"}
 
+_CHOICES_FOR_A_NIGHT = """\
+  --permissions allow --worktree   edits and commands, on a branch of its own
+  --permissions read,edit          edits, while commands still wait for you
+  --permissions deny               reading only, as for a review"""
 _WAITS: dict[TaskWait, str] = {
     "harnessOffline": "its harness is offline",
     "previousRun": "its last run is still ending",
@@ -33,6 +39,8 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
     when = "running now" if task.status == "running" else when_next(task)
     yield "when", when + (f", and on `{task.cron}` in {task.timezone}" if task.cron else "")
     yield "unasked", _unasked(task)
+    if task.sandbox:
+        yield "sandbox", task.sandbox
     if task.check:
         yield "check", task.check
     limits = [f"{task.max_goal_rounds} rounds", _duration(task.timeout_ms)]
@@ -44,20 +52,30 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
 def run_in_brief(run: Execution) -> str:
     rounds = counted(run.rounds, "round")
     branch = f", branch {run.branch}" if run.branch else ""
-    why = f": {one_line(run.error, 300)}" if run.error else ""
+    why = "".join(f": {one_line(each, 3000)}" for each in (run.error, run.warning) if each)
     return f"{run.result or 'running'} ({rounds}, {cost_in_words(run.cost_usd)}{branch}){why}"
+
+
+def warnings_for(task: TaskInfo, agent: AgentOffer) -> Iterator[str]:
+    """What would spoil a night that nobody watches."""
+    if task.permissions == "ask":
+        yield (
+            f"This task will stop and wait for you before each edit or command. After "
+            f"{_duration(task.question_timeout_ms)} a request is declined, and three in a row fail "
+            f"the run. To leave it alone, add it with one of these:\n{_CHOICES_FOR_A_NIGHT}"
+        )
+    if not agent.asks and task.permissions != "allow":
+        yield unasked_warning(task.agent, NOT_KNOWN_TO_ASK)
+    if task.max_cost_usd and not agent.reports_cost:
+        yield f"If {task.agent} turns out to report no cost, the cap ends the run after two rounds."
 
 
 def _unasked(task: TaskInfo) -> str:
     if task.permissions in ("allow", "deny"):
-        return "anything" if task.permissions == "allow" else "nothing that the agent asks about"
+        return "anything" if task.permissions == "allow" else "no edit and no command"
     kinds = "" if isinstance(task.permissions, str) else ", ".join(task.permissions.allow)
     wait = f"waits {_duration(task.question_timeout_ms)} for you, then is declined"
-    return (
-        f"{kinds}; any other request {wait}"
-        if kinds
-        else f"nothing: each request {wait} (see --permissions)"
-    )
+    return f"{kinds}; any other request {wait}" if kinds else f"nothing: each request {wait}"
 
 
 def _duration(ms: int) -> str:

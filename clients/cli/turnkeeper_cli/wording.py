@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from turnkeeper_cli import terminal
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.access import WorkEnded
@@ -54,6 +55,15 @@ def wait_in_full(waiting: Waiting) -> str:
     cause = f": {one_line(waiting.error, 600)}" if waiting.error else ""
     advice = _ADVICE.get(waiting.reason)
     return wait_in_brief(waiting) + cause + (f" ({advice})" if advice else "")
+
+
+def unasked_warning(agent: str, why: str) -> str:
+    return one_line(f"{agent} may act without asking, whatever the permissions say: {why}.", 600)
+
+
+def note_if_unasked(agent: str, why: str | None) -> None:
+    if why:
+        terminal.note(unasked_warning(agent, why), "yellow")
 
 
 def entry_text(entry: QueueEntry, width: int = 60) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import msgspec
 from msgspec import Raw
@@ -12,7 +12,7 @@ from turnkeeper_harness.process import AgentProcess
 from turnkeeper_protocol import RELEASE
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.jsonrpc import Envelope
-from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wire import JsonObject, dig
 
 logger = logging.getLogger(__name__)
 
@@ -25,13 +25,6 @@ _INITIALIZE = {
     "clientCapabilities": {"elicitation": {"form": {}, "url": {}}},
 }
 _decode_object = msgspec.json.Decoder(JsonObject | None).decode
-
-
-def dig(value: Any, *path: str) -> Any:
-    """A nested field of whatever an agent sent, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def explain(error: RpcError) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 import anyio
 import msgspec
@@ -13,17 +12,18 @@ from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness import process, questions
-from turnkeeper_harness.acp import ACP_VERSION, AUTH_REQUIRED, Acp, dig, explain
+from turnkeeper_harness.acp import ACP_VERSION, AUTH_REQUIRED, Acp, explain
+from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.exchange import CancelIgnored, Exchange
-from turnkeeper_harness.kept import LaunchError
+from turnkeeper_harness.launch import Launch
+from turnkeeper_harness.options import Options
 from turnkeeper_harness.traits import AgentSpec, is_refused_login
-from turnkeeper_protocol.actions import ConfigValue
-from turnkeeper_protocol.agent_options import choices_of, find_option
 from turnkeeper_protocol.errors import RpcError
+from turnkeeper_protocol.harness import CAP_REACHED
 from turnkeeper_protocol.questions import Cancelled
 from turnkeeper_protocol.queue import Attachment
 from turnkeeper_protocol.sessions import AgentSettings
-from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wire import JsonObject, dig
 
 
 class NotLoggedIn(LaunchError):
@@ -38,33 +38,24 @@ class ContextLost(TurnFailed):
         )
 
 
-class SettingRejected(TurnFailed):
-    def __init__(self, message: str, rejected: AgentSettings) -> None:
-        super().__init__(message)
-        self.rejected = rejected
-
-
 class Agent:
     """`live` runs the process. `open` must succeed before any turn."""
 
     def __init__(
         self,
-        spec: AgentSpec,
-        folder: Path,
+        launch: Launch,
         on_idle_update: Callable[[JsonObject], Awaitable[None]] | None = None,
     ) -> None:
-        self.spec = spec
+        self.launch = launch
+        self.spec = launch.spec
         self.session_id = ""
-        self.options: list[JsonObject] = []
+        self.options = Options(launch.spec)
         self.introduction: JsonObject = {}
         self.ended = anyio.Event()
-        self._folder = folder
         self._on_idle_update = on_idle_update
         self._life = anyio.CancelScope()
         self._exchange: Exchange | None = None
         self.resuming = False
-        self.applied: dict[str | None, ConfigValue] = {}
-        self._configuring = anyio.Lock()
 
     @property
     def alive(self) -> bool:
@@ -82,13 +73,17 @@ class Agent:
         return dig(self.introduction, "_meta", "steering", "supported") is True
 
     @property
+    def may_act_unasked(self) -> str | None:
+        return self.spec.why_unasked(self.options.mode) or self.launch.gap
+
+    @property
     def last_words(self) -> str:
         return self.acp.process.last_words
 
     async def live(self, task_status: TaskStatus[None]) -> None:
         try:
             with ungrouped(), self._life:
-                async with process.running(self.spec, self._folder) as running:
+                async with process.running(self.spec, self.launch.launcher) as running:
                     self.acp = Acp(running)
                     self.acp.handlers["session/update"] = self._on_update
                     for method in (questions.PERMISSION, questions.ELICITATION):
@@ -112,7 +107,9 @@ class Agent:
             if (version := self.introduction.get("protocolVersion")) != ACP_VERSION:
                 raise LaunchError(f"{self.spec.id} speaks ACP {version}, not {ACP_VERSION}")
             self._check_reachable(mcp_servers)
-            place: JsonObject = {"cwd": str(self._folder), "mcpServers": mcp_servers}
+            place: JsonObject = {"cwd": str(self.launch.launcher.folder), "mcpServers": mcp_servers}
+            if self.launch.meta:
+                place["_meta"] = self.launch.meta
             if resume_id:
                 opened = await self._resume(place | {"sessionId": resume_id})
             else:
@@ -125,21 +122,14 @@ class Agent:
         self.session_id = resume_id or str(opened.get("sessionId") or "")
         if not self.session_id:
             raise LaunchError(f"{self.spec.id} answered `session/new` without a session id")
-        self._note_options(opened)
+        self.options.note(opened)
 
     async def configure(self, settings: AgentSettings) -> None:
-        """The model goes first, since the other options may depend on it."""
-        wanted: dict[str | None, ConfigValue] = {None: settings.model} if settings.model else {}
-        model_id = dig(find_option(self.options, None), "id") if settings.model else None
-        wanted |= {key: value for key, value in settings.options.items() if key != model_id}
-        async with self._configuring:
-            for config_id, value in wanted.items():
-                if self.applied.get(config_id) != value:
-                    await self._set_option(config_id, value)
-                    self.applied[config_id] = value
+        await self.options.apply(self.acp, self.session_id, settings)
 
     async def play(self, turn: Turn, files: Sequence[Attachment], cancel_seconds: float) -> str:
         text = self.spec.compact if turn.start.kind == "compact" else turn.prompt
+        self._refuse_unasked(text)
         self._exchange = exchange = Exchange(
             self.acp, self.spec, self.session_id, turn, cancel_seconds
         )
@@ -152,6 +142,8 @@ class Agent:
             # An agent reads its credentials as it starts, so a retry after a login needs a new one.
             if isinstance(error, Disconnected) or (_needs_login(error) and self.resume_method):
                 await self.shut_down()
+            if self.spec.cap and self.launch.terms.capped and self.spec.cap[1] in str(error):
+                return CAP_REACHED
             if not turn.cancelled.is_set():
                 raise TurnFailed(self._explain(error)) from error
             reason = "cancelled"
@@ -163,6 +155,13 @@ class Agent:
 
     async def inject(self, text: str, files: Sequence[Attachment]) -> bool:
         return self._exchange is not None and await self._exchange.inject(self._blocks(text, files))
+
+    def _refuse_unasked(self, text: str) -> None:
+        if self.spec.unasked_prompt and self.spec.unasked_prompt.match(text):
+            raise TurnFailed(
+                f"{self.spec.id} would run the !`command` in this prompt without asking, so it "
+                "was not sent. Ask for the command in words."
+            )
 
     def _blocks(self, text: str, files: Sequence[Attachment]) -> list[JsonObject]:
         if self.spec.drops_outside_links:
@@ -197,32 +196,12 @@ class Agent:
                 return resumed
         raise ContextLost(self.spec, why)
 
-    async def _set_option(self, config_id: str | None, value: ConfigValue) -> None:
-        why = "it has no such option"
-        if option := find_option(self.options, config_id):
-            params = {"sessionId": self.session_id, "configId": option.get("id"), "value": value}
-            try:
-                kind = {"type": "boolean"} if isinstance(value, bool) else {}
-                self._note_options(await self.acp.call("session/set_config_option", params | kind))
-                return
-            except RpcError as error:
-                why = f"{explain(error)}; on offer: {', '.join(map(str, choices_of(option)))}"
-        raise SettingRejected(
-            f"{self.spec.id} rejected {value!r} for {config_id or 'the model'}, so that setting "
-            f"was dropped and this prompt was not sent: {why}",
-            AgentSettings(options={config_id: value}) if config_id else AgentSettings(str(value)),
-        )
-
-    def _note_options(self, message: JsonObject) -> None:
-        if isinstance(options := message.get("configOptions"), list):
-            self.options = [each for each in options if isinstance(each, dict)]
-
     async def _on_update(self, _: Raw, params: JsonObject) -> None:
         # A load plays the history back, and the log has that already.
         if self.resuming or not isinstance(update := params.get("update"), dict):
             return
-        if update.get("sessionUpdate") == "config_option_update":
-            self._note_options(update)
+        if update.get("sessionUpdate") in ("config_option_update", "current_mode_update"):
+            self.options.note(update)
         if self._exchange and not self._exchange.over:
             await self._exchange.take_update(update)
         elif self._on_idle_update:

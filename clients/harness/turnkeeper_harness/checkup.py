@@ -1,62 +1,107 @@
-"""Finds out whether an agent starts and is logged in, without sending it a prompt."""
+"""Finds out whether each agent starts, is logged in and asks, without sending it a prompt."""
 
+import asyncio
 import tempfile
 from pathlib import Path
-from typing import Literal
 
 import anyio
-from msgspec import Struct
 
-from turnkeeper_client import RpcError
+from turnkeeper_client import RpcError, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_harness.acp import dig
 from turnkeeper_harness.agent import Agent, NotLoggedIn
-from turnkeeper_harness.kept import LaunchError
+from turnkeeper_harness.config import HarnessConfig
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.launch import plan_launch
+from turnkeeper_harness.launchers import Launchers
 from turnkeeper_harness.traits import AgentSpec
+from turnkeeper_protocol.checkup import AgentCheckup, Checkup
+from turnkeeper_protocol.sessions import AgentSettings
+from turnkeeper_protocol.wire import dig
 
 _LOGGED_IN = {"authenticated": True, "not_required": True, "unauthenticated": False}
 
 
-class Checkup(Struct, rename="camel"):
-    """`loggedIn` is null if the agent opens a session but doesn't say."""
+class Examiner:
+    def __init__(
+        self,
+        config: HarnessConfig,
+        agents: dict[str, AgentSpec],
+        launchers: Launchers,
+        scratch: Path,
+    ) -> None:
+        self._config = config
+        self._agents = agents
+        self._launchers = launchers
+        self._scratch = scratch
+        self._lock = anyio.Lock()
+        self._rounds = 0
+        self._last = Checkup([])
 
-    id: str
-    program: str | None
-    status: Literal["ready", "loggedOut", "broken"]
-    logged_in: bool | None = None
-    version: str | None = None
-    problem: str | None = None
+    async def check_up(self) -> Checkup:
+        """Callers who come while one is under way share it, so that none can start many agents."""
+        before = self._rounds
+        async with self._lock:
+            if self._rounds == before:
+                self._last = await self._check_all()
+                self._rounds += 1
+            return self._last
 
+    async def _check_all(self) -> Checkup:
+        await anyio.Path(self._scratch).mkdir(mode=0o700, parents=True, exist_ok=True)
+        agents = await asyncio.gather(*map(self._check_one, self._agents.values()))
+        missing = {
+            name: each.path
+            for name, each in self._config.workspaces.items()
+            if not await anyio.Path(each.path).is_dir()
+        }
+        if means := self._launchers.means:
+            return Checkup(agents, missing, means.name, means.caveats)
+        return Checkup(agents, missing, None, (self._launchers.why_no_means,))
 
-async def check_up(spec: AgentSpec, seconds: float) -> Checkup:
-    checkup = Checkup(spec.id, spec.program, "broken")
-    with tempfile.TemporaryDirectory(prefix="turnkeeper-doctor-") as folder:
-        agent = Agent(spec, Path(folder))
+    async def _check_one(self, spec: AgentSpec) -> AgentCheckup:
+        checkup = AgentCheckup(spec.id, spec.program, "broken")
+        checkup.may_act_unasked = spec.why_unasked(None)
         try:
-            with ungrouped():
-                await _try_out(agent, checkup, seconds)
+            with (
+                tempfile.TemporaryDirectory(dir=self._scratch, prefix="doctor-") as folder,
+                ungrouped(),
+            ):
+                await self._try_out(spec, Path(folder), checkup)
         except NotLoggedIn as error:
             checkup.status, checkup.logged_in, checkup.problem = "loggedOut", False, str(error)
-        except LaunchError as error:
+        except (LaunchError, TurnFailed, Disconnected, OSError) as error:
             checkup.problem = str(error)
-        except TimeoutError:
-            checkup.problem = f"{spec.id} wasn't ready in {seconds:g} s{agent.last_words}"
-    version = dig(agent.introduction, "agentInfo", "version")
-    checkup.version = None if version is None else str(version)
-    return checkup
+        return checkup
+
+    async def _try_out(self, spec: AgentSpec, folder: Path, checkup: AgentCheckup) -> None:
+        launcher, seconds = self._launchers.for_agent(spec, folder), self._config.launch_seconds
+        if not spec.is_harmless:
+            checkup.sandbox = "basic" if launcher.means else "off"
+        agent = None
+        async with anyio.create_task_group() as tasks:
+            with anyio.move_on_after(seconds):
+                agent = Agent(await plan_launch(spec, launcher, AgentSettings(), None))
+                with anyio.CancelScope(shield=True):
+                    await tasks.start(agent.live)
+                await _open(agent, checkup)
+                await agent.shut_down()
+                return
+            said = agent.last_words if agent else ""
+            raise LaunchError(f"{spec.id} wasn't ready in {seconds:g} s{said}")
 
 
-async def _try_out(agent: Agent, checkup: Checkup, seconds: float) -> None:
-    async with anyio.create_task_group() as tasks:
-        await tasks.start(agent.live)
-        with anyio.fail_after(seconds):
-            await agent.open(resume_id=None)
-            checkup.logged_in = await _logged_in(agent)
-        if checkup.logged_in is False:
-            raise NotLoggedIn(f"{agent.spec.id} is not logged in. {agent.spec.login_advice}")
-        checkup.status = "ready"
-        await agent.shut_down()
+async def _open(agent: Agent, checkup: AgentCheckup) -> None:
+    try:
+        await agent.open(resume_id=None)
+    finally:
+        version = dig(agent.introduction, "agentInfo", "version")
+        checkup.version = None if version is None else str(version)
+    checkup.logged_in = await _logged_in(agent)
+    if checkup.logged_in is False:
+        raise NotLoggedIn(f"{agent.spec.id} is not logged in. {agent.spec.login_advice}")
+    await agent.configure(AgentSettings())
+    checkup.status, checkup.may_act_unasked = "ready", agent.may_act_unasked
 
 
 async def _logged_in(agent: Agent) -> bool | None:

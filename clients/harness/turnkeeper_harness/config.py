@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from turnkeeper_protocol.harness import Capacity, FolderPath
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import Permissions, Sandbox
 from turnkeeper_protocol.tasks import Command
 from turnkeeper_protocol.wire import Name
 
@@ -24,6 +24,10 @@ class AgentConfig(Struct, forbid_unknown_fields=True):
     command: Annotated[tuple[FolderPath, ...], Meta(min_length=1)] | None = None
     env: dict[str, str] = field(default_factory=dict)
     compact: str | None = None
+    sandbox: Sandbox | None = None
+    # What makes it ask before it changes anything: one of its modes, or variables.
+    ask_mode: Name | None = None
+    ask_env: dict[str, str] = field(default_factory=dict)
 
 
 class McpConfig(Struct, forbid_unknown_fields=True):
@@ -45,6 +49,7 @@ class WorkspaceConfig(Struct, forbid_unknown_fields=True):
     path: FolderPath
     permissions: Permissions | None = None
     setup: Command | None = None
+    sandbox: Sandbox | None = None
     mcp: dict[Name, McpConfig] = field(default_factory=dict)
 
 
@@ -57,6 +62,7 @@ class HarnessConfig(Struct, forbid_unknown_fields=True):
     # Below the 120 s after which the server gives a turn up.
     launch_seconds: Annotated[float, Meta(gt=0, le=110)] = 90
     keep_awake: bool = True
+    sandbox: Sandbox = "basic"
     scratch: FolderPath | None = None
     agents: dict[Name, AgentConfig] = field(default_factory=dict)
     workspaces: dict[Name, WorkspaceConfig] = field(default_factory=dict)

@@ -6,14 +6,14 @@ import anyio
 import msgspec
 from msgspec import Raw
 
-from turnkeeper_client import Turn
+from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness import questions
-from turnkeeper_harness.acp import Acp, dig
+from turnkeeper_harness.acp import Acp
 from turnkeeper_harness.traits import AgentSpec
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.questions import Answer, Cancelled, PermissionQuestion, Question, Selected
-from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wire import JsonObject, dig
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +21,15 @@ _QUESTIONS_HELD = 256
 _CANCEL_FOLLOWS_WITHIN_S = 0.5
 _SECOND_CANCEL_AFTER_S = 1.0
 _LAST_TEXT_KEPT = 1000
+_FIRST_WORDS_FOLLOW_WITHIN_S = 0.5
+# An agent sends these even when its model has failed.
+_BOOKKEEPING = (
+    "usage_update",
+    "session_info_update",
+    "available_commands_update",
+    "user_message_chunk",
+)
+_SETTINGS = ("config_option_update", "current_mode_update")
 
 
 class CancelIgnored(Exception):
@@ -42,6 +51,9 @@ class Exchange:
         self._has_failed = self._was_rejected = self._lost_a_question = False
         self.used_tools = False
         self._last_text = ""
+        self._has_responded = anyio.Event()
+        if turn.start.kind == "compact" or turn.prompt.split(maxsplit=1)[:1] == [spec.compact]:
+            self._has_responded.set()
         self.over = False
 
     async def run(self, blocks: list[JsonObject]) -> str:
@@ -52,6 +64,9 @@ class Exchange:
             try:
                 prompt = self._session | {"prompt": blocks}
                 outcome = await self._acp.call("session/prompt", prompt, self._turn.start.action_id)
+                if outcome.get("stopReason") == "end_turn" and not self._has_responded.is_set():
+                    with anyio.move_on_after(_FIRST_WORDS_FOLLOW_WITHIN_S):
+                        await self._has_responded.wait()
             except (RpcError, Disconnected) as error:
                 outcome = error
             finally:
@@ -84,7 +99,22 @@ class Exchange:
         # An agent that is slow to act on the cancel takes its cancelled question for a rejection.
         if reason == "end_turn" and self._lost_a_question and self._turn.cancelled.is_set():
             return "cancelled"
+        if reason == "end_turn" and not self._has_responded.is_set():
+            if self._turn.cancelled.is_set():
+                return "cancelled"
+            raise TurnFailed(
+                f"{self._spec.id} ended its turn without a word or a tool call, which is how some "
+                f"agents show an error of their model{self._acp.process.last_words}"
+            )
         return reason
+
+    def _is_response(self, update: JsonObject) -> bool:
+        match update.get("sessionUpdate"), update.get("content"):
+            case "agent_message_chunk" | "agent_thought_chunk", {"text": str(text)}:
+                return bool(text.strip())
+            case kind, _ if kind in _SETTINGS:
+                return self._turn.prompt.lstrip().startswith("/")
+        return update.get("sessionUpdate") not in _BOOKKEEPING
 
     async def take_update(self, update: JsonObject) -> None:
         match update.get("sessionUpdate"):
@@ -93,11 +123,14 @@ class Exchange:
                 self.used_tools = True
             case "agent_message_chunk":
                 self._last_text = str(dig(update, "content", "text") or "")[-_LAST_TEXT_KEPT:]
+        if not self._has_responded.is_set() and self._is_response(update):
+            self._has_responded.set()
         if sign := self._spec.failure_sign:
             self._has_failed |= dig(update, *sign[0]) == sign[1]
         await self._turn.update(update)
 
     async def take_question(self, method: str, request_id: Raw, params: JsonObject) -> None:
+        self._has_responded.set()
         try:
             question = questions.question_from(method, params, self._tool_calls)
         except msgspec.ValidationError as error:

@@ -6,12 +6,17 @@ import anyio
 
 from turnkeeper_client import Bot, Turn, TurnFailed
 from turnkeeper_harness import catalog
+from turnkeeper_harness.checkup import Examiner
 from turnkeeper_harness.config import HarnessConfig
+from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.files import Files
-from turnkeeper_harness.kept import LaunchError, run_to_the_end
+from turnkeeper_harness.kept import run_in_bash
+from turnkeeper_harness.launcher import Secrets
+from turnkeeper_harness.launchers import Launchers
 from turnkeeper_harness.places import Places
 from turnkeeper_harness.seat import Seat
 from turnkeeper_harness.wakefulness import Wakefulness
+from turnkeeper_protocol.checkup import Checkup
 from turnkeeper_protocol.harness import (
     JobResult,
     JobStart,
@@ -25,9 +30,13 @@ from turnkeeper_protocol.queue import Attachment
 class Harness(Bot):
     stops_by_itself = True
 
-    def __init__(self, config: HarnessConfig, *, built_in: bool = False) -> None:
+    def __init__(
+        self, config: HarnessConfig, *, built_in: bool = False, secrets: Secrets | None = None
+    ) -> None:
         self.agents = catalog.find_agents(config)
         self.places = Places(config, built_in=built_in)
+        self.launchers = Launchers(config, self.places.scratch, secrets or Secrets())
+        self._examiner = Examiner(config, self.agents, self.launchers, self.places.scratch)
         self._config = config
         self._files = Files(self.places.scratch)
         self._attached: dict[Turn, list[Attachment]] = {}
@@ -39,7 +48,7 @@ class Harness(Bot):
         # Longest idle first. Each scope ends when its seat's agent is to be shut down.
         self._idle: dict[str, anyio.CancelScope] = {}
         super().__init__(
-            catalog.offers(self.agents, config),
+            catalog.offers(self.agents, config, self.launchers),
             capacity=config.capacity,
             workspaces=[
                 WorkspaceOffer(name, each.path, each.permissions)
@@ -57,9 +66,10 @@ class Harness(Bot):
         if start.agent_preset not in self.agents:
             raise LaunchError(f"this harness no longer offers the agent {start.agent_preset!r}")
         seat = self._seats.setdefault(session_id, Seat(self, self._config, session_id))
-        folder = await self.places.folder_for(start)
+        spec = self.agents[start.agent_preset]
+        launcher = self.launchers.for_agent(spec, await self.places.folder_for(start), start)
         self._attached[turn] = await self._files.fetch(turn, start.attachments)
-        agent = await seat.prepare(start, self.agents[start.agent_preset], folder)
+        agent = await seat.prepare(start, spec, launcher)
         turn.can_inject = agent.takes_prompts_mid_turn and start.kind == "prompt"
 
     async def run(self, turn: Turn) -> str:
@@ -104,8 +114,12 @@ class Harness(Bot):
             self._idle.pop(next(iter(self._idle))).cancel()
 
     async def configure(self, change: SessionConfigure) -> None:
-        if seat := self._seats.get(change.agent_session_id):
-            await seat.configure(change)
+        session_id = change.agent_session_id
+        seat = self._seats.get(session_id) or Seat(self, self._config, session_id)
+        await seat.configure(change, self.agents.get(change.agent_preset or ""))
+
+    async def check_agents(self) -> Checkup:
+        return await self._examiner.check_up()
 
     async def close_session(self, session_id: str) -> None:
         if seat := self._seats.pop(session_id, None):
@@ -115,10 +129,10 @@ class Harness(Bot):
 
     async def run_job(self, job: JobStart) -> JobResult:
         with self._wakefulness.held():
+            launcher = self.launchers.for_job(job, await self.places.folder_for(job))
             if job.kind == "worktree":
-                return await self.places.make_worktree(job)
-            folder = await self.places.folder_for(job)
-            return await run_to_the_end(["/bin/sh", "-c", job.command or "false"], folder)
+                return await self.places.make_worktree(job, launcher)
+            return await run_in_bash(launcher, job.command or "false")
 
     async def _vacate_when_idle(self, seat: Seat, idleness: anyio.CancelScope) -> None:
         session_id = seat.session_id

@@ -5,14 +5,16 @@ import os
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 
 import anyio
 from anyio.abc import Process
 
 from turnkeeper_harness import keeper
-from turnkeeper_protocol.harness import JobResult
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.launcher import Launcher
+from turnkeeper_harness.sandbox.probe import system_program
+from turnkeeper_protocol.harness import CANNOT_RUN, JobResult
 from turnkeeper_protocol.limits import KIB
 
 INSIDE_AGENT = "TURNKEEPER_AGENT"
@@ -22,25 +24,23 @@ _EXIT_WAIT_S = 8
 _OUTPUT_KEPT = 16 * KIB
 
 
-class LaunchError(Exception):
-    """A command or an agent couldn't be made ready. The message says why, and what to do."""
-
-
 @asynccontextmanager
 async def kept(
-    command: Sequence[str], folder: Path, env: Mapping[str, str], *, converses: bool
+    launcher: Launcher, command: Sequence[str], env: Mapping[str, str], *, converses: bool
 ) -> AsyncIterator[Process]:
     """When the block ends, so has the whole tree. One that doesn't converse has one output."""
-    keepers_end, our_end = os.pipe()
+    folder, (keepers_end, our_end) = launcher.folder, os.pipe()
+    own = json.dumps({"PWD": str(folder), **env, INSIDE_AGENT: "1"})
     with os.fdopen(our_end, "wb") as lifeline:
         try:
             with anyio.CancelScope(shield=True):
+                sandbox = await anyio.to_thread.run_sync(launcher.prefix)
                 process = await anyio.open_process(
-                    [sys.executable, "-P", keeper.__file__, str(keepers_end), *command],
+                    [*sandbox, sys.executable, "-P", keeper.__file__, str(keepers_end), *command],
                     stdin=PIPE if converses else DEVNULL,
                     stderr=PIPE if converses else STDOUT,
                     cwd=folder,
-                    env=_environment(env, folder),
+                    env=launcher.environment | {keeper.EXTRA_ENV: own},
                     pass_fds=[keepers_end],
                     # Out of reach of a signal to our group, which would leave nobody to clean up.
                     start_new_session=True,
@@ -57,22 +57,26 @@ async def kept(
                 await process.aclose()
 
 
-async def run_to_the_end(command: Sequence[str], folder: Path) -> JobResult:
+async def run_to_the_end(
+    launcher: Launcher,
+    command: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    bytes_kept: int = _OUTPUT_KEPT,
+) -> JobResult:
     """Return its exit code, and the end of what it printed."""
     tail, cut = b"", False
-    async with kept(command, folder, {}, converses=False) as process:
+    async with kept(launcher, command, env or {}, converses=False) as process:
         assert process.stdout
         async for chunk in process.stdout:
-            cut |= len(tail) + len(chunk) > _OUTPUT_KEPT
-            tail = (tail + chunk)[-_OUTPUT_KEPT:]
+            cut |= len(tail) + len(chunk) > bytes_kept
+            tail = (tail + chunk)[-bytes_kept:]
         exit_code = await process.wait()
-    return JobResult(exit_code, "[…]" * cut + tail.decode(errors="replace"))
+    path = launcher.environment.get("PATH", "") if exit_code in CANNOT_RUN else None
+    return JobResult(exit_code, "[…]" * cut + tail.decode(errors="replace"), search_path=path)
 
 
-def _environment(own: Mapping[str, str], folder: Path) -> dict[str, str]:
-    inherited = {
-        key: value for key, value in os.environ.items() if not key.startswith("TURNKEEPER_")
-    }
-    return inherited | {
-        keeper.EXTRA_ENV: json.dumps({"PWD": str(folder), **own, INSIDE_AGENT: "1"})
-    }
+async def run_in_bash(launcher: Launcher, script: str) -> JobResult:
+    """Not in `sh`, which would read `&>` as something else and pass a check that had failed."""
+    if not (bash := system_program("bash")):
+        raise LaunchError("checks and `setup` run in bash, which isn't installed")
+    return await run_to_the_end(launcher, [bash, "-c", "--", script])

@@ -3,7 +3,7 @@
 import shutil
 
 from turnkeeper_harness.config import HarnessConfig, McpConfig
-from turnkeeper_harness.kept import LaunchError
+from turnkeeper_harness.errors import LaunchError
 from turnkeeper_protocol.wire import JsonObject
 
 

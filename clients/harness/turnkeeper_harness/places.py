@@ -2,13 +2,16 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
 import platformdirs
 
 from turnkeeper_harness.config import HarnessConfig
-from turnkeeper_harness.kept import LaunchError, run_to_the_end
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.kept import run_in_bash, run_to_the_end
+from turnkeeper_harness.launcher import Launcher
 from turnkeeper_protocol.harness import JobResult, JobStart, TurnStart
 from turnkeeper_protocol.wire import as_uuid
 
@@ -33,22 +36,26 @@ class Places:
         if as_uuid(session_id):
             await anyio.to_thread.run_sync(shutil.rmtree, self.scratch / session_id, True)
 
-    async def make_worktree(self, job: JobStart) -> JobResult:
+    async def make_worktree(self, job: JobStart, launcher: Launcher) -> JobResult:
         """On a new branch from the workspace's HEAD. The workspace may be part of a repository."""
-        workspace, branch = await self.folder_for(job), job.branch or ""
+        workspace, branch = launcher.folder, job.branch or ""
         name = branch.rpartition("/")[2]
         if not name or name.startswith((".", "-")) or branch.startswith("-"):
             raise LaunchError(f"{branch!r} is no name for a branch")
         await anyio.Path(self.scratch).mkdir(mode=0o700, parents=True, exist_ok=True)
         inside = await anyio.run_process(
-            ["git", "rev-parse", "--show-prefix"], cwd=workspace, check=False
+            ["git", "rev-parse", "--show-prefix"],
+            cwd=workspace,
+            env=launcher.environment,
+            check=False,
         )
         if inside.returncode:
             return JobResult(inside.returncode, inside.stderr.decode(errors="replace"))
         top = self._worktrees / name
         async with self._git:
+            # In the sandbox too, since it runs the repository's hooks.
             added = await run_to_the_end(
-                ["git", "worktree", "add", "-b", branch, str(top), "HEAD"], workspace
+                launcher, ["git", "worktree", "add", "-b", branch, str(top), "HEAD"]
             )
         if added.exit_code:
             return added
@@ -58,7 +65,7 @@ class Places:
         configured = self._config.workspaces.get(job.workspace or "")
         result = JobResult(0)
         if configured and configured.setup:
-            result = await run_to_the_end(["/bin/sh", "-c", configured.setup], folder)
+            result = await run_in_bash(replace(launcher, folder=folder), configured.setup)
         result.folder = str(folder)
         return result
 

@@ -3,14 +3,14 @@
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
 import anyio
 from anyio.abc import ByteReceiveStream, Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_harness.kept import LaunchError, kept
+from turnkeeper_harness.kept import kept
+from turnkeeper_harness.launcher import Launcher
 from turnkeeper_harness.traits import AgentSpec
 from turnkeeper_protocol.limits import KIB, MIB
 
@@ -59,12 +59,10 @@ class AgentProcess:
 
 
 @asynccontextmanager
-async def running(spec: AgentSpec, folder: Path) -> AsyncIterator[AgentProcess]:
+async def running(spec: AgentSpec, launcher: Launcher) -> AsyncIterator[AgentProcess]:
     """When the block ends, the agent and everything that it started have ended."""
-    if spec.program is None:
-        raise LaunchError(f"the command {spec.command[0]!r} is not on the harness's PATH")
     async with (
-        kept(spec.command, folder, spec.env, converses=True) as process,
+        kept(launcher, spec.command, spec.env, converses=True) as process,
         anyio.create_task_group() as tasks,
     ):
         assert process.stderr

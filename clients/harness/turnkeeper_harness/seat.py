@@ -2,18 +2,20 @@
 
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import anyio
 
-from turnkeeper_client import Bot, RpcError, Unreachable
+from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_client.turn import storable
-from turnkeeper_harness.agent import Agent, ContextLost, SettingRejected
+from turnkeeper_harness.agent import Agent, ContextLost
 from turnkeeper_harness.config import HarnessConfig
-from turnkeeper_harness.kept import LaunchError
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.launch import MODE, Terms, plan_launch
+from turnkeeper_harness.launcher import Launcher
 from turnkeeper_harness.mcp_servers import mcp_servers_of
+from turnkeeper_harness.options import SettingRejected
 from turnkeeper_harness.traits import AgentSpec
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentReport, AgentUpdate, SessionConfigure, TurnStart
@@ -22,6 +24,7 @@ from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject, encode
 
 _RESUME_ATTEMPTS = 3
+_REASON_LENGTH = 1000
 _IDLE_UPDATES_KEPT = 256
 _IDLE_UPDATE_BYTES = 48 * KIB
 
@@ -34,14 +37,17 @@ class Seat:
         self._config = config
         self._settings = AgentSettings()
         self._reported_options: list[JsonObject] | None = None
+        self._reported_gap: str | None = None
         self._idle_updates: deque[Any] = deque(maxlen=_IDLE_UPDATES_KEPT)
         self._sending_idle_updates = False
 
-    async def prepare(self, start: TurnStart, spec: AgentSpec, folder: Path) -> Agent:
+    async def prepare(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
         """Do everything short of sending the prompt."""
         self._settings = start.settings
+        if start.max_cost_usd == 0:
+            raise TurnFailed("the run has spent all that `maxCostUsd` allows")
         try:
-            agent = await self._ready_agent(start, spec, folder)
+            agent = await self._ready_agent(start, spec, launcher)
         except LaunchError as error:
             # Once may be bad luck, but an agent that always dies of its history never starts.
             if self.agent and self.agent.resuming and start.attempt >= _RESUME_ATTEMPTS:
@@ -61,54 +67,63 @@ class Seat:
             raise LaunchError(f"{spec.id} ended before it was given the prompt{agent.last_words}")
         return agent
 
-    async def configure(self, change: SessionConfigure) -> None:
+    async def configure(self, change: SessionConfigure, spec: AgentSpec | None) -> None:
         """A setting that the agent rejects is left for the next turn, which fails and says so."""
         self._settings = settings = change.settings
         if (agent := self.agent) and agent.alive and agent.session_id:
             # The agent may have changed it since, as one does when it leaves plan mode.
-            agent.applied.pop(change.config_id, None)
+            agent.options.applied.pop(change.config_id, None)
             with anyio.move_on_after(self._config.launch_seconds):
-                with suppress(SettingRejected, Disconnected):
+                with suppress(TurnFailed, Disconnected):
                     await agent.configure(settings)
                 await self._report(AgentReport(self.session_id))
+        elif spec and change.config_id == MODE:
+            self._reported_gap = gap = spec.why_unasked(settings.options.get(MODE)) or ""
+            report = AgentReport(self.session_id, may_act_unasked=gap)
+            await self._bot.link.call(methods.AGENT_REPORT, report)
 
     async def vacate(self) -> None:
         if self.agent:
             await self.agent.shut_down()
 
-    async def _ready_agent(self, start: TurnStart, spec: AgentSpec, folder: Path) -> Agent:
-        agent = self.agent
-        if is_new := agent is None or not agent.alive:
+    async def _ready_agent(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
+        needs = spec, launcher, start.settings, start.max_cost_usd
+        if self.agent and not (self.agent.alive and self.agent.launch.terms == Terms.of(*needs)):
             await self.vacate()
-            agent = self.agent = Agent(spec, folder, self._take_idle_update)
-        assert agent
+            self.agent = None
+        agent = self.agent
         try:
             with anyio.fail_after(self._config.launch_seconds):
-                if is_new:
+                if agent is None:
+                    agent = self.agent = Agent(await plan_launch(*needs), self._take_idle_update)
                     with anyio.CancelScope(shield=True):
                         await self._bot.tasks.start(agent.live)
                     await agent.open(start.resume_id, mcp_servers_of(self._config, start.workspace))
                 # The newest settings, which may have changed during the launch.
                 await agent.configure(self._settings)
         except TimeoutError:
-            await agent.shut_down()
-            seconds = f"{self._config.launch_seconds:g}"
-            raise LaunchError(f"{spec.id} wasn't ready in {seconds} s{agent.last_words}") from None
+            await self.vacate()
+            seconds, said = f"{self._config.launch_seconds:g}", agent.last_words if agent else ""
+            raise LaunchError(f"{spec.id} wasn't ready in {seconds} s{said}") from None
         except Disconnected as ending:
             raise LaunchError(f"{spec.id} {ending}") from ending
         finally:
-            if not agent.session_id:
+            if agent and not agent.session_id:
                 await agent.shut_down()
         return agent
 
     async def _report(self, report: AgentReport) -> None:
-        """Add the agent's options if they have changed, and send it if there is any news."""
-        options = self.agent.options if self.agent and self.agent.session_id else None
+        """Add what has changed about the agent, and send it if there is any news."""
+        agent = self.agent if self.agent and self.agent.session_id else None
+        options = agent.options.reported if agent else None
         if options != self._reported_options and len(encode(options)) < LIMITS.config_options_bytes:
             report.config_options = options
+        gap = (agent.may_act_unasked or "")[:_REASON_LENGTH] if agent else None
+        if gap != self._reported_gap:
+            report.may_act_unasked = gap
         if report != AgentReport(self.session_id):
             await self._bot.link.call(methods.AGENT_REPORT, report)
-            self._reported_options = options
+            self._reported_options, self._reported_gap = options, gap
 
     async def _take_idle_update(self, update: JsonObject) -> None:
         # Only during an outage are the oldest dropped, so that an idle agent isn't stalled.

@@ -5,6 +5,10 @@ import shutil
 
 from msgspec import Struct, field
 
+from turnkeeper_harness.asking import claude, codex, opencode, qwen, vibe
+from turnkeeper_harness.asking.overrides import Overrider
+from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
+
 # What model services say of a key or a login that is no good. ACP's own code needs no pattern.
 _REFUSED_LOGIN = re.compile(
     r"\b401\b|unauthori[sz]ed|authentication[ _](error|failed)|invalid[ _]api[ _]key", re.IGNORECASE
@@ -28,6 +32,30 @@ class AgentSpec(Struct, frozen=True):
     # It silently drops a link to a file outside its folder, so the prompt names the file too.
     drops_outside_links: bool = False
     env: dict[str, str] = field(default_factory=dict)
+    # The modes in which it asks before it changes anything. Any other is replaced by the first.
+    ask_modes: tuple[str, ...] = ()
+    ask_env: dict[str, str] = field(default_factory=dict)
+    overrides: Overrider | None = None
+    # A prompt that matches would run a command with no request.
+    unasked_prompt: re.Pattern[str] | None = None
+    # It touches no file and runs nothing, so it needs no sandbox.
+    is_harmless: bool = False
+    has_own_sandbox: bool = False
+    # Where under the home folder it keeps its settings and its login.
+    state: tuple[str, ...] = ()
+    reports_cost: bool | None = None
+    # The path into `_meta` at which it takes a cost cap, and how its error at that cap reads.
+    cap: tuple[tuple[str, ...], str] | None = None
+
+    @property
+    def asks(self) -> bool:
+        return bool(self.ask_modes or self.ask_env or self.overrides or self.is_harmless)
+
+    def why_unasked(self, mode: object) -> str | None:
+        """Why it may change things without a request, in this mode or with None in ours."""
+        if self.ask_modes and mode not in (None, *self.ask_modes):
+            return f"it is in the mode {mode!r:.100}, in which it doesn't ask"
+        return None if self.asks else NOT_KNOWN_TO_ASK
 
     @property
     def program(self) -> str | None:
@@ -46,7 +74,17 @@ def is_refused_login(error: str) -> bool:
 
 # Without `default_agent`, the first that is installed is the default.
 WELL_KNOWN = (
-    AgentSpec("claude", "Claude", ("claude-agent-acp",), "claude /login"),
+    AgentSpec(
+        "claude",
+        "Claude",
+        ("claude-agent-acp",),
+        "claude /login",
+        ask_modes=("default", "plan", "dontAsk"),
+        overrides=claude.overrides,
+        state=(".claude", ".claude.json"),
+        reports_cost=True,
+        cap=(("claudeCode", "options", "maxBudgetUsd"), "Reached maximum budget"),
+    ),
     AgentSpec(
         "codex",
         "Codex",
@@ -55,15 +93,47 @@ WELL_KNOWN = (
         failure_sign=(("_meta", "codex", "threadStatus", "type"), "systemError"),
         rejection_cancels=True,
         cancel_leaves_commands=True,
+        ask_modes=("read-only",),
+        overrides=codex.overrides,
+        has_own_sandbox=True,
+        state=(".codex",),
+        reports_cost=False,
     ),
-    AgentSpec("opencode", "OpenCode", ("opencode", "acp"), "opencode auth login"),
     AgentSpec(
-        "qwen", "Qwen", ("qwen", "--acp"), "qwen", compact="/compress", drops_outside_links=True
+        "opencode",
+        "OpenCode",
+        ("opencode", "acp"),
+        "opencode auth login",
+        overrides=opencode.overrides,
+        unasked_prompt=re.compile(r"\s*/.*!`", re.DOTALL),
+        state=(".local/share/opencode",),
     ),
-    AgentSpec("vibe", "Vibe", ("vibe-acp",), "vibe --setup"),
-    AgentSpec("gemini", "Gemini", ("gemini", "--acp"), "gemini", compact="/compress"),
-    AgentSpec("goose", "goose", ("goose", "acp")),
-    AgentSpec("copilot", "Copilot", ("copilot", "--acp", "--stdio")),
-    AgentSpec("cursor", "Cursor", ("cursor-agent", "acp")),
-    AgentSpec("kimi", "Kimi", ("kimi", "acp")),
+    AgentSpec(
+        "qwen",
+        "Qwen",
+        ("qwen", "--acp"),
+        "qwen",
+        compact="/compress",
+        drops_outside_links=True,
+        ask_modes=("default", "plan"),
+        overrides=qwen.overrides,
+        state=(".qwen",),
+        reports_cost=False,
+    ),
+    AgentSpec(
+        "vibe",
+        "Vibe",
+        ("vibe-acp",),
+        "vibe --setup",
+        ask_modes=("ask",),
+        overrides=vibe.overrides,
+        state=(".vibe",),
+    ),
+    AgentSpec(
+        "gemini", "Gemini", ("gemini", "--acp"), "gemini", compact="/compress", state=(".gemini",)
+    ),
+    AgentSpec("goose", "goose", ("goose", "acp"), state=(".local/share/goose",)),
+    AgentSpec("copilot", "Copilot", ("copilot", "--acp", "--stdio"), state=(".copilot",)),
+    AgentSpec("cursor", "Cursor", ("cursor-agent", "acp"), state=(".cursor",)),
+    AgentSpec("kimi", "Kimi", ("kimi", "acp"), state=(".kimi",)),
 )

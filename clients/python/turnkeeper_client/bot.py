@@ -21,6 +21,7 @@ from turnkeeper_client.link import Link
 from turnkeeper_client.peer import Peer
 from turnkeeper_client.turn import Turn
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.checkup import AgentCheckup, Checkup
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import (
     AgentOffer,
@@ -105,6 +106,10 @@ class Bot(ABC):
         """Run a task's `check`, or make its worktree. Without this, such a task fails."""
         raise NotImplementedError("this harness runs only turns")
 
+    async def check_agents(self) -> Checkup:
+        """Try each agent out for `turnkeeper doctor`, without giving it any work."""
+        return Checkup([AgentCheckup(each.id, None, "ready") for each in self.offer.agents])
+
     async def serve(
         self,
         url: str,
@@ -121,6 +126,7 @@ class Bot(ABC):
         link.handlers[methods.TURN_CANCEL.name] = self._on_cancel
         link.handlers[methods.SESSION_CONFIGURE.name] = self._on_configure
         link.handlers[methods.SESSION_CLOSE.name] = self._on_close
+        link.handlers[methods.AGENT_CHECK.name] = self._on_check
         with ungrouped():
             async with anyio.create_task_group() as self.tasks:
                 self.tasks.start_soon(partial(link.run, wait_for_server=True))
@@ -203,6 +209,16 @@ class Bot(ABC):
     def _on_close(self, _: Peer, message: Envelope) -> None:
         close = methods.SESSION_CLOSE.decode_params(message.params)
         self.start_soon(partial(self.close_session, close.agent_session_id))
+
+    def _on_check(self, peer: Peer, message: Envelope) -> None:
+        async def answer() -> None:
+            try:
+                outcome: Checkup | RpcError = await self.check_agents()
+            except Exception as error:
+                outcome = refusal(Reason.INVALID_STATE, describe(error))
+            await peer.respond(message.id, outcome)
+
+        self.start_soon(answer)
 
     async def _carry(self, carried: _Carried) -> None:
         action_id = carried.turn.start.action_id

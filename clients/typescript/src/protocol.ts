@@ -90,19 +90,40 @@ export interface ActionWait {
   timeoutMs?: number;
 }
 
-/** A harness's default is its first agent that isn't `onlyWhenNamed`. */
+/** `loggedIn` is absent if the agent opens a session but doesn't say. */
+export interface AgentCheckup {
+  id: string;
+  program: string | null;
+  status: "broken" | "loggedOut" | "ready";
+  loggedIn?: boolean;
+  version?: string;
+  problem?: string;
+  mayActUnasked?: string;
+  sandbox?: "basic" | "off";
+}
+
+/** A harness's default is its first agent that isn't `onlyWhenNamed`.
+
+With `asks`, it asks before it changes anything. `sandbox` is its level, if the harness honours
+a session's. `reportsCost` is absent if the harness doesn't know. */
 export interface AgentOffer {
   id: string;
   name?: string;
   onlyWhenNamed?: boolean;
+  asks?: boolean;
+  sandbox?: "basic" | "off";
+  reportsCost?: boolean;
 }
 
-/** Absent fields stay as they are. An empty `resumeId` forgets the agent's context. */
+/** Absent fields stay as they are. An empty `resumeId` forgets the agent's context.
+
+`mayActUnasked` says why the agent may change things without asking, and is empty if it can't. */
 export interface AgentReport {
   agentSessionId: string;
   resumeId?: string;
   configOptions?: JsonObject[];
   rejected?: AgentSettings;
+  mayActUnasked?: string;
 }
 
 /** What `setModel` and `setConfigOption` have chosen. */
@@ -205,6 +226,14 @@ export interface AuditPage {
 /** No choice was made. A question whose turn ends is closed with this answer. */
 export interface Cancelled {
   kind: "cancelled";
+}
+
+/** `confinedBy` names the means of the sandbox, and `caveats` what is different inside it. */
+export interface Checkup {
+  agents: AgentCheckup[];
+  missingFolders?: Record<string, string>;
+  confinedBy?: string;
+  caveats?: string[];
 }
 
 /** Take a turn in which the agent shortens its context. */
@@ -342,7 +371,9 @@ export interface Elicited {
 /** A result with nothing to say. */
 export type Empty = Record<string, never>;
 
-/** One run. `attempt` counts its launch and its retries. An absent `costUsd` is unknown. */
+/** One run. `attempt` counts its launch and its retries. An absent `costUsd` is unknown.
+
+`warning` says that it cost more than `maxCostUsd`, or that the cap couldn't apply. */
 export interface Execution {
   id: string;
   sessionId: string;
@@ -352,6 +383,7 @@ export interface Execution {
   endedAt?: string;
   result?: "done" | "failed" | "interrupted" | "stopped";
   error?: string;
+  warning?: string;
   workDir: string;
   rounds: number;
   blockedResumes: number;
@@ -386,6 +418,10 @@ export interface FinishLogged {
 export interface GoalRef {
   id: string;
   revision: number;
+}
+
+export interface HarnessCheck {
+  harness: string;
 }
 
 export interface HarnessInfo {
@@ -455,14 +491,17 @@ export interface JobCancel {
   jobId: string;
 }
 
-/** `output` is the end of what it printed. `folder` is where a new worktree's agent works. */
+/** `output` is the end of what it printed. `folder` is where a new worktree's agent works.
+
+`searchPath` is the PATH, for a command that couldn't be run. */
 export interface JobResult {
   exitCode: number;
   output?: string;
   folder?: string;
+  searchPath?: string;
 }
 
-/** A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in a shell. */
+/** A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash. */
 export interface JobStart {
   jobId: string;
   kind: "check" | "worktree";
@@ -471,6 +510,8 @@ export interface JobStart {
   workspacePath?: string;
   branch?: string;
   command?: string;
+  agentPreset?: string;
+  sandbox?: "basic";
 }
 
 /** Sizes are in bytes. */
@@ -749,6 +790,7 @@ export interface RunDigest {
   endedAt?: string;
   result?: "done" | "failed" | "interrupted" | "stopped";
   error?: string;
+  warning?: string;
   workDir: string;
   rounds: number;
   blockedResumes: number;
@@ -815,6 +857,7 @@ export interface SessionConfigure {
   agentSessionId: string;
   settings: AgentSettings;
   configId?: string;
+  agentPreset?: string;
 }
 
 /** With `reuse`, the caller's newest session serves if it is as described. */
@@ -826,6 +869,7 @@ export interface SessionCreate {
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
   onFailure?: "continue" | "pause";
   reuse?: boolean;
+  sandbox?: "basic";
 }
 
 /** `configOptions` are the ACP options that the agent last reported. */
@@ -839,6 +883,8 @@ export interface SessionDetail {
   workspace?: string;
   taskKey?: string;
   permissions: "allow" | "ask" | "deny" | AllowKinds;
+  mayActUnasked?: string;
+  sandbox?: "basic";
   onFailure: "continue" | "pause";
   createdAt: string;
   updatedAt: string;
@@ -860,7 +906,9 @@ export interface SessionGrant {
   level: "edit" | "none" | "view";
 }
 
-/** `level` is the caller's, and `queued` counts the waiting entries. */
+/** `level` is the caller's, and `queued` counts the waiting entries.
+
+`mayActUnasked` says why `permissions` may not hold the agent back, if it may not. */
 export interface SessionInfo {
   agentSessionId: string;
   title?: string;
@@ -871,6 +919,8 @@ export interface SessionInfo {
   workspace?: string;
   taskKey?: string;
   permissions: "allow" | "ask" | "deny" | AllowKinds;
+  mayActUnasked?: string;
+  sandbox?: "basic";
   onFailure: "continue" | "pause";
   createdAt: string;
   updatedAt: string;
@@ -920,6 +970,7 @@ export interface SessionUpdate {
   title?: string;
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
   onFailure?: "continue" | "pause";
+  sandbox?: "basic";
 }
 
 /** Set one of the agent's options, now and whenever it restarts. */
@@ -1022,6 +1073,7 @@ export interface TaskCreate {
   maxCostUsd?: number | null;
   harness?: string | null;
   isolation?: "none" | "worktree" | null;
+  sandbox?: "basic" | null;
 }
 
 export interface TaskCreated {
@@ -1052,6 +1104,7 @@ export interface TaskInfo {
   agentPreset?: string;
   isolation: "none" | "worktree";
   permissions: "allow" | "ask" | "deny" | AllowKinds;
+  sandbox?: "basic";
   check?: string;
   maxGoalRounds: number;
   maxBlockedResumes: number;
@@ -1151,6 +1204,7 @@ export interface TaskUpdate {
   maxCostUsd?: number | null;
   harness?: string | null;
   isolation?: "none" | "worktree" | null;
+  sandbox?: "basic" | null;
 }
 
 export interface TextPart {
@@ -1257,7 +1311,9 @@ export interface TurnInject {
   actorUserId?: string;
 }
 
-/** `workspacePath` is an added folder or a worktree. `resumeId` is from `agent.report`. */
+/** `workspacePath` is an added folder or a worktree. `resumeId` is from `agent.report`.
+
+`sandbox` is the least that the session accepts. `maxCostUsd` is what its run may still spend. */
 export interface TurnStart {
   agentSessionId: string;
   actionId: string;
@@ -1271,6 +1327,8 @@ export interface TurnStart {
   workspacePath?: string;
   settings?: AgentSettings;
   resumeId?: string;
+  sandbox?: "basic";
+  maxCostUsd?: number;
 }
 
 /** With `canInject`, the turn may be sent `turn.inject`. */
@@ -1348,6 +1406,8 @@ export interface Methods {
   "rpc.discover": { params: NoParams; result: JsonObject };
   /** List the harnesses, agents and workspaces that the caller may use. */
   "options.get": { params: NoParams; result: Options };
+  /** Have a harness start each of its agents without a prompt, and say how that went. Other calls go on meanwhile. */
+  "harness.check": { params: HarnessCheck; result: Checkup };
   /** Offer a folder on the built-in harness, or get the workspace that it already is. */
   "workspace.add": { params: WorkspaceAdd; result: WorkspaceOffer };
   /** Make a token for a name, new or known. */
@@ -1374,7 +1434,7 @@ export interface Methods {
   "session.watch": { params: NoParams; result: Empty };
   /** Get a session with its grants and its agent's settings. */
   "session.get": { params: SessionParams; result: SessionDetail };
-  /** Change the title, the permissions or what a failure does. */
+  /** Change the title, the permissions, the sandbox or what a failure does. */
   "session.update": { params: SessionUpdate; result: SessionInfo };
   /** Share a session, or stop sharing it. Edit lets someone run commands where the agent runs, and taking it away removes their waiting prompts. */
   "session.grant": { params: SessionGrant; result: WorkEnded };

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from turnkeeper_protocol.checkup import Checkup
 from turnkeeper_protocol.harness import JobStart, TurnInject, TurnStart
 from turnkeeper_protocol.tasks import TaskState
 
@@ -41,6 +42,18 @@ class JobOffered(_Notice, frozen=True):
     harness: str
     run_id: str
     start: JobStart
+
+
+class CheckAsked(_Notice, frozen=True):
+    harness: str
+    id: str
+
+
+class CheckAnswered(_Notice, frozen=True):
+    """A string says why there is no checkup."""
+
+    id: str
+    outcome: Checkup | str
 
 
 class HarnessTold(_Notice, frozen=True):
@@ -98,6 +111,8 @@ Notice = (
     | PromptOffered
     | TurnOrphaned
     | JobOffered
+    | CheckAsked
+    | CheckAnswered
     | HarnessTold
     | HarnessMoved
     | Revoked

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from turnkeeper_protocol.tasks import ConfigFields
+from turnkeeper_protocol.tasks import ConfigFields, Reports
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.store import task_queries
 from turnkeeper_server.store.changes import Changes
@@ -45,6 +45,18 @@ class TaskLedger:
     async def keys_of(self, name: str) -> set[str]:
         changed = {t.key for t in self._changes.tasks.values() if name in (t.owner, t.creator)}
         return changed.union(await self._database.read(task_queries.keys_of, name))
+
+    async def run(self, run_id: str) -> Run | None:
+        if run_id in self._changes.runs:
+            return self._changes.runs[run_id]
+        stored = await self._database.read(task_queries.run_with_reports, run_id)
+        return stored[0] if stored and stored[0].task_id not in self._changes.deleted else None
+
+    async def reports(self, run_id: str) -> Reports | None:
+        if run_id in self._changes.reports:
+            return self._changes.reports[run_id]
+        stored = await self._database.read(task_queries.run_with_reports, run_id)
+        return stored[1] if stored else None
 
     async def body(self, task_id: str) -> str:
         changed = self._changes.bodies.get(task_id)

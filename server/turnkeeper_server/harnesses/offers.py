@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import WorkspaceOffer
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Permissions
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.access.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
@@ -34,6 +34,10 @@ class Binding(NamedTuple):
             workspace_path=added.path if added else None,
             title=wanted.title or None,
             permissions=wanted.permissions or self.default_permissions,
+            may_act_unasked=None
+            if self.harness.agent(self.agent_preset).asks
+            else NOT_KNOWN_TO_ASK,
+            sandbox=wanted.sandbox,
             on_failure=wanted.on_failure,
             created_at=now,
             updated_at=now,
@@ -53,7 +57,7 @@ async def harnesses_open_to(tx: Transaction, caller: Identity) -> list[HarnessRe
 def _admits(record: HarnessRecord, harness: Identity, caller: Identity) -> bool:
     if caller.role == "admin":
         return True
-    # An agent on the built-in harness can read the admin token, so it is as good as an admin.
+    # The built-in harness's agents run as the server's own user, whose files they can change.
     return not harness.built_in and bool({"*", caller.name, caller.grantee} & {*record.users})
 
 
@@ -82,7 +86,16 @@ async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Bind
         names = [each.harness.name for each in bindings]
         message = f"several harnesses fit: {', '.join(names)}. Choose one with `harness`"
         raise refusal(Reason.AMBIGUOUS, message, harnesses=names)
+    if wanted.sandbox:
+        require_sandbox(bindings[0].harness, bindings[0].agent_preset)
     return bindings[0]
+
+
+def require_sandbox(record: HarnessRecord, agent_id: str) -> None:
+    """A harness that doesn't know the field would ignore it."""
+    if record.agent(agent_id).sandbox is None:
+        message = f"the harness {record.name!r} can't put {agent_id} in a `sandbox`"
+        raise refusal(Reason.INVALID_PARAMS, message)
 
 
 def agent_on(record: HarnessRecord, wanted: str | None) -> str | None:

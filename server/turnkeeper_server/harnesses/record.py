@@ -38,6 +38,10 @@ class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """By id. One that the harness offers itself hides one that was added."""
         return {each.id: each for each in (*self.added_workspaces, *self.workspaces)}
 
+    def agent(self, agent_id: str) -> AgentOffer:
+        """One that is no longer on offer promises nothing."""
+        return next((each for each in self.agents if each.id == agent_id), AgentOffer(agent_id))
+
     def with_workspace_times(self, old: Self | None, now: int) -> Self:
         offers, old_times = (old.all_workspaces, old.workspace_times) if old else ({}, {})
         times = {}

@@ -95,7 +95,8 @@ class TurnCalls:
             size = len(encode(params.config_options))
             check_limit("`configOptions`", size, LIMITS.config_options_bytes)
             tx.edit().config_options[session.id] = params.config_options
-        await self._flow.apply(tx, session, commands.Report(params.resume_id, params.rejected))
+        report = commands.Report(params.resume_id, params.rejected, params.may_act_unasked)
+        await self._flow.apply(tx, session, report)
         return Empty()
 
     async def _update_between_turns(

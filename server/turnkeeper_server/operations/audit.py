@@ -17,12 +17,12 @@ from turnkeeper_server.store.changes import AuditRow
 from turnkeeper_server.store.database import Database
 
 # The day's work: each session's own log has it.
-_ROUTINE = ("queue.", "turn.", "agent.", "attachment.", "action.")
+_ROUTINE = ("queue.", "turn.", "agent.", "attachment.", "action.", "harness.check")
 _APPROVALS = (actions.RespondToPermission, actions.RespondElicitation, actions.SetConfigOption)
 _SUBJECTS = ("agentSessionId", "key", "name")
 # Any other value is hidden, unless it is a number, a truth value or null.
 _SHOWN = {
-    *("name", "actsFor", "role", "level", "users", "scope", "permissions", "onFailure"),
+    *("name", "actsFor", "role", "level", "users", "scope", "permissions", "sandbox", "onFailure"),
     *("type", "requestId", "answer", "action", "configId", "value"),
     *("harness", "agentPreset", "workspace", "path", "queueDir", "isolation", "keys"),
     *("cron", "schedule", "timezone", "deadline", "defaultDeadline", "missed"),

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from turnkeeper_protocol.actions import ConfigValue, Then
-from turnkeeper_protocol.questions import Answer, Permissions, Question
+from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import TurnKind
 from turnkeeper_protocol.sessions import AgentSettings, SessionGrant
 from turnkeeper_server.sessions.state import Content
@@ -99,6 +99,7 @@ class Update(Command, frozen=True):
     title: str | None = None
     permissions: Permissions | None = None
     on_failure: Then | None = None
+    sandbox: Confinement | None = None
 
 
 class Grant(Command, frozen=True):
@@ -164,6 +165,7 @@ class Reconnect(Command, frozen=True):
 class Report(Command, frozen=True):
     resume_id: str | None = None
     rejected: AgentSettings | None = None
+    may_act_unasked: str | None = None
 
 
 # From the goal loop.

@@ -91,7 +91,10 @@ class Settled(Struct, frozen=True):
 
 
 class Spent(Struct, frozen=True):
+    """`action_id` is the running turn, or else the last: an agent may report just after its end."""
+
     usd: float
+    action_id: str | None
 
 
 class ContextLost(Struct, frozen=True):

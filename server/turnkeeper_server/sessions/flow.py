@@ -233,7 +233,9 @@ def _for_the_harness(event: events.Event, session: Session) -> Notice | None:
         case events.CancelRequested(action_id):
             return told(session.harness, methods.TURN_CANCEL, TurnCancel(action_id))
         case events.Applied(kind="setModel" | "setConfigOption"):
-            configure = SessionConfigure(session.id, session.settings, event.config_id)
+            configure = SessionConfigure(
+                session.id, session.settings, event.config_id, session.agent_preset
+            )
             return told(session.harness, methods.SESSION_CONFIGURE, configure)
     return None
 

@@ -234,6 +234,7 @@ def _update(draft: Draft, command: commands.Update) -> None:
     if command.title is not None:
         session.title = command.title or None
     session.on_failure = command.on_failure or session.on_failure
+    session.sandbox = command.sandbox or session.sandbox
     # Open questions stay open: whoever loosens the policy may never have seen them.
     session.permissions = command.permissions or session.permissions
 
@@ -317,7 +318,10 @@ def _spend(draft: Draft, command: commands.Spend) -> None:
     session.reported_cost_usd = total
     if (turn := session.turn) and (spent or turn.cost_usd is None):
         session.turn = replace(turn, cost_usd=round((turn.cost_usd or 0) + spent, 9))
-    draft.events.append(events.Spent(spent))
+    if session.budget_usd is not None:
+        session.budget_usd = round(max(session.budget_usd - spent, 0), 9)
+    last = session.turn or session.last_outcome
+    draft.events.append(events.Spent(spent, last.action_id if last else None))
 
 
 def _reconnect(draft: Draft, command: commands.Reconnect) -> None:
@@ -343,6 +347,8 @@ def _report(draft: Draft, command: commands.Report) -> None:
         session.resume_id = command.resume_id or None
         if not command.resume_id:
             draft.events.append(events.ContextLost())
+    if command.may_act_unasked is not None:
+        session.may_act_unasked = command.may_act_unasked or None
     if rejected := command.rejected:
         # Compared by value, because someone may have corrected the setting meanwhile.
         model, options = session.settings.model, session.settings.options

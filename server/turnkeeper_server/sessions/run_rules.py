@@ -47,7 +47,7 @@ def _end_run(draft: Draft, _: commands.EndRun) -> None:
     if session.turn and (not session.turn.cancelling or draft.room == "offline"):
         draft.stop_turn(session.turn)
     session.round_id, session.held, session.on_failure = None, False, "pause"
-    session.halt = Halt("stopped")
+    session.halt, session.budget_usd = Halt("stopped"), None
 
 
 RULES: dict[type[commands.Command], Callable[[Draft, Any], None]] = {

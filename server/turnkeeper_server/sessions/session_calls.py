@@ -21,7 +21,7 @@ from turnkeeper_server.access import checks
 from turnkeeper_server.access.identity import Identity
 from turnkeeper_server.access.tokens import known_identity
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.harnesses.offers import bind
+from turnkeeper_server.harnesses.offers import bind, require_sandbox
 from turnkeeper_server.rpc.router import Call, Router
 from turnkeeper_server.sessions import commands, policy, views
 from turnkeeper_server.sessions.audience import Audience
@@ -58,7 +58,11 @@ class SessionCalls:
         if policy.loosens(binding.default_permissions, session.permissions):
             checks.require_person(call.caller, _LOOSEN)
         twin = await _newest_twin(tx, session) if params.reuse and params.workspace else None
-        if twin and params.permissions in (None, twin.permissions):
+        if (
+            twin
+            and params.permissions in (None, twin.permissions)
+            and params.sandbox in (None, twin.sandbox)
+        ):
             return _info(call.caller, twin)
         self._flow.create(tx, session)
         return _info(call.caller, session)
@@ -67,7 +71,11 @@ class SessionCalls:
         session = call.record.session
         if params.permissions and policy.loosens(session.permissions, params.permissions):
             checks.require_owner_in_person(call.caller, session, _LOOSEN)
-        update = commands.Update(params.title, params.permissions, params.on_failure)
+        if params.sandbox:
+            require_sandbox((await tx.harnesses())[session.harness], session.agent_preset)
+        update = commands.Update(
+            params.title, params.permissions, params.on_failure, params.sandbox
+        )
         return _info(call.caller, await self._flow.apply(tx, session, update, call.caller.actor))
 
     async def _grant(self, tx: Transaction, call: Call, params: SessionGrant) -> WorkEnded:

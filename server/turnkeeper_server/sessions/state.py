@@ -10,7 +10,7 @@ from turnkeeper_protocol.access import BUILT_IN_HARNESS
 from turnkeeper_protocol.actions import ActionKind, Outcome, Then
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import Permissions, Question
+from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import Attachment, HaltReason, TurnKind, Waiting
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import encode
@@ -176,6 +176,8 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     workspace_path: str | None = None
     title: str | None = None
     permissions: Permissions
+    may_act_unasked: str | None = NOT_KNOWN_TO_ASK
+    sandbox: Confinement | None = None
     on_failure: Then
     grants: dict[str, Literal["view", "edit"]] = field(default_factory=dict)
     settings: AgentSettings = field(default_factory=AgentSettings)
@@ -209,6 +211,8 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     round_id: str | None = None
     # No turn starts while the goal loop judges a round, sets up or checks.
     held: bool = False
+    # What the run may still spend.
+    budget_usd: float | None = None
 
     @property
     def open_ids(self) -> list[str]:

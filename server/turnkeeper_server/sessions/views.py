@@ -62,6 +62,8 @@ def session_info(session: Session, level: Level) -> SessionInfo:
         workspace=session.workspace,
         task_key=session.run.task_key if session.run else None,
         permissions=session.permissions,
+        may_act_unasked=session.may_act_unasked,
+        sandbox=session.sandbox,
         on_failure=session.on_failure,
         created_at=timestamp(session.created_at),
         updated_at=timestamp(session.updated_at),
@@ -126,4 +128,6 @@ def turn_start(session: Session, entry: Entry, attempt: int) -> TurnStart:
         workspace_path=session.workspace_path,
         settings=session.settings,
         resume_id=session.resume_id,
+        sandbox=session.sandbox,
+        max_cost_usd=session.budget_usd,
     )

@@ -99,7 +99,11 @@ async def _write_runs(db: Sql, changes: TaskChanges) -> None:
         [*map(_run_row, sorted(changes.runs.values(), key=lambda run: run.slot is not None))],
     )
     reports = [(run_id, encode(each)) for run_id, each in changes.reports.items()]
-    await db.write("INSERT INTO reports {rows}", reports)
+    await db.write(
+        "INSERT INTO reports {rows}"
+        " ON CONFLICT (run_id) DO UPDATE SET document = excluded.document",
+        reports,
+    )
     await db.write(
         "INSERT INTO unfiled_runs {rows} ON CONFLICT DO NOTHING", [*zip(changes.unfiled)]
     )

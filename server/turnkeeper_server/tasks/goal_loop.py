@@ -8,6 +8,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any, Literal
 
+from turnkeeper_protocol.harness import CANNOT_RUN, CAP_REACHED, JobResult
 from turnkeeper_protocol.tasks import RunResult
 from turnkeeper_server.sessions.replies import LastReply
 from turnkeeper_server.tasks import happenings, prompts
@@ -20,9 +21,16 @@ JOB_SETTLING_MS = 60_000
 
 _IDENTICAL_REPLIES = 3
 _UNANSWERED_QUESTIONS = 3
+# The task may be to write the script that the check runs, so once is no proof.
+_UNRUNNABLE_CHECKS = 3
+# An agent may report a round's cost just after its end.
+_ROUNDS_WITHOUT_COST = 2
+# Most agents report their cost as a turn ends, and that turn may have finished the work.
+_TO_END_OVER_CAP_MS = 5_000
 _FIRST_PAUSE_MS = 5_000
 _LONGEST_PAUSE_MS = 30 * 60_000
-_ERROR_LENGTH = 1000
+_ERROR_LENGTH = 3000
+_OUTPUT_QUOTED = 500
 
 
 class _Draft:
@@ -40,7 +48,9 @@ class _Draft:
     def next_round(self, note: str | None, cause: str = "") -> None:
         """`cause` says why the work is unfinished, for when no round is left."""
         run = self.run
-        if run.rounds >= run.terms.max_goal_rounds:
+        if why := _why_no_more_spending(run):
+            self.end("failed", why)
+        elif run.rounds >= run.terms.max_goal_rounds:
             self.end("failed", f"not complete after {run.rounds} rounds{cause and f': {cause}'}")
         else:
             run.goal_revision += 1
@@ -55,6 +65,10 @@ def decide(run: Run, happening: Happening, now: int) -> tuple[Run, list[Order]]:
     draft = _Draft(run, now)
     if run.result is None:
         _RULES[type(happening)](draft, happening)
+    elif isinstance(happening, happenings.Spent):
+        # Later turns in its session are someone's own.
+        if happening.action_id and happening.action_id in (run.last_turn, run.last_round):
+            _add_cost(draft.run, happening.usd)
     elif run.job and _job_is_over(run, run.job, happening, now):
         draft.run.job = None
     return draft.run, draft.orders
@@ -84,6 +98,7 @@ def _began(draft: _Draft, _: happenings.Began) -> None:
 
 def _round_ended(draft: _Draft, ended: happenings.RoundEnded) -> None:
     run, outcome, reply = draft.run, ended.outcome, ended.reply
+    run.last_round, run.over_cap_since = outcome.action_id, None
     if outcome.state == "removed":
         draft.end("stopped", "its next round was removed from the queue")
         return
@@ -100,8 +115,16 @@ def _round_ended(draft: _Draft, ended: happenings.RoundEnded) -> None:
         run.rounds_without_tools = run.identical_replies = 0
         run.last_reply_digest = ""
 
+    run.rounds_without_cost += outcome.state == "completed" and run.cost_usd is None
+
     if outcome.state == "interrupted":
         draft.end("interrupted", outcome.error)
+    elif outcome.stop_reason == CAP_REACHED:
+        # The agent ends so even when its last words were the report of finished work.
+        if prompts.verdict_of(reply.text)[0] == "complete":
+            _judge(draft, reply)
+        else:
+            draft.end("failed", _why_no_more_spending(run) or "the agent stopped at the cost cap")
     elif outcome.state == "failed" and not ended.displaced:
         _turn_failed(draft, outcome.error or f"the agent stopped with {outcome.stop_reason}")
     else:
@@ -117,7 +140,7 @@ def _turn_failed(draft: _Draft, error: str) -> None:
     run.failed_turns += 1
     if run.failed_turns >= run.terms.max_attempts:
         draft.end("failed", f"{run.failed_turns} turns in a row failed: {error}")
-    elif run.rounds >= run.terms.max_goal_rounds:
+    elif run.rounds >= run.terms.max_goal_rounds or _why_no_more_spending(run):
         draft.next_round(None, error)
     else:
         run.attempts += 1
@@ -188,26 +211,51 @@ def _job_ended(draft: _Draft, ended: happenings.JobEnded) -> None:
         if result.folder:
             draft.orders.append(happenings.UseWorktree(result.folder))
         if result.exit_code or not result.folder:
-            draft.end("failed", f"setting up the worktree failed: {_end_of(result.output)}")
+            draft.end("failed", f"setting up the worktree failed: {_what_it_said(result)}")
         else:
             draft.next_round(None)
+    elif result.exit_code in CANNOT_RUN and run.unrunnable_checks + 1 >= _UNRUNNABLE_CHECKS:
+        draft.end(
+            "failed", f"the check `{run.terms.check:.300}` can't be run: {_what_it_said(result)}"
+        )
     elif result.exit_code:
+        run.unrunnable_checks = run.unrunnable_checks + 1 if result.exit_code in CANNOT_RUN else 0
         note = prompts.check_failed(str(run.terms.check), result.exit_code, result.output)
-        cause = f"the check exited with status {result.exit_code}: {_end_of(result.output)}"
+        cause = f"the check exited with status {result.exit_code}: {_what_it_said(result)}"
         _go_on(draft, blocked_by=None, note=note, cause=cause)
     else:
         draft.end("done")
 
 
-def _end_of(output: str) -> str:
-    return output.strip()[-_ERROR_LENGTH // 2 :] or "no output"
+def _what_it_said(result: JobResult) -> str:
+    said = result.output.strip()[-_OUTPUT_QUOTED:] or "no output"
+    return f"{said} (PATH is {result.search_path})" if result.search_path else said
 
 
 def _spent(draft: _Draft, spent: happenings.Spent) -> None:
     run = draft.run
-    run.cost_usd = round((run.cost_usd or 0) + spent.usd, 9)
-    if (cap := run.terms.max_cost_usd) is not None and run.cost_usd > cap:
-        draft.end("failed", f"its cost of ${run.cost_usd:g} passed the cap of ${cap:g}")
+    _add_cost(run, spent.usd)
+    cap = run.terms.max_cost_usd
+    if cap is None or (run.cost_usd or 0) <= cap or not spent.mid_turn:
+        return
+    if run.over_cap_since is None:
+        run.over_cap_since = draft.now
+    elif spent.usd:
+        draft.end("failed", run.warning)
+
+
+def _add_cost(run: Run, usd: float) -> None:
+    run.cost_usd = round((run.cost_usd or 0) + usd, 9)
+
+
+def _why_no_more_spending(run: Run) -> str | None:
+    if (cap := run.terms.max_cost_usd) is None:
+        return None
+    if run.cost_usd is None and run.rounds_without_cost >= _ROUNDS_WITHOUT_COST:
+        return run.warning
+    if run.cost_usd is not None and run.cost_usd >= cap:
+        return run.warning or f"its cost reached the cap of ${cap:g}"
+    return None
 
 
 def _question_opened(draft: _Draft, opened: happenings.QuestionOpened) -> None:
@@ -259,6 +307,9 @@ def _alarms(run: Run) -> list[tuple[int, Callable[[_Draft], None]]]:
         away = terms.unknown_threshold * REACHABILITY_CHECK_MS
         lost = f"the harness {terms.harness!r} was unreachable for {away // 1000} s"
         alarms.append((run.harness_away_since + away, lambda draft: draft.end("failed", lost)))
+    if run.over_cap_since is not None:
+        over = run.over_cap_since + _TO_END_OVER_CAP_MS
+        alarms.append((over, lambda draft: draft.end("failed", run.warning)))
     if run.carry_on:
         alarms.append((run.carry_on[0], _carry_on))
     if run.questions:

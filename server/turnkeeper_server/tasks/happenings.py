@@ -38,6 +38,8 @@ class JobEnded(Happening, frozen=True):
 
 class Spent(Happening, frozen=True):
     usd: float
+    action_id: str | None
+    mid_turn: bool
 
 
 class QuestionOpened(Happening, frozen=True):

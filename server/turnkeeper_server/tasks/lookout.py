@@ -99,8 +99,8 @@ def _happenings(after: Session | None, happened: list[events.Event]) -> Iterator
             case events.QuestionClosed(request_id=request_id, actor=actor):
                 by_a_person = actor != NOBODY and actor.bot != GOAL_LOOP
                 yield happenings.QuestionClosed(request_id, by_a_person)
-            case events.Spent(usd):
-                yield happenings.Spent(usd)
+            case events.Spent(usd, action_id):
+                yield happenings.Spent(usd, action_id, mid_turn=after.turn is not None)
             case events.ContextLost():
                 yield happenings.ContextLost(round_is_waiting=after.round_id in after.queue)
 

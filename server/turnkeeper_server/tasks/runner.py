@@ -61,14 +61,20 @@ class Runner:
         await self.tell(tx, run.id, happening)
 
     async def tell(self, tx: Transaction, run_id: str, happening: happenings.Happening) -> None:
-        """Word of a run that has given up its slot comes too late to matter."""
-        if not (before := (await tx.tasks.board()).runs.get(run_id)):
+        """Once a run has given up its slot, only word of its cost still matters."""
+        before = (await tx.tasks.board()).runs.get(run_id)
+        if not before and isinstance(happening, happenings.Spent):
+            before = await tx.tasks.run(run_id)
+        if not before:
             return
         run, orders = goal_loop.decide(before, happening, tx.now)
         for order in orders:
             await self._obey(tx, run, order)
         if run.result and not before.result:
             await self._end(tx, run)
+        elif run.result and run.cost_usd != before.cost_usd:
+            reports = await tx.tasks.reports(run.id)
+            self._report(tx, run, reports.report if reports else "")
         if run != before:
             await tx.tasks.save_run(run)
             await self._show_on_task(tx, run)
@@ -119,18 +125,24 @@ class Runner:
             tx.announce(told(run.terms.harness, methods.JOB_CANCEL, JobCancel(run.job.id)))
         else:
             run.job = None
-        run.work_dir = self._filing.on_this_node(run.work_dir)
-        tx.edit().tasks.reports[run.id] = views.reports(run, last_reply)
-        self._filing.file(tx, run)
+        self._report(tx, run, last_reply)
         tx.after_commit(partial(self._count_ending, run))
         await self._postbox.run_ended(tx, run)
 
+    def _report(self, tx: Transaction, run: Run, last_reply: str) -> None:
+        run.work_dir = self._filing.on_this_node(run.work_dir)
+        tx.edit().tasks.reports[run.id] = views.reports(run, last_reply)
+        self._filing.file(tx, run)
+
     async def _show_on_task(self, tx: Transaction, run: Run) -> None:
         def note(task: Task, terms: TaskTerms) -> None:
-            task.goal_revision = run.goal_revision
-            timetable.note_run(task, terms, views.execution(run), tx.now)
+            if task.running == run.id:
+                task.goal_revision = run.goal_revision
+                timetable.note_run(task, terms, views.execution(run), tx.now)
+            else:
+                timetable.amend_run(task, views.execution(run))
 
-        if (task := await tx.tasks.get(run.key)) and task.running == run.id:
+        if task := await tx.tasks.get(run.key):
             await self._timekeeper.change(tx, task, note)
 
     def _offer_job(self, offer: JobOffered) -> None:
@@ -165,6 +177,8 @@ def _job_start(run: Run, job: Job, session: Session) -> JobStart:
         workspace_path=session.workspace_path,
         branch=run.branch if job.kind == "worktree" else None,
         command=run.terms.check if job.kind == "check" else None,
+        agent_preset=session.agent_preset,
+        sandbox=session.sandbox,
     )
 
 

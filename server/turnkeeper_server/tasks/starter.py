@@ -49,6 +49,7 @@ class Starter:
         wanted = SessionCreate(
             task.agent, task.workspace, task.harness, task.key, task.permissions, "continue"
         )
+        wanted.sandbox = terms.sandbox
         first: happenings.Happening = happenings.Began()
         try:
             # Asked anew for each run: the offer, or the harness's `users`, may have changed.
@@ -61,6 +62,7 @@ class Starter:
         name = run_name(task.key, run_id, tx.now)
         session = binding.new_session(task.owner, wanted, tx.now)
         session.run, session.held = RunRef(run_id, task.id, task.key, isolated), True
+        session.budget_usd = terms.max_cost_usd
         self._flow.create(tx, session)
         run = Run(
             id=run_id,

@@ -143,6 +143,8 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     failed_turns: int = 0
     rounds_without_tools: int = 0
     identical_replies: int = 0
+    unrunnable_checks: int = 0
+    rounds_without_cost: int = 0
     unanswered_questions: int = 0
     last_reply_digest: str = ""
     # Whether the agent has the task's text in its context.
@@ -156,9 +158,27 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     # After a failed turn: when to carry on, and from what error.
     carry_on: tuple[int, str] | None = None
     harness_away_since: int | None = None
+    # When the running round passed the cost cap.
+    over_cap_since: int | None = None
+    last_round: str | None = None
 
     result: RunResult | None = None
     error: str | None = None
     ended_at: int | None = None
     # The turn that was running when it ended.
     last_turn: str | None = None
+
+    @property
+    def warning(self) -> str | None:
+        """What a person must know of the cost cap, whatever the result."""
+        cap, cost = self.terms.max_cost_usd, self.cost_usd
+        if cap is not None and cost is not None and cost > cap:
+            return f"its cost of ${cost:g} passed the cap of ${cap:g}"
+        if (
+            cap is not None
+            and not cost
+            and self.briefed
+            and (self.result or self.rounds_without_cost)
+        ):
+            return f"the agent reported no cost, so the cap of ${cap:g} couldn't apply"
+        return None

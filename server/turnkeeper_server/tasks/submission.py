@@ -56,7 +56,15 @@ async def fixed_fields(
         wanted.agent_preset, wanted.harness = old.agent, old.harness
     if chosen.isolation == "worktree" and workspace is None:
         raise refusal(Reason.INVALID_PARAMS, "`isolation` worktree needs a `workspace`")
+    wanted.sandbox = chosen.sandbox or None
     binding = await bind(tx, creator, wanted)
+    has_no_cost = binding.harness.agent(binding.agent_preset).reports_cost is False
+    if chosen.max_cost_usd and has_no_cost and not kept("max_cost_usd", *_PLACE):
+        message = (
+            f"{binding.agent_preset} reports no cost, so `maxCostUsd` can't apply. "
+            "Limit the task with `timeoutMs` or `maxGoalRounds` instead."
+        )
+        raise refusal(Reason.INVALID_PARAMS, message)
     permissions = chosen.permissions or binding.default_permissions
     if old and kept("permissions", *_PLACE):
         permissions = old.permissions

@@ -40,7 +40,7 @@ from turnkeeper_server.webhooks.guard import Guard
 
 P = TypeVar("P", bound=TaskKey)
 
-_PRIVILEGE = "set `check` or loosen `permissions`, or change a task that has either"
+_PRIVILEGE = "set `check`, loosen `permissions` or `sandbox`, or change a task that has such terms"
 
 
 class TaskCalls:
@@ -122,7 +122,8 @@ class TaskCalls:
         task = replace(old, **await fixed_fields(tx, creator, chosen, old, self._zone))
         # And as the caller, so that a bot can't write for a harness that it has no access to.
         await bind(tx, call.caller, SessionCreate(task.agent, task.workspace, task.harness))
-        if task.privileged or policy.loosens(old.permissions, task.permissions):
+        unconfines = old.chosen.sandbox and not chosen.sandbox
+        if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
             checks.require_person(call.caller, _PRIVILEGE)
         if params.content is not UNSET:
             task.heading = heading_of(params.content)

@@ -120,6 +120,11 @@ def note_run(task: Task, terms: TaskTerms, execution: Execution, now: int) -> No
             task.archived_at = now
 
 
+def amend_run(task: Task, execution: Execution) -> None:
+    """An ended run's cost may come late."""
+    task.recent = tuple(execution if each.id == execution.id else each for each in task.recent)
+
+
 def deadline_after(terms: TaskTerms, moment: int) -> int | None:
     if terms.deadline is None:
         return None

@@ -46,6 +46,7 @@ def execution(run: Run) -> Execution:
         ended_at=_stamp(run.ended_at),
         result=run.result,
         error=run.error,
+        warning=None if run.warning == run.error else run.warning,
         work_dir=run.work_dir,
         rounds=run.rounds,
         blocked_resumes=run.blocked_resumes,

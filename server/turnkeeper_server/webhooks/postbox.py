@@ -40,9 +40,11 @@ class Postbox:
     async def run_ended(self, tx: Transaction, run: Run) -> None:
         assert run.result, "only for a run that has ended"
         event_type: Any = f"task.{run.result}"
+        why = run.error or run.warning
         event = RunEnded(
             type=event_type,
-            text=_for_chat(f"Task {run.key}: {run.result}{f' ({run.error})' if run.error else ''}"),
+            text=_for_chat(f"Task {run.key}: {run.result}{f' ({why})' if why else ''}"),
+            warning=run.warning,
             key=run.key,
             status=run.result,
             result=run.result,

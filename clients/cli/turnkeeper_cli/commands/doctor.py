@@ -1,17 +1,51 @@
 import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
+import msgspec
 
 from turnkeeper_cli import discovery, hosting, terminal
-from turnkeeper_cli.failures import Exit, Failure, as_failure
+from turnkeeper_cli.failures import Exit, as_failure
 from turnkeeper_cli.options import json_option
-from turnkeeper_client import connect
+from turnkeeper_cli.secrets import secrets_of
+from turnkeeper_client import Client, RpcError, connect
 from turnkeeper_harness.catalog import DEMO
-from turnkeeper_harness.checkup import Checkup, check_up
+from turnkeeper_harness.harness import Harness
 from turnkeeper_harness.traits import WELL_KNOWN
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.checkup import AgentCheckup, Checkup, HarnessCheck
+from turnkeeper_protocol.wire import JsonObject, NoParams
 
 _LOGIN = {True: "starts, and is logged in", None: "starts, and asks for no login"}
+_RESTART = "Restart the server from this shell, or give the agent's `command` in turnkeeper.toml."
+
+
+@dataclass
+class _Findings:
+    server: str = ""
+    # By harness, with None for this shell. A string says why there is no checkup.
+    checkups: dict[str | None, Checkup | str] = field(default_factory=dict)
+    differences: list[str] = field(default_factory=list)
+
+    @property
+    def made(self) -> dict[str | None, Checkup]:
+        return {name: each for name, each in self.checkups.items() if isinstance(each, Checkup)}
+
+    @property
+    def agents(self) -> list[tuple[str | None, AgentCheckup]]:
+        return [(name, agent) for name, each in self.made.items() for agent in each.agents]
+
+    @property
+    def all_is_well(self) -> bool:
+        return (
+            bool(self.checkups)
+            and self.made == self.checkups
+            and not self.differences
+            and not any(each.missing_folders for each in self.made.values())
+            and all(agent.status == "ready" for _, agent in self.agents)
+        )
 
 
 @click.command("doctor")
@@ -19,59 +53,136 @@ _LOGIN = {True: "starts, and is logged in", None: "starts, and asks for no login
     "--config",
     "file",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A dialling harness's file. By default, the local server's turnkeeper.toml.",
+    help="Try the agents of a dialling harness's file in this shell, in place of the server's.",
 )
 @json_option
 def command(file: Path | None, as_json: bool) -> None:
-    """Check the server, and that each agent starts and is logged in.
+    """Check that each agent that you can use starts, is logged in, asks and is confined.
 
-    No prompt is sent. The exit code is 1 if an agent or a workspace has a problem.
+    With a server up, its harnesses try their agents. Without one, this shell does. No prompt is
+    sent. The exit code is 1 if there is a problem, or if this shell's agents aren't the server's.
     """
     own_file = discovery.local_data_folder() / hosting.CONFIG_NAME
-    config, harness = hosting.load(file or own_file, built_in=file is None)
-
-    async def examine() -> tuple[str, list[Checkup]]:
-        checks = (check_up(spec, config.launch_seconds) for spec in harness.agents.values())
-        return await _server_status(), await asyncio.gather(*checks)
-
-    server, checkups = asyncio.run(examine())
-    missing = [spec for spec in WELL_KNOWN if spec.id not in harness.agents]
-    lost = {name: ws.path for name, ws in config.workspaces.items() if not Path(ws.path).is_dir()}
+    _, shell = hosting.load(file or own_file, secrets_of(), built_in=file is None)
+    findings = asyncio.run(_examine(shell, shell_only=file is not None))
+    found = {agent.id for _, agent in findings.agents}
+    missing = [spec for spec in WELL_KNOWN if spec.id not in found | shell.agents.keys()]
     if as_json:
-        absent = [spec.id for spec in missing]
-        terminal.say_json(
-            {"server": server, "agents": checkups, "notFound": absent, "missingFolders": lost}
-        )
+        terminal.say_json(_as_json(findings) | {"notFound": [spec.id for spec in missing]})
     else:
-        terminal.say(f"Server: {server}")
-        for checkup in checkups:
-            _show(checkup)
-        for name, path in lost.items():
-            terminal.say(f"✗ workspace {name}: {path} is not a folder", "red")
+        _show(findings)
         terminal.say(f"Not on PATH: {', '.join(spec.command[0] for spec in missing)}", "dim")
-        if list(harness.agents) == [DEMO]:
+        if found | shell.agents.keys() == {DEMO}:
             terminal.say("Install one of those for real work, then restart the server.", "yellow")
-    if lost or any(checkup.status != "ready" for checkup in checkups):
+    if not findings.all_is_well:
         raise click.exceptions.Exit(Exit.REFUSED)
 
 
-def _show(checkup: Checkup) -> None:
-    name = f"{checkup.id} {checkup.version}" if checkup.version else checkup.id
-    if checkup.status == "ready":
-        terminal.say(f"✓ {name}: {_LOGIN[checkup.logged_in]}", "green")
-    else:
-        terminal.say(f"✗ {name}: {checkup.problem}", "red")
-
-
-async def _server_status() -> str:
+async def _examine(shell: Harness, *, shell_only: bool) -> _Findings:
+    findings = _Findings()
     try:
         url = discovery.server_url()
-        async with connect(
-            url, discovery.token_for(url), patience=0, tls=discovery.tls_for(url)
-        ) as client:
-            return f"{url}, as {client.principal.name} ({client.principal.role})"
+        token, tls = discovery.token_for(url), discovery.tls_for(url)
+        async with connect(url, token, patience=0, tls=tls) as client:
+            findings.server = f"{url}, as {client.principal.name} ({client.principal.role})"
+            if not shell_only:
+                await _ask_the_server(client, shell, findings)
+                return findings
     except Exception as error:
-        failure: Failure | None = as_failure(error)
-        if failure is None:
+        if (failure := as_failure(error)) is None:
             raise
-        return f"{failure}. {failure.advice}"
+        findings.server = f"{failure}. {failure.advice}"
+        if failure.exit_code != Exit.NO_SERVER and not shell_only:
+            findings.differences.append("what the server can run isn't known.")
+    findings.checkups[None] = await shell.check_agents()
+    return findings
+
+
+async def _ask_the_server(client: Client, shell: Harness, findings: _Findings) -> None:
+    async def check(name: str) -> Checkup | str:
+        try:
+            return await client.call(methods.HARNESS_CHECK, HarnessCheck(name))
+        except RpcError as error:
+            return error.message
+
+    harnesses = (await client.call(methods.OPTIONS_GET, NoParams())).harnesses
+    names = [each.name for each in harnesses]
+    findings.checkups.update(zip(names, await asyncio.gather(*map(check, names)), strict=True))
+    own = client.built_in_harness if discovery.is_this_machine(client.url) else None
+    if own and own in findings.made:
+        findings.differences += _differences(shell, findings.made[own])
+    else:
+        offered = {agent.id for each in harnesses for agent in each.agents}
+        findings.differences += [
+            f"{name} is in this shell, but no harness offers it to you."
+            for name in shell.agents.keys() - offered - {DEMO}
+        ]
+
+
+def _differences(shell: Harness, built_in: Checkup) -> Iterator[str]:
+    here = {name: spec.program for name, spec in shell.agents.items()}
+    there = {each.id: each.program for each in built_in.agents}
+    for name in sorted((here.keys() | there.keys()) - {DEMO}):
+        ours, theirs = here.get(name), there.get(name)
+        if name not in there or (ours and not theirs):
+            yield f"{name} is in this shell, but the server doesn't have it. {_RESTART}"
+        elif name not in here or (theirs and not ours):
+            yield f"the server has {name}, but this shell doesn't, so a restart here would lose it."
+        elif ours and theirs and Path(ours).resolve() != Path(theirs).resolve():
+            yield f"{name} is {ours} in this shell, but {theirs} for the server. {_RESTART}"
+
+
+def _as_json(findings: _Findings) -> JsonObject:
+    def with_nulls(agent: AgentCheckup) -> JsonObject:
+        return {
+            each.encode_name: getattr(agent, each.name) for each in msgspec.structs.fields(agent)
+        }
+
+    harnesses = [
+        {"name": name, "problem": each}
+        if isinstance(each, str)
+        else {"name": name, "confinedBy": each.confined_by, "caveats": each.caveats}
+        for name, each in findings.checkups.items()
+    ]
+    folders = (each.missing_folders for each in findings.made.values())
+    return {
+        "server": findings.server,
+        "harnesses": harnesses,
+        "agents": [with_nulls(agent) | {"harness": name} for name, agent in findings.agents],
+        "differences": findings.differences,
+        "missingFolders": {name: path for each in folders for name, path in each.items()},
+    }
+
+
+def _show(findings: _Findings) -> None:
+    terminal.say(f"Server: {findings.server}")
+    if not findings.checkups:
+        terminal.say("✗ No harness takes work from you. An admin adds you to its `users`.", "red")
+    for name, checkup in findings.checkups.items():
+        terminal.say(f"\nHarness {name}" if name else "\nIn this shell", "cyan")
+        if isinstance(checkup, str):
+            terminal.say(f"✗ {checkup}", "red")
+            continue
+        for agent in checkup.agents:
+            _show_agent(agent)
+        for workspace, path in checkup.missing_folders.items():
+            terminal.say(f"✗ workspace {workspace}: {path} is not a folder", "red")
+        means = checkup.confined_by
+        terminal.say(f"Sandbox: {means}. What differs inside it:" if means else "Sandbox: none")
+        for caveat in checkup.caveats:
+            terminal.say(f"  - {caveat}", "dim")
+    terminal.say("")
+    for difference in findings.differences:
+        terminal.say(f"✗ {difference}", "red")
+
+
+def _show_agent(agent: AgentCheckup) -> None:
+    name = f"{agent.id} {agent.version}" if agent.version else agent.id
+    if agent.status == "ready":
+        terminal.say(f"✓ {name}: {_LOGIN.get(agent.logged_in)}", "green")
+    else:
+        terminal.say(f"✗ {name}: {agent.problem}", "red")
+    if agent.may_act_unasked:
+        terminal.say(f"  ! It may act without asking: {agent.may_act_unasked}.", "yellow")
+    if agent.sandbox == "off":
+        terminal.say("  ! It runs outside the sandbox, so it can read tokens.", "yellow")

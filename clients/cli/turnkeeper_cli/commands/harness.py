@@ -5,6 +5,7 @@ import click
 
 from turnkeeper_cli import discovery, hosting, options, terminal
 from turnkeeper_cli.failures import Exit, Failure
+from turnkeeper_cli.secrets import secrets_of
 from turnkeeper_client import Replaced
 
 _HOW_TO_GET_A_TOKEN = (
@@ -27,14 +28,15 @@ def command(file: Path, json_logs: bool) -> None:
     It dials TURNKEEPER_URL with the harness token in TURNKEEPER_TOKEN, and keeps its turns going
     while the server is away.
     """
-    _, harness = hosting.load(file, built_in=False)
     if not (token := discovery.own_token()):
         raise Failure("a harness needs a token of its own", _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
+    config, harness = hosting.load(file, secrets_of(texts=[token]), built_in=False)
     url = discovery.server_url()
 
     def announce() -> None:
         terminal.say(f"Taking turns from {url}", "green")
-        terminal.say(f"  agents  {hosting.describe_agents(harness)}")
+        terminal.say(f"  agents   {hosting.describe_agents(harness)}")
+        terminal.say(f"  sandbox  {hosting.describe_sandbox(config, harness)}")
 
     async def serve(signalled: hosting.Signalled) -> None:
         async with anyio.create_task_group() as tasks:

@@ -15,7 +15,7 @@ from turnkeeper_cli.asking import Asker, stdin_is_a_pipe
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.transcript import PlainPage, Transcript
-from turnkeeper_cli.wording import wait_in_full
+from turnkeeper_cli.wording import note_if_unasked, wait_in_full
 from turnkeeper_client import Client, Session
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_protocol import methods
@@ -109,6 +109,8 @@ async def command(
     attachments = [await session.upload(name, data, _type_of(name)) for name, data in files]
     # Random from the first digit, so that a short prefix names it.
     accepted = await session.prompt(prompt, attachments, str(uuid4()), hold_after_failure=True)
+    if info.permissions != "allow":
+        note_if_unasked(info.agent_preset, info.may_act_unasked)
     attended = wait and sys.stdin.isatty()
     if not attended and info.permissions not in ("allow", "deny"):
         _warn_of_questions(info)

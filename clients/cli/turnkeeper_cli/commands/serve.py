@@ -11,7 +11,9 @@ import click
 from turnkeeper_cli import discovery, hosting, options, sign_in, terminal
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.listening import Listening, listening_options
+from turnkeeper_cli.secrets import database_files, database_texts, secrets_of
 from turnkeeper_harness.harness import Harness
+from turnkeeper_harness.launcher import Secrets
 from turnkeeper_protocol.access import SignInCode
 
 if TYPE_CHECKING:
@@ -55,13 +57,19 @@ def command(
 ) -> None:
     """Run the server, with a built-in harness for this machine's agents."""
     # Here, so that listing the commands doesn't import the server.
+    from turnkeeper_server.data_folder import DataFolder
     from turnkeeper_server.errors import StartupError
     from turnkeeper_server.http import console
     from turnkeeper_server.server import serving
     from turnkeeper_server.settings import Settings
 
     data = (data or discovery.data_folder()).expanduser().resolve()
-    config, harness = _configured(data)
+    try:
+        store = DataFolder(data, database).database
+    except StartupError as error:
+        raise Failure(str(error)) from None
+    private = [*database_files(store), *filter(None, [listening.tls_key])]
+    config, harness = _configured(data, secrets_of([data, *private], database_texts(store)))
     settings = Settings(
         data,
         listening.host,
@@ -77,7 +85,7 @@ def command(
         **given,
     )
 
-    certificate = listening.certificate
+    certificate, listed = listening.certificate, tuple(str(each.absolute()) for each in private)
 
     async def serve(signalled: hosting.Signalled) -> None:
         async with serving(settings) as server:
@@ -89,11 +97,11 @@ def command(
                 if json_logs:
                     logger.info("listening on %s", server.url)
                     return
-                _introduce(server, harness, code, qr)
+                _introduce(server, config, harness, code, qr)
                 if no_console:
                     terminal.note(no_console, "yellow")
 
-            note = discovery.LocalServer(server.url, str(data), os.getpid(), certificate)
+            note = discovery.LocalServer(server.url, str(data), os.getpid(), certificate, listed)
             with discovery.advertised(note):
                 async with anyio.create_task_group() as tasks:
                     if server.built_in_token:
@@ -112,21 +120,23 @@ def command(
         raise Failure(str(error)) from None
 
 
-def _configured(data: Path) -> tuple[hosting.Config, Harness]:
-    config, harness = hosting.load(data / hosting.CONFIG_NAME, built_in=True)
+def _configured(data: Path, secrets: Secrets) -> tuple[hosting.Config, Harness]:
+    config, harness = hosting.load(data / hosting.CONFIG_NAME, secrets, built_in=True)
     if harness.places.scratch.is_relative_to(data):
         message = f"agents would work in {harness.places.scratch}, inside the data folder"
         raise Failure(message, f"Set `scratch` in {hosting.CONFIG_NAME} to a folder outside it.")
     if config.users:
         terminal.note(
             "warning: `users` is ignored here. Only admins may start work on the built-in "
-            "harness, since its agents can read the data folder. Use `turnkeeper harness`.",
+            "harness, since its agents run as the server's user. Use `turnkeeper harness`.",
             "yellow",
         )
     return config, harness
 
 
-def _introduce(server: "Running", harness: Harness, code: SignInCode | None, qr: bool) -> None:
+def _introduce(
+    server: "Running", config: hosting.Config, harness: Harness, code: SignInCode | None, qr: bool
+) -> None:
     terminal.say(f"Turnkeeper is listening on {server.url}", "green")
     token_file = server.admin_token_file
     terminal.say(f"  admin token  {token_file if token_file.exists() else 'on the first node'}")
@@ -134,6 +144,8 @@ def _introduce(server: "Running", harness: Harness, code: SignInCode | None, qr:
     terminal.say(
         f"  agents       {hosting.describe_agents(harness) if server.built_in_token else without}"
     )
+    if server.built_in_token:
+        terminal.say(f"  sandbox      {hosting.describe_sandbox(config, harness)}")
     if code:
         link = sign_in.link_for(code, server.url)
         terminal.say(f"  console      {link}")

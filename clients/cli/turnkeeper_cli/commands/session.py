@@ -8,13 +8,13 @@ from turnkeeper_cli import lookup, options, terminal
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.run_log import RunLog
 from turnkeeper_cli.transcript import PlainPage, Transcript
-from turnkeeper_cli.wording import local_time, wait_in_brief, work_ended
+from turnkeeper_cli.wording import local_time, note_if_unasked, wait_in_brief, work_ended
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import SetConfigOption, Then
 from turnkeeper_protocol.agent_options import choices_of, find_option
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.sessions import SessionCreate, SessionGrant, SessionInfo, SessionUpdate
 from turnkeeper_protocol.wire import SessionParams
 
@@ -86,6 +86,7 @@ def _state(info: SessionInfo) -> str:
 @options.harness_option
 @title_option
 @options.permissions_option
+@options.sandbox_option
 @on_failure_option
 @options.connected
 async def create(
@@ -96,6 +97,7 @@ async def create(
     harness: str | None,
     title: str | None,
     permissions: Permissions | None,
+    sandbox: Confinement | None,
     on_failure: Then | None,
     as_json: bool,
 ) -> None:
@@ -106,8 +108,10 @@ async def create(
         offered = await lookup.harnesses(client)
         harness, workspace = await lookup.place_for_work(client, offered, workspace, harness)
     wanted = SessionCreate(agent, workspace, harness, title, permissions, on_failure or "pause")
+    wanted.sandbox = sandbox
     info = await client.call(methods.SESSION_CREATE, wanted)
     terminal.report(as_json, info, info.agent_session_id)
+    note_if_unasked(info.agent_preset, info.may_act_unasked)
 
 
 @command.command()
@@ -126,6 +130,8 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
         "model": info.settings.model,
         "workspace": info.workspace or "a scratch folder",
         "permissions": options.permissions_in_words(info.permissions),
+        "unasked": info.may_act_unasked and f"it may act without asking: {info.may_act_unasked}",
+        "sandbox": info.sandbox,
         "on failure": info.on_failure,
         "access": ", ".join(f"{name} ({level})" for name, level in info.grants.items()),
         "created": local_time(info.created_at),
@@ -138,6 +144,7 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
 @command.command()
 @title_option
 @options.permissions_option
+@options.sandbox_option
 @on_failure_option
 @on_named_session
 async def update(
@@ -145,13 +152,14 @@ async def update(
     session: Session,
     title: str | None,
     permissions: Permissions | None,
+    sandbox: Confinement | None,
     on_failure: Then | None,
     as_json: bool,
 ) -> None:
     """Change the title, the permissions or what a failure does."""
-    change = SessionUpdate(session.id, title, permissions, on_failure)
+    change = SessionUpdate(session.id, title, permissions, on_failure, sandbox)
     if change == SessionUpdate(session.id):
-        raise click.UsageError("Give --title, --permissions or --on-failure.")
+        raise click.UsageError("Give --title, --permissions, --sandbox or --on-failure.")
     terminal.report(as_json, await client.call(methods.SESSION_UPDATE, change), "Updated.")
 
 

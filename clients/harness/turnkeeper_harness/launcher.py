@@ -1,0 +1,73 @@
+"""How a command is started: in which folder, with which environment, and under which sandbox."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.sandbox.view import Means, View
+
+# A shorter secret, such as a password, may be part of a variable by chance.
+_UNMISTAKABLE_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """What no agent may have: files and folders, and texts such as a token or a database's URL."""
+
+    paths: Callable[[], list[Path]] = list
+    texts: tuple[str, ...] = ()
+
+    def are_in(self, value: str) -> bool:
+        return any(
+            each == value or (len(each) >= _UNMISTAKABLE_LENGTH and each in value)
+            for each in self.texts
+        )
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """Without `means`, the sandbox is off."""
+
+    folder: Path
+    scratch: Path
+    secrets: Secrets
+    means: Means | None
+    # The programs that the configuration names, which may stand beside it in the data folder.
+    programs: tuple[Path, ...] = ()
+    wanted: tuple[Path, ...] = ()
+    replaced: Mapping[Path, bytes] = field(default_factory=dict)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("TURNKEEPER_") and not self.secrets.are_in(value)
+        }
+
+    def prefix(self) -> list[str]:
+        """The words that go before a command. This may block."""
+        if self.means is None:
+            return []
+        named = {each.resolve() for each in self.secrets.paths() if each.exists()}
+        outermost = (each for each in named if named.isdisjoint(each.parents))
+        hidden = (*sorted(outermost), *_readable_disks())
+        if (folder := self.folder.resolve()) in named:
+            raise LaunchError(f"{folder} holds Turnkeeper's own data, so no agent can work there")
+        needed = {folder, *(each.resolve() for each in self.programs if each.exists())}
+        shown = tuple(each for each in sorted(needed) if not named.isdisjoint(each.parents))
+        return self.means.prefix(
+            View(folder, hidden, shown, self.wanted, self.replaced), self.scratch
+        )
+
+
+def _readable_disks() -> Iterator[Path]:
+    """Root could read any file straight from one."""
+    for device in Path("/dev").iterdir():
+        with suppress(OSError):
+            if stat.S_ISBLK(device.lstat().st_mode) and os.access(device, os.R_OK):
+                yield device

@@ -1,0 +1,1 @@
+"""Keeps agents and checks away from Turnkeeper's own secrets."""
