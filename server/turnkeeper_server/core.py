@@ -160,7 +160,7 @@ class Core:
 
     async def _end_work_of(self, tx: Transaction, names: frozenset[str], by: Actor) -> WorkEnded:
         # Prompts go first, since the end of a run may free a slot that one of them would take.
-        sessions = await withdrawal.sessions_with_work_of(tx, names)
+        sessions = await withdrawal.sessions_with_work(tx, lambda author: author.is_one_of(names))
         command = commands.Withdraw(names, stops=True)
         ended = await withdrawal.withdraw(self._flow, tx, sessions, command, by)
         return replace(ended, runs=await self.department.calls.end_all_of(tx, names))

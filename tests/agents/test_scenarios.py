@@ -143,8 +143,11 @@ async def test_sandbox(agent, machine, model, means):
         assert json.loads((machine.home / ".claude.json").read_text())
 
 
-async def test_an_empty_reply(session, model):
+async def test_an_empty_reply(agent, session, model):
     """pauses the queue on an empty reply"""
+    if agent == "codex":
+        # Of a model that it doesn't know, it warns in every reply.
+        await session.control("setModel", model="gpt-5.5")
     model.is_mute = True
     empty, _ = await session.prompts("«hello»", "«now push it»")
     assert (await session.until_waiting_for("turnFailed", patience=90))["entries"]
@@ -153,7 +156,7 @@ async def test_an_empty_reply(session, model):
 
 async def test_a_cost_cap(agent, session, model, record_property):
     """keeps to `maxCostUsd`"""
-    terms = {"workspace": "project", "permissions": "allow", "maxCostUsd": 0.05}
+    terms = {"workspace": "project", "permissions": "allow", "maxCostUsd": 0.025}
     if agent in ("codex", "qwen"):
         with refused("invalid_params", "reports no cost"):
             await session.wire.new_task(**terms)
@@ -162,8 +165,8 @@ async def test_a_cost_cap(agent, session, model, record_property):
     # OpenCode reports its cost only as a turn ends, so only a turn that ends can be capped.
     model.keeps_running = agent != "opencode" and "echo"
     run = await (await session.wire.new_task(content="«go»", **terms)).ending()
-    assert (run["result"], "the cap of $0.05" in run["error"]) == ("failed", True)
-    assert 0.05 <= run["costUsd"] < 0.1
+    assert (run["result"], "the cap of $0.025" in run["error"]) == ("failed", True)
+    assert 0.025 <= run["costUsd"] < 0.07
     record_property("cell", "in mid-turn" if model.keeps_running else "between turns")
 
 

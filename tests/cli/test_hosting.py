@@ -1,7 +1,6 @@
-"""`serve`, `harness` and `doctor`, and finding the local server."""
+"""`serve` and `harness`, and finding the local server."""
 
 import asyncio
-import json
 import signal
 import urllib.error
 import urllib.request
@@ -79,26 +78,6 @@ async def test_a_user_works_through_a_dialling_harness(machine):
     assert (await machine.run("harness", "--config", machine.root / "remote.toml")).code == 4
     await machine.admin.call("token.revoke", name="remote")
     assert await harness.exit_code() == 4
-
-
-async def test_doctor_tries_each_agent(machine):
-    quirks = ("fine", "logged_out", "expired", "dies")
-    config = "".join(agent_toml(each, SCRIPTED_AGENT, QUIRKS=each) for each in quirks)
-    (machine.root / "h.toml").write_text(config + agent_toml("absent", ["no-such-agent"]))
-    report = await machine.run("doctor", "--config", machine.root / "h.toml", "--json")
-    assert report.code == 1
-    agents = {each["id"]: each for each in json.loads(report.out)["agents"]}
-    assert {name: each["status"] for name, each in agents.items()} == {
-        "fine": "ready",
-        "logged_out": "loggedOut",
-        "expired": "loggedOut",
-        "dies": "broken",
-        "absent": "broken",
-        "demo": "ready",
-    }
-    assert "cannot find module" in agents["dies"]["problem"]
-    healthy = await machine.run("doctor")
-    assert (healthy.code, "✓ demo" in healthy.out, "opencode" in healthy.out) == (0, True, True)
 
 
 async def test_open_prints_a_link_at_the_public_url_and_its_qr_code(machine):

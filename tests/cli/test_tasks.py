@@ -16,7 +16,8 @@ async def test_an_evening_and_a_morning_with_the_demo_agent(machine):
         "task", "add", "-a", "demo", "--check", "test -d .", "Tidy", "the", "imports"
     )
     assert "Added tidy-the-imports" in added.out
-    assert all(words in added.out for words in ("workspace project", "--permissions", "test -d ."))
+    assert all(words in added.out for words in ("workspace project", "test -d ."))
+    assert all(words in added.err for words in ("wait for you", "--permissions allow --worktree"))
     log = await machine.run("task", "logs", "--follow", "tidy-the-imports")
     assert (log.code, "task> Tidy the imports" in log.out, "done (1 round" in log.err) == (
         0,

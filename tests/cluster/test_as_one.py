@@ -269,3 +269,23 @@ async def test_a_node_that_missed_more_than_the_feed_holds_sends_its_clients_awa
     assert [await each.admin.closed() for each in nodes] == [1012] * 3
     again = await nodes[0].connect(nodes[0].admin_token)
     assert (await again.on(session).call("session.get"))["title"] == "after"
+
+
+async def test_a_harness_on_another_node_is_checked(nodes):
+    harness = await nodes[0].harness()
+    checking = await nodes[1].admin.begin("harness.check", harness="bench")
+    checkup = {"agents": [{"id": "fake", "program": "/bin/fake", "status": "ready"}]}
+    await harness.send(id=(await harness.next("agent.check"))["id"], result=checkup)
+    assert await checking == checkup
+
+
+async def test_no_prompt_slips_past_a_revocation_on_another_node(nodes):
+    await nodes[0].harness()
+    for name in map(str, range(10)):
+        person = await nodes[1].sign_in(name)
+        session = await person.new_session()
+        await session.call("queue.pause")
+        revoking = await nodes[0].admin.begin("token.revoke", name=name)
+        await session.begin("session.control", type="prompt", prompt="at the last moment")
+        await revoking
+        assert texts(await nodes[2].admin.on(session).snapshot()) == []

@@ -139,3 +139,31 @@ async def test_an_admin_sets_defaults_and_manages_tokens(browsers, server, admin
     await button(page.locator("li", has_text="carol"), "Revoke").click()
     await button(dialog(page), "Revoke").click()
     assert await carol.closed() == 4401
+
+
+async def test_the_form_says_that_asking_waits_and_offers_the_choices_for_a_night(
+    browsers, server, admin, harness
+):
+    await harness.register(workspaces=[{"id": "site"}])
+    await admin.call("config.set", workspace="site")
+    page = await browsers.open(server, "new-task")
+    await field(page, "Key").fill("task")
+    await field(page, "What to do").fill("Tidy up")
+    await expect(field(page, "Choices for a night")).to_contain_text("stop and wait for you")
+    await expect(page.get_by_text("may act without asking")).to_be_visible()
+    await button(page, "Allow everything, in a worktree").click()
+    await expect(field(page, "Choices for a night")).to_be_hidden()
+    await button(page, "Create and run").click()
+    await expect(button(page, "Stop the run")).to_be_visible()
+    task = await TaskOnWire(admin, "task").get()
+    assert (task["permissions"], task["isolation"]) == ("allow", "worktree")
+
+
+async def test_a_failure_is_dismissed_from_the_digest(browsers, server, admin, harness):
+    await admin.new_task(maxBlockedResumes=0)
+    await harness.play("GOAL: blocked no key")
+    page = await browsers.open(server)
+    await expect(page.get_by_text("0 of 1 run done")).to_be_visible()
+    await button(page, "Dismiss").click()
+    await expect(page.get_by_text("Needs you")).to_be_hidden()
+    assert (await admin.call("digest.get"))["attention"] == []

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from turnkeeper_harness import catalog
-from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
+from turnkeeper_harness.config import AgentConfig, ConfigError, HarnessConfig, read_config
+from turnkeeper_harness.harness import Harness
 
 CLEAN = """default_agent = "mine"
 [agents.mine]
@@ -50,7 +51,7 @@ def test_a_mistake_is_named(tmp_path, content, cause):
 
 def test_agents_on_path_need_no_entry_and_demo_is_never_the_default(tmp_path, monkeypatch):
     def defaults(config):
-        offers = catalog.offers(catalog.find_agents(config), config)
+        offers = Harness(config).offer.agents
         return [each.id for each in offers if not each.only_when_named]
 
     monkeypatch.setenv("PATH", str(tmp_path))
@@ -62,3 +63,11 @@ def test_agents_on_path_need_no_entry_and_demo_is_never_the_default(tmp_path, mo
     assert defaults(HarnessConfig(default_agent="qwen")) == ["qwen", "opencode"]
     qwen = catalog.find_agents(read(tmp_path, b'[agents.qwen]\nenv = { A = "1" }'))["qwen"]
     assert (qwen.command, qwen.compact, qwen.env) == (("qwen", "--acp"), "/compress", {"A": "1"})
+
+
+@pytest.mark.parametrize(
+    "command", [("/opt/bin/claude-agent-acp",), ("npx", "@agentclientprotocol/claude-agent-acp@1")]
+)
+def test_a_well_known_agent_under_another_id_is_still_made_to_ask(command):
+    agents = catalog.find_agents(HarnessConfig(agents={"work": AgentConfig(command)}))
+    assert (agents["work"].ask_modes[0], agents["work"].command) == ("default", command)

@@ -1,11 +1,11 @@
 """Tasks on the real harness: checks, worktrees, and keeping the machine awake."""
 
+import os
 from pathlib import Path
 
-import psutil
 import pytest
 
-from tests.support.processes import all_end, harness_processes, is_running
+from tests.support.processes import all_end, confined_process, harness_processes, is_running
 from tests.support.repository import git, make_repository
 from tests.support.wire import eventually
 from turnkeeper_harness import wakefulness
@@ -13,7 +13,7 @@ from turnkeeper_harness.config import WorkspaceConfig
 
 
 async def pid_in(file):
-    return psutil.Process(int(await eventually(lambda: file.exists() and file.read_text())))
+    return confined_process(await eventually(lambda: file.exists() and file.read_text()))
 
 
 @pytest.fixture
@@ -114,3 +114,26 @@ async def test_the_machine_is_kept_awake_while_a_turn_runs(with_agent, tmp_path,
     assert is_running(holder)
     await session.control("stop")
     await all_end([holder])
+
+
+@pytest.mark.parametrize(
+    ("check", "result"),
+    [
+        ("test -f missing.txt &> log", "failed"),
+        ("echo 'ready=1' > activate; source ./activate && [[ $ready == 1 ]]", "done"),
+    ],
+)
+async def test_a_check_runs_in_bash(with_agent, admin, check, result):
+    await with_agent()
+    assert (await (await admin.new_task(check=check, maxGoalRounds=1)).ending())["result"] == result
+
+
+@pytest.mark.parametrize("check", ["no-such-tool --all", "touch plain; ./plain"])
+async def test_a_check_that_can_not_be_run_ends_the_run_and_names_the_path(
+    with_agent, admin, check
+):
+    await with_agent()
+    run = await (await admin.new_task(check=check)).ending()
+    assert (run["result"], run["rounds"]) == ("failed", 3)
+    assert run["error"].startswith(f"the check `{check}` can't be run")
+    assert f"PATH is {os.environ['PATH'][:1000]}" in run["error"]

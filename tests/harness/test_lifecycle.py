@@ -3,10 +3,9 @@
 import json
 import sys
 
-import psutil
 import pytest
 
-from tests.support.processes import all_end, harness_processes, is_running
+from tests.support.processes import all_end, confined_process, harness_processes, is_running
 from tests.support.wire import eventually, texts
 from turnkeeper_harness.config import WorkspaceConfig
 
@@ -14,7 +13,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs a subreaper
 
 
 async def process_of(session):
-    return psutil.Process(json.loads((await session.run("whoami"))["reply"])["pid"])
+    return confined_process(json.loads((await session.run("whoami"))["reply"])["pid"])
 
 
 @pytest.mark.parametrize(
@@ -64,7 +63,7 @@ async def test_an_agent_that_ignores_a_cancel_is_killed_with_all_that_it_started
     session = await with_agent("stubborn", cancel_seconds=0.2)
     agent = await process_of(session)
     action_id, steered = await session.prompts("deaf", "next")
-    orphan = psutil.Process(int(await eventually(lambda: session.reply_to(action_id))))
+    orphan = confined_process(await eventually(lambda: session.reply_to(action_id)))
     await session.call("queue.steer", actionId=steered)
     assert (await session.ending(action_id))["state"] == "cancelled"
     assert not is_running(agent)
@@ -79,7 +78,7 @@ async def test_children_do_not_outlive_an_agent_that_is_killed(with_agent):
     session = await with_agent()
     agent = await process_of(session)
     action_id = await session.prompt("orphan")
-    orphan = psutil.Process(int(await eventually(lambda: session.reply_to(action_id))))
+    orphan = confined_process(await eventually(lambda: session.reply_to(action_id)))
     agent.kill()
     assert (await session.ending(action_id))["error"] == "agent was killed by SIGKILL"
     assert not is_running(orphan)

@@ -123,7 +123,7 @@ async def test_settings_apply_at_once_and_again_after_a_restart(with_agent, reco
     await eventually(lambda: len(recording.of("session/set_config_option")) == 2)
     await session.run("crash")
     second = await whoami(session)
-    assert second["pid"] != first["pid"]
+    assert second["born"] != first["born"]
     assert (second["brain"], second["careful"], second["sessionId"]) == (
         "large",
         False,

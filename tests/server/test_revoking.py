@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.support.wire import DONE, texts
+from tests.support.wire import DONE, refused, texts
 
 
 @pytest.fixture
@@ -118,3 +118,22 @@ async def test_a_withdrawn_grants_prompt_does_not_come_back_from_a_failed_start(
     await session.call("session.grant", name="alice", level="none")
     await harness.refuse()
     assert await session.state(hers) == "cancelled"
+
+
+async def test_someone_whom_a_harness_no_longer_lists_can_do_no_more_there(server, harness, admin):
+    alice, bob = await server.sign_in("alice"), await server.sign_in("bob")
+    hers, his = await alice.new_session(), await bob.new_session()
+    running, waiting = await hers.prompts("running", "waiting")
+    await admin.on(hers).prompt("the admin's")
+    await harness.take()
+    task = await alice.new_task()
+    await harness.register(users=["bob"], turns=[running, (await harness.take())["id"]])
+
+    snapshot = await hers.snapshot()
+    assert (texts(snapshot), snapshot["running"]["cancelling"]) == (["the admin's"], True)
+    assert (await hers.state(waiting), (await task.ending())["result"]) == ("removed", "stopped")
+    with refused("forbidden", "no longer lists"):
+        await hers.prompt("again")
+    with refused("forbidden", "no longer lists"):
+        await hers.call("queue.edit", actionId=snapshot["entries"][0]["actionId"], prompt="mine")
+    await his.prompt("as before")

@@ -69,7 +69,7 @@ async def test_foreign_origins_are_refused_at_the_upgrade(server):
     ],
 )
 def test_an_origin_that_matches_the_host_header_is_ours_only_under_our_name(host, welcome):
-    assert origin_is_welcome(f"http://{host}", host, "box.example", ()) == welcome
+    assert origin_is_welcome(f"http://{host}", host, "box.example", (), False) == welcome
 
 
 @pytest.mark.sqlite_only

@@ -36,6 +36,19 @@ def harness_processes():
     return [each for each in found if is_running(each)]
 
 
+def confined_process(pid):
+    """The newest of our own that has this id inside its sandbox, where ids count from 1 again."""
+
+    def inner_id(process):
+        with suppress(OSError):
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            return int(re.search(r"NSpid:.*?(\d+)\n", status)[1])
+        return process.pid
+
+    matching = (each for each in harness_processes() if inner_id(each) == int(pid))
+    return max(matching, key=lambda each: (each.create_time(), each.pid))
+
+
 async def all_end(processes):
     assert processes
     await eventually(lambda: not any(map(is_running, processes)))

@@ -84,7 +84,7 @@ def _claude(url):
 
 def _codex(url):
     config = f"""
-        model = "gpt-5.5"
+        model = "mock-model"
         model_provider = "mock"
         web_search = "disabled"
         check_for_update_on_startup = false

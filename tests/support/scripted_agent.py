@@ -14,7 +14,8 @@ import time
 from pathlib import Path
 
 QUIRKS = os.environ.get("QUIRKS", "").split(",")
-SESSION = {"sessionId": f"acp-{os.getpid()}"}
+SESSION = {"sessionId": f"acp-{time.time_ns()}"}
+BORN = time.time_ns()
 VALUES = {"brain": "small", "careful": True, "mode": "free"}
 
 cancelled = threading.Event()
@@ -130,7 +131,12 @@ def act(word, rest):
         case "write":
             Path(rest).write_text("by the agent")
         case "whoami":
-            facts = {"pid": os.getpid(), "cwd": str(Path.cwd()), "env": dict(os.environ)}
+            facts = {
+                "pid": os.getpid(),
+                "born": BORN,
+                "cwd": str(Path.cwd()),
+                "env": dict(os.environ),
+            }
             say(json.dumps(facts | VALUES | SESSION))
         case "shell":
             done = subprocess.run(rest.split(), capture_output=True, text=True)

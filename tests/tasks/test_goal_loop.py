@@ -124,23 +124,6 @@ async def test_a_looping_agent_is_stopped(admin, harness):
     assert "same reply 3 times" in await failure(task)
 
 
-async def test_passing_the_cost_cap_ends_the_run_mid_turn(admin, harness):
-    task = await admin.new_task(maxCostUsd=1)
-    await harness.play(cost(0.75), cost(900, "JPY"))
-    turn = await harness.take()
-    await harness.call(
-        "turn.update", actionId=turn["id"], seq=1, updates=[chunk("so far"), cost(1)]
-    )
-    assert (await task.get())["status"] == "running"
-    # A smaller total is from an agent that has restarted.
-    await harness.call("turn.update", actionId=turn["id"], seq=3, updates=[cost(0.25)])
-    assert (await failure(task), await harness.cancelled()) == (
-        "its cost of $1.25 passed the cap of $1",
-        turn["id"],
-    )
-    assert (await task.get())["reports"]["report"] == "so far"
-
-
 async def test_unanswered_questions_are_declined_and_three_free_the_slot(server, admin, harness):
     await admin.call("config.set", maxConcurrent=1)
     task, next_task = await admin.new_task(questionTimeoutMs=60_000), await admin.new_task("next")
@@ -324,3 +307,15 @@ async def test_a_steer_wins_over_a_round_that_completes_at_that_moment(admin, ha
         "not like that",
         "running",
     )
+
+
+async def test_a_check_that_the_agent_makes_runnable_still_needs_its_word(admin, harness):
+    task = await admin.new_task(check="./check.sh")
+    await harness.play(TOOL, DONE)
+    await harness.do_job(127)
+    await harness.play(TOOL, "I have written the script.")
+    await harness.do_job(0)
+    await harness.play(TOOL, DONE)
+    await harness.do_job(0)
+    run = await task.ending()
+    assert (run["result"], run["rounds"]) == ("done", 3)

@@ -61,6 +61,22 @@ def _admits(record: HarnessRecord, harness: Identity, caller: Identity) -> bool:
     return not harness.built_in and bool({"*", caller.name, caller.grantee} & {*record.users})
 
 
+async def still_serves(tx: Transaction, record: HarnessRecord, owner: str) -> bool:
+    """Whether the harness takes work for this person, as itself or through one of their bots."""
+    if "*" in record.users or owner in record.users:
+        return True
+    person = await tx.identity(owner)
+    bots = [await tx.identity(name) for name in record.users]
+    return bool(person and person.role == "admin") or any(b and b.acts_for == owner for b in bots)
+
+
+async def require_served(tx: Transaction, caller: Identity, session: Session) -> None:
+    record = (await tx.harnesses())[session.harness]
+    if caller.role != "admin" and not await still_serves(tx, record, session.owner):
+        message = f"the harness {record.name!r} no longer lists {session.owner!r} among its `users`"
+        raise refusal(Reason.FORBIDDEN, message)
+
+
 async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Binding:
     harnesses = await harnesses_open_to(tx, caller)
     if wanted.harness is not None:

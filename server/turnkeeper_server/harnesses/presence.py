@@ -18,6 +18,7 @@ from turnkeeper_server.rpc.remote import Remote
 from turnkeeper_server.rpc.router import Call, Router
 from turnkeeper_server.sessions import commands
 from turnkeeper_server.sessions.flow import Flow
+from turnkeeper_server.sessions.withdrawal import withdraw_unserved
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +68,9 @@ class Presence:
             users=offer.users,
             added_workspaces=old.added_workspaces if old else (),
         )
+        if old and set(old.users) - set(offer.users):
+            # Before the harness counts as online, when one of their prompts could start.
+            await withdraw_unserved(self._flow, tx, record)
         await tx.save_harness(record.with_workspace_times(old, tx.now))
         _announce_move(tx, name, call.remote.id)
         tx.after_commit(partial(self._links.attach, name, call.remote))

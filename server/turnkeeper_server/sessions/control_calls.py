@@ -10,6 +10,7 @@ from turnkeeper_protocol.questions import Elicited
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.access import checks
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.harnesses.offers import require_served
 from turnkeeper_server.rpc.router import Call, Router
 from turnkeeper_server.sessions import commands, views
 from turnkeeper_server.sessions.attachment_calls import require_stored
@@ -26,6 +27,8 @@ class ControlCalls:
 
     async def _control(self, tx: Transaction, call: Call, action: actions.Control) -> Accepted:
         command = await _command_for(tx, call, action)
+        if isinstance(command, commands.Enqueue):
+            await require_served(tx, call.caller, call.record.session)
         session = await self._flow.apply(tx, call.record.session, command, call.caller.actor)
         state = views.open_state(session, call.action_id) or "completed"
         return _accepted(session, call.action_id, state)

@@ -14,6 +14,7 @@ from turnkeeper_protocol.queue import Injected, Retried, Revision, Snapshot
 from turnkeeper_protocol.wire import ActionParams, Empty, SessionParams, epoch_ms
 from turnkeeper_server.access import checks
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.harnesses.offers import require_served
 from turnkeeper_server.rpc.router import Call, Later, Router
 from turnkeeper_server.sessions import commands, views
 from turnkeeper_server.sessions.action_calls import action_of
@@ -31,6 +32,8 @@ class QueueCalls:
     def add_routes(self, router: Router) -> None:
         def route(method: methods.Method[P, Revision], to: Callable[[P], commands.Command]) -> None:
             async def handle(tx: Transaction, call: Call, params: P) -> Revision:
+                if method is methods.QUEUE_EDIT:
+                    await require_served(tx, call.caller, call.record.session)
                 return Revision(await self._apply(tx, call, to(params)))
 
             router.changes(method, handle)
@@ -69,6 +72,7 @@ class QueueCalls:
                 f"only a failed, cancelled or interrupted turn can be retried, not a {state} one"
             )
             raise refusal(Reason.INVALID_STATE, message, state=state)
+        await require_served(tx, call.caller, session)
         retry = commands.Retry(
             call.action_id,
             "compact" if original.kind == "compact" else "prompt",

@@ -1,10 +1,14 @@
 """Ends the prompts of names that have lost their access."""
 
+from collections.abc import Callable
+
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.harnesses.offers import still_serves
+from turnkeeper_server.harnesses.record import HarnessRecord
 from turnkeeper_server.sessions import commands
 from turnkeeper_server.sessions.flow import Flow
-from turnkeeper_server.sessions.state import Actor, Session
+from turnkeeper_server.sessions.state import NOBODY, Actor, Session
 from turnkeeper_server.store import queries
 
 
@@ -24,14 +28,23 @@ async def withdraw(
     return ended
 
 
-async def sessions_with_work_of(tx: Transaction, names: frozenset[str]) -> list[Session]:
+async def withdraw_unserved(flow: Flow, tx: Transaction, harness: HarnessRecord) -> None:
+    """From the sessions of those whom the harness no longer lists. The caller serves the line."""
+    for session in await sessions_with_work(tx, lambda _: True):
+        if session.harness == harness.name and not await still_serves(tx, harness, session.owner):
+            authors = [await tx.identity(each.actor.name) for each in session.entries.values()]
+            names = frozenset(each.name for each in authors if each and each.role != "admin")
+            await flow.apply_in_place(tx, session, commands.Withdraw(names, stops=True), NOBODY)
+
+
+async def sessions_with_work(tx: Transaction, is_wanted: Callable[[Actor], bool]) -> list[Session]:
     """An admin needs no grant, so the authors of all open entries are looked at."""
     tx.seen.all_sessions = True
     stored = await tx.database.read(queries.open_actions)
-    ids = {each.session_id for each in stored if each.actor.is_one_of(names)}
+    ids = {each.session_id for each in stored if is_wanted(each.actor)}
     records = [await tx.session(each) for each in sorted(ids.union(tx.changes.sessions))]
     return [
         record.session
         for record in filter(None, records)
-        if any(entry.actor.is_one_of(names) for entry in record.session.entries.values())
+        if any(is_wanted(entry.actor) for entry in record.session.entries.values())
     ]

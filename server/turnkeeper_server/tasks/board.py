@@ -79,7 +79,7 @@ class Board:
 
     def follow_run(self, run: Run) -> None:
         if run.slot is None:
-            del self.runs[run.id]
+            self.runs.pop(run.id, None)
             self.settling.discard(run.id)
         else:
             self.runs[run.id] = run

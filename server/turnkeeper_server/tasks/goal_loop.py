@@ -160,7 +160,8 @@ def _judge(draft: _Draft, reply: LastReply) -> None:
 
     if verdict == "complete" and not run.terms.check:
         draft.end("done")
-    elif verdict == "complete":
+    elif verdict == "complete" or run.unrunnable_checks:
+        run.trying_check = verdict != "complete"
         draft.start_job("check")
     elif verdict == "blocked":
         _go_on(draft, blocked_by=reason, note="", cause=reason)
@@ -223,6 +224,9 @@ def _job_ended(draft: _Draft, ended: happenings.JobEnded) -> None:
         note = prompts.check_failed(str(run.terms.check), result.exit_code, result.output)
         cause = f"the check exited with status {result.exit_code}: {_what_it_said(result)}"
         _go_on(draft, blocked_by=None, note=note, cause=cause)
+    elif run.trying_check:
+        run.unrunnable_checks = 0
+        _go_on(draft, blocked_by=None, note=prompts.CONTINUE, cause="")
     else:
         draft.end("done")
 

@@ -6,6 +6,7 @@ from functools import partial
 from turnkeeper_protocol.questions import PermissionQuestion, Question, question_title
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.harnesses.links import Links
+from turnkeeper_server.harnesses.offers import still_serves
 from turnkeeper_server.sessions import events
 from turnkeeper_server.sessions.replies import ReplyReader
 from turnkeeper_server.sessions.reply_lookup import reply_through
@@ -58,6 +59,9 @@ class Lookout:
                 await self._runner.tell(
                     tx, run.id, CutShort("interrupted", "its harness restarted")
                 )
+            elif not await still_serves(tx, (await tx.harnesses())[name], run.owner):
+                why = f"its harness no longer lists {run.owner!r} among its `users`"
+                await self._runner.tell(tx, run.id, CutShort("stopped", why))
             # A new process has none of the old one's jobs, just as an absent one has none for us.
             await self._runner.tell(tx, run.id, happenings.HarnessSeen(online and not restarted))
         wanted = {run.job.id for run in board.runs.values() if run.job and not run.result}

@@ -153,6 +153,8 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     reply_seq: int | None = None
 
     job: Job | None = None
+    # The check is run without the agent's word, only to see whether it can be run by now.
+    trying_check: bool = False
     # Open questions by id: when each was asked, and what about.
     questions: dict[str, tuple[int, str]] = field(default_factory=dict)
     # After a failed turn: when to carry on, and from what error.

@@ -87,3 +87,56 @@
     - {by: harness, expect: job.start, params: {kind: check, command: verify}, reply: {result: {exitCode: 0}}}
     - {call: task.get, until: true, params: {key: $task}, result: {task: {status: done}}}
     - {by: stranger, call: task.get, params: {key: $task}, error: not_found}
+
+- id: a-session-says-if-its-agent-may-act-unasked
+  rules: [P3]
+  steps:
+    - do: session
+    - {call: session.get, result: {mayActUnasked: $any}}
+    - {by: harness, call: agent.report, params: {mayActUnasked: ""}}
+    - {call: session.get, result: {mayActUnasked: $absent}}
+    - {by: harness, call: agent.report, params: {mayActUnasked: it is in a free mode}}
+    - {call: session.get, result: {mayActUnasked: it is in a free mode}}
+
+- id: a-session-can-only-tighten-the-sandbox
+  rules: [H11]
+  steps:
+    - do: session
+    - {call: session.update, params: {sandbox: basic}, error: invalid_params}
+    - by: harness
+      call: harness.register
+      params: {instanceId: $instance, capacity: 8, agents: [{id: $agent, onlyWhenNamed: true, sandbox: "off"}], users: [$owner]}
+    - {call: session.update, params: {sandbox: basic}, result: {sandbox: basic}}
+    - {call: session.update, params: {sandbox: "off"}, error: invalid_params}
+    - {call: session.control, id: $first, params: {type: compact}}
+    - {by: harness, expect: turn.start, id: $first, params: {sandbox: basic}, reply: {result: {}}}
+
+- id: a-round-is-told-its-cost-cap
+  rules: [H12]
+  steps:
+    - do: register
+    - {call: task.create, params: {key: $task, content: Do it., agentPreset: $agent, harness: $harness, maxCostUsd: 2}}
+    - {by: harness, expect: turn.start, id: $round, params: {maxCostUsd: 2}, reply: {result: {}}}
+    - {by: harness, call: turn.finish, params: {actionId: $round, stopReason: max_cost}}
+    - {call: task.get, params: {key: $task}, result: {task: {status: failed}}}
+
+- id: a-harness-is-asked-to-check-its-agents
+  rules: [H13]
+  steps:
+    - do: register
+    - {by: stranger, call: harness.check, params: {harness: $harness}, error: not_found}
+    - {call: harness.check, later: checking, params: {harness: $harness}}
+    - {by: harness, expect: agent.check, reply: {result: {agents: [{id: $agent, program: null, status: loggedOut}]}}}
+    - {collect: checking, result: {agents: [{id: $agent, status: loggedOut}]}}
+
+- id: a-harness-takes-no-more-work-from-someone-it-has-dropped
+  rules: [H14]
+  steps:
+    - do: session
+    - {call: queue.pause}
+    - {call: session.control, id: $first, params: {type: prompt, prompt: one}}
+    - by: harness
+      call: harness.register
+      params: {instanceId: $instance, capacity: 8, agents: [{id: $agent, onlyWhenNamed: true}], users: []}
+    - {call: action.get, params: {actionId: $first}, result: {state: removed}}
+    - {call: session.control, params: {type: prompt, prompt: two}, error: forbidden}

@@ -5,7 +5,7 @@ import { onSessionChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { useStore } from "../data/use-store";
 import { paths } from "../shell/routes";
-import { firstLine } from "../text/wording";
+import { firstLine, sentence } from "../text/wording";
 import { Badge } from "../ui/Badge";
 import { reporting } from "../ui/Button";
 import { Page, PageHeader } from "../ui/Page";
@@ -108,6 +108,11 @@ function Header({
         <>
           <Badge {...standing} />
           <span>{placeOf(detail)}</span>
+          {detail.mayActUnasked && detail.permissions !== "allow" && (
+            <span className="warn" title={sentence(detail.mayActUnasked)}>
+              May act without asking
+            </span>
+          )}
           {detail.taskKey !== undefined && detail.level === "owner" && (
             <a href={paths.task(detail.taskKey)}>Its task</a>
           )}

@@ -10,6 +10,7 @@ import { Form } from "../ui/Form";
 import { useSession } from "./context";
 import { AgentOptions } from "./ModelPicker";
 import { PermissionsField } from "./PermissionsField";
+import { UnaskedNotice } from "./UnaskedNotice";
 
 interface Props {
   detail: SessionDetail;
@@ -47,6 +48,7 @@ function Settings({ detail, reload, close }: Props & { close: () => void }) {
             onChange={(permissions) => change({ permissions })}
           />
         )}
+        {detail.mayActUnasked && <UnaskedNotice why={detail.mayActUnasked} />}
         <Field label="When a turn fails">
           <Select
             value={onFailure}

@@ -178,6 +178,7 @@ function Run({ run }: { run: RunDigest }) {
         <span>{factsOf(run)}</span>
         {run.branch && <code>{run.branch}</code>}
       </div>
+      {run.warning && <p className="warn">{sentence(run.warning)}</p>}
       <Outcome error={run.error} reply={run.lastReply} />
     </li>
   );

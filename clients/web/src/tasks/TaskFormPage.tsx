@@ -4,6 +4,7 @@ import { useKept } from "../data/use-kept";
 import { useQuery } from "../data/use-query";
 import { PermissionsField } from "../sessions/PermissionsField";
 import { firstPlace, NoHarness, type Place, PlaceFields } from "../sessions/PlaceFields";
+import { UnaskedNotice } from "../sessions/UnaskedNotice";
 import { go, paths } from "../shell/routes";
 import { Button } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
@@ -12,6 +13,7 @@ import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
 import { Await } from "../ui/states";
 import { LimitFields, limitsToSend, SHARED_LIMITS, type TypedLimits } from "./LimitFields";
+import { NightChoices } from "./NightChoices";
 import { type When, WhenFields, whenOf, whenToSend } from "./WhenFields";
 
 const LIMITS = [...SHARED_LIMITS, "timeoutMs", "questionTimeoutMs", "maxCostUsd"] as const;
@@ -83,6 +85,11 @@ function TaskForm({ options, config, task }: Props) {
   };
   const now = { autoArchive: config.autoArchive, ...task, content: task?.body, ...touched };
   const { key = "", content = "" } = now;
+
+  const harness = options.harnesses.find(({ name }) => name === shownPlace.harness);
+  const agent = harness?.agents.find(({ id }) => id === shownPlace.agentPreset);
+  const workspace = harness?.workspaces.find(({ id }) => id === shownPlace.workspace);
+  const policy = now.permissions ?? workspace?.permissions ?? "ask";
 
   const touch = (fields: typeof touched) => change({ touched: { ...touched, ...fields } });
   const optionalText = (name: "check" | "deadline" | "webhook") => ({
@@ -156,9 +163,19 @@ function TaskForm({ options, config, task }: Props) {
             value={now.permissions ?? undefined}
             onChange={(permissions) => touch({ permissions })}
           />
+          {policy === "ask" && <NightChoices hasWorkspace={!!workspace} choose={touch} />}
+          {agent && !agent.asks && policy !== "allow" && <UnaskedNotice />}
+          {agent?.sandbox === "off" && (
+            <Checkbox
+              value={!!now.sandbox}
+              onChange={(on) => touch({ sandbox: on ? "basic" : null })}
+            >
+              Use the sandbox, although the harness has it off
+            </Checkbox>
+          )}
           <Field
             label="Check"
-            hint="A shell command, such as make test. A run is done only if it passes."
+            hint="A bash command, such as make test. A run is done only if it passes."
           >
             <Input className="mono" {...optionalText("check")} />
           </Field>

@@ -153,6 +153,11 @@ function Report({ task: { reports }, run }: { task: TaskInfo; run?: Execution })
             <p className="verbatim">{sentence(run.error)}</p>
           </Notice>
         )}
+        {run?.warning && (
+          <Notice tone="warn">
+            <p>{sentence(run.warning)}</p>
+          </Notice>
+        )}
         {reports ? (
           <Markdown text={reports.report} />
         ) : (

@@ -1,0 +1,79 @@
+"""Makes the sample of a stored format. Run it in a checkout of the commit that released it.
+
+PYTHONPATH=.:protocol:server python PATH/TO/make.py FOLDER
+"""
+
+import asyncio
+import json
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tests.support.local_server import LocalServer
+from tests.support.wire import DONE, SessionOnWire, cost, eventually
+
+OF_ALL = ("token.list", "audit.list", "config.get", "session.list", "task.list")
+OF_A_SESSION = ("session.get", "queue.get", "session.log", "session.messages", "action.list")
+
+
+async def answers(admin):
+    seen = {each: await admin.call(each) for each in OF_ALL}
+    for each in seen["session.list"]["sessions"]:
+        session = SessionOnWire(admin, each["agentSessionId"])
+        seen[session.id] = [await session.call(method) for method in OF_A_SESSION]
+    for each in seen["task.list"]["tasks"]:
+        seen[each["key"]] = await admin.call("task.get", key=each["key"])
+    return seen
+
+
+async def fill(server):
+    admin, harness = server.admin, await server.harness()
+    session = await (await server.sign_in("alice")).new_session(title="Alice's")
+    await session.prompts("first \0 🙂", "fails", "waits")
+    await harness.play("Done.", cost(0.25))
+    await harness.play(error="boom \0")
+    for key, endings in {"mended": "bd", "failed": "db", "failed, then stopped": "bs"}.items():
+        task = await admin.new_task(key, maxBlockedResumes=0)
+        for number, ending in enumerate(endings):
+            server.clock.advance(seconds=1)
+            if number:
+                await task.do("rerun", force=True)
+            if ending == "s":
+                await harness.take()
+                await task.do("stop")
+                await harness.finish(await harness.cancelled(), "cancelled")
+            else:
+                await harness.play(DONE if ending == "d" else "GOAL: blocked by \0", cost(1))
+    await admin.new_task("nightly", cron="0 2 * * *", check="make test", maxCostUsd=2)
+    skipped = await admin.new_task("skipped", schedule="2027-01-01T00:10", missed="skip")
+    server.clock.advance(minutes=20)
+    await skipped.until(lambda now: now["status"] == "stopped")
+    await harness.close()
+
+    async def is_away():
+        return not (await admin.call("options.get"))["harnesses"][0]["online"]
+
+    await eventually(is_away)
+
+
+async def main(folder):
+    with tempfile.TemporaryDirectory(dir="/tmp", prefix="sample-") as data:
+        server = LocalServer(Path(data))
+        await server.start()
+        await fill(server)
+        facts = {"time": server.clock.time, "tokens": {"admin": server.admin_token} | server.tokens}
+        facts["answers"] = await answers(server.admin)
+        await server.stop()
+        with closing(sqlite3.connect(Path(data, "turnkeeper.db"))) as db:
+            [[version]], [[application]] = (
+                db.execute(f"PRAGMA {each}") for each in ("user_version", "application_id")
+            )
+            pragmas = f"PRAGMA user_version = {version}; PRAGMA application_id = {application};"
+            (folder / f"{version}.sql").write_text("\n".join([*db.iterdump(), pragmas, ""]))
+    (folder / f"{version}.json").write_text(json.dumps(facts, separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Path(sys.argv[1])))

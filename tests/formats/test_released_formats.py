@@ -1,0 +1,73 @@
+"""What a released version stored opens whole. `make.py` made each sample, with that version."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.formats.make import answers
+from tests.support.local_server import LocalServer
+from tests.support.wire import DONE, SessionOnWire, TaskOnWire
+from turnkeeper_server.operations.transfer import TABLES
+from turnkeeper_server.store import schema
+
+SAMPLES = Path(__file__).parent
+
+
+def keeps(new, old):
+    """Whether it has all that the old answer had. A newer version may add fields."""
+    if isinstance(old, dict):
+        return all(key in new and keeps(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(keeps, new, old))
+    return new == old
+
+
+async def into_postgresql(file, version, url):
+    """As that version would have laid it out, so that PostgreSQL runs the later migrations."""
+    from turnkeeper_server.store import postgres
+    from turnkeeper_server.store.postgres_sql import PostgresSql
+
+    async with postgres.direct_connection(url) as connection:
+        await postgres.migrate(connection, schema.bundled_migrations()[:version])
+        with closing(sqlite3.connect(file)) as db:
+            for table in TABLES:
+                rows = db.execute(f"SELECT * FROM {table}").fetchall()
+                await PostgresSql(connection).write(f"INSERT INTO {table} {{rows}}", rows)
+
+
+@pytest.mark.parametrize("store", ["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)])
+async def test_format_4(request, tmp_path, store):
+    facts = json.loads((SAMPLES / "4.json").read_text())
+    with closing(sqlite3.connect(file := tmp_path / "turnkeeper.db")) as db:
+        db.executescript((SAMPLES / "4.sql").read_text())
+    url = request.getfixturevalue("database") if store == "postgres" else None
+    if url:
+        await into_postgresql(file, 4, url)
+    (tmp_path / "admin.token").write_text(facts["tokens"]["admin"])
+    server = LocalServer(tmp_path, database_url=url)
+    server.clock.time, server.tokens = facts["time"], facts["tokens"]
+    await server.start()
+    try:
+        admin = server.admin
+        now = await answers(admin)
+        assert [key for key, old in facts["answers"].items() if not keeps(now[key], old)] == []
+        totals = (await admin.call("digest.get"))["totals"]
+        assert (totals["runs"], totals["runsDone"], totals["costUsd"]) == (6, 2, 5.25)
+        needs = (await admin.call("digest.get", since="2030-01-01"))["attention"]
+        assert {each.get("key", each["kind"]) for each in needs} == {
+            *("queue", "failed", "failed, then stopped", "skipped")
+        }
+
+        harness, alice = await server.harness(), await server.sign_in("alice")
+        [session] = (await alice.call("session.list"))["sessions"]
+        await SessionOnWire(alice, session["agentSessionId"]).call("queue.resume")
+        assert (await harness.complete())["prompt"] == "waits"
+        server.clock.advance(minutes=100)
+        await harness.play(DONE)
+        assert (await harness.do_job())["command"] == "make test"
+        assert (await TaskOnWire(admin, "nightly").ending())["result"] == "done"
+    finally:
+        await server.stop()
