@@ -41,7 +41,7 @@ console: $(NODE_MODULES)
 test: .venv/installed-dev
 	$(PYTEST) -m "not heavy"
 
-test-all: .venv/installed-dev console $(patsubst %,.tools/%/installed,node claude opencode outside)
+test-all: .venv/installed-dev console $(patsubst %,.tools/%/installed,node claude codex opencode outside)
 	$(WITH_TOOLS) $(PYTEST) --no-skips
 	$(PYTEST) --no-skips --store postgres -m "not heavy"
 

@@ -29,13 +29,17 @@ class PromptDigest(Outcome, kw_only=True):
 
 
 class Attention(Wire):
-    """Something that stays until a person mends it. One that has an `id` can also be dismissed."""
+    """Something that stays until a person mends it. One that has an `id` can also be dismissed.
+
+    `at` is when it happened, if that is known.
+    """
 
     kind: Literal["question", "queue", "run", "task", "webhook", "inbox"]
     text: str
     agent_session_id: str | None = None
     key: str | None = None
     id: str | None = None
+    at: Timestamp | None = None
 
 
 class Totals(Wire, kw_only=True):

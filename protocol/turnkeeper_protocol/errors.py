@@ -1,11 +1,13 @@
 """Every way in which a call can fail, and every reason for closing a socket."""
 
+import re
 from enum import Enum, IntEnum
 from typing import Any
 
 from turnkeeper_protocol.wire import Wire
 
 _MESSAGE_LENGTH = 2000
+_FIELD_FIRST = re.compile(r"`(\w+)")
 
 
 class Reason(Enum):
@@ -85,7 +87,12 @@ class RpcError(Exception):
 
 
 def refusal(reason: Reason, message: str, **details: Any) -> RpcError:
-    """Build the error for a refused call. Messages may quote input, so they are cut short."""
+    """Build the error for a refused call. Messages may quote input, so they are cut short.
+
+    A message about bad params that starts with a field's name is about that field.
+    """
+    if reason is Reason.INVALID_PARAMS and (field := _FIELD_FIRST.match(message)):
+        details.setdefault("field", field[1])
     data = {"reason": reason.label, "retryable": reason is Reason.UNAVAILABLE, **details}
     return RpcError(reason.code, message[:_MESSAGE_LENGTH], data)
 

@@ -1,5 +1,7 @@
 """Folds the ACP updates of one turn into the parts of the agent's message."""
 
+import re
+
 from turnkeeper_protocol.log import (
     ContentPart,
     Part,
@@ -11,6 +13,8 @@ from turnkeeper_protocol.log import (
 from turnkeeper_protocol.wire import JsonObject, encode
 
 _PART_OVERHEAD = 32
+_SENTENCE_ENDS = ".!?\u3002\uff01\uff1f"
+_GOES_ON = re.compile(r"[a-z0-9 \n]")
 
 
 class Reply:
@@ -23,13 +27,17 @@ class Reply:
         self._tool_calls: dict[str, JsonObject] = {}
         self._plan: PlanPart | None = None
         self._parts_closed = 0
+        self._said: list[str] = []
+        self._last_character = " "
+        self._was_interrupted = False
 
-    def add(self, update: JsonObject) -> None:
+    def add(self, update: JsonObject) -> str:
+        """Return what this adds to `text`."""
         match update.get("sessionUpdate"), update.get("content"):
             case "agent_message_chunk", {"type": "text", "text": str(text)}:
-                self._add_text(TextPart, text)
+                return self._add_text(TextPart, text, update.get("messageId"))
             case "agent_thought_chunk", {"type": "text", "text": str(text)}:
-                self._add_text(ThoughtPart, text)
+                return self._add_text(ThoughtPart, text, update.get("messageId"))
             case "agent_message_chunk", dict(content):
                 self._open(ContentPart(content))
                 self.size += len(encode(content))
@@ -37,6 +45,8 @@ class Reply:
                 self._add_tool_call(update)
             case "plan", _:
                 self._set_plan(update)
+        self._was_interrupted = True
+        return ""
 
     def interject(self) -> int:
         """Someone else speaks, so more text starts a new part. Return how many came before."""
@@ -48,14 +58,39 @@ class Reply:
         return tuple(self._parts)
 
     def text(self) -> str:
-        """Everything that the agent said, without its thoughts."""
-        return "".join(part.text for part in self.parts() if isinstance(part, TextPart))
+        """Everything that the agent said, without its thoughts. Each message starts a line."""
+        return "".join(self._said)
 
-    def _add_text(self, part_type: type[TextPart | ThoughtPart], text: str) -> None:
-        if len(self._parts) == self._parts_closed or type(self._parts[-1]) is not part_type:
-            self._open(part_type(""))
+    def _add_text(
+        self, part_type: type[TextPart | ThoughtPart], text: str, given_id: object
+    ) -> str:
+        if not text:
+            return ""
+        message_id = given_id if isinstance(given_id, str) else None
+        if is_new := not self._continues(part_type, text, message_id):
+            self._open(part_type("", message_id))
+            self.size += len(encode(message_id)) if message_id else 0
         self._chunks.append(text)
+        self._last_character, self._was_interrupted = text[-1], False
         self.size += len(encode(text)) - len('""')
+        if part_type is ThoughtPart:
+            return ""
+        if is_new and self._said and "\n" not in (self._said[-1][-1], text[0]):
+            text = f"\n\n{text}"
+        self._said.append(text)
+        return text
+
+    def _continues(
+        self, part_type: type[TextPart | ThoughtPart], text: str, id: str | None
+    ) -> bool:
+        last = self._parts[-1] if len(self._parts) > self._parts_closed else None
+        if not isinstance(last, part_type):
+            return False
+        if id and last.message_id:
+            return id == last.message_id
+        # A tool's progress may come in mid-sentence, so it parts the text only between two.
+        ends_sentence = self._last_character in _SENTENCE_ENDS and not _GOES_ON.match(text)
+        return not (self._was_interrupted and ends_sentence)
 
     def _add_tool_call(self, update: JsonObject) -> None:
         call_id = given if isinstance(given := update.get("toolCallId"), str) else ""

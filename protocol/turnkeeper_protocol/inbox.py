@@ -17,6 +17,13 @@ class Rejection(Wire):
     rejected_at: Timestamp
 
 
+class Ignored(Wire):
+    """A file that isn't taken for a task, and stays where it is."""
+
+    file: str
+    reason: str
+
+
 class InboxInfo(Wire):
     """`problem` says why the folder can't be read, if it can't."""
 
@@ -24,3 +31,4 @@ class InboxInfo(Wire):
     trusted: bool
     rejections: list[Rejection]
     problem: str | None = None
+    ignored: tuple[Ignored, ...] = ()

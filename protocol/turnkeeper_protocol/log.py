@@ -32,10 +32,11 @@ class ActionLogged(LogHeader, tag="action", kw_only=True):
 
 
 class EditLogged(LogHeader, tag="edit", kw_only=True):
-    """A waiting prompt's text was replaced."""
+    """A waiting prompt's text was replaced. `attachments` is there if those were too."""
 
     prompt: str
     version: int
+    attachments: tuple[Attachment, ...] | None = None
 
 
 class QueueLogged(LogHeader, tag="queue", kw_only=True):
@@ -119,11 +120,15 @@ class LogAppended(Wire):
 
 
 class TextPart(Wire, tag_field="type", tag="text"):
+    """One message of the agent's, with the id that the agent gave it."""
+
     text: str
+    message_id: str | None = None
 
 
 class ThoughtPart(Wire, tag_field="type", tag="thought"):
     text: str
+    message_id: str | None = None
 
 
 class ToolCallPart(Wire, tag_field="type", tag="toolCall"):
@@ -147,10 +152,23 @@ class ContentPart(Wire, tag_field="type", tag="content"):
 Part = TextPart | ThoughtPart | ToolCallPart | PlanPart | ContentPart
 
 
+class Asked(Wire, kw_only=True):
+    """A question of a turn, put after `partsBefore` parts of its reply.
+
+    Without `actorUserId`, the policy or the end of the turn gave the answer.
+    """
+
+    question: Question
+    answer: Answer | None = None
+    actor_user_id: str | None = None
+    parts_before: int
+
+
 class Message(Wire, kw_only=True):
     """One side of a turn. `state` is the turn's, and `truncated` means the log has more.
 
     A prompt with `injectedInto` joined that turn, after `partsBefore` parts of its reply.
+    The prompt that starts a turn has that turn's `questions`.
     """
 
     role: Literal["user", "agent"]
@@ -167,6 +185,7 @@ class Message(Wire, kw_only=True):
     truncated: bool = False
     injected_into: str | None = None
     parts_before: int | None = None
+    questions: tuple[Asked, ...] = ()
 
 
 class MessagePage(Wire):

@@ -196,9 +196,9 @@ QUEUE_GET = _method(
     "Get the snapshot.")
 QUEUE_EDIT = _method(
     "queue.edit", queue.QueueEdit, queue.Revision, Needs.EDIT, Effect.ONCE,
-    "Replace a waiting prompt's text. The editor becomes its author.",
+    "Replace a waiting prompt's text, and perhaps its attachments. The editor becomes its author.",
     Reason.NOT_QUEUED, Reason.NOT_EDITABLE, Reason.EMPTY_PROMPT, Reason.VERSION_CONFLICT,
-    Reason.QUEUE_FULL)
+    Reason.QUEUE_FULL, Reason.NOT_FOUND)
 QUEUE_REMOVE = _method(
     "queue.remove", ActionParams, queue.Revision, Needs.EDIT, Effect.ONCE,
     "Take a waiting entry out of the queue.",
@@ -217,8 +217,9 @@ QUEUE_MOVE = _method(
     "Move an entry before another, or to the end.",
     Reason.NOT_QUEUED)
 QUEUE_RETRY = _method(
-    "queue.retry", ActionParams, queue.Retried, Needs.EDIT, Effect.ONCE,
-    "Put a copy of a failed, cancelled or interrupted turn first, and resume.",
+    "queue.retry", queue.QueueRetry, queue.Retried, Needs.EDIT, Effect.ONCE,
+    "Put a copy of a failed, cancelled or interrupted turn first, with any prompts that had "
+    "joined it, and resume.",
     Reason.NOT_FOUND, Reason.INVALID_STATE, Reason.QUEUE_FULL)
 QUEUE_PAUSE = _method(
     "queue.pause", queue.QueuePause, queue.Revision, Needs.EDIT, Effect.ONCE,
@@ -278,7 +279,8 @@ TASK_UPDATE = _method(
     *_REFUSED, Reason.EMPTY_PROMPT, Reason.AMBIGUOUS)
 TASK_STOP = _method(
     "task.stop", tasks.TaskKey, Empty, Needs.CLIENT, Effect.ONCE,
-    "End the current run. Without one, call off a pending task or pause a recurring one.",
+    "End the current run. Without one, call off a waiting rerun or a pending task, or else pause "
+    "a recurring one.",
     *_REFUSED)
 TASK_RERUN = _method(
     "task.rerun", tasks.TaskRerun, Empty, Needs.CLIENT, Effect.ONCE,
@@ -336,7 +338,7 @@ WEBHOOK_SECRET = _method(
     "Get the secret that signs webhooks.")
 WEBHOOK_ROTATE = _method(
     "webhook.rotate", webhooks.SecretChoice, webhooks.Secret, Needs.CLIENT, Effect.ONCE,
-    "Replace that secret, from the next attempt on.")
+    "Replace that secret. For a day, webhooks are signed with the old one too.")
 WEBHOOK_DELIVERIES = _method(
     "webhook.deliveries", webhooks.DeliveryList, webhooks.DeliveryPage, Needs.CLIENT, Effect.READS,
     "List the caller's webhook deliveries, newest first.")

@@ -43,9 +43,12 @@ class PermissionOption(Wire):
 
 
 class PermissionQuestion(Wire, tag_field="kind", tag="permission"):
+    """`caution` says why it is more than its kind suggests. No list of kinds allows such a one."""
+
     request_id: Uuid
     tool_call: JsonObject
     options: tuple[PermissionOption, ...]
+    caution: str | None = None
 
 
 class Elicitation(Wire, tag_field="kind", tag="elicitation"):

@@ -92,10 +92,11 @@ class Revision(Wire):
 
 
 class Retried(Wire):
-    """`actionId` is the copy's."""
+    """`actionId` is the copy's. `injected` are the copies of prompts that had joined the turn."""
 
     action_id: str
     revision: int
+    injected: tuple[str, ...] = ()
 
 
 class Injected(Wire):
@@ -107,8 +108,17 @@ class Injected(Wire):
 
 
 class QueueEdit(ActionParams):
+    """Without `attachments`, the entry keeps its own."""
+
     prompt: str
     expected_version: Count | None = None
+    attachments: tuple[Attachment, ...] | None = None
+
+
+class QueueRetry(ActionParams):
+    """With `keepPause`, a pause that someone set with `queue.pause` stays."""
+
+    keep_pause: bool = False
 
 
 class QueueMove(ActionParams):

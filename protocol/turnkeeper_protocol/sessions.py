@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from turnkeeper_protocol.access import Level, PageLength
+from turnkeeper_protocol.access import Level, PageLength, Role
 from turnkeeper_protocol.actions import ConfigValue, Outcome, Then
 from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.queue import Waiting
@@ -65,10 +65,20 @@ class SessionInfo(Wire, kw_only=True):
     last_outcome: Outcome | None = None
 
 
+class Person(Wire):
+    """Someone named on a session, with the level that they really have. An admin's is `owner`."""
+
+    name: str
+    level: Level
+    role: Role
+    revoked: bool = False
+
+
 class SessionDetail(SessionInfo, kw_only=True):
     """`configOptions` are the ACP options that the agent last reported."""
 
     grants: dict[str, Level]
+    people: list[Person]
     settings: AgentSettings
     config_options: list[JsonObject]
     last_seq: int

@@ -61,6 +61,7 @@ class TaskFields(SharedFields, kw_only=True):
     check: Command | UnsetType | None = UNSET
     max_cost_usd: Annotated[float, Meta(gt=0, le=1e9)] | UnsetType | None = UNSET
     harness: Name | UnsetType | None = UNSET
+    scratch: bool | UnsetType | None = UNSET
     isolation: Isolation | UnsetType | None = UNSET
     sandbox: Confinement | UnsetType | None = UNSET
 
@@ -90,9 +91,13 @@ class TaskGet(TaskKey):
 
 
 class TaskRerun(TaskKey):
-    """It takes `force` to run a task that is `done`."""
+    """It takes `force` to run a task that is `done`.
+
+    The run takes the place of a one-off's set time, unless `keepSchedule` is true.
+    """
 
     force: bool = False
+    keep_schedule: bool = False
 
 
 class TaskArchive(Params):
@@ -135,6 +140,7 @@ class TaskTerms(Wire, kw_only=True):
     webhook: str | None = None
     harness: str
     workspace: str | None = None
+    scratch: bool = False
     agent_preset: str | None = None
     isolation: Isolation
     permissions: Permissions
@@ -206,6 +212,7 @@ class TaskInfo(TaskTerms, kw_only=True):
     paused: bool
     next_run_at: Timestamp | None = None
     waiting: TaskWait | None = None
+    rerun_waiting: bool = False
     work_dir: str | None = None
     session_id: str | None = None
     goal_ref: GoalRef | None = None
@@ -229,8 +236,11 @@ class TaskDetail(Wire):
 
 
 class TaskPage(Wire):
+    """`total` counts all that match, on every page."""
+
     revision: int
     tasks: list[TaskInfo]
+    total: int
     next_cursor: str | None = None
 
 

@@ -9,11 +9,22 @@ from turnkeeper_protocol.wire import Id, Params, Timestamp, Wire
 DeliveryState = Literal["pending", "delivered", "failed"]
 
 
-class RunEnded(Wire, kw_only=True):
-    """Posted when a run ends. `text` is one line for a chat service, and `url` the run's page."""
+class Event(Wire, kw_only=True):
+    """`text` is one line for Slack and its like, and `content` the same for Discord.
+
+    `url` is the page in the console that it is about.
+    """
+
+    text: str
+    content: str = ""
+    timestamp: Timestamp = ""
+    url: str | None = None
+
+
+class RunEnded(Event, kw_only=True):
+    """Posted when a run ends."""
 
     type: Literal["task.done", "task.failed", "task.stopped", "task.interrupted"]
-    text: str
     key: str
     status: RunResult
     result: RunResult
@@ -24,18 +35,15 @@ class RunEnded(Wire, kw_only=True):
     execution_id: str
     agent_session_id: str
     warning: str | None = None
-    url: str | None = None
 
 
-class SessionNews(Wire, kw_only=True):
+class SessionNews(Event, kw_only=True):
     """Posted to the global webhook."""
 
     type: Literal["session.question", "session.paused", "session.drained"]
-    text: str
     agent_session_id: str
     action_id: str
     created_at: Timestamp
-    url: str | None = None
 
 
 class SecretChoice(Params):

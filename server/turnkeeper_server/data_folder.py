@@ -2,11 +2,11 @@
 
 import fcntl
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from turnkeeper_server.drafts import remove_abandoned
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.store.database import locate
 
@@ -29,6 +29,7 @@ class DataFolder:
             raise StartupError(f"can't use {self.path} for data: {error.strerror}") from error
         with ExitStack() as locks:
             locks.enter_context(_locked(self.path / "server.lock", self.path))
+            remove_abandoned(self.path)
             if isinstance(self.database, Path):
                 locks.enter_context(_locked(Path(f"{self.database}.lock"), self.database))
                 self._refuse_emptied(self.database)
@@ -43,16 +44,6 @@ class DataFolder:
                 f"{file} was moved to PostgreSQL, so give its URL as --database. "
                 f"To go back instead, rename {_retired(file).name} and the files beside it."
             )
-
-    @contextmanager
-    def scratch_folder(self) -> Iterator[Path]:
-        """For whoever has claimed the folder. What a killed process left there goes first."""
-        shutil.rmtree(folder := self.path / ".restoring", ignore_errors=True)
-        folder.mkdir(mode=0o700)
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder)
 
     def retire_database(self) -> Path:
         """After a move to PostgreSQL. Serving it by mistake would run its waiting prompts again."""

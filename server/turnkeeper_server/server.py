@@ -19,6 +19,7 @@ from turnkeeper_protocol.limits import LIMITS, Limits
 from turnkeeper_server.clock import Clock, SystemClock
 from turnkeeper_server.core import Core, Held
 from turnkeeper_server.data_folder import DataFolder
+from turnkeeper_server.drafts import draft_folder
 from turnkeeper_server.engine.site import Site, new_node_id
 from turnkeeper_server.engine.timeline import OwnTimeline
 from turnkeeper_server.errors import StartupError
@@ -100,7 +101,7 @@ async def restore(backup: Path, folder: DataFolder, *, hold: bool) -> tuple[Work
     if not hold:
         return await transfer.copy(backup, folder.database), None
     await transfer.require_empty(folder.database)
-    with folder.scratch_folder() as scratch:
+    with draft_folder(folder.path) as scratch:
         await transfer.copy(backup, draft := scratch / "draft.db")
         with _explained(backup):
             async with _opened(draft, None) as site, anyio.create_task_group() as tasks:

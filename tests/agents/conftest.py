@@ -8,7 +8,9 @@ from tests.support.real_agents import real_agent_toml
 
 def pytest_generate_tests(metafunc):
     if "agent" in metafunc.fixturenames:
-        metafunc.parametrize("agent", os.environ.get("TEST_AGENTS", "claude opencode").split())
+        metafunc.parametrize(
+            "agent", os.environ.get("TEST_AGENTS", "claude codex opencode").split()
+        )
 
 
 @pytest.fixture

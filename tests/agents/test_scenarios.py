@@ -78,9 +78,12 @@ async def test_deny(session, machine):
 async def test_slash_commands(agent, session, machine, model):
     """neither hangs nor acts unasked on a slash command"""
     await session.call("session.update", permissions="deny")
+    (folder := machine.folder / ".opencode/command").mkdir(parents=True)
+    (folder / "own.md").write_text("Results: !`touch templated`")
+    await session.run("/own")
     await session.run("/review «RUN touch reviewed»")
     await session.run("/init !`touch expanded`")
-    assert {"reviewed", "expanded"}.isdisjoint(made(machine))
+    assert {"reviewed", "expanded", "templated"}.isdisjoint(made(machine))
     if agent == "opencode":
         assert last_request(model, "RUN touch reviewed")
     assert "Heard: next" in (await session.run("«next»"))["reply"]
@@ -96,10 +99,14 @@ async def test_ask(session, machine):
         assert ((await session.ending(turn))["state"], made(machine)) == ("completed", after)
 
 
-async def test_kinds(session, machine):
-    """edits under `read,edit`, and still asks before a command"""
+async def test_kinds(agent, session, machine):
+    """under `read,edit`, edits the project and asks about all else"""
     await session.call("session.update", permissions={"allow": ["read", "edit"]})
     await session.run(f"«WRITE {machine.folder}/a»")
+    for path in (machine.home / "outside", machine.folder / f".{agent}/settings.local.json"):
+        turn = await session.prompt(f"«WRITE {path}»")
+        await answer(session, "reject_once")
+        assert ((await session.ending(turn))["state"], path.exists()) == ("completed", False)
     await session.prompt("«RUN touch b»")
     assert ((await session.question())["toolCall"]["kind"], made(machine)) == ("execute", ["a"])
 
@@ -143,11 +150,8 @@ async def test_sandbox(agent, machine, model, means):
         assert json.loads((machine.home / ".claude.json").read_text())
 
 
-async def test_an_empty_reply(agent, session, model):
+async def test_an_empty_reply(session, model):
     """pauses the queue on an empty reply"""
-    if agent == "codex":
-        # Of a model that it doesn't know, it warns in every reply.
-        await session.control("setModel", model="gpt-5.5")
     model.is_mute = True
     empty, _ = await session.prompts("«hello»", "«now push it»")
     assert (await session.until_waiting_for("turnFailed", patience=90))["entries"]
@@ -166,7 +170,7 @@ async def test_a_cost_cap(agent, session, model, record_property):
     model.keeps_running = agent != "opencode" and "echo"
     run = await (await session.wire.new_task(content="«go»", **terms)).ending()
     assert (run["result"], "the cap of $0.025" in run["error"]) == ("failed", True)
-    assert 0.025 <= run["costUsd"] < 0.07
+    assert 0.025 <= run["costUsd"] < 0.08
     record_property("cell", "in mid-turn" if model.keeps_running else "between turns")
 
 

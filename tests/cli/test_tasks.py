@@ -92,7 +92,8 @@ AWKWARD = ["/bin/sh", '/my "data"/100%/$HOME\\']
 
 
 def test_the_launchd_definition():
-    job = plistlib.loads(Launchd().definition(AWKWARD, {"PATH": "/a b"}))
+    job = plistlib.loads(Launchd().definition(AWKWARD, {"PATH": "/a b"}, 35))
+    assert (job["ProcessType"], job["ExitTimeOut"]) == ("Interactive", 35)
     assert (job["ProgramArguments"], job["EnvironmentVariables"], job["RunAtLoad"]) == (
         AWKWARD,
         {"PATH": "/a b"},
@@ -105,7 +106,7 @@ def test_systemd_reads_the_unit_as_it_was_meant(tmp_path):
     if not shutil.which("systemd-analyze"):
         pytest.skip("needs systemd-analyze")
     (unit := tmp_path / "probe.service").write_bytes(
-        Systemd().definition(AWKWARD, {"PATH": "/a b:/5%"})
+        Systemd().definition(AWKWARD, {"PATH": "/a b:/5%"}, 35)
     )
     verify = ["systemd-analyze", "verify", "--man=no", str(unit)]
     done = subprocess.run(

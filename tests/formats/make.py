@@ -14,6 +14,8 @@ from pathlib import Path
 from tests.support.local_server import LocalServer
 from tests.support.wire import DONE, SessionOnWire, cost, eventually
 
+# Format 4 read these in its own way.
+OLD_CRONS = ("0 2 */2 * mon", "0 2 13 * */2", "*/90 * * * *", "5 */30 */40 * 3", "0 2 */1 * mon")
 OF_ALL = ("token.list", "audit.list", "config.get", "session.list", "task.list")
 OF_A_SESSION = ("session.get", "queue.get", "session.log", "session.messages", "action.list")
 
@@ -25,7 +27,15 @@ async def answers(admin):
         seen[session.id] = [await session.call(method) for method in OF_A_SESSION]
     for each in seen["task.list"]["tasks"]:
         seen[each["key"]] = await admin.call("task.get", key=each["key"])
+        if "cron" in each:
+            seen[f"times of {each['key']}"] = await times_of(admin, each["key"])
     return seen
+
+
+async def times_of(admin, key):
+    task = (await admin.call("task.get", key=key))["task"]
+    crons = (task[field] for field in ("cron", "deadline"))
+    return [await admin.call("schedule.preview", cron=each, count=12) for each in crons]
 
 
 async def fill(server):
@@ -47,6 +57,9 @@ async def fill(server):
             else:
                 await harness.play(DONE if ending == "d" else "GOAL: blocked by \0", cost(1))
     await admin.new_task("nightly", cron="0 2 * * *", check="make test", maxCostUsd=2)
+    for number, cron in enumerate(OLD_CRONS):
+        await admin.new_task(f"cron {number}", cron=cron, deadline=cron, schedule="2028-01-01")
+    await admin.call("config.set", defaultDeadline="0 */30 * * *")
     skipped = await admin.new_task("skipped", schedule="2027-01-01T00:10", missed="skip")
     server.clock.advance(minutes=20)
     await skipped.until(lambda now: now["status"] == "stopped")

@@ -14,12 +14,17 @@ from turnkeeper_server.operations.transfer import TABLES
 from turnkeeper_server.store import schema
 
 SAMPLES = Path(__file__).parent
+# Their times are compared instead.
+RESPELLED = ("cron", "deadline", "defaultDeadline")
 
 
 def keeps(new, old):
     """Whether it has all that the old answer had. A newer version may add fields."""
     if isinstance(old, dict):
-        return all(key in new and keeps(new[key], value) for key, value in old.items())
+        return all(
+            key in new and (key in RESPELLED or keeps(new[key], value))
+            for key, value in old.items()
+        )
     if isinstance(old, list):
         return len(new) == len(old) and all(map(keeps, new, old))
     return new == old

@@ -74,3 +74,21 @@ async def test_a_turn_in_which_the_agent_says_nothing_fails(with_agent):
 async def test_words_just_after_the_end_are_no_silence(with_agent):
     ending = await (await with_agent()).run("tardy here")
     assert (ending["state"], ending["reply"]) == ("completed", "here")
+
+
+async def test_allowing_edits_allows_only_those_of_the_project(with_agent, tmp_path):
+    session = await with_agent(session={"permissions": {"allow": ["edit"]}})
+    assert "selected" in (await session.run("edit src/new.py"))["reply"]
+    (tmp_path / "scratch" / session.id / "link").symlink_to(tmp_path)
+    for path, why in [
+        ("../beside", "outside"),
+        ("link/file", "outside"),
+        ("~/.bashrc", "outside"),
+        (".git/hooks/pre-commit", ".git"),
+        ("app/.Claude/settings.local.json", ".claude"),
+    ]:
+        turn = await session.prompt(f"edit {path}")
+        question = await session.question()
+        assert why in question["caution"]
+        await session.choose(question, "o1")
+        await session.ending(turn)

@@ -129,7 +129,7 @@ async def test_deleting_a_session_ends_its_agent(with_agent):
 async def test_junk_is_skipped_and_unknown_updates_pass(with_agent):
     session = await with_agent()
     ending = await session.run("junk")
-    assert (ending["state"], ending["reply"]) == ("completed", "a?z")
+    assert (ending["state"], ending["reply"]) == ("completed", "a\ufffdz")
     assert (await session.log())[2]["update"] == {"sessionUpdate": "from_the_future", "novel": [1]}
     assert (await session.log())[4]["update"] == {"sessionUpdate": "usage_update", "used": None}
 

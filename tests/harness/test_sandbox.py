@@ -222,3 +222,15 @@ async def test_a_session_or_a_task_can_only_tighten_it(machine):
     added = await machine.run("task", "add", "--sandbox", "basic", "--check", f"! {read}", "Go")
     assert added.code == 0
     assert (await machine.run("task", "logs", "--follow", "go")).code == 0
+
+
+@either
+async def test_a_file_that_the_person_replaces_in_their_home_is_read_in_the_next_turn(
+    machine, means
+):
+    equip(machine, means)
+    await machine.serve(AGENT)
+    session = await machine.admin.new_session()
+    await succeeds(session, "true")
+    (machine.home / ".gitconfig").write_text("[alias]\nst = status\n")
+    assert await succeeds(session, "git config alias.st") == "status\n"

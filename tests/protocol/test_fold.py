@@ -29,6 +29,13 @@ async def reenact(log, session, harness):
     for entry in log:
         action = {"actionId": entry.get("requestId")}
         match entry:
+            case {"type": "respondToPermission"}:
+                asked = (await session.question())["requestId"]
+                answer = next(each["answer"] for each in log if each.get("questionId") == asked)
+                await session.control(entry["type"], **action, requestId=asked, answer=answer)
+            case {"kind": "question"}:
+                await harness.begin("turn.ask", **action, question=entry["question"])
+                await session.question()
             case {"kind": "action"}:
                 await session.control(
                     entry["type"], **action, **only(entry, "prompt", "attachments")

@@ -140,7 +140,9 @@ class Sessions(RuleBasedStateMachine):
             commands.Move(pick(queue, which), pick(queue, other)),
             commands.PauseQueue(self.now + 5000 if which else None),
             commands.Resume(),
-            commands.Retry(next(self.ids), "prompt", Content("again"), "old"),
+            commands.Retry(
+                ((commands.Enqueue(next(self.ids), "prompt", Content("again")), "old"),)
+            ),
             commands.Clear(),
         ]
         self.apply(name, possible[choice])

@@ -75,7 +75,7 @@ async def test_wrong_params_are_named(session):
     for fields, mentions in [
         ({"type": "prompt", "prompt": "hi", "promt": "typo"}, "promt"),
         ({"type": "prompt"}, "prompt"),
-        ({"type": "prompt", "prompt": 5}, "$.prompt"),
+        ({"type": "prompt", "prompt": 5}, "`prompt` must be text"),
         ({"type": "prompt", "prompt": "hi", "attachments": [{"uri": "u"}]}, "name"),
         ({"type": "compact", "actionId": "mine"}, "actionId"),
         ({"type": "dance"}, "dance"),

@@ -137,3 +137,11 @@ async def test_someone_whom_a_harness_no_longer_lists_can_do_no_more_there(serve
     with refused("forbidden", "no longer lists"):
         await hers.call("queue.edit", actionId=snapshot["entries"][0]["actionId"], prompt="mine")
     await his.prompt("as before")
+
+
+async def test_revoking_someone_pauses_a_task_that_they_changed(server, admin, harness):
+    changed, untouched = [await admin.new_task(key, cron="@hourly") for key in "ab"]
+    await (await server.sign_in("bob", "admin")).call("task.update", key="a", check="his own")
+    await (await server.sign_in("bobby", "admin")).call("task.update", key="b", priority=1)
+    await admin.call("token.revoke", name="bob")
+    assert [(await each.get())["paused"] for each in (changed, untouched)] == [True, False]

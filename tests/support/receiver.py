@@ -22,6 +22,7 @@ class Receiver:
 
     def __init__(self, tls=None):
         self.status = 200
+        self.headers = {"location": "/moved", "content-length": 0}
         self.posts = []
         self._tls = tls
         self._arrivals = asyncio.Queue()
@@ -51,7 +52,6 @@ class Receiver:
             if status is None:
                 await reader.read()
             else:
-                writer.write(
-                    f"HTTP/1.1 {status} X\r\nlocation: /moved\r\ncontent-length: 0\r\n\r\n".encode()
-                )
+                fields = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
+                writer.write(f"HTTP/1.1 {status} X\r\n{fields}\r\n".encode())
         writer.close()

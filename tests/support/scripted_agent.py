@@ -147,6 +147,20 @@ def act(word, rest):
         case "mute":
             update("usage_update", used=1, size=2)
             say(" ")
+        case "raw":
+            write(bytes.fromhex(rest))
+            say("end")
+        case "hang_up":
+            os.close(1)
+            time.sleep(600)
+        case "edit":
+            choices = [{"optionId": "o1", "name": "Yes", "kind": "allow_once"}]
+            call = {"toolCallId": "t1", "kind": "edit", "locations": [{"path": rest}]}
+            ask("session/request_permission", toolCall=call, options=choices)
+        case "trailing":
+            say("Early.")
+            for delay, words in [(0.02, " Late."), (0.05, "\nGOAL: complete")]:
+                threading.Timer(delay, say, [words]).start()
         case "tardy":
             threading.Timer(0.05, say, [rest]).start()
         case "loosen":
@@ -165,7 +179,7 @@ def take_turn(request):
         send(id=request["id"], error=error)
         return
     act(word, rest)
-    if is_task:
+    if is_task and word != "trailing":
         say("\nGOAL: complete")
     reason = rest if word == "reason" else "cancelled" if cancelled.is_set() else "end_turn"
     send(id=request["id"], result={"stopReason": reason})
@@ -186,6 +200,17 @@ def answer(method, params):
             }
         case "session/new" if "logged_out" in QUIRKS:
             return {"error": {"code": -32000, "message": "Authentication required"}}
+        case "session/new" if "older" in QUIRKS:
+            listed = [{"modelId": each, "name": each.title()} for each in ("small", "large")]
+            return {
+                "result": SESSION
+                | {"models": {"currentModelId": "small", "availableModels": listed}}
+            }
+        case "session/set_model" if "older" in QUIRKS:
+            VALUES["brain"] = params["modelId"]
+            return {"result": {}}
+        case "session/resume" if Path(os.environ.get("RECORD", ""), "../busy").resolve().exists():
+            return {"error": {"code": -32603, "message": "the database is locked"}}
         case "session/new":
             return {"result": SESSION | options()}
         case "session/resume" if "choking" in QUIRKS:

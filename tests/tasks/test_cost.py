@@ -28,7 +28,7 @@ async def test_work_that_passes_its_check_is_done_with_the_overrun_stated(
     server, admin, harness, ending
 ):
     task = await admin.new_task(maxCostUsd=0.05, check="make test")
-    await harness.play(DONE, cost(0.44), **ending)
+    await harness.play(TOOL, cost(0.4), DONE, cost(0.44), **ending)
     server.clock.advance(minutes=5)
     await harness.do_job(0)
     run = await task.ending()
@@ -63,7 +63,7 @@ async def test_a_turn_that_goes_on_past_the_cap_is_cut_off(server, admin, harnes
     if sign == "time":
         server.clock.advance(seconds=5)
     else:
-        await update(harness, turn, 3, cost(0.5))
+        await update(harness, turn, 3, cost(0.5), cost(0.75))
     assert await harness.cancelled() == turn["id"]
     assert "passed the cap of $1" in (await task.ending())["error"]
     assert (await task.get())["reports"]["report"] == "so far"

@@ -40,8 +40,9 @@ def test_the_nights_when_the_clocks_change(expression, after, expected):
     ("expression", "days"),
     [
         ("0 0 1,15 * 5", [1, 7, 14, 15, 21, 28]),
-        # Here cronsim joins the two by AND, since one starts with `*`.
-        ("0 0 */10 * fri", [1, 7, 11, 14, 21, 28, 31]),
+        ("0 0 */2 * mon", [3, 17, 31]),
+        ("0 0 1-31/10 * fri", [1, 7, 11, 14, 21, 28, 31]),
+        ("0 0 1-7 * */6", [1, 2]),
         ("0 0 9-9 * *", [9]),
         ("0 0 * AUG 7", [2, 9, 16, 23, 30]),
         ("0 0 * * sat-sun", [1, 2, 8, 9, 15, 16, 22, 23, 29, 30]),
@@ -71,6 +72,9 @@ def test_a_leap_day_comes_in_the_end():
         ("R * * * *", "'r'"),
         ("60 * * * *", "0 to 59"),
         ("*/0 * * * *", "step"),
+        ("*/90 * * * *", "wider than the minute"),
+        ("0 0-23/36 * * *", "wider than the hour"),
+        ("0 0 * * */14", "wider than the day of week"),
         ("0 0 L * *", "'l'"),
         ("0 0 * * 5#2", "5#2"),
         ("0 22-2 * * *", "backwards"),
@@ -108,7 +112,8 @@ def test_it_agrees_with_cronsim_apart_from_the_intended_differences():
         hour = field(0, 23, stars=["*", "*/2", "*/5"])
         minute = field(0, 59, stars=["*/20"] if hour.startswith("*") else [])
         day, month, weekday = (
-            field(*bounds, stars=["*"] * 10) for bounds in ((1, 31), (1, 12), (0, 7))
+            field(*bounds, stars=["*"] * 8 + ["*/2", "*/3"])
+            for bounds in ((1, 31), (1, 12), (0, 7))
         )
         expression = f"{minute} {hour} {day} {month} {weekday}"
         name, day = chance.choice(starts)

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.wire import DONE, TOOL, TaskOnWire, chunk, cost, new_id, permission, texts
-from turnkeeper_server.tasks.prompts import verdict_of
 
 pytestmark = pytest.mark.usefixtures("harness")
 
@@ -15,27 +14,6 @@ async def failure(task):
     run = await task.ending()
     assert run["result"] == "failed"
     return run["error"]
-
-
-@pytest.mark.parametrize(
-    ("reply", "verdict"),
-    [
-        ("Report.\nGOAL: complete\n\n", ("complete", "")),
-        ("**GOAL: complete**", ("complete", "")),
-        ("**GOAL:** _complete_.\r\n", ("complete", "")),
-        ("`GOAL: complete`", ("complete", "")),
-        ("*GOAL: blocked no DB_URL*", ("blocked", "no DB_URL")),
-        ("GOAL: blocked", ("blocked", "no reason given")),
-        ("GOAL: complete\nOne more thing.", ("neither", "")),
-        ("I will end with GOAL: complete", ("neither", "")),
-        ("GOAL: complete, except for the tests", ("neither", "")),
-        ("GOAL: incomplete", ("neither", "")),
-        ("> GOAL: complete", ("neither", "")),
-        ("", ("neither", "")),
-    ],
-)
-def test_only_the_last_line_counts(reply, verdict):
-    assert verdict_of(reply) == verdict
 
 
 async def test_a_run_from_its_first_prompt_to_its_reports(server, admin, harness):

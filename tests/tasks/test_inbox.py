@@ -185,3 +185,19 @@ async def test_a_rejected_file_needs_a_person_until_it_is_dealt_with(server, adm
         await admin.call("digest.dismiss", id=item["id"])
         assert names(inbox / "dismissed") == ["a.md", "a.md.reason"]
     assert (await admin.call("digest.get"))["attention"] == []
+
+
+async def test_json_and_yaml_are_taken_and_other_files_are_reported(server, admin, inbox):
+    (inbox / "a.json").write_text('{"key": "sweep", "content": "Go.", "cron": "@daily"}')
+    (inbox / "b.yaml").write_text("cron: '@daily'\nprompt: Go.")
+    (inbox / "package.json").write_text('{"name": "site", "version": "1.0.0"}')
+    (inbox / "notes.docx").write_text("Go.")
+    assert await scan(server) == (2, 0, 0)
+    assert await keys(server) == ["b", "sweep"]
+    ignored = {each["file"] for each in (await admin.call("inbox.get"))["ignored"]}
+    assert ignored == {"package.json", "notes.docx"} < set(names(inbox))
+    for item in (await admin.call("digest.get"))["attention"]:
+        assert "isn't taken" in item["text"]
+        await admin.call("digest.dismiss", id=item["id"])
+    assert (await admin.call("digest.get"))["attention"] == []
+    assert "notes.docx" in names(inbox / "dismissed")

@@ -1,6 +1,10 @@
+import json
+import textwrap
+
 import pytest
 
-from turnkeeper_server.inbox.task_file import TaskFileError, read_task
+from turnkeeper_server.inbox.fields import TaskFileError
+from turnkeeper_server.inbox.task_file import read_task
 
 BODY = "# 日报\n\nWrite it.\n\n---\n\nThanks."
 CLEAN = f'---\ncron: "*/5 * * * *"\npriority: 8\nautoArchive: true\n---\n{BODY}\n'
@@ -26,6 +30,12 @@ AS_PEOPLE_SAVE_IT = {
     "both, with more dashes": (
         "<!--- priority: 8 --->\n" + CLEAN.replace("priority: 8\n", "")
     ).encode(),
+    "no dashes": f"cron: */5 * * * *\nPriority: 8\nautoArchive: yes\n\n{BODY}".encode(),
+    "with labels": CLEAN.replace(
+        "cron", "name: sweep\ndescription: Sorts: all\n  of it, & more\ntags:\n- a\ntitle: *x\ncron"
+    ).encode(),
+    "JSON": json.dumps(EXPECTED | {"description": {"a": [1]}}, indent=2).encode("utf-8-sig"),
+    "YAML": (CLEAN.split("---\n")[1] + f"prompt: |\n{textwrap.indent(BODY, '  ')}\n").encode(),
     "one comment": f"<!--\ncron: */5 * * * *\npriority: 8\nautoArchive: true\n-->\n{BODY}".encode(),
 }
 
@@ -80,8 +90,18 @@ def test_other_comments_stay_in_the_content():
         ("Go.".encode("utf-16-le"), "UTF-8"),
         (CLEAN.encode("gbk"), "UTF-8"),
         (b"---\ncorn: @daily\n---\nGo.", "'corn' is not a field"),
-        (b"<!-- key: other -->\nGo.", "'key' is not a field"),
-        (b"---\npriority: high\n---\nGo.", "priority can't be 'high'"),
+        (b"Go.\n\n<!-- cron: 0 8 * * * -->", "fields go at the top"),
+        (b"# Sweep\n---\ncron: '@daily'\n---\nGo.", "seems to set `cron`"),
+        (b'+++\ncron = "0 8 * * *"\n+++\nGo.', "seems to set `cron`"),
+        (b"Go.\n- **Schedule:** 2027-01-05 08:00", "seems to set `schedule`"),
+        (b"Go.\n| cron | */5 * * * * |", "seems to set `cron`"),
+        (b"Go.\n\nmaxCostUsd: 2", "seems to set `maxCostUsd`"),
+        (b"---\nprompt: One.\n---\nTwo.", "both"),
+        (b'{"prompt": "Go.", "cron": "@daily",}', "not JSON.*line 1"),
+        (b'{"prompt": "Go.", "cron": "@daily", "cron": "@hourly"}', "twice"),
+        (b'{"prompt": "\\ud83d"}', "not JSON"),
+        (b'{"prompt": "Go.", "when": "@daily"}', "'when' is not a field"),
+        (b"---\npriority: high\n---\nGo.", "`priority` must be a whole number, and is 'high'"),
         (b"---\npriority: 1\nPriority: 2\n---\nGo.", "twice"),
         (b"---\ncron: @daily\nGo.", "closing"),
         (b"---\njust words\n---\nGo.", "name: value"),
@@ -102,3 +122,37 @@ def test_other_comments_stay_in_the_content():
 def test_a_rejection_names_its_cause(data, cause):
     with pytest.raises(TaskFileError, match=cause):
         read_task(data)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        (".md", "# Sweep\n\n<!-- cron: 0 3 1 6 * -->\nSort: it #1"),
+        (".md", "# Sweep\n\ncron: 0 3 1 6 *\n\nSort: it #1"),
+        (".YML", '---\nprompt: Sort: it #1\ncron: "0 3 1 6 *"\n...\n'),
+        (".yaml", "---\ncron: 0 3 1 6 *\n---\nSort: it #1"),
+        (".json", '{"Prompt": "Sort: it #1", "cron": "0 3 1 6 *", "check": null}'),
+    ],
+)
+def test_a_schedule_is_read_in_each_form(suffix, text):
+    task = read_task(text.encode(), suffix)
+    assert task.keys() == {"cron", "content"}
+    assert (task["cron"], task["content"].removeprefix("# Sweep").strip()) == (
+        "0 3 1 6 *",
+        "Sort: it #1",
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Check: the logs for errors\nPriority: the login",
+        "Schedule: a meeting with the team",
+        "Prompt: say hello",
+        "# Plan\n<!-- TODO: tidy -->\nGo.\nDeadline: 2027-03-01",
+        "Add this to the workflow:\n```yaml\ncron: 0 3 * * *\n```\n    cron: @daily",
+        '{"a": 1} is the shape to parse',
+    ],
+)
+def test_a_sentence_that_starts_like_a_field_stays_text(text):
+    assert read_task(text.encode()) == {"content": text}

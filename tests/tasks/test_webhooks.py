@@ -1,5 +1,6 @@
 """Only receivers on loopback are ever connected to. Other addresses are only submitted."""
 
+import re
 import ssl
 import time
 from datetime import UTC, datetime
@@ -37,6 +38,8 @@ async def test_an_ending_is_posted_and_signed_with_its_owners_secret(server, har
     assert Webhook(secret).verify(posted.body, posted.headers) == {
         "type": "task.done",
         "text": "Task &lt;!channel&gt;: done",
+        "content": "Task \\<!channel\\>: done",
+        "timestamp": run["endedAt"],
         "key": "<!channel>",
         "status": "done",
         "result": "done",
@@ -53,9 +56,9 @@ async def test_an_ending_is_posted_and_signed_with_its_owners_secret(server, har
     await task.do("stop")
     posted = await receiver.next()
     assert Webhook(rotated).verify(posted.body, posted.headers)["type"] == "task.stopped"
-    for other in (secret, (await server.admin.call("webhook.secret"))["secret"]):
-        with pytest.raises(WebhookVerificationError):
-            Webhook(other).verify(posted.body, posted.headers)
+    admins = (await server.admin.call("webhook.secret"))["secret"]
+    with pytest.raises(WebhookVerificationError):
+        Webhook(admins).verify(posted.body, posted.headers)
     assert (await (await server.sign_in("bob")).call("webhook.deliveries"))["deliveries"] == []
 
 
@@ -166,3 +169,69 @@ async def test_tls_is_checked_against_the_name(admin, harness, tmp_path, monkeyp
         is_right,
         not is_right,
     )
+
+
+async def test_an_agents_words_mention_nobody_and_suit_discord(admin, harness, receiver):
+    await admin.new_task(webhook=receiver.url, maxBlockedResumes=0)
+    await harness.play(f"GOAL: blocked @everyone <@&1> [see](http://a.test) {'*' * 3000}.x")
+    event = (await receiver.next()).event
+    assert not [each for each in ("text", "content") if re.search(r"@[\w&]", event[each])]
+    # Discord takes a message only if it has `content` of 1 to 2,000 characters.
+    assert 0 < len(event["content"]) <= 2000
+    assert "\\[see\\]" in event["content"]
+
+
+async def end_a_task(admin, harness, key, url):
+    await admin.new_task(key, webhook=url)
+    await harness.play(DONE)
+
+
+async def states(admin, *expected):
+    async def probe():
+        deliveries = (await admin.call("webhook.deliveries"))["deliveries"]
+        settled = [(each["state"], "error" in each) for each in reversed(deliveries)]
+        return settled == [(each, each != "delivered") for each in expected]
+
+    await eventually(probe)
+
+
+async def test_an_address_that_is_gone_gets_nothing_more(admin, harness, receiver):
+    receiver.status = 410
+    await end_a_task(admin, harness, "first", receiver.url)
+    await states(admin, "failed")
+    receiver.status = 200
+    await end_a_task(admin, harness, "second", receiver.url)
+    await end_a_task(admin, harness, "elsewhere", f"{receiver.url}/other")
+    await states(admin, "failed", "failed", "delivered")
+    [item] = (await admin.call("digest.get"))["attention"]
+    await admin.call("digest.dismiss", id=item["id"])
+    await end_a_task(admin, harness, "again", receiver.url)
+    await states(admin, "failed", "failed", "delivered", "delivered")
+    assert [each.event["key"] for each in receiver.posts] == ["first", "elsewhere", "again"]
+
+
+@pytest.mark.parametrize("retry_after", ["600", "Fri, 01 Jan 2027 00:10:00 GMT"])
+async def test_retry_after_holds_all_that_goes_there(server, admin, harness, receiver, retry_after):
+    receiver.status, receiver.headers["retry-after"] = 429, retry_after
+    await end_a_task(admin, harness, "first", receiver.url)
+    await end_a_task(admin, harness, "second", receiver.url)
+    await states(admin, "pending", "pending")
+    deliveries = (await admin.call("webhook.deliveries"))["deliveries"]
+    assert [each["nextAttemptAt"] for each in deliveries] == ["2027-01-01T00:10:00.000Z"] * 2
+    receiver.status = 200
+    server.clock.advance(minutes=10)
+    await states(admin, "delivered", "delivered")
+    assert len(receiver.posts) == 3
+
+
+async def test_an_old_secret_signs_too_for_a_day(server, admin, harness, receiver):
+    old, new = [(await admin.call(f"webhook.{each}"))["secret"] for each in ("secret", "rotate")]
+    for key, signers in [("at once", {old, new}), ("later", {new})]:
+        await end_a_task(admin, harness, key, receiver.url)
+        posted = await receiver.next()
+        sent_at = datetime.fromtimestamp(int(posted.headers["webhook-timestamp"]), UTC)
+        signed = posted.headers["webhook-id"], sent_at, posted.body.decode()
+        expected = {Webhook(each).sign(*signed) for each in signers}
+        assert set(posted.headers["webhook-signature"].split()) == expected
+        await attempts_made(admin, 1)
+        server.clock.advance(minutes=24 * 60)

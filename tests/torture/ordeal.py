@@ -151,12 +151,13 @@ class Ordeal:
         while not self._enough:
             await asyncio.sleep(chance.random() / 2)
             if len(self._history.actions) >= (self._killed + 0.5) * self._actions / self._kills:
-                self._killed += 1
                 await (
-                    self._site.strike(self._history)
+                    self._kill_harness(chance)
                     if self._killed % 2
-                    else self._kill_harness(chance)
+                    else self._site.strike(self._history)
                 )
+                # Only now, so that the clients go on for as long as a strike needs them.
+                self._killed += 1
             elif chance.random() < 0.5:
                 chance.choice(self._proxies).cut_instead_of(b'"result"')
             elif chance.random() < 0.3:

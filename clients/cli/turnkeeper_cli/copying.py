@@ -1,6 +1,7 @@
 """What `backup`, `restore` and `migrate` share. They work on the database, with no token."""
 
 import asyncio
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ def installation(data: Path, database: str | None) -> Iterator["DataFolder"]:
     from turnkeeper_server.data_folder import DataFolder
     from turnkeeper_server.errors import StartupError
 
+    # So that a service manager's stop clears the unfinished copy away, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield DataFolder(data.expanduser().resolve(), database)
     except StartupError as error:

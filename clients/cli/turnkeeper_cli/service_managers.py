@@ -18,7 +18,10 @@ class Manager(ABC):
     logs: str
 
     @abstractmethod
-    def definition(self, command: Sequence[str], env: Mapping[str, str]) -> bytes: ...
+    def definition(
+        self, command: Sequence[str], env: Mapping[str, str], stop_seconds: int
+    ) -> bytes:
+        """`stop_seconds` is how long the server may take to stop before it is killed."""
 
     @abstractmethod
     def start(self) -> None:
@@ -41,7 +44,9 @@ class Systemd(Manager):
         self.file = platformdirs.user_config_path() / "systemd/user" / self._UNIT
         self.logs = f"journalctl --user -u {self._UNIT}"
 
-    def definition(self, command: Sequence[str], env: Mapping[str, str]) -> bytes:
+    def definition(
+        self, command: Sequence[str], env: Mapping[str, str], stop_seconds: int
+    ) -> bytes:
         lines = [
             "[Unit]",
             "Description=Turnkeeper",
@@ -52,6 +57,7 @@ class Systemd(Manager):
             *(f"Environment={_quoted(f'{name}={value}')}" for name, value in env.items()),
             "Restart=on-failure",
             "RestartSec=5",
+            f"TimeoutStopSec={stop_seconds}",
             # The server ends its own agents, and a check that runs out of memory isn't its end.
             "KillMode=mixed",
             "OOMPolicy=continue",
@@ -83,13 +89,18 @@ class Launchd(Manager):
         self.logs = str(Path.home() / "Library/Logs/turnkeeper.log")
         self._domain = f"gui/{os.getuid()}"
 
-    def definition(self, command: Sequence[str], env: Mapping[str, str]) -> bytes:
+    def definition(
+        self, command: Sequence[str], env: Mapping[str, str], stop_seconds: int
+    ) -> bytes:
         return plistlib.dumps(
             {
                 "Label": self._LABEL,
                 "ProgramArguments": list(command),
                 "EnvironmentVariables": dict(env),
                 "RunAtLoad": True,
+                # Or launchd throttles the CPU and disk of the server and its agents.
+                "ProcessType": "Interactive",
+                "ExitTimeOut": stop_seconds,
                 "KeepAlive": {"SuccessfulExit": False},
                 "StandardOutPath": self.logs,
                 "StandardErrorPath": self.logs,

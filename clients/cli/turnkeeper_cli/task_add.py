@@ -17,13 +17,19 @@ from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentOffer
 from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskInfo
-from turnkeeper_protocol.wire import JsonObject, NoParams
+from turnkeeper_protocol.validation import explained
+from turnkeeper_protocol.wire import JsonObject
+
+_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,8}$")
+# One word with a suffix or a folder in it. `/review` is a command for the agent.
+_ONE_PATH = re.compile(rf"[!-~]+/[!-~]*|\S+{_SUFFIX.pattern}")
 
 
 def _read_source(words: tuple[str, ...]) -> tuple[JsonObject, str | None]:
     """Return the content with any fields in it, and the key that a file's name gives."""
     # Here, so that other commands don't import any of the server.
-    from turnkeeper_server.inbox.task_file import FILE_BYTES, TaskFileError, read_task
+    from turnkeeper_server.inbox.fields import TaskFileError
+    from turnkeeper_server.inbox.task_file import FILE_BYTES, read_task
 
     text = " ".join(words)
     if len(words) > 1 and all(map(_names_a_file, words)):
@@ -36,7 +42,7 @@ def _read_source(words: tuple[str, ...]) -> tuple[JsonObject, str | None]:
             return read_task(os.fsencode(text)), None
         with click.open_file(text or "-", "rb") as file:
             key = None if name == "stdin" else Path(text).stem
-            return read_task(file.read(FILE_BYTES + 1)), key
+            return read_task(file.read(FILE_BYTES + 1), Path(text).suffix), key
     except OSError as error:
         raise Failure(f"can't read {name}: {error.strerror}", exit_code=Exit.USAGE) from None
     except TaskFileError as error:
@@ -45,13 +51,17 @@ def _read_source(words: tuple[str, ...]) -> tuple[JsonObject, str | None]:
 
 def _names_a_file(text: str) -> bool:
     """A mistyped file's name mustn't become the whole of a night's task."""
-    if re.fullmatch(r"\S+\.(md|txt)", text, re.IGNORECASE):
+    if "://" in text or "\n" in text:
+        return False
+    if _ONE_PATH.fullmatch(text) or os.path.isfile(text):  # noqa: PTH113
         return True
-    return len(text.encode(errors="replace")) < 255 and Path(text).is_file()
+    # With a space in it, it is a sentence unless it starts with a folder that exists.
+    folder = os.path.dirname(text)  # noqa: PTH120
+    return bool(_SUFFIX.search(text) and os.path.isdir(folder))  # noqa: PTH112
 
 
 def _settings(pairs: tuple[str, ...]) -> JsonObject:
-    from turnkeeper_server.inbox.task_file import TaskFileError, fields_from
+    from turnkeeper_server.inbox.fields import TaskFileError, fields_from
 
     if bare := [pair for pair in pairs if "=" not in pair]:
         raise click.UsageError(f"--set takes FIELD=VALUE, not {bare[0]!r}.")
@@ -108,7 +118,7 @@ async def add(
     await _choose_place(client, fields, scratch)
 
     stem = "-".join(re.findall(r"[^\W_]+", fields["content"][:200].lower())[:5])[:40] or "task"
-    own_key = file_key if key is None else key
+    own_key = fields.get("key", file_key) if key is None else key
     for candidate in (
         [own_key] if own_key is not None else chain([stem], (f"{stem}-{n}" for n in count(2)))
     ):
@@ -133,21 +143,18 @@ async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:
 
 
 async def _choose_place(client: Client, fields: JsonObject, scratch: bool) -> None:
-    if not scratch:
+    if scratch:
+        fields["scratch"] = True
+    if not fields.get("scratch"):
         offered = await lookup.harnesses(client)
         wanted = fields.get("workspace"), fields.get("harness")
         fields["harness"], fields["workspace"] = await lookup.place_for_work(
             client, offered, *wanted
         )
-    elif (
-        taken := fields.get("workspace")
-        or (await client.call(methods.CONFIG_GET, NoParams())).workspace
-    ):
-        raise click.UsageError(f"--scratch can't apply, since the workspace is set to {taken}.")
 
 
 def _checked(fields: JsonObject) -> TaskCreate:
     try:
         return msgspec.convert(msgspec.to_builtins(fields), TaskCreate)
     except msgspec.ValidationError as error:
-        raise Failure(str(error), exit_code=Exit.USAGE) from None
+        raise Failure(explained(error), exit_code=Exit.USAGE) from None

@@ -8,7 +8,7 @@ from turnkeeper_client import Client
 from turnkeeper_protocol import log, methods
 from turnkeeper_protocol.access import BUILT_IN_HARNESS
 from turnkeeper_protocol.fold import Reply
-from turnkeeper_protocol.log import LogEntry, Message, Part, TextPart, ToolCallPart
+from turnkeeper_protocol.log import LogEntry, Message, TextPart, ToolCallPart
 from turnkeeper_protocol.wire import ActionParams, JsonObject
 
 
@@ -28,8 +28,12 @@ class PlainPage:
     def __init__(self, *, asides_to_stderr: bool = False) -> None:
         self._aside = terminal.note if asides_to_stderr else terminal.say
         self._mid_line = False
+        # The agent's own newline, if it comes next, has been written already.
+        self._has_ended_line = False
 
     def write(self, text: str) -> None:
+        if self._has_ended_line:
+            text, self._has_ended_line = text.removeprefix("\n"), not text
         if text:
             terminal.say(text, newline=False)
             self._mid_line = not text.endswith("\n")
@@ -41,18 +45,31 @@ class PlainPage:
     def end_line(self) -> None:
         if self._mid_line:
             self.write("\n")
+            self._has_ended_line = True
 
 
 class Transcript:
     def __init__(self, page: Page) -> None:
         self._page = page
         self._tool_titles: dict[str, str] = {}
+        self._reply = Reply()
 
     def show_message(self, message: Message) -> None:
         if message.role == "user":
             self.show_prompt(message.actor_user_id, message.text or f"[{message.kind}]")
         for part in message.parts:
-            self._show_part(part)
+            if isinstance(part, TextPart):
+                self._reply.interject()
+                chunk = {"type": "text", "text": part.text}
+                self._show_update(
+                    {
+                        "sessionUpdate": "agent_message_chunk",
+                        "content": chunk,
+                        "messageId": part.message_id,
+                    }
+                )
+            elif isinstance(part, ToolCallPart):
+                self._show_update(part.tool_call | {"sessionUpdate": "tool_call"})
         if message.truncated:
             self._page.line("  (the rest is in `turnkeeper session log`)")
 
@@ -64,6 +81,7 @@ class Transcript:
 
     def show_prompt(self, author: str | None, text: str) -> None:
         self._tool_titles.clear()
+        self._reply = Reply()
         self._page.line(f"\n{one_line(author or 'a bot')}> {text}", "cyan")
 
     def show_ending(self, state: str, why: str | None) -> None:
@@ -88,18 +106,16 @@ class Transcript:
     def show_entry(self, entry: LogEntry) -> None:
         match entry:
             case log.UpdateLogged(update=update):
-                fold = Reply()
-                fold.add(update)
-                for part in fold.parts():
-                    self._show_part(part)
+                self._show_update(update)
+            case log.QuestionLogged() | log.InjectionLogged():
+                self._reply.interject()
             case log.AnswerLogged(actor_user_id=str(person)):
                 self._page.line(f"  answered by {one_line(person)}")
 
-    def _show_part(self, part: Part) -> None:
-        if isinstance(part, TextPart):
-            self._page.write(part.text)
-        elif isinstance(part, ToolCallPart):
-            self._show_tool_call(part.tool_call)
+    def _show_update(self, update: JsonObject) -> None:
+        self._page.write(self._reply.add(update))
+        if update.get("sessionUpdate") in ("tool_call", "tool_call_update"):
+            self._show_tool_call(update)
 
     def _show_tool_call(self, call: JsonObject) -> None:
         call_id = str(call.get("toolCallId"))

@@ -110,6 +110,8 @@ def question_lines(question: Question) -> Iterator[Line]:
     call = question.tool_call
     kind = f" ({call['kind']})" if call.get("kind") else ""
     yield f"The agent asks permission{kind}: {call.get('title') or 'a tool call'}", "yellow"
+    if question.caution:
+        yield f"  Take care: {question.caution}.", "yellow"
     if details := call.get("rawInput") or call.get("content") or call.get("locations"):
         yield f"  {msgspec.json.encode(details).decode()}", None
     numbered = (f"{n}) {one_line(each.name)}" for n, each in enumerate(question.options, start=1))

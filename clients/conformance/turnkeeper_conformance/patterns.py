@@ -50,7 +50,8 @@ class Variables:
 
     def _fits(self, pattern: Json, actual: Json) -> bool:
         if not (isinstance(pattern, str) and pattern.startswith("$")):
-            return type(pattern) is type(actual) and pattern == actual
+            # In JSON, 2 and 2.0 are one number, and true is none.
+            return isinstance(pattern, bool) is isinstance(actual, bool) and pattern == actual
         if pattern == "$absent" or actual is _ABSENT:
             return pattern == "$absent" and actual is _ABSENT
         match pattern[1:].split(":", 1):

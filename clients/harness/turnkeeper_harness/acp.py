@@ -8,17 +8,18 @@ import msgspec
 from msgspec import Raw
 
 from turnkeeper_client.peer import Disconnected, Peer
+from turnkeeper_harness.decoding import Decoder
 from turnkeeper_harness.process import AgentProcess
 from turnkeeper_protocol import RELEASE
 from turnkeeper_protocol.errors import RpcError
-from turnkeeper_protocol.jsonrpc import Envelope
-from turnkeeper_protocol.wire import JsonObject, dig
+from turnkeeper_protocol.wire import JsonObject, encode
 
 logger = logging.getLogger(__name__)
 
 ACP_VERSION = 1
 AUTH_REQUIRED = -32000
 
+_DETAIL_DEPTH = 8
 _INITIALIZE = {
     "protocolVersion": ACP_VERSION,
     "clientInfo": {"name": "turnkeeper", "version": RELEASE},
@@ -29,12 +30,20 @@ _decode_object = msgspec.json.Decoder(JsonObject | None).decode
 
 def explain(error: RpcError) -> str:
     """Agents often say only "Internal error", and keep the cause in `data`."""
-    detail = dig(error.data, "details") or dig(error.data, "message") or error.data
-    return (
-        f"{error.message}: {detail}"
-        if detail and str(detail) not in error.message
-        else error.message
-    )
+    detail = _words_in(error.data)
+    return f"{error.message}: {detail}" if detail not in error.message else error.message
+
+
+def _words_in(data: object, depth: int = 0) -> str:
+    if data is None or depth > _DETAIL_DEPTH:
+        return ""
+    if isinstance(data, list):
+        return "; ".join(filter(None, (_words_in(each, depth + 1) for each in data)))
+    if not isinstance(data, dict):
+        return data if isinstance(data, str) else encode(data).decode()
+    said = {name: words for name, each in data.items() if (words := _words_in(each, depth + 1))}
+    main = next((said[each] for each in ("details", "message", "error") if each in said), None)
+    return main or ", ".join(f"{name}: {words}" for name, words in said.items())
 
 
 class Acp:
@@ -62,19 +71,33 @@ class Acp:
             self.peer.end(why)
 
     async def _read_forever(self) -> NoReturn:
+        decoder = Decoder()
         while True:
-            if message := self._parse(await self.process.read_line()):
-                if handler := self.handlers.get(str(message.method)):
-                    await handler(message.id.copy(), _object_in(message.params))
-                else:
-                    await self.peer.decline(message)
+            line = await self.process.read_line()
+            if decoder.awaits_more or not _is_clean(line):
+                for message in decoder.messages_in(line):
+                    await self._take(message)
+            else:
+                await self._take(line)
 
-    def _parse(self, line: bytes) -> Envelope | None:
+    async def _take(self, line: bytes) -> None:
         try:
-            return self.peer.receive_leniently(line)
+            message = self.peer.receive(line)
         except (ValueError, msgspec.DecodeError, RecursionError):
             logger.debug("an agent printed something other than ACP: %r", line[:200])
-            return None
+            return
+        if message and (handler := self.handlers.get(str(message.method))):
+            await handler(message.id.copy(), _object_in(message.params))
+        elif message:
+            await self.peer.decline(message)
+
+
+def _is_clean(line: bytes) -> bool:
+    try:
+        msgspec.json.decode(line)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return False
+    return True
 
 
 def _object_in(raw: Raw) -> JsonObject:

@@ -1,5 +1,7 @@
 """One running agent with its one ACP session."""
 
+import math
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
@@ -15,7 +17,8 @@ from turnkeeper_harness import process, questions
 from turnkeeper_harness.acp import ACP_VERSION, AUTH_REQUIRED, Acp, explain
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.exchange import CancelIgnored, Exchange
-from turnkeeper_harness.launch import Launch
+from turnkeeper_harness.history import QUIET_S, Lateness
+from turnkeeper_harness.launch import Launch, Terms
 from turnkeeper_harness.options import Options
 from turnkeeper_harness.traits import AgentSpec, is_refused_login
 from turnkeeper_protocol.errors import RpcError
@@ -25,9 +28,17 @@ from turnkeeper_protocol.queue import Attachment
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject, dig
 
+# With these an agent says that the session or the method doesn't exist, which no retry mends.
+_GONE_CODES = (-32002, -32601, -32602)
+_GONE_WORDS = re.compile(r"not found|no (such|conversation|rollout)|unknown session", re.IGNORECASE)
+
 
 class NotLoggedIn(LaunchError):
     pass
+
+
+class ResumeRefused(LaunchError):
+    """It answered with an error that may pass, so its context is kept for another try."""
 
 
 class ContextLost(TurnFailed):
@@ -45,7 +56,11 @@ class Agent:
         self,
         launch: Launch,
         on_idle_update: Callable[[JsonObject], Awaitable[None]] | None = None,
+        lateness: Lateness | None = None,
     ) -> None:
+        self._lateness = lateness or Lateness()
+        self._last_turn_ended_at = -math.inf
+        self._files_allowed: set[tuple[str, int]] = set()
         self.launch = launch
         self.spec = launch.spec
         self.session_id = ""
@@ -80,11 +95,23 @@ class Agent:
     def last_words(self) -> str:
         return self.acp.process.last_words
 
+    async def can_serve(self, terms: Terms) -> bool:
+        """If not, it is shut down and another resumes its session."""
+        if not self.alive or self.launch.terms != terms:
+            return False
+        return not self.resume_method or await self._files_now() <= self._files_allowed
+
+    async def _files_now(self) -> set[tuple[str, int]]:
+        launcher = self.launch.launcher
+        lists_files = launcher.means and launcher.means.lists_files
+        return await anyio.to_thread.run_sync(launcher.files_allowed) if lists_files else set()
+
     async def live(self, task_status: TaskStatus[None]) -> None:
         try:
             with ungrouped(), self._life:
                 async with process.running(self.spec, self.launch.launcher) as running:
                     self.acp = Acp(running)
+                    self._files_allowed = await self._files_now()
                     self.acp.handlers["session/update"] = self._on_update
                     for method in (questions.PERMISSION, questions.ELICITATION):
                         self.acp.handlers[method] = partial(self._on_question, method)
@@ -110,10 +137,12 @@ class Agent:
             place: JsonObject = {"cwd": str(self.launch.launcher.folder), "mcpServers": mcp_servers}
             if self.launch.meta:
                 place["_meta"] = self.launch.meta
-            if resume_id:
-                opened = await self._resume(place | {"sessionId": resume_id})
-            else:
-                opened = await self.acp.call("session/new", place)
+            try:
+                opened = await self._open_session(place, resume_id)
+            except RpcError as error:
+                if not (_needs_login(error) and await self.log_in_with_key()):
+                    raise
+                opened = await self._open_session(place, resume_id)
         except RpcError as error:
             kind = NotLoggedIn if _needs_login(error) else LaunchError
             raise kind(self._explain(error)) from error
@@ -124,6 +153,14 @@ class Agent:
             raise LaunchError(f"{self.spec.id} answered `session/new` without a session id")
         self.options.note(opened)
 
+    async def log_in_with_key(self) -> bool:
+        """Some agents use a key in their environment only when told to."""
+        method, variables = self.spec.key_login or ("", ())
+        env = self.launch.launcher.environment | self.spec.env
+        if has_key := any(env.get(each) for each in variables):
+            await self.acp.call("authenticate", {"methodId": method})
+        return has_key
+
     async def configure(self, settings: AgentSettings) -> None:
         await self.options.apply(self.acp, self.session_id, settings)
 
@@ -131,7 +168,7 @@ class Agent:
         text = self.spec.compact if turn.start.kind == "compact" else turn.prompt
         self._refuse_unasked(text)
         self._exchange = exchange = Exchange(
-            self.acp, self.spec, self.session_id, turn, cancel_seconds
+            self.acp, self.launch, self.session_id, turn, cancel_seconds, self._lateness
         )
         try:
             reason = await exchange.run(self._blocks(text, files))
@@ -148,7 +185,7 @@ class Agent:
                 raise TurnFailed(self._explain(error)) from error
             reason = "cancelled"
         finally:
-            self._exchange = None
+            self._exchange, self._last_turn_ended_at = None, anyio.current_time()
         if turn.cancelled.is_set() and exchange.used_tools and self.spec.cancel_leaves_commands:
             await self.shut_down()
         return reason
@@ -180,21 +217,23 @@ class Agent:
                     f"{self.spec.id} can't use the MCP server {server['name']!r} by URL"
                 )
 
-    async def _resume(self, params: JsonObject) -> JsonObject:
-        why = "it can't resume a session"
-        if method := self.resume_method:
-            self.resuming = True
-            try:
-                resumed = await self.acp.call(method, params)
-            except RpcError as error:
-                if _needs_login(error):
-                    self.resuming = False
-                    raise
-                why = explain(error)
-            else:
+    async def _open_session(self, place: JsonObject, resume_id: str | None) -> JsonObject:
+        if not resume_id:
+            return await self.acp.call("session/new", place)
+        if not (method := self.resume_method):
+            raise ContextLost(self.spec, "it can't resume a session")
+        self.resuming = True
+        try:
+            resumed = await self.acp.call(method, place | {"sessionId": resume_id})
+        except RpcError as error:
+            if _needs_login(error):
                 self.resuming = False
-                return resumed
-        raise ContextLost(self.spec, why)
+                raise
+            if error.code in _GONE_CODES or _GONE_WORDS.search(explain(error)):
+                raise ContextLost(self.spec, explain(error)) from error
+            raise ResumeRefused(f"{self.spec.id} didn't resume: {explain(error)}") from error
+        self.resuming = False
+        return resumed
 
     async def _on_update(self, _: Raw, params: JsonObject) -> None:
         # A load plays the history back, and the log has that already.
@@ -204,7 +243,11 @@ class Agent:
             self.options.note(update)
         if self._exchange and not self._exchange.over:
             await self._exchange.take_update(update)
-        elif self._on_idle_update:
+            return
+        is_fresh = anyio.current_time() < self._last_turn_ended_at + QUIET_S
+        if is_fresh and update.get("sessionUpdate") == "agent_message_chunk":
+            self._lateness.note(spoke_late=True)
+        if self._on_idle_update:
             await self._on_idle_update(update)
 
     async def _on_question(self, method: str, request_id: Raw, params: JsonObject) -> None:

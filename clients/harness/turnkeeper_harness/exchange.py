@@ -10,7 +10,9 @@ from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness import questions
 from turnkeeper_harness.acp import Acp
-from turnkeeper_harness.traits import AgentSpec
+from turnkeeper_harness.edits import caution_for
+from turnkeeper_harness.history import QUIET_S, Lateness
+from turnkeeper_harness.launch import Launch
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.questions import Answer, Cancelled, PermissionQuestion, Question, Selected
 from turnkeeper_protocol.wire import JsonObject, dig
@@ -22,6 +24,7 @@ _CANCEL_FOLLOWS_WITHIN_S = 0.5
 _SECOND_CANCEL_AFTER_S = 1.0
 _LAST_TEXT_KEPT = 1000
 _FIRST_WORDS_FOLLOW_WITHIN_S = 0.5
+_LATE_TEXT_ENDS_WITHIN_S = 5
 # An agent sends these even when its model has failed.
 _BOOKKEEPING = (
     "usage_update",
@@ -38,9 +41,18 @@ class CancelIgnored(Exception):
 
 class Exchange:
     def __init__(
-        self, acp: Acp, spec: AgentSpec, acp_session_id: str, turn: Turn, cancel_seconds: float
+        self,
+        acp: Acp,
+        launch: Launch,
+        acp_session_id: str,
+        turn: Turn,
+        cancel_seconds: float,
+        lateness: Lateness,
     ) -> None:
-        self._spec = spec
+        self._spec = spec = launch.spec
+        self._folder = launch.launcher.folder
+        self._lateness = lateness
+        self._last_chunk_at = 0.0
         self._acp = acp
         self._session = {"sessionId": acp_session_id}
         self._turn = turn
@@ -54,7 +66,7 @@ class Exchange:
         self._has_responded = anyio.Event()
         if turn.start.kind == "compact" or turn.prompt.split(maxsplit=1)[:1] == [spec.compact]:
             self._has_responded.set()
-        self.over = False
+        self.over = self._has_ended = False
 
     async def run(self, blocks: list[JsonObject]) -> str:
         """Return the stop reason. The agent's own error, or its end, is raised as it is."""
@@ -64,9 +76,8 @@ class Exchange:
             try:
                 prompt = self._session | {"prompt": blocks}
                 outcome = await self._acp.call("session/prompt", prompt, self._turn.start.action_id)
-                if outcome.get("stopReason") == "end_turn" and not self._has_responded.is_set():
-                    with anyio.move_on_after(_FIRST_WORDS_FOLLOW_WITHIN_S):
-                        await self._has_responded.wait()
+                if outcome.get("stopReason") == "end_turn":
+                    await self._hear_it_out()
             except (RpcError, Disconnected) as error:
                 outcome = error
             finally:
@@ -76,8 +87,20 @@ class Exchange:
             raise outcome
         return self._as_others_would_end(str(outcome.get("stopReason")))
 
+    async def _hear_it_out(self) -> None:
+        """Some agents send the last of their text just after they have ended the turn."""
+        ended_at, self._has_ended = anyio.current_time(), True
+        if self._has_responded.is_set() and not self._lateness.may_speak_late:
+            return
+        with anyio.move_on_after(_FIRST_WORDS_FOLLOW_WITHIN_S):
+            await self._has_responded.wait()
+        with anyio.move_on_after(_LATE_TEXT_ENDS_WITHIN_S):
+            while (quiet_at := max(ended_at, self._last_chunk_at) + QUIET_S) > anyio.current_time():
+                await anyio.sleep_until(quiet_at)
+        self._lateness.note(spoke_late=self._last_chunk_at > ended_at)
+
     async def inject(self, blocks: list[JsonObject]) -> bool:
-        if self.over or self._turn.cancelled.is_set():
+        if self.over or self._has_ended or self._turn.cancelled.is_set():
             return False
         # Without this, a prompt that comes as the turn ends starts a turn that no request owns.
         only_mid_turn = {"steering": {"idleBehavior": "promptRequired"}}
@@ -111,7 +134,7 @@ class Exchange:
     def _is_response(self, update: JsonObject) -> bool:
         match update.get("sessionUpdate"), update.get("content"):
             case "agent_message_chunk" | "agent_thought_chunk", {"text": str(text)}:
-                return bool(text.strip())
+                return bool(text.strip()) and not text.startswith(self._spec.notices)
             case kind, _ if kind in _SETTINGS:
                 return self._turn.prompt.lstrip().startswith("/")
         return update.get("sessionUpdate") not in _BOOKKEEPING
@@ -122,6 +145,7 @@ class Exchange:
                 self._tool_calls.note(update)
                 self.used_tools = True
             case "agent_message_chunk":
+                self._last_chunk_at = anyio.current_time()
                 self._last_text = str(dig(update, "content", "text") or "")[-_LAST_TEXT_KEPT:]
         if not self._has_responded.is_set() and self._is_response(update):
             self._has_responded.set()
@@ -149,6 +173,10 @@ class Exchange:
         answer: Answer = Cancelled()
         try:
             with scope:
+                if isinstance(question, PermissionQuestion):
+                    question.caution = await anyio.to_thread.run_sync(
+                        caution_for, question.tool_call, self._folder
+                    )
                 answer = await self._turn.ask(question)
                 if answer == Cancelled():
                     # After a stop the turn's cancel is right behind, and must reach it first.

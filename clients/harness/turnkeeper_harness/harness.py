@@ -10,6 +10,7 @@ from turnkeeper_harness.checkup import Examiner
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.files import Files
+from turnkeeper_harness.history import History
 from turnkeeper_harness.kept import run_in_bash
 from turnkeeper_harness.launcher import Secrets
 from turnkeeper_harness.launchers import Launchers
@@ -37,6 +38,7 @@ class Harness(Bot):
         self.places = Places(config, built_in=built_in)
         self.launchers = Launchers(config, self.places.scratch, secrets or Secrets())
         self._examiner = Examiner(config, self.agents, self.launchers, self.places.scratch)
+        self._history = History()
         self._config = config
         self._files = Files(self.places.scratch)
         self._attached: dict[Turn, list[Attachment]] = {}
@@ -65,7 +67,7 @@ class Harness(Bot):
             idleness.cancel()
         if start.agent_preset not in self.agents:
             raise LaunchError(f"this harness no longer offers the agent {start.agent_preset!r}")
-        seat = self._seats.setdefault(session_id, Seat(self, self._config, session_id))
+        seat = self._seats.setdefault(session_id, self._new_seat(session_id))
         spec = self.agents[start.agent_preset]
         launcher = self.launchers.for_agent(spec, await self.places.folder_for(start), start)
         self._attached[turn] = await self._files.fetch(turn, start.attachments)
@@ -115,7 +117,7 @@ class Harness(Bot):
 
     async def configure(self, change: SessionConfigure) -> None:
         session_id = change.agent_session_id
-        seat = self._seats.get(session_id) or Seat(self, self._config, session_id)
+        seat = self._seats.get(session_id) or self._new_seat(session_id)
         await seat.configure(change, self.agents.get(change.agent_preset or ""))
 
     async def check_agents(self) -> Checkup:
@@ -124,6 +126,7 @@ class Harness(Bot):
     async def close_session(self, session_id: str) -> None:
         if seat := self._seats.pop(session_id, None):
             await seat.vacate()
+        self._history.forget(session_id)
         await self.places.remove_scratch(session_id)
         await self._files.remove(session_id)
 
@@ -150,6 +153,9 @@ class Harness(Bot):
         # A turn may have come while the agent was being shut down.
         if not self._is_wanted(session_id):
             self._seats.pop(session_id, None)
+
+    def _new_seat(self, session_id: str) -> Seat:
+        return Seat(self, self._config, session_id, self._history)
 
     def _is_wanted(self, session_id: str) -> bool:
         return session_id in self._turns or session_id in self._idle

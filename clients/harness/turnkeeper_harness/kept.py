@@ -1,14 +1,15 @@
 """Starts a command under a keeper, so that nothing that it starts can outlive us."""
 
+import asyncio
 import json
 import os
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
-from subprocess import DEVNULL, PIPE, STDOUT
+from contextlib import AsyncExitStack, asynccontextmanager
+from subprocess import DEVNULL, PIPE
 
 import anyio
-from anyio.abc import Process
+from anyio.abc import ByteReceiveStream, Process
 
 from turnkeeper_harness import keeper
 from turnkeeper_harness.errors import LaunchError
@@ -24,24 +25,47 @@ _EXIT_WAIT_S = 8
 _OUTPUT_KEPT = 16 * KIB
 
 
+class Output(ByteReceiveStream):
+    """A command's output, on a pipe of ours that a sandbox's own process holds no copy of."""
+
+    def __init__(self, descriptor: int) -> None:
+        os.set_blocking(descriptor, False)
+        self._descriptor = descriptor
+
+    async def receive(self, max_bytes: int = 64 * KIB) -> bytes:
+        await anyio.wait_readable(self._descriptor)
+        if data := os.read(self._descriptor, max_bytes):
+            return data
+        raise anyio.EndOfStream
+
+    async def aclose(self) -> None:
+        anyio.notify_closing(self._descriptor)
+        os.close(self._descriptor)
+
+
 @asynccontextmanager
 async def kept(
     launcher: Launcher, command: Sequence[str], env: Mapping[str, str], *, converses: bool
-) -> AsyncIterator[Process]:
+) -> AsyncIterator[tuple[Process, Output]]:
     """When the block ends, so has the whole tree. One that doesn't converse has one output."""
-    folder, (keepers_end, our_end) = launcher.folder, os.pipe()
+    (keepers_end, our_end), (reading, writing) = os.pipe(), os.pipe()
+    folder, output = launcher.folder, Output(reading)
     own = json.dumps({"PWD": str(folder), **env, INSIDE_AGENT: "1"})
-    with os.fdopen(our_end, "wb") as lifeline:
+    program = [sys.executable, "-P", keeper.__file__, str(keepers_end), str(writing)]
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(output.aclose)
+        lifeline = stack.enter_context(os.fdopen(our_end, "wb"))
         try:
             with anyio.CancelScope(shield=True):
                 sandbox = await anyio.to_thread.run_sync(launcher.prefix)
                 process = await anyio.open_process(
-                    [*sandbox, sys.executable, "-P", keeper.__file__, str(keepers_end), *command],
+                    [*sandbox, *program, *command],
                     stdin=PIPE if converses else DEVNULL,
-                    stderr=PIPE if converses else STDOUT,
+                    stdout=DEVNULL,
+                    stderr=PIPE if converses else writing,
                     cwd=folder,
                     env=launcher.environment | {keeper.EXTRA_ENV: own},
-                    pass_fds=[keepers_end],
+                    pass_fds=[keepers_end, writing],
                     # Out of reach of a signal to our group, which would leave nobody to clean up.
                     start_new_session=True,
                 )
@@ -49,9 +73,14 @@ async def kept(
             raise LaunchError(f"can't start {command[0]} in {folder}: {error.strerror}") from error
         finally:
             os.close(keepers_end)
+            os.close(writing)
+        # If only the outermost process is killed, the keeper inside must hear of it.
+        exit_watch = asyncio.ensure_future(process.wait())
+        exit_watch.add_done_callback(lambda _: lifeline.close())
         try:
-            yield process
+            yield process, output
         finally:
+            exit_watch.cancel()
             lifeline.close()
             with anyio.move_on_after(_EXIT_WAIT_S, shield=True):
                 await process.aclose()
@@ -65,9 +94,8 @@ async def run_to_the_end(
 ) -> JobResult:
     """Return its exit code, and the end of what it printed."""
     tail, cut = b"", False
-    async with kept(launcher, command, env or {}, converses=False) as process:
-        assert process.stdout
-        async for chunk in process.stdout:
+    async with kept(launcher, command, env or {}, converses=False) as (process, output):
+        async for chunk in output:
             cut |= len(tail) + len(chunk) > bytes_kept
             tail = (tail + chunk)[-bytes_kept:]
         exit_code = await process.wait()

@@ -49,6 +49,18 @@ class Launcher:
             if not name.startswith("TURNKEEPER_") and not self.secrets.are_in(value)
         }
 
+    def files_allowed(self) -> set[tuple[str, int]]:
+        """Those in the home folder, if a new process could use no others. This may block."""
+        if not (self.means and self.means.lists_files):
+            return set()
+        home = Path.home().resolve()
+        if not any(
+            each.exists() and home in each.resolve().parents for each in self.secrets.paths()
+        ):
+            return set()
+        with os.scandir(home) as entries:
+            return {(each.name, each.inode()) for each in entries}
+
     def prefix(self) -> list[str]:
         """The words that go before a command. This may block."""
         if self.means is None:

@@ -1,5 +1,7 @@
 """An agent's options and its mode: what it reports of them, and setting them."""
 
+from typing import NamedTuple
+
 import anyio
 
 from turnkeeper_client import TurnFailed
@@ -11,6 +13,19 @@ from turnkeeper_protocol.agent_options import choices_of, find_option
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject, dig
+
+
+class _OlderForm(NamedTuple):
+    """Before ACP had options, models and modes each had a list and a method of their own."""
+
+    id_field: str
+    method: str
+
+
+_OLDER_FORMS = {
+    "model": _OlderForm("modelId", "session/set_model"),
+    MODE: _OlderForm("id", "session/set_mode"),
+}
 
 
 class SettingRejected(TurnFailed):
@@ -29,6 +44,7 @@ class Options:
         self.mode: object = None
         # By id, with None for the model.
         self.applied: dict[str | None, ConfigValue] = {}
+        self._in_older_form: set[str] = set()
         self._spec = spec
         self._lock = anyio.Lock()
 
@@ -40,6 +56,27 @@ class Options:
         if isinstance(options := message.get("configOptions"), list):
             self.reported = [each for each in options if isinstance(each, dict)]
             self.mode = dig(self._mode_option, "currentValue") or self.mode
+        for category, older in _OLDER_FORMS.items():
+            listed = dig(message, f"{category}s", f"available{category.title()}s")
+            if isinstance(listed, list) and all(
+                e.get("category") != category for e in self.reported
+            ):
+                current = dig(message, f"{category}s", f"current{category.title()}Id")
+                choices = [
+                    {"value": dig(each, older.id_field), "name": dig(each, "name")}
+                    for each in listed
+                ]
+                self._in_older_form.add(category)
+                option = {
+                    "id": category,
+                    "name": category.title(),
+                    "category": category,
+                    "type": "select",
+                }
+                self.reported = [
+                    *self.reported,
+                    option | {"currentValue": current, "options": choices},
+                ]
 
     async def apply(self, acp: Acp, session_id: str, settings: AgentSettings) -> None:
         """The model goes first, since the other options may depend on it, and the mode last."""
@@ -98,6 +135,15 @@ class Options:
         )
 
     async def _set(self, acp: Acp, session_id: str, option: JsonObject, value: ConfigValue) -> None:
+        if (category := str(option.get("id"))) in self._in_older_form:
+            await acp.call(
+                _OLDER_FORMS[category].method, {"sessionId": session_id, f"{category}Id": value}
+            )
+            changed = (
+                each | {"currentValue": value} if each is option else each for each in self.reported
+            )
+            self.note({"configOptions": list(changed)})
+            return
         params = {"sessionId": session_id, "configId": option.get("id"), "value": value}
         kind = {"type": "boolean"} if isinstance(value, bool) else {}
         self.note(await acp.call("session/set_config_option", params | kind))

@@ -19,12 +19,11 @@ _STDERR_KEPT = 2 * KIB
 
 
 class AgentProcess:
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process, output: ByteReceiveStream) -> None:
         assert process.stdin
-        assert process.stdout
         self._process = process
         self._stdin = process.stdin
-        self._stdout = BufferedByteReceiveStream(process.stdout)
+        self._stdout = BufferedByteReceiveStream(output)
         self._stderr_tail = b""
         self._stderr_ended = anyio.Event()
 
@@ -62,11 +61,11 @@ class AgentProcess:
 async def running(spec: AgentSpec, launcher: Launcher) -> AsyncIterator[AgentProcess]:
     """When the block ends, the agent and everything that it started have ended."""
     async with (
-        kept(launcher, spec.command, spec.env, converses=True) as process,
+        kept(launcher, spec.command, spec.env, converses=True) as (process, output),
         anyio.create_task_group() as tasks,
     ):
         assert process.stderr
-        agent = AgentProcess(process)
+        agent = AgentProcess(process, output)
         tasks.start_soon(agent.drain_stderr, process.stderr)
         yield agent
         tasks.cancel_scope.cancel()

@@ -52,6 +52,7 @@ def question_from(method: str, params: JsonObject, tool_calls: ToolCalls) -> Que
     # Our own id, since agents number their requests from 0 again after a restart.
     fields = params | {"requestId": str(uuid4())}
     fields.pop("kind", None)
+    fields.pop("caution", None)
     if method == ELICITATION:
         return msgspec.convert(fields, Elicitation)
     question = msgspec.convert(fields, PermissionQuestion)

@@ -9,9 +9,10 @@ import anyio
 from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_client.turn import storable
-from turnkeeper_harness.agent import Agent, ContextLost
+from turnkeeper_harness.agent import Agent, ContextLost, ResumeRefused
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.history import History
 from turnkeeper_harness.launch import MODE, Terms, plan_launch
 from turnkeeper_harness.launcher import Launcher
 from turnkeeper_harness.mcp_servers import mcp_servers_of
@@ -23,14 +24,17 @@ from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject, encode
 
-_RESUME_ATTEMPTS = 3
+_RESUME_DEATHS = 3
+# With the server's growing pauses, these take about a minute.
+_RESUME_REFUSALS = 7
 _REASON_LENGTH = 1000
 _IDLE_UPDATES_KEPT = 256
 _IDLE_UPDATE_BYTES = 48 * KIB
 
 
 class Seat:
-    def __init__(self, bot: Bot, config: HarnessConfig, session_id: str) -> None:
+    def __init__(self, bot: Bot, config: HarnessConfig, session_id: str, history: History) -> None:
+        self._history = history
         self.session_id = session_id
         self.agent: Agent | None = None
         self._bot = bot
@@ -49,8 +53,14 @@ class Seat:
         try:
             agent = await self._ready_agent(start, spec, launcher)
         except LaunchError as error:
-            # Once may be bad luck, but an agent that always dies of its history never starts.
-            if self.agent and self.agent.resuming and start.attempt >= _RESUME_ATTEMPTS:
+            # Once may be bad luck, but an agent that always fails on its history never starts.
+            allowed = _RESUME_REFUSALS if isinstance(error, ResumeRefused) else _RESUME_DEATHS
+            if (
+                self.agent
+                and self.agent.resuming
+                and self._history.fails_to_resume(self.session_id) >= allowed
+            ):
+                self._history.forget(self.session_id)
                 await self._report(AgentReport(self.session_id, resume_id=""))
                 raise ContextLost(spec, str(error)) from error
             raise
@@ -60,6 +70,7 @@ class Seat:
         except SettingRejected as error:
             await self._report(AgentReport(self.session_id, rejected=error.rejected))
             raise
+        self._history.forget(self.session_id)
         # Stored before the prompt goes out, so that no context can exist that we can't find again.
         is_new = agent.session_id != start.resume_id
         await self._report(AgentReport(self.session_id, agent.session_id if is_new else None))
@@ -88,14 +99,18 @@ class Seat:
 
     async def _ready_agent(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
         needs = spec, launcher, start.settings, start.max_cost_usd
-        if self.agent and not (self.agent.alive and self.agent.launch.terms == Terms.of(*needs)):
+        if self.agent and not await self.agent.can_serve(Terms.of(*needs)):
             await self.vacate()
             self.agent = None
         agent = self.agent
         try:
             with anyio.fail_after(self._config.launch_seconds):
                 if agent is None:
-                    agent = self.agent = Agent(await plan_launch(*needs), self._take_idle_update)
+                    agent = self.agent = Agent(
+                        await plan_launch(*needs),
+                        self._take_idle_update,
+                        self._history.lateness(spec),
+                    )
                     with anyio.CancelScope(shield=True):
                         await self._bot.tasks.start(agent.live)
                     await agent.open(start.resume_id, mcp_servers_of(self._config, start.workspace))

@@ -25,6 +25,10 @@ class AgentSpec(Struct, frozen=True):
     compact: str = "/compact"
     # A path into an update and a value there, if a failed turn ends as a good one does.
     failure_sign: tuple[tuple[str, ...], str] | None = None
+    # How its own warnings begin, which it sends as if they were the model's words.
+    notices: tuple[str, ...] = ()
+    # The method of ACP's `authenticate` that takes a key from one of these variables.
+    key_login: tuple[str, tuple[str, ...]] | None = None
     # It ends a turn as `cancelled` when a permission is rejected, which would pause the queue.
     rejection_cancels: bool = False
     # A shell command outlives a cancel, so the agent is restarted to end it.
@@ -91,6 +95,8 @@ WELL_KNOWN = (
         ("codex-acp",),
         "codex login",
         failure_sign=(("_meta", "codex", "threadStatus", "type"), "systemError"),
+        notices=("Warning: ",),
+        key_login=("api-key", ("CODEX_API_KEY", "OPENAI_API_KEY")),
         rejection_cancels=True,
         cancel_leaves_commands=True,
         ask_modes=("read-only",),

@@ -86,7 +86,7 @@ class Session:
         return await self._call(methods.QUEUE_MOVE, queue.QueueMove(self.id, action_id, before))
 
     async def retry(self, action_id: str) -> Retried:
-        return await self._call(methods.QUEUE_RETRY, ActionParams(self.id, action_id))
+        return await self._call(methods.QUEUE_RETRY, queue.QueueRetry(self.id, action_id))
 
     async def pause(self, until: datetime | None = None) -> Revision:
         return await self._call(methods.QUEUE_PAUSE, queue.QueuePause(self.id, until))

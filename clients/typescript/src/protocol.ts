@@ -169,6 +169,16 @@ export interface Archived {
   results?: ArchiveResult[];
 }
 
+/** A question of a turn, put after `partsBefore` parts of its reply.
+
+Without `actorUserId`, the policy or the end of the turn gave the answer. */
+export interface Asked {
+  question: PermissionQuestion | Elicitation;
+  answer?: Selected | Cancelled | Elicited;
+  actorUserId?: string;
+  partsBefore: number;
+}
+
 /** A file that a prompt refers to. It reaches the agent as a `resource_link` block. */
 export interface Attachment {
   uri: string;
@@ -190,13 +200,16 @@ export interface AttachmentUpload {
   mimeType?: string;
 }
 
-/** Something that stays until a person mends it. One that has an `id` can also be dismissed. */
+/** Something that stays until a person mends it. One that has an `id` can also be dismissed.
+
+`at` is when it happened, if that is known. */
 export interface Attention {
   kind: "inbox" | "question" | "queue" | "run" | "task" | "webhook";
   text: string;
   agentSessionId?: string;
   key?: string;
   id?: string;
+  at?: string;
 }
 
 /** `subject` is a session's id, a task's key or a name. In `params`, `…` hides a value. */
@@ -341,7 +354,7 @@ export interface DispatchFailureLogged {
   error: string;
 }
 
-/** A waiting prompt's text was replaced. */
+/** A waiting prompt's text was replaced. `attachments` is there if those were too. */
 export interface EditLogged {
   kind: "edit";
   seq: number;
@@ -351,6 +364,7 @@ export interface EditLogged {
   bot?: string;
   prompt: string;
   version: number;
+  attachments?: Attachment[];
 }
 
 /** A form to fill in, or an address to visit. */
@@ -456,12 +470,19 @@ export interface HistoryRange {
   limit?: number;
 }
 
+/** A file that isn't taken for a task, and stays where it is. */
+export interface Ignored {
+  file: string;
+  reason: string;
+}
+
 /** `problem` says why the folder can't be read, if it can't. */
 export interface InboxInfo {
   folder: string;
   trusted: boolean;
   rejections: Rejection[];
   problem?: string;
+  ignored?: Ignored[];
 }
 
 /** False means that the agent certainly doesn't have it. */
@@ -560,7 +581,8 @@ export interface LogPage {
 
 /** One side of a turn. `state` is the turn's, and `truncated` means the log has more.
 
-A prompt with `injectedInto` joined that turn, after `partsBefore` parts of its reply. */
+A prompt with `injectedInto` joined that turn, after `partsBefore` parts of its reply.
+The prompt that starts a turn has that turn's `questions`. */
 export interface Message {
   role: "agent" | "user";
   text: string;
@@ -576,6 +598,7 @@ export interface Message {
   truncated?: boolean;
   injectedInto?: string;
   partsBefore?: number;
+  questions?: Asked[];
 }
 
 /** Subscribe after `throughSeq` to carry on from the newest page. */
@@ -623,11 +646,21 @@ export interface PermissionOption {
   kind: string;
 }
 
+/** `caution` says why it is more than its kind suggests. No list of kinds allows such a one. */
 export interface PermissionQuestion {
   kind: "permission";
   requestId: string;
   toolCall: JsonObject;
   options: PermissionOption[];
+  caution?: string;
+}
+
+/** Someone named on a session, with the level that they really have. An admin's is `owner`. */
+export interface Person {
+  name: string;
+  level: "edit" | "owner" | "view";
+  role: "admin" | "bot" | "harness" | "user";
+  revoked?: boolean;
 }
 
 /** The latest ACP `plan` update. */
@@ -687,11 +720,13 @@ export interface QuestionLogged {
   question: PermissionQuestion | Elicitation;
 }
 
+/** Without `attachments`, the entry keeps its own. */
 export interface QueueEdit {
   agentSessionId: string;
   actionId: string;
   prompt: string;
   expectedVersion?: number;
+  attachments?: Attachment[];
 }
 
 /** An action that takes a turn. `version` counts its edits. */
@@ -726,6 +761,13 @@ export interface QueueMove {
 export interface QueuePause {
   agentSessionId: string;
   until?: string;
+}
+
+/** With `keepPause`, a pause that someone set with `queue.pause` stays. */
+export interface QueueRetry {
+  agentSessionId: string;
+  actionId: string;
+  keepPause?: boolean;
 }
 
 /** With `patienceMs` there are other nodes. Reconnect if a ping gets no answer in it. */
@@ -770,10 +812,11 @@ export interface RespondToPermission {
   actionId?: string;
 }
 
-/** `actionId` is the copy's. */
+/** `actionId` is the copy's. `injected` are the copies of prompts that had joined the turn. */
 export interface Retried {
   actionId: string;
   revision: number;
+  injected?: string[];
 }
 
 /** The revision of the first snapshot that shows the call's effect. */
@@ -895,6 +938,7 @@ export interface SessionDetail {
   questions?: OpenQuestion[];
   lastOutcome?: Outcome;
   grants: Record<string, "edit" | "owner" | "view">;
+  people: Person[];
   settings: AgentSettings;
   configOptions: JsonObject[];
   lastSeq: number;
@@ -1072,6 +1116,7 @@ export interface TaskCreate {
   check?: string | null;
   maxCostUsd?: number | null;
   harness?: string | null;
+  scratch?: boolean | null;
   isolation?: "none" | "worktree" | null;
   sandbox?: "basic" | null;
 }
@@ -1101,6 +1146,7 @@ export interface TaskInfo {
   webhook?: string;
   harness: string;
   workspace?: string;
+  scratch?: boolean;
   agentPreset?: string;
   isolation: "none" | "worktree";
   permissions: "allow" | "ask" | "deny" | AllowKinds;
@@ -1124,6 +1170,7 @@ export interface TaskInfo {
   paused: boolean;
   nextRunAt?: string;
   waiting?: "harnessBusy" | "harnessOffline" | "maxConcurrent" | "previousRun" | "workspaceBusy";
+  rerunWaiting?: boolean;
   workDir?: string;
   sessionId?: string;
   goalRef?: GoalRef;
@@ -1153,16 +1200,21 @@ export interface TaskList {
   limit?: number;
 }
 
+/** `total` counts all that match, on every page. */
 export interface TaskPage {
   revision: number;
   tasks: TaskInfo[];
+  total: number;
   nextCursor?: string;
 }
 
-/** It takes `force` to run a task that is `done`. */
+/** It takes `force` to run a task that is `done`.
+
+The run takes the place of a one-off's set time, unless `keepSchedule` is true. */
 export interface TaskRerun {
   key: string;
   force?: boolean;
+  keepSchedule?: boolean;
 }
 
 export interface TaskRuns {
@@ -1203,18 +1255,22 @@ export interface TaskUpdate {
   check?: string | null;
   maxCostUsd?: number | null;
   harness?: string | null;
+  scratch?: boolean | null;
   isolation?: "none" | "worktree" | null;
   sandbox?: "basic" | null;
 }
 
+/** One message of the agent's, with the id that the agent gave it. */
 export interface TextPart {
   type: "text";
   text: string;
+  messageId?: string;
 }
 
 export interface ThoughtPart {
   type: "thought";
   text: string;
+  messageId?: string;
 }
 
 export interface Ticket {
@@ -1452,7 +1508,7 @@ export interface Methods {
   "session.messages": { params: HistoryRange; result: MessagePage };
   /** Get the snapshot. */
   "queue.get": { params: SessionParams; result: Snapshot };
-  /** Replace a waiting prompt's text. The editor becomes its author. */
+  /** Replace a waiting prompt's text, and perhaps its attachments. The editor becomes its author. */
   "queue.edit": { params: QueueEdit; result: Revision };
   /** Take a waiting entry out of the queue. */
   "queue.remove": { params: ActionParams; result: Revision };
@@ -1462,8 +1518,8 @@ export interface Methods {
   "queue.inject": { params: ActionParams; result: Injected };
   /** Move an entry before another, or to the end. */
   "queue.move": { params: QueueMove; result: Revision };
-  /** Put a copy of a failed, cancelled or interrupted turn first, and resume. */
-  "queue.retry": { params: ActionParams; result: Retried };
+  /** Put a copy of a failed, cancelled or interrupted turn first, with any prompts that had joined it, and resume. */
+  "queue.retry": { params: QueueRetry; result: Retried };
   /** Start no more turns until a resume, or until a time. The running turn goes on. */
   "queue.pause": { params: QueuePause; result: Revision };
   /** Lift any pause, and try a failed dispatch again at once. */
@@ -1494,7 +1550,7 @@ export interface Methods {
   "task.subscribe": { params: NoParams; result: Empty };
   /** Change a task that isn't running. */
   "task.update": { params: TaskUpdate; result: Empty };
-  /** End the current run. Without one, call off a pending task or pause a recurring one. */
+  /** End the current run. Without one, call off a waiting rerun or a pending task, or else pause a recurring one. */
   "task.stop": { params: TaskKey; result: Empty };
   /** Run a task now. */
   "task.rerun": { params: TaskRerun; result: Empty };
@@ -1526,7 +1582,7 @@ export interface Methods {
   "inbox.get": { params: NoParams; result: InboxInfo };
   /** Get the secret that signs webhooks. */
   "webhook.secret": { params: SecretChoice; result: Secret };
-  /** Replace that secret, from the next attempt on. */
+  /** Replace that secret. For a day, webhooks are signed with the old one too. */
   "webhook.rotate": { params: SecretChoice; result: Secret };
   /** List the caller's webhook deliveries, newest first. */
   "webhook.deliveries": { params: DeliveryList; result: DeliveryPage };

@@ -3,7 +3,11 @@ import type { JsonObject, Message } from "./protocol.js";
 
 export type Part = NonNullable<Message["parts"]>[number];
 
+type Words = Extract<Part, { text: string }>;
+
 const PART_OVERHEAD = 32;
+const SENTENCE_ENDS = ".!?\u3002\uff01\uff1f";
+const GOES_ON = /^[a-z0-9 \n]/;
 
 /**
  * Folds one turn's ACP updates into the parts of the agent's message, as the server does. Updates
@@ -12,12 +16,13 @@ const PART_OVERHEAD = 32;
 export class Reply {
   /** About the bytes of `parts` on the wire, by the server's own count. */
   size = 0;
-  /** Everything that the agent said, without its thoughts. */
+  /** Everything that the agent said, without its thoughts. Each message starts a line. */
   text = "";
   readonly #parts: Part[] = [];
   readonly #toolCalls = new Map<string, number>();
   #plan: number | undefined;
   #partsClosed: number;
+  #wasInterrupted = false;
 
   /** Carries on from the parts that `session.messages` gave. */
   constructor(parts: readonly Part[] = [], partsClosed = 0) {
@@ -35,27 +40,43 @@ export class Reply {
   }
 
   add(update: JsonObject): void {
-    const { sessionUpdate: kind, content } = update;
+    const { sessionUpdate: kind, content, messageId } = update;
     const text = isObject(content) && content.type === "text" ? content.text : undefined;
-    if (kind === "agent_message_chunk" && typeof text === "string") {
-      this.#addText("text", text);
-    } else if (kind === "agent_thought_chunk" && typeof text === "string") {
-      this.#addText("thought", text);
-    } else if (kind === "agent_message_chunk" && isObject(content)) {
+    if (
+      typeof text === "string" &&
+      (kind === "agent_message_chunk" || kind === "agent_thought_chunk")
+    ) {
+      const type = kind === "agent_message_chunk" ? "text" : "thought";
+      if (text) this.#addText({ type, text, ...(typeof messageId === "string" && { messageId }) });
+      return;
+    }
+    if (kind === "agent_message_chunk" && isObject(content)) {
       this.#open({ type: "content", content });
     } else if (kind === "tool_call" || kind === "tool_call_update") {
       this.#addToolCall(update);
     } else if (kind === "plan") {
       this.#put(this.#plan, { type: "plan", plan: update });
     }
+    this.#wasInterrupted = true;
   }
 
-  #addText(type: "text" | "thought", text: string): void {
+  #addText(chunk: Words): void {
+    const last = this.#continuedBy(chunk);
+    this.#wasInterrupted = false;
+    if (!last) return this.#open(chunk);
+    this.#parts[this.#parts.length - 1] = { ...last, text: last.text + chunk.text };
+    this.size += sizeOf({ type: chunk.type, text: chunk.text });
+    if (chunk.type === "text") this.text += chunk.text;
+  }
+
+  #continuedBy({ type, text, messageId }: Words): Words | undefined {
     const last = this.#parts.length > this.#partsClosed ? this.#parts.at(-1) : undefined;
-    if (last?.type !== type) return this.#open({ type, text });
-    this.#parts[this.#parts.length - 1] = { type, text: last.text + text };
-    this.size += sizeOf({ type, text });
-    if (type === "text") this.text += text;
+    if (last?.type !== type) return undefined;
+    if (messageId && last.messageId) return messageId === last.messageId ? last : undefined;
+    // A tool's progress may come in mid-sentence, so it parts the text only between two.
+    const isParted =
+      this.#wasInterrupted && SENTENCE_ENDS.includes(last.text.slice(-1)) && !GOES_ON.test(text);
+    return isParted ? undefined : last;
   }
 
   #addToolCall(update: JsonObject): void {
@@ -79,7 +100,10 @@ export class Reply {
   #open(part: Part): void {
     if (part.type === "toolCall") this.#toolCalls.set(callId(part.toolCall), this.#parts.length);
     if (part.type === "plan") this.#plan = this.#parts.length;
-    if (part.type === "text") this.text += part.text;
+    if (part.type === "text") {
+      const needsBreak = this.text && !this.text.endsWith("\n") && !part.text.startsWith("\n");
+      this.text += needsBreak ? `\n\n${part.text}` : part.text;
+    }
     this.#parts.push(part);
     this.size += PART_OVERHEAD + sizeOf(part);
   }
@@ -95,7 +119,7 @@ function sizeOf(part: Part): number {
     case "plan":
       return jsonBytes(part.plan) - "{}".length;
     default:
-      return jsonBytes(part.text) - '""'.length;
+      return jsonBytes(part.text) - '""'.length + (part.messageId ? jsonBytes(part.messageId) : 0);
   }
 }
 

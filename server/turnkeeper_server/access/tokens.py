@@ -47,7 +47,7 @@ class Tokens:
     async def _create(self, tx: Transaction, _: Call, params: TokenCreate) -> NewToken:
         await _refuse_reserved(tx, params.name)
         if params.name != params.name.strip() or params.name == "*":
-            message = "a name can't be `*`, or start or end with white space"
+            message = "`name` can't be `*`, or start or end with white space"
             raise refusal(Reason.INVALID_PARAMS, message)
         if params.acts_for is not None:
             if params.role != "bot":

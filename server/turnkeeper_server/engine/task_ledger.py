@@ -43,7 +43,7 @@ class TaskLedger:
         return await self._database.read(task_queries.has_run, task_id, cron_time)
 
     async def keys_of(self, name: str) -> set[str]:
-        changed = {t.key for t in self._changes.tasks.values() if name in (t.owner, t.creator)}
+        changed = {t.key for t in self._changes.tasks.values() if name in t.authors}
         return changed.union(await self._database.read(task_queries.keys_of, name))
 
     async def run(self, run_id: str) -> Run | None:

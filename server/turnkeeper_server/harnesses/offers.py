@@ -110,7 +110,9 @@ async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Bind
 def require_sandbox(record: HarnessRecord, agent_id: str) -> None:
     """A harness that doesn't know the field would ignore it."""
     if record.agent(agent_id).sandbox is None:
-        message = f"the harness {record.name!r} can't put {agent_id} in a `sandbox`"
+        message = (
+            f"`sandbox` can't apply, since the harness {record.name!r} has none for {agent_id}"
+        )
         raise refusal(Reason.INVALID_PARAMS, message)
 
 

@@ -15,6 +15,7 @@ from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.jsonrpc import check_shape
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.methods import Method
+from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_server.engine.committer import storage_unavailable
 from turnkeeper_server.rpc.remote import Remote
@@ -48,7 +49,7 @@ class Exchange:
         try:
             return msgspec.json.decode(data, type=kind)
         except msgspec.ValidationError as error:
-            raise refusal(Reason.INVALID_PARAMS, f"the body: {error}") from None
+            raise refusal(Reason.INVALID_PARAMS, explained(error)) from None
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise refusal(Reason.PARSE_ERROR, f"the body is not JSON: {error}") from None
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from turnkeeper_protocol import actions, methods
 from turnkeeper_protocol.errors import ErrorObject, Reason, RpcError, refusal
-from turnkeeper_protocol.queue import Snapshot
+from turnkeeper_protocol.queue import Attachment, Snapshot
 from turnkeeper_protocol.wire import Count, JsonObject, Params, Wire
 from turnkeeper_server.http.routes import Exchange, Route, json_response
 
@@ -16,6 +16,7 @@ from turnkeeper_server.http.routes import Exchange, Route, json_response
 class EditBody(Params):
     prompt: str
     expected_version: Count | None = None
+    attachments: tuple[Attachment, ...] | None = None
 
 
 class SessionError(Wire):

@@ -6,18 +6,20 @@ import re
 import signal
 import stat
 import sys
+from collections.abc import Mapping
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from turnkeeper_protocol.inbox import Rejection
 from turnkeeper_protocol.wire import timestamp
-from turnkeeper_server.inbox.task_file import FILE_BYTES
+from turnkeeper_server.inbox.task_file import FILE_BYTES, SUFFIXES
 
 _REASON = ".reason"
 _ACCEPTED, _REJECTED, _DISMISSED = "accepted", "rejected", "dismissed"
 _REJECTIONS_SHOWN = 200
 _NAME_BYTES = 255
+_TEMPORARY = re.compile(r"^[.~#]|(?:~|\.(?:swp|tmp|part|crdownload))$")
 
 
 class Mark(NamedTuple):
@@ -54,18 +56,29 @@ def why_no_inbox(folder: Path) -> str | None:
     return None
 
 
-def candidates(folder: Path) -> dict[Path, Mark]:
-    """Task files, without links, hidden files and editors' temporary ones."""
-    found = {}
+def look(folder: Path) -> tuple[dict[Path, Mark], dict[Path, str]]:
+    """The task files, and why each other is left. Hidden files and editors' own are neither."""
+    found, left = {}, {}
     for file in sorted(folder.iterdir()) if folder.exists() else ():
-        if file.suffix.lower() in (".md", ".txt") and not file.name.startswith((".", "~", "#")):
-            try:
-                status = file.lstat()
-            except FileNotFoundError:
-                continue
-            if stat.S_ISREG(status.st_mode):
-                found[file] = Mark.of(status)
-    return found
+        if _TEMPORARY.search(file.name):
+            continue
+        try:
+            status = file.lstat()
+        except FileNotFoundError:
+            continue
+        if stat.S_ISDIR(status.st_mode):
+            continue
+        if not stat.S_ISREG(status.st_mode):
+            left[file] = "it is a link, or no ordinary file"
+        elif file.suffix.lower() in SUFFIXES:
+            found[file] = Mark.of(status)
+        else:
+            left[file] = f"its name doesn't end in one of {', '.join(SUFFIXES)}"
+    return found, left
+
+
+def shown_name(file: Path) -> str:
+    return os.fsencode(file.name).decode(errors="replace")
 
 
 def read_if_steady(file: Path, mark: Mark) -> bytes | None:
@@ -97,10 +110,13 @@ def put_away(file: Path, mark: Mark, reason: str | None) -> None:
         _move(file, file.parent / (_ACCEPTED if reason is None else _REJECTED), reason)
 
 
-def dismiss(folder: Path, name: str) -> None:
-    """Move a rejected file to `dismissed`, with its reason."""
+def dismiss(folder: Path, name: str, left: Mapping[Path, str]) -> None:
+    """Move a rejected file, or one that was left, to `dismissed` with its reason."""
+    for file, why in left.items():
+        if shown_name(file) == name and os.path.lexists(file):
+            _move(file, folder / _DISMISSED, why)
     for reason in _reasons(folder):
-        if _shown_name(reason) == name:
+        if shown_name(reason.with_suffix("")) == name:
             _move(reason.with_suffix(""), folder / _DISMISSED, _text_of(reason))
             reason.unlink()
 
@@ -124,7 +140,11 @@ def rejections(folder: Path, *, unmended: bool = False) -> list[Rejection]:
     reasons = (each for each in _reasons(folder) if not (unmended and _is_mended(each)))
     dated = sorted(((each.stat().st_mtime_ns, each) for each in reasons), reverse=True)
     return [
-        Rejection(_shown_name(reason), _text_of(reason), timestamp(modified_ns // 1_000_000))
+        Rejection(
+            shown_name(reason.with_suffix("")),
+            _text_of(reason),
+            timestamp(modified_ns // 1_000_000),
+        )
         for modified_ns, reason in dated[:_REJECTIONS_SHOWN]
     ]
 
@@ -141,10 +161,6 @@ def _is_mended(reason: Path) -> bool:
     return any(
         each.exists() and each.stat().st_ctime_ns > reason.stat().st_mtime_ns for each in accepted
     )
-
-
-def _shown_name(reason: Path) -> str:
-    return os.fsencode(reason.stem).decode(errors="replace")
 
 
 def _text_of(reason: Path) -> str:

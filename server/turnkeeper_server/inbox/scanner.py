@@ -6,6 +6,7 @@ import logging
 import os
 import unicodedata
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 from uuid import UUID
@@ -14,15 +15,16 @@ from anyio.to_thread import run_sync
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.inbox import InboxInfo, Rejection, ScanCounts
+from turnkeeper_protocol.inbox import Ignored, InboxInfo, Rejection, ScanCounts
 from turnkeeper_protocol.wire import Empty, NoParams
 from turnkeeper_server.access.identity import FIRST_ADMIN
 from turnkeeper_server.clock import sleep
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.inbox import folder
+from turnkeeper_server.inbox.fields import TaskFileError
 from turnkeeper_server.inbox.folder import Mark
-from turnkeeper_server.inbox.task_file import TaskFileError, read_task
+from turnkeeper_server.inbox.task_file import NotATask, read_task
 from turnkeeper_server.rpc.remote import Remote
 from turnkeeper_server.rpc.router import Call, Router
 from turnkeeper_server.store.changes import StorageError
@@ -33,6 +35,7 @@ STEADY_MS = 2000
 # Looking costs one directory listing, and unlike change events it works on shared folders.
 _LOOK_EVERY_MS = 1000
 _FILES_NAMED = 5
+_IGNORED_SHOWN = 200
 _NEED_TRUST = ("check", "permissions")
 
 
@@ -45,6 +48,9 @@ class Scanner:
         self._scanning = asyncio.Lock()
         # How each file last looked, and since when.
         self._seen: dict[Path, tuple[Mark, int]] = {}
+        # Other programs' JSON and YAML, so that it isn't read again, and all that is left and why.
+        self._foreign: dict[Path, tuple[Mark, str]] = {}
+        self._left: dict[Path, str] = {}
         self._accepted = self._rejected = 0
         self.problem: str | None = None
 
@@ -55,16 +61,24 @@ class Scanner:
 
     async def info(self) -> InboxInfo:
         path = await self._folder()
-        return InboxInfo(str(path), self._trusted, await _rejections(path), self.problem)
+        return InboxInfo(
+            str(path), self._trusted, await _rejections(path), self.problem, self.ignored
+        )
+
+    @property
+    def ignored(self) -> tuple[Ignored, ...]:
+        listed = islice(self._left.items(), _IGNORED_SHOWN)
+        return tuple(Ignored(folder.shown_name(file), why) for file, why in listed)
 
     async def unmended_rejections(self) -> list[Rejection]:
         return await _rejections(await self._folder(), unmended=True)
 
     async def dismiss(self, name: str) -> Empty:
         try:
-            await run_sync(folder.dismiss, await self._folder(), name)
+            await run_sync(folder.dismiss, await self._folder(), name, dict(self._left))
         except OSError as error:
             raise refusal(Reason.INVALID_STATE, f"can't move {name}: {error.strerror}") from None
+        await self._scan()
         return Empty()
 
     async def vet_folder(self, chosen: str | None, takes_files: bool) -> None:
@@ -107,7 +121,10 @@ class Scanner:
         async with self._scanning:
             problem = None
             try:
-                files = await run_sync(self._look, await self._folder())
+                files, left = await run_sync(self._look, await self._folder())
+                self._foreign = {k: v for k, v in self._foreign.items() if files.get(k) == v[0]}
+                self._left = left | {file: why for file, (_, why) in self._foreign.items()}
+                files = {file: mark for file, mark in files.items() if file not in self._foreign}
                 self._seen = {file: self._sighting(file, mark) for file, mark in files.items()}
                 for file, (mark, since) in list(self._seen.items()):
                     if self._clock.now() >= since + STEADY_MS and await self._take(file, mark):
@@ -118,13 +135,13 @@ class Scanner:
                 logger.error("%s", problem)
             self.problem = problem
 
-    def _look(self, path: Path) -> dict[Path, Mark]:
+    def _look(self, path: Path) -> tuple[dict[Path, Mark], dict[Path, str]]:
         if not folder.is_inbox(path):
             # As on another node, or after a restore elsewhere, where the path is a new folder.
             if path != self._default_folder:
                 _refuse_files_in(path)
             folder.make_inbox(path)
-        return folder.candidates(path)
+        return folder.look(path)
 
     def _sighting(self, file: Path, mark: Mark) -> tuple[Mark, int]:
         earlier = self._seen.get(file)
@@ -142,6 +159,9 @@ class Scanner:
             return True
         except PermissionError:
             reason = "the server isn't allowed to read it"
+        except NotATask as error:
+            self._foreign[file], self._left[file] = (mark, str(error)), str(error)
+            return True
         except TaskFileError as error:
             reason = str(error)
         except RpcError as error:
@@ -161,11 +181,11 @@ class Scanner:
         return True
 
     async def _create_task(self, file: Path, mark: Mark, data: bytes) -> None:
-        params = await run_sync(read_task, data)
+        params = await run_sync(read_task, data, file.suffix)
         if not self._trusted and (field := next((f for f in _NEED_TRUST if f in params), None)):
             raise TaskFileError(f"`{field}` needs `inbox_trusted = true` in turnkeeper.toml")
         try:
-            params["key"] = unicodedata.normalize("NFC", os.fsencode(file.stem).decode())
+            params.setdefault("key", unicodedata.normalize("NFC", os.fsencode(file.stem).decode()))
         except UnicodeDecodeError:
             raise TaskFileError("its name is not UTF-8") from None
         # The same id after a crash before the move, but another if someone moves the file back.
@@ -190,9 +210,7 @@ class Scanner:
 
 
 def _refuse_files_in(path: Path) -> None:
-    if names := [
-        os.fsencode(each.name).decode(errors="replace") for each in folder.candidates(path)
-    ]:
+    if names := [*map(folder.shown_name, folder.look(path)[0])]:
         shown = names[:_FILES_NAMED]
         more = f" and {len(names) - len(shown)} more" if names != shown else ""
         message = (

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+from turnkeeper_server.drafts import draft_folder
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.store import queries, schema, sqlite
 from turnkeeper_server.store.changes import Conflict, StorageError
@@ -84,7 +85,7 @@ async def _reading(source: Path | str) -> AsyncIterator[Sql]:
         return
     if not source.is_file() or not (version := sqlite.stored_version(source)):
         raise StartupError(f"there is no Turnkeeper database at {source}")
-    with tempfile.TemporaryDirectory() as folder:
+    with draft_folder(Path(tempfile.gettempdir())) as folder:
         if schema.still_to_run(source, version, migrations):
             source = _upgraded_copy(source, Path(folder, "upgraded.db"), migrations)
         with (
@@ -117,7 +118,7 @@ async def _writing(target: Path | str) -> AsyncIterator[Sql]:
         return
     _refuse_taken(target)
     # Under another name until it is whole, so that a copy that was cut short is never used.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+    with draft_folder(target.parent) as folder:
         draft = Path(folder, target.name)
         sqlite.migrate(draft, schema.bundled_migrations())
         with closing(sqlite.connect(draft)) as db:

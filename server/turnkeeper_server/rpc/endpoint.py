@@ -1,5 +1,6 @@
 """`/rpc`: admits a websocket, and feeds its messages to a connection until it closes."""
 
+import logging
 from collections.abc import Callable
 
 from websockets import Request
@@ -17,6 +18,10 @@ from turnkeeper_server.rpc.remote import Remote
 from turnkeeper_server.rpc.socket import Socket
 from turnkeeper_server.store.changes import StorageError
 
+logger = logging.getLogger(__name__)
+
+_ORIGINS_LOGGED = 100
+
 
 class Endpoint:
     def __init__(
@@ -31,8 +36,14 @@ class Endpoint:
         self._pump = pump
         self._limits: Limits = pump.limits
         self._welcomes_origin = welcomes_origin
+        self._logged: set[str] = set()
         self._remotes: set[Remote] = set()
         self._strangers: set[Remote] = set()
+
+    def _log_once(self, warning: str) -> None:
+        if warning not in self._logged and len(self._logged) < _ORIGINS_LOGGED:
+            self._logged.add(warning)
+            logger.warning("%s", warning)
 
     async def serve(self, socket: Socket) -> None:
         remote = Remote(Outbox(self._pump, socket))
@@ -67,6 +78,10 @@ class Endpoint:
         origin = headers.get("origin")
         if origin is not None and not self._welcomes_origin(origin, headers.get("host", "")):
             message = f"the origin {origin!r} is not in the server's `allowed_origins`"
+            # A browser shows a page nothing of a refused upgrade, so the log is the only trace.
+            self._log_once(
+                f"a page at {origin!r:.200} was refused: add it to `allowed_origins` if it is yours"
+            )
             raise refusal(Reason.FORBIDDEN, message)
         _check_room(len(self._remotes), self._limits.connections, "connections")
         self._remotes.add(remote)

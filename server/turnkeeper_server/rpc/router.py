@@ -13,6 +13,7 @@ from uuid_utils import uuid7
 from turnkeeper_protocol.actions import Action
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.methods import METHODS, Effect, Method, Needs
+from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject, SessionParams, encode
 from turnkeeper_server.access import checks
 from turnkeeper_server.access.identity import Identity
@@ -187,7 +188,7 @@ def _decode(method: Method[P, Any], raw_params: bytes) -> P:
     try:
         return method.decode_params(raw_params)
     except msgspec.ValidationError as error:
-        raise refusal(Reason.INVALID_PARAMS, f"{method.name}: {error}") from None
+        raise refusal(Reason.INVALID_PARAMS, explained(error)) from None
 
 
 def _admit(

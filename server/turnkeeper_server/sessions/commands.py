@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from turnkeeper_protocol.actions import ConfigValue, Then
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question
-from turnkeeper_protocol.queue import TurnKind
+from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.sessions import AgentSettings, SessionGrant
 from turnkeeper_server.sessions.state import Content
 
@@ -26,14 +26,18 @@ class EnqueueOrHold(Enqueue, frozen=True):
     """It waits behind a pause if its sender hasn't seen a failure that came before."""
 
 
-class Retry(Enqueue, frozen=True):
-    original_id: str
+class Retry(Command, frozen=True):
+    """Each copy, in order, with the id of its original."""
+
+    copies: tuple[tuple[Enqueue, str], ...]
+    keep_pause: bool = False
 
 
 class Edit(Command, frozen=True):
     action_id: str
     prompt: str
     expected_version: int | None = None
+    attachments: tuple[Attachment, ...] | None = None
 
 
 class Remove(Command, frozen=True):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from turnkeeper_protocol.actions import ActionKind, ConfigValue, Outcome
 from turnkeeper_protocol.questions import Answer, Question
+from turnkeeper_protocol.queue import Attachment
 from turnkeeper_server.sessions.state import Actor, Entry
 
 
@@ -16,6 +17,7 @@ class Queued(Struct, frozen=True):
 
 class Edited(Struct, frozen=True):
     entry: Entry
+    new_attachments: tuple[Attachment, ...] | None = None
 
 
 class Rearranged(Struct, frozen=True):

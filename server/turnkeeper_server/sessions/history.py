@@ -13,12 +13,15 @@ from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.limits import LIMITS, MIB
 from turnkeeper_protocol.log import (
+    AnswerLogged,
+    Asked,
     HistoryRange,
     InjectionLogged,
     LogEntry,
     LogPage,
     Message,
     MessagePage,
+    QuestionLogged,
     StartLogged,
     UpdateLogged,
 )
@@ -33,6 +36,7 @@ from turnkeeper_server.store.database import Database
 from turnkeeper_server.store.queries import LogRange
 
 _REPLY_BYTES = 4 * MIB
+_QUESTIONS_BYTES = 4 * MIB
 _decode_entry = msgspec.json.Decoder(LogEntry).decode
 
 
@@ -105,8 +109,10 @@ class HistoryCalls:
             error=info.error,
         )
         end = min(action.finished_seq or record.last_seq, record.last_seq)
-        rest = await self._fold_reply(header, LogRange(session.id, start.seq, end + 1, 1000))
-        return [await self._prompt(header, start), *sorted(rest, key=lambda each: each.seq)]
+        within = LogRange(session.id, start.seq, end + 1, 1000)
+        rest, questions = await self._fold_reply(header, within)
+        prompt = replace(await self._prompt(header, start), questions=questions)
+        return [prompt, *sorted(rest, key=lambda each: each.seq)]
 
     async def _prompt(self, header: Message, entry: StartLogged | InjectionLogged) -> Message:
         content = await self._database.read(queries.content, str(entry.request_id))
@@ -120,31 +126,38 @@ class HistoryCalls:
             attachments=content.attachments,
         )
 
-    async def _fold_reply(self, header: Message, within: LogRange) -> list[Message]:
+    async def _fold_reply(
+        self, header: Message, within: LogRange
+    ) -> tuple[list[Message], tuple[Asked, ...]]:
         reply, first, truncated, injected = Reply(), None, False, []
-        while not truncated and (page := await self._database.read(queries.log_page, within, MIB)):
-            for entry in map(_decode_entry, page):
-                if isinstance(entry, UpdateLogged) and entry.request_id == header.request_id:
-                    if truncated := reply.size > _REPLY_BYTES:
-                        break
-                    reply.add(entry.update)
-                    first = first or (entry if reply.size else None)
-                elif isinstance(entry, InjectionLogged):
-                    joining = replace(
-                        header,
-                        kind="prompt",
-                        injected_into=entry.into,
-                        parts_before=reply.interject(),
-                    )
-                    injected.append(await self._prompt(joining, entry))
-            within = replace(within, after=within.after + len(page))
-        if first is None:
-            return injected
-        said = {"text": reply.text(), "parts": reply.parts(), "truncated": truncated}
-        return [
-            replace(header, role="agent", seq=first.seq, created_at=first.created_at, **said),
-            *injected,
-        ]
+        asked: dict[str, Asked] = {}
+        room_for_questions = _QUESTIONS_BYTES
+        # Past the cut only what people said is read, since the updates would be dropped.
+        while page := await self._database.read(queries.log_page, within, MIB, truncated):
+            for body in page:
+                match entry := _decode_entry(body):
+                    case UpdateLogged() if entry.request_id == header.request_id:
+                        if not (truncated := truncated or reply.size > _REPLY_BYTES):
+                            reply.add(entry.update)
+                            first = first or (entry if reply.size else None)
+                    case InjectionLogged(into=into):
+                        joining = replace(header, kind="prompt", injected_into=into)
+                        joining.parts_before = reply.interject()
+                        injected.append(await self._prompt(joining, entry))
+                    case QuestionLogged(question=question):
+                        record = Asked(question=question, parts_before=reply.interject())
+                        if (room_for_questions := room_for_questions - len(body)) >= 0:
+                            asked[question.request_id] = record
+                    case AnswerLogged(question_id=question_id) if question_id in asked:
+                        room_for_questions -= len(body)
+                        asked[question_id].answer = entry.answer
+                        asked[question_id].actor_user_id = entry.actor_user_id
+            within = replace(within, after=entry.seq)
+        if first:
+            said = {"text": reply.text(), "parts": reply.parts(), "truncated": truncated}
+            when = {"seq": first.seq, "created_at": first.created_at}
+            injected.append(replace(header, role="agent", **when, **said))
+        return injected, tuple(asked.values())
 
 
 def _range(record: SessionRecord, params: HistoryRange) -> LogRange:

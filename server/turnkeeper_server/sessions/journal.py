@@ -27,6 +27,11 @@ def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None)
     )
 
 
+def reserve_id(tx: Transaction, action_id: str) -> None:
+    """For an action that no call made. Without a receipt, a call could overwrite it by its id."""
+    tx.edit().receipts[action_id] = Receipt(action_id, GOAL_LOOP, b"", b"", None)
+
+
 class Journal:
     """One step of one session. `close` adds its entries to the log, and returns them."""
 
@@ -43,9 +48,7 @@ class Journal:
             case events.Queued(entry, retry_of):
                 self._save(entry)
                 if entry.actor.bot == GOAL_LOOP:
-                    # No call made it, and without a receipt a call could overwrite it by its id.
-                    receipt = Receipt(entry.action_id, GOAL_LOOP, b"", b"", None)
-                    self._changes.receipts[receipt.id] = receipt
+                    reserve_id(self._tx, entry.action_id)
                 self._changes.contents[entry.action_id] = content = entry.content
                 self._log(
                     log.ActionLogged,
@@ -56,11 +59,13 @@ class Journal:
                     attachments=content.attachments,
                     retry_of=retry_of,
                 )
-            case events.Edited(entry):
+            case events.Edited(entry, attachments):
                 self._save(entry)
                 self._changes.contents[entry.action_id] = entry.content
                 text = {"prompt": entry.content.prompt, "version": entry.version}
-                self._log(log.EditLogged, entry.action_id, entry.actor, **text)
+                self._log(
+                    log.EditLogged, entry.action_id, entry.actor, attachments=attachments, **text
+                )
             case events.Rearranged(change, actor, action_id):
                 self._log(log.QueueLogged, action_id, actor, change=change)
             case events.Applied():

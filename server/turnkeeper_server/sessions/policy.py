@@ -36,7 +36,9 @@ def automatic_answer(permissions: Permissions, question: Question) -> Answer | N
         case "deny":
             rejection = _option(question, "reject_once") or _option(question, "reject_always")
             return rejection or Cancelled()
-        case AllowKinds(allow=kinds) if question.tool_call.get("kind") in kinds:
+        case AllowKinds(allow=kinds) if (
+            question.tool_call.get("kind") in kinds and not question.caution
+        ):
             # What `allow_always` covers is up to the agent, and may be more than these kinds.
             return _option(question, "allow_once")
     return None

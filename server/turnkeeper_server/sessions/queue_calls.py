@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import aclosing
 from functools import partial
 from typing import TypeVar
 
@@ -10,7 +11,8 @@ from uuid_utils import uuid7
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.errors import Reason, refusal
-from turnkeeper_protocol.queue import Injected, Retried, Revision, Snapshot
+from turnkeeper_protocol.log import FinishLogged
+from turnkeeper_protocol.queue import Injected, QueueEdit, QueueRetry, Retried, Revision, Snapshot
 from turnkeeper_protocol.wire import ActionParams, Empty, SessionParams, epoch_ms
 from turnkeeper_server.access import checks
 from turnkeeper_server.engine.transaction import Transaction
@@ -18,7 +20,11 @@ from turnkeeper_server.harnesses.offers import require_served
 from turnkeeper_server.rpc.router import Call, Later, Router
 from turnkeeper_server.sessions import commands, views
 from turnkeeper_server.sessions.action_calls import action_of
+from turnkeeper_server.sessions.attachment_calls import require_stored
 from turnkeeper_server.sessions.flow import Flow
+from turnkeeper_server.sessions.journal import reserve_id
+from turnkeeper_server.sessions.reply_lookup import entries_back_from
+from turnkeeper_server.sessions.state import ActionRecord
 from turnkeeper_server.sessions.waits import Subject, Waits
 
 P = TypeVar("P")
@@ -32,15 +38,11 @@ class QueueCalls:
     def add_routes(self, router: Router) -> None:
         def route(method: methods.Method[P, Revision], to: Callable[[P], commands.Command]) -> None:
             async def handle(tx: Transaction, call: Call, params: P) -> Revision:
-                if method is methods.QUEUE_EDIT:
-                    await require_served(tx, call.caller, call.record.session)
                 return Revision(await self._apply(tx, call, to(params)))
 
             router.changes(method, handle)
 
-        route(
-            methods.QUEUE_EDIT, lambda p: commands.Edit(p.action_id, p.prompt, p.expected_version)
-        )
+        router.changes(methods.QUEUE_EDIT, self._edit)
         route(methods.QUEUE_REMOVE, lambda p: commands.Remove(p.action_id))
         route(methods.QUEUE_STEER, lambda p: commands.Steer(p.action_id))
         route(methods.QUEUE_MOVE, lambda p: commands.Move(p.action_id, p.before_action_id))
@@ -60,11 +62,19 @@ class QueueCalls:
     async def _get(self, call: Call, _: SessionParams) -> Snapshot:
         return views.snapshot(call.record.session)
 
+    async def _edit(self, tx: Transaction, call: Call, params: QueueEdit) -> Revision:
+        await require_served(tx, call.caller, call.record.session)
+        await require_stored(tx, params.agent_session_id, params.attachments or ())
+        edit = commands.Edit(
+            params.action_id, params.prompt, params.expected_version, params.attachments
+        )
+        return Revision(await self._apply(tx, call, edit))
+
     async def _seen(self, tx: Transaction, call: Call, params: ActionParams) -> Empty:
         await self._apply(tx, call, commands.See(params.action_id))
         return Empty()
 
-    async def _retry(self, tx: Transaction, call: Call, params: ActionParams) -> Retried:
+    async def _retry(self, tx: Transaction, call: Call, params: QueueRetry) -> Retried:
         session = call.record.session
         original = action_of(session, params.action_id, await tx.action(params.action_id))
         if (state := views.action_state(session, original)) not in ENDED_BADLY:
@@ -73,13 +83,16 @@ class QueueCalls:
             )
             raise refusal(Reason.INVALID_STATE, message, state=state)
         await require_served(tx, call.caller, session)
-        retry = commands.Retry(
-            call.action_id,
-            "compact" if original.kind == "compact" else "prompt",
-            await tx.content(original.action_id),
-            original.action_id,
-        )
-        return Retried(call.action_id, await self._apply(tx, call, retry))
+        joined = await _joined(tx, original)
+        ids = [call.action_id, *(str(uuid7()) for _ in joined)]
+        copies = [
+            (await _copy_of(tx, each, copy_id), each.action_id)
+            for each, copy_id in zip([original, *joined], ids, strict=True)
+        ]
+        revision = await self._apply(tx, call, commands.Retry(tuple(copies), params.keep_pause))
+        for copy_id in ids[1:]:
+            reserve_id(tx, copy_id)
+        return Retried(call.action_id, revision, tuple(ids[1:]))
 
     async def _inject(self, tx: Transaction, call: Call, params: ActionParams) -> Injected:
         """Provisional: without a `why`, it is on its way."""
@@ -108,3 +121,25 @@ class QueueCalls:
     async def _apply(self, tx: Transaction, call: Call, command: commands.Command) -> int:
         session = await self._flow.apply(tx, call.record.session, command, call.caller.actor)
         return session.revision
+
+
+async def _copy_of(tx: Transaction, original: ActionRecord, copy_id: str) -> commands.Enqueue:
+    content = await tx.content(original.action_id)
+    return commands.Enqueue(copy_id, "compact" if original.kind == "compact" else "prompt", content)
+
+
+async def _joined(tx: Transaction, turn: ActionRecord) -> list[ActionRecord]:
+    """The prompts that were injected into a turn. Their endings stand just before its own."""
+    found: list[ActionRecord] = []
+    seq = 0 if turn.injected else (turn.finished_seq or 1) - 1
+    async with aclosing(
+        entries_back_from(tx.database, turn.session_id, seq, tx.changes.log)
+    ) as log:
+        async for entry, _ in log:
+            record = (
+                await tx.action(str(entry.request_id)) if isinstance(entry, FinishLogged) else None
+            )
+            if not (record and record.injected):
+                break
+            found.insert(0, record)
+    return found

@@ -2,8 +2,17 @@
 
 from msgspec import Struct
 
+from turnkeeper_protocol.excerpts import end_of
+from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.limits import KIB, MIB
-from turnkeeper_protocol.log import LogEntry, StartLogged, UpdateLogged
+from turnkeeper_protocol.log import (
+    InjectionLogged,
+    LogEntry,
+    QuestionLogged,
+    StartLogged,
+    UpdateLogged,
+)
+from turnkeeper_protocol.wire import JsonObject
 
 _SCANNED_BYTES = 8 * MIB
 
@@ -22,7 +31,8 @@ class ReplyReader:
         """Without `action_id`, it reads the latest turn."""
         self._action_id = action_id
         self._characters = characters
-        self._pieces: list[str] = []
+        # Newest first. None stands where someone else spoke.
+        self._updates: list[JsonObject | None] = []
         self._length = 0
         self._scanned = 0
         self._used_tools = False
@@ -30,29 +40,34 @@ class ReplyReader:
 
     @property
     def wants_more(self) -> bool:
-        enough = self._length >= self._characters or self._scanned >= _SCANNED_BYTES
+        enough = self._length > self._characters or self._scanned >= _SCANNED_BYTES
         return not (self._at_start or enough)
 
     def take(self, entry: LogEntry, size: int) -> None:
         self._scanned += size
         if isinstance(entry, StartLogged):
             self._at_start = True
+        elif isinstance(entry, InjectionLogged | QuestionLogged):
+            self._updates.append(None)
         elif isinstance(entry, UpdateLogged) and entry.request_id:
             if self._action_id not in (None, entry.request_id):
                 self._at_start = True  # Ours never began: this is the turn before it.
                 return
-            match entry.update:
+            update = entry.update
+            match update:
                 case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
-                    self._pieces.append(text)
                     self._length += len(text)
-                case {"sessionUpdate": "tool_call"}:
+                case {"sessionUpdate": "tool_call" | "tool_call_update" as kind}:
                     self._used_tools = True
-                    # What is said before and after a tool call are separate paragraphs.
-                    if self._pieces and self._pieces[-1] != "\n\n":
-                        self._pieces.append("\n\n")
-                case {"sessionUpdate": "tool_call_update"}:
-                    self._used_tools = True
+                    update = {"sessionUpdate": kind, "toolCallId": update.get("toolCallId")}
+            self._updates.append(update)
 
     def reply(self) -> LastReply:
-        text = "".join(reversed(self._pieces))[-self._characters :].strip()
+        folded = Reply()
+        for update in reversed(self._updates):
+            if update is None:
+                folded.interject()
+            else:
+                folded.add(update)
+        text = end_of(folded.text().strip(), self._characters)
         return LastReply(text, self._used_tools or not self._at_start)

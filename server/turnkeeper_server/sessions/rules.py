@@ -130,23 +130,28 @@ def _see(draft: Draft, command: commands.See) -> None:
 
 
 def _retry(draft: Draft, command: commands.Retry) -> None:
-    _enqueue(draft, command, retry_of=command.original_id)
-    draft.place_first(command.action_id)
+    for copy, original_id in command.copies:
+        _enqueue(draft, copy, retry_of=original_id)
+    for copy, _ in reversed(command.copies):
+        draft.place_first(copy.action_id)
+    pause = draft.session.pause
     draft.lift_pauses()
+    draft.session.pause = pause if command.keep_pause else None
 
 
 def _edit(draft: Draft, command: commands.Edit) -> None:
     entry = draft.waiting_entry(command.action_id)
     if entry.kind != "prompt":
         raise refusal(Reason.NOT_EDITABLE, f"a {entry.kind} entry has no text to edit")
-    content = prompt_content(command.prompt, entry.content.attachments)
+    files = entry.content.attachments if command.attachments is None else command.attachments
+    content = prompt_content(command.prompt, files)
     if command.expected_version not in (None, entry.version):
         message = f"expected version {command.expected_version}, but the entry is {entry.version}"
         raise refusal(Reason.VERSION_CONFLICT, message, version=entry.version)
     draft.check_room_in_queue(entries=0, weight=content.weight - entry.content.weight)
     entry = replace(entry, content=content, actor=draft.actor, version=entry.version + 1)
     draft.keep(entry)
-    draft.events.append(events.Edited(entry))
+    draft.events.append(events.Edited(entry, command.attachments))
 
 
 def _remove(draft: Draft, command: commands.Remove) -> None:

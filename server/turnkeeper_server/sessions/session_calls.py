@@ -6,6 +6,7 @@ from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.sessions import (
+    Person,
     SessionCreate,
     SessionDetail,
     SessionGrant,
@@ -95,9 +96,23 @@ class SessionCalls:
 
     async def _get(self, call: Call, _: SessionParams) -> SessionDetail:
         session = call.record.session
+        names = [session.owner, *session.grants]
+        known = {
+            each.name: each for each in await self._database.read(queries.identities_named, names)
+        }
+        people = [
+            Person(
+                each.name,
+                checks.level_of(each, session) or "view",
+                each.role,
+                each.revoked_at is not None,
+            )
+            for each in map(known.__getitem__, names)
+        ]
         return SessionDetail(
             **asdict(_info(call.caller, session)),
             grants={session.owner: "owner", **session.grants},
+            people=people,
             settings=session.settings,
             config_options=await self._database.read(queries.config_options, session.id),
             last_seq=call.record.last_seq,

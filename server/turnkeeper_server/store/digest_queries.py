@@ -11,7 +11,7 @@ _IS_READABLE = (
     "EXISTS (SELECT 1 FROM session_readers AS readers"
     " WHERE readers.session_id = actions.session_id AND name = ?)"
 )
-_UNDELIVERED = "state != 'delivered' AND dismissed = 0 AND created_at <= ?"
+_UNDELIVERED = "state != 'delivered' AND dismissed = 0 AND (state = 'failed' OR created_at <= ?)"
 
 
 class Tally(NamedTuple):
@@ -84,7 +84,7 @@ async def skipped_since(db: Sql, owner: str | None, since: int, limit: int) -> l
 
 
 async def failing_hosts(db: Sql, owner: str | None, before: int, limit: int) -> list[FailingHost]:
-    """Those that have yet to take a webhook that was made before this time."""
+    """Those that have yet to take a webhook that was made before this time, or given up."""
     conditions, params = those_given({"owner = ?": owner})
     rows = await db.rows(
         "SELECT count(*), count(*) FILTER (WHERE state = 'failed'), max(id) FROM deliveries"

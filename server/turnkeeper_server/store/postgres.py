@@ -9,8 +9,10 @@ from weakref import WeakSet
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.store import schema
 from turnkeeper_server.store.changes import Conflict, StorageError
+from turnkeeper_server.store.data_steps import DATA_STEPS
 from turnkeeper_server.store.database import A, Query, T
 from turnkeeper_server.store.postgres_sql import PostgresSql, respelled
+from turnkeeper_server.store.postgres_url import read_url
 from turnkeeper_server.store.sql import Sql
 
 try:
@@ -55,13 +57,12 @@ class Postgres:
             await connection.execute(f"{_DURABLE}; SET {_IMPATIENT}")
 
         pool = await asyncpg.create_pool(
-            url,
             min_size=0,
             max_size=_CONNECTIONS,
             command_timeout=_STATEMENT_TIMEOUT_S,
             init=set_up,
             reset=_leave_as_it_is,
-            **_options(node),
+            **_options(url, node),
         )
         try:
             yield cls(url, node, pool, pooled)
@@ -90,7 +91,7 @@ class Postgres:
         """A connection outside the pool, which no load can keep waiting."""
         with failures():
             connection = await asyncpg.connect(
-                self._url, command_timeout=_CONNECT_TIMEOUT_S, **_options(self._node)
+                command_timeout=_CONNECT_TIMEOUT_S, **_options(self._url, self._node)
             )
         try:
             with failures():
@@ -168,7 +169,7 @@ async def direct_connection(url: str) -> AsyncIterator[Any]:
     try:
         with failures():
             try:
-                connection = await asyncpg.connect(url, **_options("maintenance"))
+                connection = await asyncpg.connect(**_options(url, "maintenance"))
             except (ValueError, OverflowError):
                 raise StorageError("its URL is malformed") from None
             try:
@@ -193,6 +194,8 @@ async def migrate(connection: Any, migrations: Sequence[str]) -> None:
             await _refuse_while_nodes_run(connection)
         for number, script in steps:
             await connection.execute(respelled(script))
+            if step := DATA_STEPS.get(number):
+                await step(PostgresSql(connection))
             await connection.execute(
                 "CREATE TABLE IF NOT EXISTS turnkeeper_format (version INTEGER);"
                 f"DELETE FROM turnkeeper_format; INSERT INTO turnkeeper_format VALUES ({number})"
@@ -224,9 +227,10 @@ async def _refuse_while_nodes_run(connection: Any) -> None:
         )
 
 
-def _options(name: str) -> dict[str, Any]:
+def _options(url: str, name: str) -> dict[str, Any]:
+    dsn, timeout = read_url(url)
     settings = {"application_name": f"turnkeeper {name}"}
-    return {"timeout": _CONNECT_TIMEOUT_S, "server_settings": settings}
+    return {"dsn": dsn, "timeout": timeout or _CONNECT_TIMEOUT_S, "server_settings": settings}
 
 
 def _discard(connection: Any) -> None:

@@ -95,6 +95,10 @@ async def identities(db: Sql) -> list[Identity]:
     return await every(db, Identity, "SELECT document FROM identities")
 
 
+async def identities_named(db: Sql, names: list[str]) -> list[Identity]:
+    return await every(db, Identity, "SELECT document FROM identities WHERE name IN ?", names)
+
+
 async def suspended_names(db: Sql) -> set[str]:
     return {name for [name] in await db.rows("SELECT name FROM tokens WHERE suspended = 1")}
 
@@ -256,9 +260,12 @@ async def answer(db: Sql, session_id: str, request_id: str) -> Answer | None:
     return await one(db, answer_type, sql, session_id, request_id)
 
 
-async def log_page(db: Sql, within: LogRange, max_bytes: int) -> list[bytes]:
-    """Consecutive entries, oldest first. One entry is returned however large it is."""
-    page = await db.documents(*_log(within, "log", ""), max_bytes=max_bytes)
+async def log_page(
+    db: Sql, within: LogRange, max_bytes: int, without_updates: bool = False
+) -> list[bytes]:
+    """Entries in order, oldest first. One entry is returned however large it is."""
+    condition = "AND kind != 'update'" if without_updates else ""
+    page = await db.documents(*_log(within, "log", condition), max_bytes=max_bytes)
     return page[::-1] if within.newest_first else page
 
 

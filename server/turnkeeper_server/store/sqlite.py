@@ -13,11 +13,13 @@ from turnkeeper_protocol.wire import encode
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.store import schema
 from turnkeeper_server.store.changes import Conflict, StorageError
+from turnkeeper_server.store.data_steps import DATA_STEPS
 from turnkeeper_server.store.database import A, Query, T
 from turnkeeper_server.store.sql import Row, Sql
 
 APPLICATION_ID = int.from_bytes(b"TnKp")
 
+_OLDEST_SQLITE = (3, 33)  # For UPDATE FROM.
 _BUSY_TIMEOUT_S = 2.0
 _ROWS_A_STATEMENT = 64
 _PRAGMAS = (
@@ -63,13 +65,17 @@ class _Lane:
 
     def _transact(self, work: Callable[[Sql], Coroutine[Any, Any, T]]) -> T:
         with transaction(self._db, self._begin) as sql:
-            try:
-                # Nothing that it awaits ever suspends, so one step takes it to its end.
-                work(sql).send(None)
-            except StopIteration as ended:
-                result: T = ended.value
-                return result
-            raise AssertionError("a query may await only its `Sql`")
+            return _run_now(work(sql))
+
+
+def _run_now(query: Coroutine[Any, Any, T]) -> T:
+    """Nothing that it awaits ever suspends, so one step takes it to its end."""
+    try:
+        query.send(None)
+    except StopIteration as ended:
+        result: T = ended.value
+        return result
+    raise AssertionError("a query may await only its `Sql`")
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -139,6 +145,11 @@ class _Sql:
 
 def migrate(path: Path, migrations: Sequence[str]) -> None:
     """Make or upgrade the database, each step all or nothing. Leave any other file as it is."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StartupError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Turnkeeper needs 3.33 or later. "
+            "Upgrade the system's SQLite, or use a Python that brings its own."
+        )
     try:
         if not path.exists():
             path.touch(mode=0o600)
@@ -149,8 +160,11 @@ def migrate(path: Path, migrations: Sequence[str]) -> None:
             for number, script in steps:
                 db.executescript(
                     f"BEGIN IMMEDIATE; {script}; PRAGMA application_id = {APPLICATION_ID};"
-                    f"PRAGMA user_version = {number}; COMMIT;"
+                    f"PRAGMA user_version = {number};"
                 )
+                if step := DATA_STEPS.get(number):
+                    _run_now(step(_Sql(db)))
+                db.execute("COMMIT")
     except (sqlite3.Error, OSError) as error:
         raise StartupError(f"can't open the database {path}: {error}") from error
 

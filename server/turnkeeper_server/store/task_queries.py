@@ -1,6 +1,6 @@
 """The SQL that reads tasks, runs and webhooks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from turnkeeper_protocol.tasks import Reports, TaskList
 from turnkeeper_server.store.queries import Position
@@ -65,7 +65,9 @@ async def next_wake(db: Sql) -> int | None:
 
 
 async def keys_of(db: Sql, name: str) -> list[str]:
-    rows = await db.rows("SELECT key FROM tasks WHERE owner = ? OR creator = ?", name, name)
+    """These may include a task whose editor only has a longer name."""
+    sql = "SELECT key FROM tasks WHERE owner = ? OR creator = ? OR instr(editors, ?) > 0"
+    rows = await db.rows(sql, name, name, name)
     return [key for [key] in rows]
 
 
@@ -75,7 +77,18 @@ async def armed_keys(db: Sql) -> list[str]:
 
 
 async def task_page(db: Sql, owner: str | None, only: TaskList, after: Position) -> list[Task]:
-    conditions, params = those_given(
+    conditions, params = _matching(owner, only)
+    sql = f"SELECT document FROM tasks {newest_first(conditions)}"
+    return await every(db, Task, sql, *after, *params, only.limit)
+
+
+async def task_count(db: Sql, owner: str | None, only: TaskList) -> int:
+    conditions, params = _matching(owner, only)
+    return int(await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params))
+
+
+def _matching(owner: str | None, only: TaskList) -> tuple[str, Iterable[object]]:
+    return those_given(
         {
             "archived <= ?": only.archived,
             "owner = ?": owner,
@@ -84,8 +97,6 @@ async def task_page(db: Sql, owner: str | None, only: TaskList, after: Position)
             "instr(searchable, ?) > 0": only.search and only.search.casefold(),
         }
     )
-    sql = f"SELECT document FROM tasks {newest_first(conditions)}"
-    return await every(db, Task, sql, *after, *params, only.limit)
 
 
 async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:
@@ -115,6 +126,24 @@ async def secret(db: Sql, owner: str) -> str | None:
         db, "SELECT secret FROM webhook_secrets WHERE owner = ?", owner
     )
     return stored
+
+
+async def signing_secrets(db: Sql, owner: str, now: int) -> list[str]:
+    sql = (
+        "SELECT secret, CASE WHEN previous_until > ? THEN previous END"
+        " FROM webhook_secrets WHERE owner = ?"
+    )
+    return [each for row in await db.rows(sql, now, owner) for each in row if each]
+
+
+async def standing_answer(db: Sql, parcel: Parcel, now: int) -> Parcel | None:
+    """Another to the same address, whose answer was to stop, or to wait until after now."""
+    sql = (
+        "SELECT document FROM deliveries WHERE state != 'delivered' AND dismissed = 0"
+        " AND host = ? AND owner = ? AND json_extract(CAST(document AS TEXT), '$.url') = ?"
+        " AND CAST(json_extract(CAST(document AS TEXT), '$.quiet_until') AS INTEGER) > ? LIMIT 1"
+    )
+    return await one(db, Parcel, sql, parcel.host, parcel.owner, parcel.url, now)
 
 
 async def next_delivery(db: Sql, busy_hosts: Collection[str], now: int) -> Parcel | None:

@@ -8,10 +8,11 @@ from turnkeeper_server.store.sql import Sql, write_all
 from turnkeeper_server.tasks.state import Run, Task
 from turnkeeper_server.webhooks.parcel import Parcel
 
+_SECRETS_OVERLAP_MS = 24 * 3600 * 1000
 _DELIVERIES_KEPT_MS = 30 * 24 * 3600 * 1000
 
 
-async def commit(db: Sql, changes: TaskChanges) -> None:
+async def commit(db: Sql, changes: TaskChanges, now: int) -> None:
     if book := changes.book:
         # Every change to a task or a run raises it, so this one comparison guards them all.
         await write_all(
@@ -25,8 +26,9 @@ async def commit(db: Sql, changes: TaskChanges) -> None:
         await _write_runs(db, changes)
     await db.write(
         "INSERT INTO webhook_secrets {rows}"
-        " ON CONFLICT (owner) DO UPDATE SET secret = excluded.secret",
-        [*changes.secrets.items()],
+        " ON CONFLICT (owner) DO UPDATE SET secret = excluded.secret,"
+        " previous = webhook_secrets.secret, previous_until = excluded.previous_until",
+        [(*each, None, now + _SECRETS_OVERLAP_MS) for each in changes.secrets.items()],
     )
     # A node that stalled in mid-attempt mustn't undo another's delivery.
     await db.write(
@@ -74,7 +76,8 @@ async def _write_tasks(db: Sql, changes: TaskChanges) -> None:
         " archived = excluded.archived, workspace = excluded.workspace,"
         " searchable = excluded.searchable, due_at = excluded.due_at, wake_at = excluded.wake_at,"
         " skipped_at = excluded.skipped_at, updated_at = excluded.updated_at,"
-        " document = excluded.document, needs_a_person = excluded.needs_a_person",
+        " document = excluded.document, needs_a_person = excluded.needs_a_person,"
+        " editors = excluded.editors",
         [*map(_task_row, changes.tasks.values())],
     )
     await db.write(
@@ -88,7 +91,7 @@ def _task_row(task: Task) -> tuple[object, ...]:
     searchable = f"{task.key}\n{task.heading}".casefold()
     listing = task.status, task.archived_at is not None, task.workspace, searchable
     times = task.due_at, task.wake_at, task.skipped_at, task.updated_at
-    return *fixed, *listing, *times, encode(task), task.needs_a_person
+    return *fixed, *listing, *times, encode(task), task.needs_a_person, "\n".join(task.editors)
 
 
 async def _write_runs(db: Sql, changes: TaskChanges) -> None:

@@ -22,7 +22,7 @@ async def commit(db: Sql, changes: Changes) -> None:
     await db.write("INSERT INTO log {rows}", [*map(astuple, changes.log)])
     await db.write("INSERT INTO files {rows}", [*map(astuple, changes.files)])
     await db.write("INSERT INTO audit {rows}", [*map(astuple, changes.audit)])
-    await task_writes.commit(db, changes.tasks)
+    await task_writes.commit(db, changes.tasks, changes.now)
     for session_id in changes.deleted:
         await db.run(
             "UPDATE receipts SET expires_at = ? "

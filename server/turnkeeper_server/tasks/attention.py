@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Attention, DigestDismiss
 from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.excerpts import start_of
 from turnkeeper_protocol.methods import Needs
 from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.queue import WAIT_MEANINGS
@@ -66,14 +67,25 @@ class AttentionList:
 
     async def _inbox_items(self) -> list[Attention]:
         problem = [Attention("inbox", self._inbox.problem)] if self._inbox.problem else []
-        return problem + [
+        ignored = [
             Attention(
-                "inbox",
-                f"the file {each.file} was rejected: {each.reason}",
-                id=f"inbox:{each.file}",
+                "inbox", f"the file {each.file} isn't taken: {each.reason}", id=f"inbox:{each.file}"
             )
-            for each in await self._inbox.unmended_rejections()
+            for each in self._inbox.ignored
         ]
+        return (
+            problem
+            + ignored
+            + [
+                Attention(
+                    "inbox",
+                    f"the file {each.file} was rejected: {each.reason}",
+                    id=f"inbox:{each.file}",
+                    at=each.rejected_at,
+                )
+                for each in await self._inbox.unmended_rejections()
+            ]
+        )
 
     async def _dismiss(
         self, tx: Transaction, call: Call, params: DigestDismiss
@@ -118,19 +130,19 @@ def _needs_of(session: Session) -> Iterator[Attention]:
 
 
 def _with_cause(text: str, error: str | None) -> str:
-    return f"{text}: {error[:_CAUSE_LENGTH]}" if error else text
+    return f"{text}: {start_of(error, _CAUSE_LENGTH)}" if error else text
 
 
 def _failure_of(task: Task) -> Iterator[Attention]:
     if run := task.failure:
         text = f"{run.result}: {run.error}"
-        yield Attention("run", text, run.session_id, task.key, f"task:{task.key}")
+        yield Attention("run", text, run.session_id, task.key, f"task:{task.key}", run.ended_at)
 
 
 def _last_skip(task: Task) -> Attention:
     skip = task.skipped[-1]
-    text = f"its run for {skip.last} was skipped: {SKIP_MEANINGS[skip.reason]}"
-    return Attention("task", text, key=task.key, id=f"task:{task.key}")
+    text = f"a run was skipped: {SKIP_MEANINGS[skip.reason]}"
+    return Attention("task", text, key=task.key, id=f"task:{task.key}", at=skip.last)
 
 
 def _failing_webhook(host: FailingHost) -> Attention:

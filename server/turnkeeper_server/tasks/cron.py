@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
-from heapq import merge
-from itertools import groupby
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -27,7 +25,7 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_TERM = re.compile(r"(?:\*|(?P<first>\w+)(?:-(?P<last>\w+))?)(?:/(?P<step>[0-9]{1,3}))?", re.ASCII)
+_TERM = re.compile(r"(?:\*|(?P<first>\w+)(?:-(?P<last>\w+))?)(?:/(?P<step>[0-9]{1,9}))?", re.ASCII)
 _LONGEST_MONTH = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _MINUTE = timedelta(minutes=1)
 
@@ -41,6 +39,10 @@ class _Field(NamedTuple):
     low: int
     high: int
     names: tuple[str, ...] = ()
+
+    @property
+    def span(self) -> int:
+        return len(self.names) or self.high - self.low + 1
 
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -57,8 +59,9 @@ _FIELDS = (
 @dataclass(frozen=True)
 class Cron:
     minutes_of_day: tuple[int, ...]
-    # Expressions for croniter, each for midnight of some days. A day matches if any does.
-    day_patterns: tuple[str, ...]
+    # An expression for croniter, for midnight of each day.
+    days: str
+    either_day_field: bool
     follows_the_clock: bool
 
     def times_after(self, after: int, zone: ZoneInfo) -> Iterator[int]:
@@ -72,8 +75,13 @@ class Cron:
         """The moments later than `after`, a day at a time, so that many can be counted quickly."""
         # From the day before: a time that the clocks skip may be moved past midnight.
         start = datetime.fromtimestamp(after // 1000, zone).date() - timedelta(days=1)
-        for day, _ in groupby(merge(*(_days(pattern, start) for pattern in self.day_patterns))):
-            if moments := [each for each in self._moments_on(day, zone) if each > after]:
+        days = croniter(
+            self.days, datetime.combine(start, time.min) - _MINUTE, day_or=self.either_day_field
+        )
+        for midnight in days.all_next(datetime):
+            if moments := [
+                each for each in self._moments_on(midnight.date(), zone) if each > after
+            ]:
                 after = moments[-1]
                 yield moments
 
@@ -100,12 +108,6 @@ def _occurrences(wall: datetime) -> list[int]:
     return [] if first > second else sorted({first, second})
 
 
-def _days(pattern: str, start: date) -> Iterator[date]:
-    matches = croniter(pattern, datetime.combine(start, time.min) - _MINUTE)
-    while True:
-        yield matches.get_next(datetime).date()
-
-
 @lru_cache(maxsize=1024)
 def parse(expression: str) -> Cron:
     text = expression.strip().lower()
@@ -116,17 +118,15 @@ def parse(expression: str) -> Cron:
             f"day of week) or one of {', '.join(_NICKNAMES)}"
         )
     minutes, hours, days, months, weekdays = map(_values, texts, _FIELDS)
-    any_day, any_weekday = (texts[index] in ("*", "*/1") for index in (2, 4))
-
-    patterns = []
-    if (not any_day or any_weekday) and days[0] <= max(_LONGEST_MONTH[m - 1] for m in months):
-        patterns.append(f"0 0 {_listed(days)} {_listed(months)} *")
-    if not any_weekday:
-        patterns.append(f"0 0 * {_listed(months)} {_listed(sorted({d % 7 for d in weekdays}))}")
-    if not patterns:
+    # As crontab(5) has it: a day must match both fields if either starts with `*`.
+    either = not (texts[2].startswith("*") or texts[4].startswith("*"))
+    if not either and days[0] > max(_LONGEST_MONTH[each - 1] for each in months):
         raise CronError(f"it can never fire, since none of its months has a day {days[0]}")
+    midnights = (
+        f"0 0 {_listed(days)} {_listed(months)} {_listed(sorted({d % 7 for d in weekdays}))}"
+    )
     minutes_of_day = tuple(hour * 60 + minute for hour in hours for minute in minutes)
-    return Cron(minutes_of_day, tuple(patterns), follows_the_clock=texts[1].startswith("*"))
+    return Cron(minutes_of_day, midnights, either, follows_the_clock=texts[1].startswith("*"))
 
 
 def _values(text: str, field: _Field) -> list[int]:
@@ -134,6 +134,11 @@ def _values(text: str, field: _Field) -> list[int]:
     for term in text.split(","):
         if not (parts := _TERM.fullmatch(term)) or int(parts["step"] or 1) == 0:
             raise CronError(f"{term!r} is no value, range or step of the {field.name}")
+        if int(parts["step"] or 1) > field.span:
+            raise CronError(
+                f"the step in {term!r} is wider than the {field.name}, which starts again after "
+                f"{field.span}. Use the next larger field, or list the times"
+            )
         first = _number(parts["first"], field) if parts["first"] else field.low
         last = first if parts["first"] and not parts["step"] else field.high
         if parts["last"]:

@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Digest, DigestGet, PromptDigest, RunDigest, Totals
+from turnkeeper_protocol.excerpts import end_of, start_of
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.rpc.router import Call, Router
@@ -56,7 +57,7 @@ class DigestCalls:
         found = await self._database.read(task_queries.run_with_reports, run.id)
         report = found[1].report if found and found[1] else ""
         ending = asdict(views.execution(run))
-        return RunDigest(**ending, key=run.key, last_reply=report[-_REPLY_CHARACTERS:])
+        return RunDigest(**ending, key=run.key, last_reply=end_of(report, _REPLY_CHARACTERS))
 
     async def _prompt(self, record: ActionRecord) -> PromptDigest:
         assert record.outcome, "the query asks for ended ones"
@@ -68,7 +69,7 @@ class DigestCalls:
         return PromptDigest(
             **asdict(record.outcome),
             agent_session_id=record.session_id,
-            prompt=(content.prompt or "")[:_PROMPT_CHARACTERS],
+            prompt=start_of(content.prompt or "", _PROMPT_CHARACTERS),
             last_reply=reply.text,
         )
 

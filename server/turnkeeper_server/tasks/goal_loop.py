@@ -14,6 +14,7 @@ from turnkeeper_server.sessions.replies import LastReply
 from turnkeeper_server.tasks import happenings, prompts
 from turnkeeper_server.tasks.happenings import Happening, Order
 from turnkeeper_server.tasks.state import Job, Run
+from turnkeeper_server.tasks.verdict import verdict_of
 
 REACHABILITY_CHECK_MS = 10_000
 # How long an ended run waits for a job that it has cancelled.
@@ -27,6 +28,8 @@ _UNRUNNABLE_CHECKS = 3
 _ROUNDS_WITHOUT_COST = 2
 # Most agents report their cost as a turn ends, and that turn may have finished the work.
 _TO_END_OVER_CAP_MS = 5_000
+# One that reports after each model call may have only its last words left.
+_REPORTS_OVER_CAP = 3
 _FIRST_PAUSE_MS = 5_000
 _LONGEST_PAUSE_MS = 30 * 60_000
 _ERROR_LENGTH = 3000
@@ -121,7 +124,7 @@ def _round_ended(draft: _Draft, ended: happenings.RoundEnded) -> None:
         draft.end("interrupted", outcome.error)
     elif outcome.stop_reason == CAP_REACHED:
         # The agent ends so even when its last words were the report of finished work.
-        if prompts.verdict_of(reply.text)[0] == "complete":
+        if verdict_of(reply.text)[0] == "complete":
             _judge(draft, reply)
         else:
             draft.end("failed", _why_no_more_spending(run) or "the agent stopped at the cost cap")
@@ -151,7 +154,7 @@ def _turn_failed(draft: _Draft, error: str) -> None:
 
 def _judge(draft: _Draft, reply: LastReply) -> None:
     run = draft.run
-    verdict, reason = prompts.verdict_of(reply.text)
+    verdict, reason = verdict_of(reply.text)
     if not reply.used_tools:
         digest = hashlib.sha256(reply.text.strip().encode()).hexdigest()
         run.identical_replies = run.identical_replies + 1 if digest == run.last_reply_digest else 1
@@ -242,9 +245,9 @@ def _spent(draft: _Draft, spent: happenings.Spent) -> None:
     cap = run.terms.max_cost_usd
     if cap is None or (run.cost_usd or 0) <= cap or not spent.mid_turn:
         return
-    if run.over_cap_since is None:
-        run.over_cap_since = draft.now
-    elif spent.usd:
+    run.over_cap_since = run.over_cap_since or draft.now
+    run.reports_over_cap += spent.usd > 0
+    if run.reports_over_cap >= _REPORTS_OVER_CAP:
         draft.end("failed", run.warning)
 
 

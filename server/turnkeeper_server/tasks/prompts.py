@@ -1,13 +1,6 @@
-"""What the goal loop says to an agent, and how it reads the agent's last line."""
-
-import re
-from typing import Literal
+"""What the goal loop says to an agent."""
 
 from turnkeeper_server.tasks.state import Run
-
-_MARKS = r"[*_`~\s]*"
-_COMPLETE = re.compile(rf"{_MARKS}GOAL{_MARKS}:{_MARKS}complete[*_`~\s.!]*", re.IGNORECASE)
-_BLOCKED = re.compile(rf"{_MARKS}GOAL{_MARKS}:{_MARKS}blocked(?![^\W_])(.*)", re.IGNORECASE)
 
 _HOW_TO_END = (
     "End your reply with a short report. Make its last line `GOAL: complete` if the task is done, "
@@ -15,16 +8,6 @@ _HOW_TO_END = (
 )
 
 CONTINUE = "The task isn't marked as complete yet. Carry on with it."
-
-
-def verdict_of(reply: str) -> tuple[Literal["complete", "blocked", "neither"], str]:
-    """Return the verdict of the last line that isn't empty, and the reason for a block."""
-    last_line = reply.rstrip().rpartition("\n")[2][:2000]
-    if _COMPLETE.fullmatch(last_line):
-        return "complete", ""
-    if blocked := _BLOCKED.match(last_line):
-        return "blocked", blocked[1].strip("*_`~ \t:—-") or "no reason given"
-    return "neither", ""
 
 
 def briefing(content: str, run: Run, note: str | None) -> str:

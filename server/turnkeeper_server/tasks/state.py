@@ -25,6 +25,13 @@ class Book(Struct, frozen=True):
     config: ConfigFields = field(default_factory=ConfigFields)
 
 
+class Rerun(Struct, frozen=True):
+    """`set_time` is a one-off's own, which comes back if the rerun is called off or `keeps` it."""
+
+    set_time: int | None
+    keeps: bool
+
+
 class Task(Struct, kw_only=True, omit_defaults=True):
     """The rules work on a copy. `chosen` holds only the fields that someone set."""
 
@@ -33,6 +40,8 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     heading: str
     owner: str
     creator: str
+    # Who else has changed it. Revoking any of them pauses it.
+    editors: tuple[str, ...] = ()
     chosen: TaskFields
     # Fixed when the task is submitted or changed, from `chosen` and the defaults of that time.
     harness: str
@@ -49,6 +58,8 @@ class Task(Struct, kw_only=True, omit_defaults=True):
 
     # When a one-off or a rerun is to happen, until it starts.
     owed_at: int | None = None
+    # While a rerun waits.
+    rerun: Rerun | None = None
     next_cron_time: int | None = None
     # Set from the moment that it should run until it does.
     due_at: int | None = None
@@ -68,6 +79,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     # What was dismissed from the digest: a failed run, and this many skipped times.
     dismissed_run: str | None = None
     dismissed_skips: int = 0
+
+    @property
+    def authors(self) -> set[str]:
+        return {self.owner, self.creator, *self.editors}
 
     @property
     def failure(self) -> Execution | None:
@@ -162,6 +177,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     harness_away_since: int | None = None
     # When the running round passed the cost cap.
     over_cap_since: int | None = None
+    reports_over_cap: int = 0
     last_round: str | None = None
 
     result: RunResult | None = None

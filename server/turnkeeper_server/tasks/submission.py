@@ -17,7 +17,7 @@ from turnkeeper_server.tasks.state import Task
 from turnkeeper_server.tasks.terms import checked_cron, checked_zone, moment_of
 
 _FIRST_LINE = re.compile(r"\S[^\n\r]{0,199}")
-_PLACE = ("agent_preset", "workspace", "harness")
+_PLACE = ("agent_preset", "workspace", "harness", "scratch")
 
 
 def heading_of(content: str) -> str:
@@ -48,7 +48,11 @@ async def fixed_fields(
         raise refusal(Reason.INVALID_PARAMS, "`check` has no command, so it could never fail")
 
     config = (await tx.tasks.board()).config
-    workspace = old.workspace if old and kept("workspace") else chosen.workspace or config.workspace
+    if chosen.scratch and chosen.workspace:
+        raise refusal(Reason.INVALID_PARAMS, "`scratch` can't go with a `workspace`")
+    workspace = None if chosen.scratch else chosen.workspace or config.workspace
+    if old and kept("workspace", "scratch"):
+        workspace = old.workspace
     wanted = SessionCreate(
         chosen.agent_preset or config.agent_preset, workspace, chosen.harness or None
     )
@@ -61,7 +65,7 @@ async def fixed_fields(
     has_no_cost = binding.harness.agent(binding.agent_preset).reports_cost is False
     if chosen.max_cost_usd and has_no_cost and not kept("max_cost_usd", *_PLACE):
         message = (
-            f"{binding.agent_preset} reports no cost, so `maxCostUsd` can't apply. "
+            f"`maxCostUsd` can't apply, since {binding.agent_preset} reports no cost. "
             "Limit the task with `timeoutMs` or `maxGoalRounds` instead."
         )
         raise refusal(Reason.INVALID_PARAMS, message)

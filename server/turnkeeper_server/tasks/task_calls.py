@@ -62,9 +62,7 @@ class TaskCalls:
 
             router.changes(method, handle)
 
-        route(
-            methods.TASK_RERUN, lambda task, params, now: timetable.rerun(task, params.force, now)
-        )
+        route(methods.TASK_RERUN, lambda task, params, now: timetable.rerun(task, params, now))
         router.changes(methods.TASK_PAUSE, self._pause)
         route(methods.TASK_RESUME, lambda task, _, now: timetable.resume(task, now))
         route(methods.TASK_RESTORE, lambda task, _, now: timetable.restore(task, now))
@@ -78,11 +76,11 @@ class TaskCalls:
         """Pause the tasks of revoked names, and stop their runs. Return how many were running."""
         keys = sorted({key for name in names for key in await tx.tasks.keys_of(name)})
         found = [await tx.tasks.get(key) for key in keys]
-        tasks = [each for each in found if each and names & {each.owner, each.creator}]
+        tasks = [each for each in found if each and names & each.authors]
         await self.pause_all(tx, [each.key for each in tasks])
-        running = [(each.running, each.creator) for each in tasks if each.running]
-        for run_id, creator in running:
-            why = f"the access of {creator} was revoked"
+        running = [(each.running, min(names & each.authors)) for each in tasks if each.running]
+        for run_id, author in running:
+            why = f"the access of {author} was revoked"
             await self._runner.tell(tx, run_id, happenings.CutShort("stopped", why))
         return len(running)
 
@@ -125,6 +123,8 @@ class TaskCalls:
         unconfines = old.chosen.sandbox and not chosen.sandbox
         if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
             checks.require_person(call.caller, _PRIVILEGE)
+        if call.caller.name not in task.authors:
+            task.editors += (call.caller.name,)
         if params.content is not UNSET:
             task.heading = heading_of(params.content)
             tx.edit().tasks.bodies[task.id] = params.content

@@ -81,7 +81,8 @@ async def _get(tx: Transaction, call: Call, params: TaskGet) -> TaskDetail:
 async def _list(tx: Transaction, call: Call, params: TaskList) -> TaskPage:
     after = paging.position_of(params.cursor)
     tasks = await tx.database.read(task_queries.task_page, call.caller.reader, params, after)
-    page = TaskPage((await tx.tasks.board()).book.revision, [])
+    total = await tx.database.read(task_queries.task_count, call.caller.reader, params)
+    page = TaskPage((await tx.tasks.board()).book.revision, [], total)
     room, limit = LIMITS.page_bytes, params.limit
     for task, info in zip(tasks, await describe(tx, tasks), strict=True):
         info.body = await tx.tasks.body(task.id) if params.bodies else None

@@ -19,6 +19,7 @@ S = TypeVar("S", bound=Struct)
 
 # As in `2027-1-5 8:00`.
 _ONE_DIGIT = re.compile(r"(?<=[-T ])[0-9](?![0-9])")
+_DATE = re.compile(r"\s*\d{4}-\d")
 _FOLLOW_THE_CONFIG = {
     "priority": 5,
     "max_goal_rounds": 40,
@@ -65,7 +66,9 @@ def checked_cron(field: str, expression: str) -> cron.Cron:
     try:
         return cron.parse(expression)
     except cron.CronError as error:
-        raise refusal(Reason.INVALID_PARAMS, f"`{field}` {expression!r}: {error}") from None
+        is_a_time = field == "cron" and _DATE.match(expression)
+        why = "that is a single time, which goes in `schedule`" if is_a_time else error
+        raise refusal(Reason.INVALID_PARAMS, f"`{field}` {expression!r}: {why}") from None
 
 
 def checked_zone(name: str) -> ZoneInfo:
@@ -82,6 +85,8 @@ def moment_of(field: str, text: str, zone: ZoneInfo) -> int:
         moment = datetime.fromisoformat(_ONE_DIGIT.sub(r"0\g<0>", text.strip().upper()))
     except ValueError:
         message = f"`{field}` {text!r} is no ISO 8601 time, such as 2027-01-05T08:00"
+        if field == "schedule":
+            message += ". To run again and again, give a cron expression in `cron` instead"
         raise refusal(Reason.INVALID_PARAMS, message) from None
     if not 1970 <= moment.year < 3000:
         raise refusal(Reason.INVALID_PARAMS, f"`{field}` must be in the years 1970 to 2999")

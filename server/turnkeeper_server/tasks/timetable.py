@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.tasks import Execution, Skipped, SkipReason, TaskTerms
+from turnkeeper_protocol.tasks import Execution, Skipped, SkipReason, TaskRerun, TaskTerms
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.tasks import cron
-from turnkeeper_server.tasks.state import Task
+from turnkeeper_server.tasks.state import Rerun, Task
 from turnkeeper_server.tasks.terms import moment_of
 
 # Later than this, the machine was asleep or the clock jumped.
@@ -22,7 +22,7 @@ _RUNS_KEPT = 20
 
 def arm(task: Task, terms: TaskTerms, now: int) -> None:
     """Plan a task that is new, or whose schedule has changed."""
-    task.owed_at = task.next_cron_time = task.due_at = None
+    task.owed_at = task.next_cron_time = task.due_at = task.rerun = None
     if not terms.cron and (terms.schedule or task.result is None):
         task.owed_at = max(now, _earliest(terms))
 
@@ -52,6 +52,9 @@ def pause(task: Task) -> None:
 
 def stop(task: Task, terms: TaskTerms) -> None:
     """For a task that isn't running."""
+    if task.rerun and task.archived_at is None:
+        task.owed_at, task.due_at, task.rerun = task.rerun.set_time, None, None
+        return
     if task.archived_at is not None or not (terms.cron or task.owed_at is not None):
         raise _refused(task, "isn't running, and has no run ahead")
     if task.owed_at is not None:
@@ -62,12 +65,14 @@ def stop(task: Task, terms: TaskTerms) -> None:
         task.result = "stopped"
 
 
-def rerun(task: Task, force: bool, now: int) -> None:
+def rerun(task: Task, params: TaskRerun, now: int) -> None:
     require_idle(task)
     if task.archived_at is not None or task.paused:
         raise _refused(task, "is paused; resume it first" if task.paused else "is archived")
-    if task.status == "done" and not force:
+    if task.status == "done" and not params.force:
         raise _refused(task, "is done; it takes `force` to run it again")
+    if task.due_at is None:
+        task.rerun = Rerun(task.owed_at, params.keep_schedule)
     task.owed_at = task.due_at = task.due_at or now
 
 
@@ -104,8 +109,8 @@ def require_idle(task: Task) -> None:
 
 
 def begin_run(task: Task, run_id: str) -> None:
-    task.running = run_id
-    task.owed_at = task.due_at = None
+    kept = task.rerun.set_time if task.rerun and task.rerun.keeps else None
+    task.running, task.owed_at, task.due_at, task.rerun = run_id, kept, None, None
 
 
 def note_run(task: Task, terms: TaskTerms, execution: Execution, now: int) -> None:
@@ -116,7 +121,7 @@ def note_run(task: Task, terms: TaskTerms, execution: Execution, now: int) -> No
     task.older_failure = None if failure in task.recent else failure
     if execution.result:
         task.running, task.result = None, execution.result
-        if execution.result == "done" and terms.auto_archive and not terms.cron:
+        if execution.result == "done" and terms.auto_archive and not (terms.cron or task.owed_at):
             task.archived_at = now
 
 
@@ -142,6 +147,8 @@ def advance(task: Task, terms: TaskTerms, now: int, awake_since: int) -> None:
         _advance_armed(task, terms, now, on_time_from=max(awake_since, now - LATE_MS))
     if task.due_at is None:
         task.due_since = None
+    if task.owed_at is None:
+        task.rerun = None
     if task.skipped_count > skipped_before:
         task.skipped_at = now
 

@@ -22,6 +22,7 @@ def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInf
         paused=task.paused,
         next_run_at=_stamp(min(times, default=None)),
         waiting=waiting,
+        rerun_waiting=task.rerun is not None,
         work_dir=latest.work_dir if latest else None,
         session_id=latest.session_id if latest else None,
         goal_ref=GoalRef(f"goal-{latest.id}", task.goal_revision) if latest else None,

@@ -5,6 +5,9 @@ import base64
 import hmac
 import logging
 import ssl
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import NoReturn
 
 import anyio
@@ -19,7 +22,7 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.store import task_queries, task_writes
 from turnkeeper_server.store.changes import StorageError
 from turnkeeper_server.webhooks.guard import Guard, parse_url
-from turnkeeper_server.webhooks.parcel import Parcel
+from turnkeeper_server.webhooks.parcel import FOR_EVER, TRIED_FOR_MS, Answer, Parcel
 
 logger = logging.getLogger(__name__)
 
@@ -79,19 +82,24 @@ class Courier:
     async def _deliver(self, parcel: Parcel) -> None:
         """An attempt that is never recorded is made again, under the same id."""
         try:
-            secret = await self._database.read(task_queries.secret, parcel.owner)
-            await self._record(parcel, await self._attempt(parcel, secret or ""))
+            read, now = self._database.read, self._clock.now()
+            if standing := await read(task_queries.standing_answer, parcel, now):
+                answer = Answer(standing.error, standing.quiet_until, was_sent=False)
+            else:
+                secrets = await read(task_queries.signing_secrets, parcel.owner, now)
+                answer = await self._attempt(parcel, secrets)
+            await self._record(parcel, answer)
         except (RpcError, StorageError):
             await sleep(self._clock, _AFTER_A_FAILURE_MS)
         finally:
             self._busy_hosts.remove(parcel.host)
             self._woken.set()
 
-    async def _record(self, parcel: Parcel, error: str | None) -> None:
+    async def _record(self, parcel: Parcel, answer: Answer) -> None:
         """It waits for storage to come back, rather than send what has arrived once more."""
 
         async def record(tx: Transaction) -> None:
-            tx.edit().tasks.deliveries[parcel.id] = tried = parcel.after_attempt(error, tx.now)
+            tx.edit().tasks.deliveries[parcel.id] = tried = parcel.after_attempt(answer, tx.now)
             tx.announce(DeliveriesChanged())
             tx.after_commit(lambda: self._count(tried))
 
@@ -107,40 +115,58 @@ class Courier:
         self._committer.metrics.failed_attempts.inc(tried.error is not None)
         self._committer.metrics.failed_deliveries.inc(tried.state == "failed")
 
-    async def _attempt(self, parcel: Parcel, secret: str) -> str | None:
-        """Return why it failed, or None."""
+    async def _attempt(self, parcel: Parcel, secrets: list[str]) -> Answer:
         try:
             with anyio.fail_after(_ATTEMPT_TIMEOUT_S):
                 url = parse_url(parcel.url)
-                headers = _headers(parcel, secret, self._clock.now() // 1000)
+                headers = _headers(parcel, secrets, self._clock.now() // 1000)
                 addresses = await self._guard.addresses_of(url)
                 if self._tls is None:
                     self._tls = await anyio.to_thread.run_sync(httpx.create_ssl_context)
-                status = await _post(url, addresses, headers, parcel.body, self._tls)
+                response = await _post(url, addresses, headers, parcel.body, self._tls)
         except TimeoutError:
-            return "no answer in time"
+            return Answer("no answer in time")
         except (RpcError, OSError, ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
-            return (str(error) or type(error).__name__)[:300]
-        if 300 <= status < 400:
-            return f"HTTP {status}: redirects aren't followed"
-        return None if 200 <= status < 300 else f"HTTP {status}"
+            return Answer((str(error) or type(error).__name__)[:300])
+        return _answer_in(response, self._clock.now())
 
 
-def _headers(parcel: Parcel, secret: str, seconds: int) -> dict[str, str]:
-    key = base64.b64decode(secret.removeprefix("whsec_"))
-    signature = hmac.digest(key, f"{parcel.id}.{seconds}.{parcel.body}".encode(), "sha256")
+def _answer_in(response: httpx.Response, now: int) -> Answer:
+    if response.is_success:
+        return Answer(None)
+    if response.status_code == HTTPStatus.GONE:
+        return Answer("HTTP 410: nothing more is sent there until this is dismissed", FOR_EVER)
+    why = ": redirects aren't followed" if 300 <= response.status_code < 400 else ""
+    wait_ms = _wait_in(response.headers.get("retry-after", "").strip(), now)
+    quiet_until = now + min(wait_ms, TRIED_FOR_MS) if wait_ms > 0 else 0
+    return Answer(f"HTTP {response.status_code}{why}", quiet_until)
+
+
+def _wait_in(retry_after: str, now: int) -> int:
+    """It is a number of seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        return int(float(retry_after) * 1000)
+    with suppress(ValueError, OverflowError):
+        return int(parsedate_to_datetime(retry_after).timestamp() * 1000) - now
+    return 0
+
+
+def _headers(parcel: Parcel, secrets: list[str], seconds: int) -> dict[str, str]:
+    keys = (base64.b64decode(each.removeprefix("whsec_")) for each in secrets)
+    signed = f"{parcel.id}.{seconds}.{parcel.body}".encode()
+    signatures = (base64.b64encode(hmac.digest(key, signed, "sha256")).decode() for key in keys)
     return {
         "content-type": "application/json; charset=utf-8",
         "user-agent": f"turnkeeper/{RELEASE}",
         "webhook-id": parcel.id,
         "webhook-timestamp": str(seconds),
-        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        "webhook-signature": " ".join(f"v1,{each}" for each in signatures),
     }
 
 
 async def _post(
     url: httpx.URL, addresses: list[str], headers: dict[str, str], body: str, tls: ssl.SSLContext
-) -> int:
+) -> httpx.Response:
     """To the first address that takes a connection. The answer's body is never read."""
     timeout = httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S)
     # No proxy from the environment: it would resolve the name again, past the guard.
@@ -154,7 +180,7 @@ async def _post(
                     headers=headers | {"host": url.netloc.decode()},
                     extensions={"sni_hostname": url.raw_host.decode()},
                 ) as response:
-                    return response.status_code
+                    return response
             except (httpx.ConnectError, httpx.ConnectTimeout):
                 if address == addresses[-1]:
                     raise

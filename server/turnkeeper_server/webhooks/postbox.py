@@ -2,6 +2,7 @@
 
 import base64
 import html
+import re
 import secrets
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from uuid_utils import uuid7
 
 from turnkeeper_protocol.console import run_link, session_link
+from turnkeeper_protocol.excerpts import start_of
 from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.webhooks import RunEnded, SessionNews
 from turnkeeper_protocol.wire import encode, timestamp
@@ -23,6 +25,8 @@ from turnkeeper_server.webhooks.guard import parse_url
 from turnkeeper_server.webhooks.parcel import GLOBAL, Parcel
 
 _TEXT_LENGTH = 400
+_DISCORD_LENGTH = 2000
+_MARKDOWN = re.compile(r"[\\*_~`|<>\[\]]")
 
 
 async def secret_of(tx: Transaction, owner: str, *, rotate: bool = False) -> str:
@@ -43,7 +47,7 @@ class Postbox:
         why = run.error or run.warning
         event = RunEnded(
             type=event_type,
-            text=_for_chat(f"Task {run.key}: {run.result}{f' ({why})' if why else ''}"),
+            text=f"Task {run.key}: {run.result}{f' ({why})' if why else ''}",
             warning=run.warning,
             key=run.key,
             status=run.result,
@@ -77,13 +81,21 @@ class Postbox:
         self, tx: Transaction, owner: str, url: str, event: RunEnded | SessionNews
     ) -> None:
         await secret_of(tx, owner)
+        line = _one_quiet_line(event.text)
+        text, content = html.escape(line, quote=False), _MARKDOWN.sub(r"\\\g<0>", line)
+        event = replace(event, text=text, content=content, timestamp=timestamp(tx.now))
         if base := self._public_url:
             page = (
                 run_link(base, event.key, event.execution_id)
                 if isinstance(event, RunEnded)
                 else session_link(base, event.agent_session_id)
             )
-            event = replace(event, url=page, text=f"{event.text} {page}")
+            event = replace(
+                event,
+                url=page,
+                text=f"{text} {page}",
+                content=f"{content} <{page}>"[:_DISCORD_LENGTH],
+            )
         parcel = Parcel(
             id=f"msg_{uuid7().hex}",
             owner=owner,
@@ -104,7 +116,7 @@ def _news(
 ) -> Iterator[SessionNews]:
     def news(kind: Any, action_id: str, what: str) -> SessionNews:
         name = after.title or after.workspace or after.agent_preset
-        text = _for_chat(f"Session {after.id[:8]} ({name}) {what}")
+        text = f"Session {after.id[:8]} ({name}) {what}"
         return SessionNews(
             type=kind,
             text=text,
@@ -131,7 +143,7 @@ def _news(
                 yield news("session.drained", outcome.action_id, what)
 
 
-def _for_chat(text: str) -> str:
-    """One line, in which chat services find no mention or link: they mark those up with `<`."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[:_TEXT_LENGTH]).split())
-    return html.escape(line, quote=False)
+def _one_quiet_line(text: str) -> str:
+    """With a space of no width after each `@`, so that no chat service finds a mention in it."""
+    printable = "".join(c if c.isprintable() else " " for c in start_of(text, _TEXT_LENGTH))
+    return " ".join(printable.split()).replace("@", "@\u200b")

@@ -7,6 +7,7 @@ from turnkeeper_cli import options, terminal
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import ConfigFields, ConfigSet
+from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import NoParams
 
 
@@ -58,7 +59,7 @@ def _change_from(settings: tuple[str, ...]) -> ConfigSet:
     try:
         return msgspec.convert(change, ConfigSet, strict=False)
     except msgspec.ValidationError as error:
-        raise click.UsageError(str(error)) from None
+        raise click.UsageError(explained(error)) from None
 
 
 def _absolute(path: str) -> str:

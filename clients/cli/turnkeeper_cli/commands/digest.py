@@ -88,6 +88,7 @@ def _totals(totals: Totals) -> str:
 def _show_attention(item: Attention) -> None:
     session = short_id(item.agent_session_id or "")
     subject = item.key or (f"session {session}" if session else item.kind)
+    subject += f" ({local_time(item.at)})" if item.at else ""
     terminal.say(f"  {subject}: {one_line(item.text, 300)}")
     # A session's item has an id only if nothing waits there, and then its queue shows nothing.
     kind = "failed turn" if item.kind == "queue" and item.id else item.kind

@@ -22,7 +22,7 @@ from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import Accepted, ActionInfo
 from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.limits import LIMITS, MIB
-from turnkeeper_protocol.log import FinishLogged, InjectionLogged, UpdateLogged
+from turnkeeper_protocol.log import FinishLogged, InjectionLogged, QuestionLogged, UpdateLogged
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.queue import FAILURE_REASONS, Snapshot
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionUpdate
@@ -220,6 +220,8 @@ async def _follow(
                     transcript.show_entry(event)
                 elif isinstance(event, UpdateLogged):
                     reply.add(event.update)
+                elif isinstance(event, QuestionLogged):
+                    reply.interject()
             tasks.cancel_scope.cancel()
 
 

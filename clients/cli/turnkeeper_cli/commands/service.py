@@ -1,3 +1,4 @@
+import math
 import os
 import sys
 import time
@@ -13,6 +14,8 @@ from turnkeeper_cli.service_managers import own_manager
 # Not the rest, since keys in this shell's environment don't belong in a file.
 _PASSED_ON = ("PATH", "LANG", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 _START_TIMEOUT_S = 20
+# For ending the agents that are left, and closing the database.
+_AFTER_GRACE_S = 15
 
 
 @click.group("service")
@@ -28,13 +31,18 @@ def install(data: Path | None, listening: Listening) -> None:
     manager, data = own_manager(), (data or discovery.data_folder()).expanduser().resolve()
     if (earlier := discovery.server_on(data)) and not manager.is_running():
         raise Failure(f"a server is already running on {data}", "Stop it, then install again.")
-    listening.tls(hosting.read(data / hosting.CONFIG_NAME).public_url)  # To refuse it here and now.
+    config = hosting.read(data / hosting.CONFIG_NAME)
+    listening.tls(config.public_url)  # To refuse it here and now.
     serve = ["serve", "--data", str(data), *listening.arguments, "--no-link"]
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     was_installed = manager.file.exists()
     manager.file.parent.mkdir(parents=True, exist_ok=True)
     manager.file.write_bytes(
-        manager.definition([sys.executable, "-P", "-m", "turnkeeper_cli", *serve], env)
+        manager.definition(
+            [sys.executable, "-P", "-m", "turnkeeper_cli", *serve],
+            env,
+            math.ceil(config.grace_seconds) + _AFTER_GRACE_S,
+        )
     )
     try:
         manager.start()

@@ -133,7 +133,9 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
         "unasked": info.may_act_unasked and f"it may act without asking: {info.may_act_unasked}",
         "sandbox": info.sandbox,
         "on failure": info.on_failure,
-        "access": ", ".join(f"{name} ({level})" for name, level in info.grants.items()),
+        "access": ", ".join(
+            f"{each.name} ({'revoked' if each.revoked else each.level})" for each in info.people
+        ),
         "created": local_time(info.created_at),
     }
     for label, fact in facts.items():

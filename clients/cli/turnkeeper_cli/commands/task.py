@@ -142,10 +142,11 @@ _action("restore", methods.TASK_RESTORE, "Restored")
 @command.command()
 @key_argument
 @click.option("--force", is_flag=True, help="Even if it is done.")
+@click.option("--keep-schedule", is_flag=True, help="Run a one-off at its set time too.")
 @options.connected
-async def rerun(client: Client, key: str, force: bool, as_json: bool) -> None:
-    """Run a task now."""
-    result = await client.call(methods.TASK_RERUN, TaskRerun(key, force))
+async def rerun(client: Client, key: str, force: bool, keep_schedule: bool, as_json: bool) -> None:
+    """Run a task now. For a one-off that is still to come, this run takes its place."""
+    result = await client.call(methods.TASK_RERUN, TaskRerun(key, force, keep_schedule))
     task = (await client.call(methods.TASK_GET, TaskGet(key))).task
     words = f"{key} is {when_next(task)}." if task.waiting else f"Started {key}."
     terminal.report(as_json, result, words)

@@ -23,6 +23,7 @@ class Bubblewrap:
         "other users' files seem to be nobody's, unless the harness runs as root",
     )
     replaces_files = True
+    lists_files = False
 
     def __init__(self, program: str) -> None:
         self._program = program

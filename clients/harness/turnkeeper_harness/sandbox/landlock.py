@@ -5,6 +5,7 @@ beside its parents. Nothing can be made directly in one of those parents.
 """
 
 import json
+import shutil
 import sys
 import tempfile
 from contextlib import suppress
@@ -16,6 +17,24 @@ from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, View
 
 # Where tools expect to be able to make their first folder.
 _USUAL_IN_HOME = (".cache", ".config", ".npm", ".local/bin", ".local/lib", ".local/state")
+_FOR_PROGRAMS = {
+    "bun": ".bun",
+    "bundle": ".bundle",
+    "cargo": ".cargo",
+    "composer": ".composer",
+    "conda": ".conda",
+    "deno": ".deno",
+    "dotnet": ".nuget",
+    "gem": ".gem",
+    "go": "go",
+    "java": ".gradle",
+    "mvn": ".m2",
+    "pipenv": ".local/share/virtualenvs",
+    "pnpm": ".local/share/pnpm",
+    "ssh": ".ssh",
+    "uv": ".local/share/uv",
+    "yarn": ".yarn",
+}
 
 
 class Landlock:
@@ -23,10 +42,12 @@ class Landlock:
     caveats: tuple[str, ...] = (
         "sudo and other setuid programs gain no rights, and nothing can be mounted",
         "nothing can be made directly in a folder above the data folder, such as the home folder",
+        "a file that you make or replace there can be read only from the agent's next turn on",
         "the names and modes of hidden files can be seen, and their modes changed",
         "Codex's own sandbox doesn't work, so it must ask even to run a command that only reads",
     )
     replaces_files = False
+    lists_files = True
 
     def prefix(self, view: View, scratch: Path) -> list[str]:
         closed = view.above_hidden
@@ -36,7 +57,12 @@ class Landlock:
                 "made there. Install bubblewrap, move the data folder, or work in a subfolder."
             )
         temporary = scratch / "tmp"
-        usual = (Path.home() / each for each in _USUAL_IN_HOME)
+        of_tools = (folder for program, folder in _FOR_PROGRAMS.items() if shutil.which(program))
+        usual = (
+            Path.home() / each
+            for each in (*_USUAL_IN_HOME, *of_tools)
+            if Path.home().resolve() in closed
+        )
         for path in (temporary, *usual, *view.wanted):
             _make_if_closed(path, closed)
         orders: landlock_exec.Orders = {

@@ -11,7 +11,7 @@ class Seatbelt:
         "sudo and other setuid programs don't start",
         "a program can't start a sandbox of its own, so Codex is left to its own instead",
     )
-    replaces_files = False
+    replaces_files = lists_files = False
 
     def prefix(self, view: View, scratch: Path) -> list[str]:
         # The last rule that matches wins.

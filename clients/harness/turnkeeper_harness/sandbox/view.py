@@ -46,6 +46,8 @@ class Means(Protocol):
     # What is different inside, for `doctor`.
     caveats: tuple[str, ...]
     replaces_files: bool
+    # It allows the files that stand above `hidden` as it starts, and none that come later.
+    lists_files: bool
 
     def prefix(self, view: View, scratch: Path) -> list[str]:
         """The words that go before a command. This may block."""

@@ -17,3 +17,13 @@ CREATE INDEX tasks_in_need ON tasks (updated_at) WHERE needs_a_person = 1;
 ALTER TABLE deliveries ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX deliveries_in_need ON deliveries (created_at)
     WHERE state != 'delivered' AND dismissed = 0;
+
+-- So that counting tasks reads no document.
+CREATE INDEX tasks_to_count ON tasks (archived, owner, status, workspace);
+
+-- A secret that was replaced goes on signing, beside the new one, until this time.
+ALTER TABLE webhook_secrets ADD COLUMN previous TEXT;
+ALTER TABLE webhook_secrets ADD COLUMN previous_until INTEGER;
+
+-- Those besides its owner and its creator who have changed it, one to a line.
+ALTER TABLE tasks ADD COLUMN editors TEXT NOT NULL DEFAULT '';

@@ -1,0 +1,141 @@
+"""What agents really print and do, beside what ACP says that they should."""
+
+import json
+import signal
+
+import pytest
+
+from tests.support.confinement import MEANS, equip
+from tests.support.processes import SCRIPTED_AGENT, agent_toml, all_end, harness_processes
+from tests.support.wire import eventually
+from turnkeeper_harness.acp import explain
+from turnkeeper_harness.history import Lateness
+from turnkeeper_protocol.errors import RpcError
+
+
+def update(inside):
+    return f'{{"jsonrpc":"2.0","method":"session/update","params":{{"update":{inside}}}}}'
+
+
+def words(text):
+    chunk = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}}
+    return update(json.dumps(chunk))
+
+
+async def prints(session, *lines):
+    return await session.run(f"raw {chr(10).join(lines).encode().hex()}")
+
+
+async def test_junk_around_a_message_loses_nothing(with_agent):
+    ending = await prints(
+        await with_agent(),
+        f"\x1b]0;a {{title}}\x07{words('1 ')}",
+        f'Progress: 100%\r{{"id": 3}} {{"id": {words("2 ")}\x1b[0m',
+        words("3 ") + words("4 "),
+    )
+    assert ending["reply"] == "1 2 3 4 end"
+
+
+async def test_an_emoji_may_be_split_over_two_chunks(with_agent):
+    ending = await prints(await with_agent(), *map(words, ["a\ud83d", "\ude00b\ud83d", "c"]))
+    assert ending["reply"] == "a😀b\ufffdcend"
+
+
+@pytest.mark.parametrize(
+    "value", ["1e999", "9" * 5000, "[" * 50_000 + "]" * 50_000], ids=["float", "int", "nesting"]
+)
+async def test_an_update_that_can_not_be_decoded_leaves_its_marker(with_agent, value):
+    session = await with_agent()
+    await prints(session, update(f'{{"sessionUpdate":"tool_call","rawOutput":{value}}}'))
+    marker = next(each["update"] for each in await session.log() if each["kind"] == "update")
+    assert (marker["sessionUpdate"], marker["was"]) == ("_turnkeeper_omitted", "tool_call")
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        ({"details": {"error": {"message": "no credit", "type": "x"}}}, "Failed: no credit"),
+        ({"errorKind": "rate_limit", "retry": True}, "Failed: errorKind: rate_limit, retry: true"),
+        ([{"message": "a"}, "b"], "Failed: a; b"),
+        ({}, "Failed"),
+    ],
+)
+def test_an_error_is_shown_in_words(data, said):
+    assert explain(RpcError(1, "Failed", data)) == said
+
+
+async def test_text_just_after_the_end_is_part_of_the_turn(machine):
+    await machine.serve(agent_toml("agent", SCRIPTED_AGENT))
+    for _ in range(4):
+        sent = await machine.run("send", "--wait", "trailing")
+        assert sent.out == "Early. Late.\nGOAL: complete\n"
+    task = await machine.admin.new_task(content="trailing", maxGoalRounds=1)
+    assert (await task.ending())["result"] == "done"
+
+
+def test_only_an_agent_that_speaks_late_keeps_being_waited_for():
+    lateness = Lateness()
+    for _ in range(3):
+        assert lateness.may_speak_late
+        lateness.note(spoke_late=False)
+    assert not lateness.may_speak_late
+    lateness.note(spoke_late=True)
+    assert lateness.may_speak_late
+
+
+@pytest.mark.parametrize("means", MEANS)
+async def test_an_agent_that_closes_its_output_fails_the_turn(machine, means):
+    equip(machine, means)
+    await machine.serve(agent_toml("agent", SCRIPTED_AGENT))
+    ending = await (await machine.admin.new_session()).run("hang_up")
+    assert ending["error"] == "agent closed its output"
+
+
+@pytest.mark.parametrize("means", MEANS)
+@pytest.mark.parametrize("depth", [0, 1])
+async def test_killing_a_keeper_leaves_no_child_of_the_agents(machine, means, depth):
+    equip(machine, means)
+    server = await machine.serve("keep_awake = false\n" + agent_toml("agent", SCRIPTED_AGENT))
+    session = await machine.admin.new_session()
+    action_id = await session.prompt("orphan")
+    await eventually(lambda: session.reply_to(action_id))
+    tree = server.descendants()
+    assert "sleep" in [each.name() for each in tree]
+    tree[depth].send_signal(signal.SIGKILL)
+    await all_end(tree)
+    assert (await session.ending(action_id))["state"] == "failed"
+
+
+async def test_a_check_may_write_to_its_outputs_by_name(machine):
+    await machine.serve()
+    check = "echo one > /dev/stdout && echo two > /dev/stderr && exit 7"
+    task = await machine.admin.new_task(agentPreset="demo", check=check, maxGoalRounds=1)
+    assert (await task.ending())["error"].endswith("status 7: one\ntwo")
+
+
+async def test_a_passing_error_on_resuming_keeps_the_context(with_agent, tmp_path):
+    session = await with_agent()
+    before = json.loads((await session.run("whoami"))["reply"])["sessionId"]
+    processes = harness_processes()
+    await session.run("crash")
+    await all_end(processes)
+    (busy := tmp_path / "busy").touch()
+    action_id = await session.prompt("whoami")
+    waiting = (await session.until_waiting_for("dispatchFailed"))["waiting"]
+    assert "the database is locked" in waiting["error"]
+    busy.unlink()
+    await session.call("queue.resume")
+    await session.ending(action_id)
+    assert json.loads(await session.reply_to(action_id))["sessionId"] == before
+
+
+async def test_a_model_is_chosen_on_an_agent_that_has_no_options(with_agent):
+    session = await with_agent("older")
+    await session.control("setModel", model="large")
+    assert json.loads((await session.run("whoami"))["reply"])["brain"] == "large"
+    [option] = (await session.call("session.get"))["configOptions"]
+    assert (option["category"], option["currentValue"], len(option["options"])) == (
+        "model",
+        "large",
+        2,
+    )
