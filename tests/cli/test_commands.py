@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.wire import chunk, new_id, permission, texts
+from tests.support.wire import DONE, chunk, new_id, permission, texts
 from turnkeeper_cli.lookup import short_id
 
 
@@ -146,3 +146,27 @@ async def test_inject_says_whether_the_prompt_joined_the_turn(machine):
     await session.choose(question, "allow")
     await session.ending(running)
     assert (await session.reply_to(running)).endswith("You added: and this")
+
+
+async def test_a_tasks_key_names_its_latest_runs_session(cli, admin, session, harness):
+    task = await admin.new_task("sweep", cron="@daily")
+    assert "hasn't run yet" in (await cli("session", "show", "-s", "sweep")).err
+    for _ in range(2):
+        await task.do("rerun", force=True)
+        latest = (await harness.play(DONE))["agentSessionId"]
+        await task.until(lambda now: now["status"] != "running")
+        shown = await cli("session", "show", "-s", "sweep", "--json")
+        assert shown.json["agentSessionId"] == latest
+
+    await admin.new_task(both := session.id[:3])
+    await harness.play(DONE)
+    unclear = await cli("session", "show", "-s", both)
+    assert (unclear.code, "a task's key and the start of an id" in unclear.err) == (2, True)
+
+
+async def test_an_agent_on_another_harness_is_pointed_to(machine):
+    await machine.serve()
+    await machine.harness("gpu", agents=[{"id": "large"}])
+    refused = await machine.run("send", "--agent", "large", "hi")
+    assert (refused.code, "is on the harness gpu" in refused.err) == (1, True)
+    assert "--harness" in refused.err

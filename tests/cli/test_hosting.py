@@ -64,7 +64,8 @@ async def test_the_admin_token_goes_only_to_the_running_server_that_wrote_it(mac
     note.write_text(note.read_text().replace(machine.url, server.url))  # As an agent could.
     assert "there is no token" in (await machine.run("token", "list")).err
     await machine.server.end(signal.SIGKILL)
-    assert "no Turnkeeper server is running" in (await machine.run("queue")).err
+    gone = await machine.run("queue", TURNKEEPER_PATIENCE="0")
+    assert (gone.code, "no Turnkeeper server is running" in gone.err) == (3, True)
 
 
 async def test_a_user_works_through_a_dialling_harness(machine):

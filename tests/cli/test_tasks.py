@@ -60,6 +60,12 @@ async def test_add_takes_a_file_stdin_or_text(cli, machine, admin):
     for arguments, code, cause in [
         (["夜.md", "b.md"], 2, "one file"),
         (["typo.md"], 2, "can't read"),
+        (["jobs/sweep.yaml"], 2, "can't read"),
+        (["jobs/sweep"], 2, "can't read"),
+        (["./my job.json"], 2, "can't read"),
+        (["x", "--set", "schedule=0 9 * * *"], 1, "`cron`"),
+        (["x", "--cron", "2099-01-01T08:00"], 1, "`schedule`"),
+        (["x", "--set", "timeoutMs=0"], 2, "`timeoutMs` must be at least 1"),
         (["夜.md"], 1, "--key"),
         (["x", "--cron", "no"], 1, "five"),
     ]:

@@ -1,7 +1,9 @@
 """`backup`, `restore` and `migrate`: the copy gives the same answers as the original."""
 
 import asyncio
+import signal
 import stat
+import sys
 
 import pytest
 
@@ -169,3 +171,21 @@ async def test_every_table_is_copied_but_those_of_running_nodes(server):
             name for [name] in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         }
     assert tables - set(transfer.TABLES) == {"nodes", "feed", "feed_head"}
+
+
+async def test_the_next_backup_clears_what_a_killed_one_left(machine, served, tmp_path):
+    await served("source")
+    (backups := tmp_path / "backups").mkdir()
+    begins = (
+        "import sys, time, pathlib; from turnkeeper_server.drafts import draft_folder\n"
+        "with draft_folder(pathlib.Path(sys.argv[1])) as folder:\n"
+        "    (folder / 'copy').touch(); print('copying', flush=True); time.sleep(600)"
+    )
+    other = await machine.start("-c", begins, backups, program=sys.executable)
+    await other.shows("copying")
+    backup = ("backup", "--data", tmp_path / "source")
+    assert (await machine.run(*backup, backups / "a.db")).code == 0
+    assert len(list(backups.glob("*/copy"))) == 1
+    await other.end(signal.SIGKILL)
+    assert (await machine.run(*backup, backups / "b.db")).code == 0
+    assert sorted(each.name for each in backups.iterdir()) == ["a.db", "b.db"]

@@ -209,6 +209,21 @@ async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(se
         assert not [word for word in ("permission", "answer", "check") if word in tools.lower()]
 
 
+async def test_an_mcp_tool_reports_an_outage_and_works_after_it(served):
+    token = await served.token("helper", "bot", actsFor="admin")
+    env = served.env | {"TURNKEEPER_TOKEN": token, "TURNKEEPER_PATIENCE": "0.5"}
+    async with Client(StdioServerParameters(command=TURNKEEPER, args=["mcp"], env=env)) as client:
+        await served.server.end()
+        failed = await client.call_tool("list_tasks", {})
+        assert (failed.is_error, "out of reach" in failed.content[0].text) == (True, True)
+        await served.serve()
+
+        async def works():
+            return not (await client.call_tool("list_tasks", {})).is_error
+
+        await eventually(works)
+
+
 async def test_mcp_takes_only_a_bots_token(served):
     for env in ({}, {"TURNKEEPER_TOKEN": served.admin_token}):
         refused = await served.run("mcp", **env)

@@ -80,3 +80,20 @@ async def test_injected_prompts_count_towards_the_queues_limit(session, harness,
     await session.prompts(*"x" * 48)
     with refused("queue_full"):
         await session.prompt("one more")
+
+
+async def test_a_retry_brings_the_prompts_that_had_joined(session, harness, ids):
+    running, joining, _ = ids
+    injecting = await session.begin("queue.inject", actionId=joining)
+    await harness.answer_injection(True)
+    await injecting
+    await session.call("queue.pause")
+    await harness.call("turn.finish", actionId=running, error="no credit", injected=[joining])
+
+    retried = await session.call("queue.retry", actionId=running, keepPause=True)
+    snapshot = await session.snapshot()
+    assert (texts(snapshot), snapshot["waiting"]["reason"]) == (
+        ["running", "joining", "last"],
+        "paused",
+    )
+    assert retried["injected"] == [snapshot["entries"][1]["actionId"]]

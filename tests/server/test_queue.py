@@ -255,3 +255,12 @@ async def test_a_snapshot_of_control_characters_still_fits_a_frame(admin, sessio
     await session.prompt("\1" * (MIB // 3 - 1))
     await session.snapshot()
     assert len(admin.frames[-1]) < 16 * MIB
+
+
+async def test_an_edit_keeps_attachments_unless_it_names_others(session):
+    await session.call("queue.pause")
+    files = [{"uri": f"file:///{name}", "name": name} for name in "ab"]
+    entry = await session.prompt("look", attachments=files)
+    for fields, left in [({}, files), ({"attachments": files[1:]}, files[1:])]:
+        await session.call("queue.edit", actionId=entry, prompt="look again", **fields)
+        assert (await session.snapshot())["entries"][0]["attachments"] == left

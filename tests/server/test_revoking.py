@@ -145,3 +145,13 @@ async def test_revoking_someone_pauses_a_task_that_they_changed(server, admin, h
     await (await server.sign_in("bobby", "admin")).call("task.update", key="b", priority=1)
     await admin.call("token.revoke", name="bob")
     assert [(await each.get())["paused"] for each in (changed, untouched)] == [True, False]
+
+
+async def test_a_session_lists_people_with_the_access_that_they_have(server, session):
+    for name, role in (("bob", "user"), ("root", "admin"), ("gone", "user")):
+        await server.token(name, role)
+        await session.call("session.grant", name=name, level="view")
+    await server.admin.call("token.revoke", name="gone")
+    people = {each.pop("name"): each for each in (await session.call("session.get"))["people"]}
+    assert people["bob"] == {"level": "view", "role": "user"}
+    assert (people["root"]["level"], people["gone"]["revoked"]) == ("owner", True)

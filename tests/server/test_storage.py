@@ -182,3 +182,10 @@ async def test_the_admin_token_fits_whichever_database_is_served(server, tmp_pat
     await server.restart(database_url=f"sqlite:///{tmp_path}/other.db")
     await server.restart()
     assert (await server.admin.call("hello"))["principal"]["name"] == "admin"
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StartupError, match=r"needs 3\.33"):
+        sqlite.migrate(tmp_path / "turnkeeper.db", [])
+    assert not list(tmp_path.iterdir())

@@ -46,7 +46,7 @@ async def test_a_bad_token_is_refused_at_the_upgrade(server):
     assert await upgrade_status(server, "tk_wrong") == 401
 
 
-async def test_foreign_origins_are_refused_at_the_upgrade(server):
+async def test_foreign_origins_are_refused_at_the_upgrade(server, caplog):
     await server.restart(allowed_origins=("http://localhost:5173",))
     for origin, status in [
         (f"http://127.0.0.1:{server.port}", 101),
@@ -57,6 +57,9 @@ async def test_foreign_origins_are_refused_at_the_upgrade(server):
         ("null", 403),
     ]:
         assert await upgrade_status(server, server.admin_token, origin=origin) == status, origin
+    await upgrade_status(server, server.admin_token, origin="https://evil.example")
+    [logged] = [each for each in caplog.messages if "https://evil.example" in each]
+    assert "`allowed_origins`" in logged
 
 
 @pytest.mark.parametrize(

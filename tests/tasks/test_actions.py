@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.wire import DONE, Refused, TaskOnWire, new_id, refused
+from tests.support.wire import DONE, Refused, TaskOnWire, eventually, new_id, refused
 
 pytestmark = pytest.mark.usefixtures("harness")
 LATER = {"schedule": "2030-01-01T00:00:00Z"}
@@ -232,3 +232,44 @@ async def test_a_runs_session_is_not_taken_for_a_folders(admin, harness):
     of_run = await (await admin.new_task(workspace="w")).session()
     assert (await of_run.call("session.get"))["taskKey"] == "task"
     assert (await admin.new_session(workspace="w", reuse=True)).id != of_run.id
+
+
+async def test_a_run_now_can_keep_the_set_time_and_be_called_off(server, admin, harness):
+    task = await admin.new_task(**LATER)
+    set_time = (await task.get())["nextRunAt"]
+    await task.do("rerun", keepSchedule=True)
+    await harness.play(DONE)
+    assert await task.until(lambda now: now["attempts"] and now.get("nextRunAt") == set_time)
+
+    await task.until(lambda now: now["status"] != "running")
+    await harness.close()
+    await eventually(lambda: is_offline(admin))
+    await task.do("rerun", force=True)
+    assert (await task.get())["rerunWaiting"]
+    await task.do("stop")
+    after = await task.get()
+    assert (after["nextRunAt"], len(after["executions"])) == (set_time, 1)
+
+
+async def is_offline(wire):
+    return not any(each["online"] for each in (await wire.call("options.get"))["harnesses"])
+
+
+async def test_the_total_counts_every_page(admin):
+    for key in ("a1", "a2", "b"):
+        await admin.new_task(key, **LATER)
+    page = await admin.call("task.list", search="a", limit=1)
+    rest = await admin.call("task.list", search="a", limit=1, cursor=page["nextCursor"])
+    assert (page["total"], rest["total"]) == (2, 2)
+
+
+async def test_a_scratch_folder_can_be_chosen_over_the_default_workspace(server, admin):
+    await server.harness(workspaces=[{"id": "site", "path": "/site"}], instanceId="two")
+    await admin.call("config.set", workspace="site")
+    usual, scratch = [
+        await (await admin.new_task(key, **LATER, **fields)).get()
+        for key, fields in (("usual", {}), ("scratch", {"scratch": True}))
+    ]
+    assert (usual["workspace"], "workspace" in scratch) == ("site", False)
+    with refused("invalid_params", "`scratch`"):
+        await admin.new_task("both", scratch=True, workspace="site")

@@ -219,7 +219,7 @@ async def test_the_newest_time_replaces_one_that_still_waits(server, admin, harn
     [item, _] = sorted(
         (await admin.call("digest.get"))["attention"], key=lambda each: "due" in each["text"]
     )
-    assert "was skipped" in item["text"] and item["at"].endswith("01:00:00.000Z")
+    assert ("was skipped" in item["text"], item["at"][11:16]) == (True, "01:00")
 
 
 async def test_a_deadline_is_looked_at_again_just_before_the_start(server, admin, harness):

@@ -17,6 +17,15 @@ from turnkeeper_cli.failures import Exit, Failure
 _NOTE = "server.json"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _OPENSSL_NO_CHECK_TIME = 0x200000
+_NO_SERVER = (
+    "no Turnkeeper server is running on this machine",
+    "Start one with `turnkeeper serve`, or set TURNKEEPER_URL.",
+    Exit.NO_SERVER,
+)
+
+
+class Stopped(Failure):
+    """A server has run on this machine, so it may be back in a moment."""
 
 
 class LocalServer(msgspec.Struct):
@@ -57,8 +66,8 @@ def local_data_folder() -> Path:
 def advertised(server: LocalServer) -> Iterator[None]:
     """Leave a note in the data folder, and one where commands look if they aren't told of it.
 
-    A note counts while it is locked. A killed server leaves its own behind, and inside a sandbox
-    no process id would tell that.
+    A locked note means that the server runs, which inside a sandbox no process id would tell.
+    One that is left behind means that it may be restarting.
     """
     name = hashlib.sha256(os.fsencode(server.data)).hexdigest()[:16]
     with ExitStack() as notes:
@@ -69,7 +78,6 @@ def advertised(server: LocalServer) -> Iterator[None]:
                 note = notes.enter_context(file.open("wb", buffering=0))
                 note.write(msgspec.json.encode(server))
                 fcntl.flock(note, fcntl.LOCK_EX)
-                notes.callback(file.unlink, missing_ok=True)
         yield
 
 
@@ -78,8 +86,7 @@ def server_url() -> str:
         return checked_url(url, "TURNKEEPER_URL")
     if server := _local_server():
         return server.url
-    advice = "Start one with `turnkeeper serve`, or set TURNKEEPER_URL."
-    raise Failure("no Turnkeeper server is running on this machine", advice, Exit.NO_SERVER)
+    raise (Stopped if _has_stopped() else Failure)(*_NO_SERVER)
 
 
 def own_token() -> str | None:
@@ -100,6 +107,8 @@ def token_for(url: str) -> str:
     if (found := _server_at(url)) and found == server_on(Path(found.data)):
         with suppress(OSError):
             return Path(found.data, "admin.token").read_text().strip()
+    if is_this_machine(url) and _has_stopped():
+        raise Stopped(*_NO_SERVER)
     raise Failure(f"there is no token for {url}", advice, Exit.NO_ACCESS)
 
 
@@ -119,6 +128,13 @@ def server_on(data: Path) -> LocalServer | None:
 
 def local_servers() -> list[LocalServer]:
     return _running([data_folder() / _NOTE, *sorted(_registry().glob("*.json"))])
+
+
+def _has_stopped() -> bool:
+    notes = [data_folder() / _NOTE]
+    if not os.environ.get("TURNKEEPER_DATA"):
+        notes += _registry().glob("*.json")
+    return any(map(os.path.exists, notes)) and not _running(notes)
 
 
 def _server_at(url: str) -> LocalServer | None:

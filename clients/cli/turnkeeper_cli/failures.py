@@ -45,6 +45,9 @@ def as_failure(error: Exception) -> Failure | None:
     match error:
         case Failure():
             return error
+        case RpcError(data={"unknown": "agent", "harnesses": _}):
+            advice = "Choose that harness with --harness, and a folder of its with --workspace."
+            return Failure(error.message, advice)
         case RpcError(data={"unknown": "agent"}):
             advice = "Name an agent with --agent. `turnkeeper doctor` shows which were found."
             return Failure(error.message, advice)

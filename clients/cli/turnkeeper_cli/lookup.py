@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from turnkeeper_cli import discovery
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_client import Client, Session
+from turnkeeper_client import Client, Reason, RpcError, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import ActionList
 from turnkeeper_protocol.harness import HarnessInfo, WorkspaceAdd
 from turnkeeper_protocol.sessions import SessionInfo, SessionList
+from turnkeeper_protocol.tasks import TaskGet, TaskInfo
 from turnkeeper_protocol.wire import NoParams
 
 _SHORT = 8
@@ -41,18 +42,44 @@ def only_match(what: str, prefix: str, candidates: Iterable[str], advice: str) -
     return matches[0]
 
 
-async def find_session(client: Client, prefix: str | None) -> SessionInfo:
-    """Without a prefix, the newest session of this folder."""
-    advice = "See them all with `turnkeeper session list`."
-    if prefix is not None:
-        page = await client.call(methods.SESSION_LIST, SessionList(id_prefix=prefix, limit=10))
-        found = {each.agent_session_id: each for each in page.sessions}
-        return found[only_match("session", prefix, found, advice)]
+async def find_session(client: Client, name: str | None) -> SessionInfo:
+    """By the start of its id or its task's key. Without a name, this folder's newest."""
+    if name is not None:
+        return await _named_session(client, name)
     place = place_of_folder(client, await harnesses(client), None)
     if place and (sessions := await sessions_at(client, place)):
         return sessions[0]
     advice = "Start one with `turnkeeper send`, or name one with --session."
     raise Failure("this folder has no session", f"{advice} `turnkeeper session list` has them all.")
+
+
+async def _named_session(client: Client, name: str) -> SessionInfo:
+    async def starting(prefix: str) -> dict[str, SessionInfo]:
+        page = await client.call(methods.SESSION_LIST, SessionList(id_prefix=prefix, limit=10))
+        return {each.agent_session_id: each for each in page.sessions}
+
+    advice = "See them all with `turnkeeper session list`."
+    found = await starting(name)
+    if (found and len(name) >= _SHORT) or not (task := await _task_named(client, name)):
+        return found[only_match("session", name, found, advice)]
+    if not task.executions:
+        raise Failure(f"the task {name!r} has no session, since it hasn't run yet")
+    latest = task.executions[-1].session_id
+    if found.keys() - {latest}:
+        advice = f"The task's latest session is {short_id(latest, found)}."
+        raise Failure(f"{name!r} is a task's key and the start of an id", advice, Exit.USAGE)
+    if info := (await starting(latest)).get(latest):
+        return info
+    raise Failure(f"the session of the latest run of {name!r} has been deleted", advice)
+
+
+async def _task_named(client: Client, key: str) -> TaskInfo | None:
+    try:
+        return (await client.call(methods.TASK_GET, TaskGet(key))).task
+    except RpcError as error:
+        if error.reason in (Reason.NOT_FOUND, Reason.FORBIDDEN, Reason.INVALID_PARAMS):
+            return None
+        raise
 
 
 async def sessions_at(client: Client, place: Place) -> list[SessionInfo]:
@@ -105,11 +132,13 @@ async def place_for_work(
     offered: list[HarnessInfo],
     workspace: str | None,
     harness: str | None,
+    agent: str | None,
     here: Path | None = None,
 ) -> Place:
     """The named workspace, or this folder's, which an admin's first use of it makes."""
     if workspace is not None:
         return Place(harness, workspace)
+    offered = sorted(offered, key=lambda each: all(a.id != agent for a in each.agents))
     if place := place_of_folder(client, offered, harness, here):
         return place
     may_add = client.principal.role == "admin" and discovery.is_this_machine(client.url)

@@ -24,13 +24,15 @@ _LONGEST_WAIT_S = 50
 _HOW_TO_GO_ON = (
     "If the prompt should run all the same, call `resume_queue`. If not, call `remove_prompt`."
 )
+_AFTER_AN_OUTAGE = "Try later. If this call changes something, first see whether it already has."
 _INSTRUCTIONS = (
     "Turnkeeper queues prompts for other coding agents' sessions, and runs tasks unattended. "
     "When such an agent asks for permission, only a person can answer."
 )
 
 
-def server_for(client: Client) -> MCPServer:
+def server_for(client: Client, patience: float) -> MCPServer:
+    """A tool fails once the server has been away for `patience` seconds. Later calls try anew."""
     server = MCPServer(
         "turnkeeper", instructions=_INSTRUCTIONS, version=RELEASE, log_level="WARNING"
     )
@@ -40,9 +42,12 @@ def server_for(client: Client) -> MCPServer:
             @wraps(function)
             async def explained(*args: A.args, **kwargs: A.kwargs) -> Result:
                 try:
-                    result: Result = msgspec.to_builtins(await function(*args, **kwargs))
-                except (RpcError, ConnectionError) as error:
+                    async with client.within_outage(patience):
+                        result: Result = msgspec.to_builtins(await function(*args, **kwargs))
+                except RpcError as error:
                     raise ToolError(str(error)) from None
+                except ConnectionError as error:
+                    raise ToolError(f"{error}. {_AFTER_AN_OUTAGE}") from None
                 return result
 
             return server.tool(annotations=ToolAnnotations(read_only_hint=reads))(explained)

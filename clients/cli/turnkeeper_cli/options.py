@@ -11,15 +11,13 @@ from typing import Any, get_args
 
 import click
 
-from turnkeeper_cli import discovery, lookup, terminal
+from turnkeeper_cli import lookup, reaching, terminal
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_client import Client, connect
+from turnkeeper_client import Client
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import AllowKinds, Confinement, Permissions, ToolKind
 
 AsyncCommand = Callable[..., Awaitable[None]]
-
-_PATIENCE_S = 30
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option(
@@ -27,7 +25,7 @@ session_option = click.option(
     "--session",
     "session_id",
     metavar="ID",
-    help="A session's id, or the start of it. By default, this folder's session.",
+    help="A session's id, the start of it, or a task's key. By default, this folder's session.",
 )
 agent_option = click.option("-a", "--agent", help="An agent's id, as `turnkeeper doctor` lists it.")
 workspace_option = click.option("--workspace", help="A workspace's id. By default, this folder.")
@@ -62,11 +60,7 @@ def connected(command: AsyncCommand, *, stays: bool = False) -> Callable[..., No
     @wraps(command)
     def run(**arguments: Any) -> None:
         async def with_client() -> None:
-            url = discovery.server_url()
-            patience = None if stays or arguments.get("wait") else _PATIENCE_S
-            async with connect(
-                url, discovery.token_for(url), patience=patience, tls=discovery.tls_for(url)
-            ) as client:
+            async with reaching.server(stays=stays or bool(arguments.get("wait"))) as client:
                 await command(client, **arguments)
 
         arguments["as_json"] |= click.get_current_context().meta.get("as_json", False)

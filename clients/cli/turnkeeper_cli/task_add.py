@@ -147,7 +147,7 @@ async def _choose_place(client: Client, fields: JsonObject, scratch: bool) -> No
         fields["scratch"] = True
     if not fields.get("scratch"):
         offered = await lookup.harnesses(client)
-        wanted = fields.get("workspace"), fields.get("harness")
+        wanted = fields.get("workspace"), fields.get("harness"), fields.get("agentPreset")
         fields["harness"], fields["workspace"] = await lookup.place_for_work(
             client, offered, *wanted
         )

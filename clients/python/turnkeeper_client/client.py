@@ -1,5 +1,6 @@
 """The client's front door."""
 
+import math
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 import anyio
 
-from turnkeeper_client.errors import ungrouped
+from turnkeeper_client.errors import Unreachable, ungrouped
 from turnkeeper_client.link import Link
 from turnkeeper_client.peer import Peer
 from turnkeeper_client.session import Session
@@ -66,6 +67,24 @@ class Client:
     async def call(self, method: methods.Method[P, R], params: P, id: str | None = None) -> R:
         """Make any call of the method table. A change happens once, under `id` or a new UUID."""
         return await self._link.call(method, params, id)
+
+    @asynccontextmanager
+    async def within_outage(self, seconds: float) -> AsyncIterator[None]:
+        """End the block with `Unreachable` once the server has been away from it for that long."""
+
+        def follow() -> None:
+            ends = min(scope.deadline, anyio.current_time() + seconds)
+            scope.deadline = math.inf if self._link.peer else ends
+
+        with anyio.CancelScope() as scope:
+            follow()
+            self._link.observers.add(follow)
+            try:
+                yield
+            finally:
+                self._link.observers.remove(follow)
+        if scope.cancelled_caught:
+            raise Unreachable(f"{self.url} has been out of reach for {seconds:g} s")
 
     def session(self, session_id: str) -> Session:
         return Session(self._link, self._subscriptions, session_id)

@@ -78,7 +78,7 @@ async def require_served(tx: Transaction, caller: Identity, session: Session) ->
 
 
 async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Binding:
-    harnesses = await harnesses_open_to(tx, caller)
+    harnesses = everywhere = await harnesses_open_to(tx, caller)
     if wanted.harness is not None:
         harnesses = [each for each in harnesses if each.name == wanted.harness]
     if not harnesses:
@@ -96,6 +96,8 @@ async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Bind
         if (agent := agent_on(each, wanted.agent_preset))
     ]
     if not bindings:
+        if wanted.agent_preset:
+            _refuse_if_elsewhere(wanted.agent_preset, harnesses, everywhere)
         known = {agent.id for each in harnesses for agent in each.agents}
         raise unknown("agent", wanted.agent_preset, known)
     if len(bindings) > 1:
@@ -121,6 +123,15 @@ def agent_on(record: HarnessRecord, wanted: str | None) -> str | None:
         if agent.id == wanted or (wanted is None and not agent.only_when_named):
             return agent.id
     return None
+
+
+def _refuse_if_elsewhere(
+    agent: str, searched: list[HarnessRecord], everywhere: list[HarnessRecord]
+) -> None:
+    if names := [each.name for each in everywhere if agent_on(each, agent)]:
+        here = ", ".join(each.name for each in searched)
+        message = f"the agent {agent!r} is on the harness {', '.join(names)}, and not on {here}"
+        raise refusal(Reason.NOT_FOUND, message, unknown="agent", harnesses=names)
 
 
 def _no_harness(caller: Identity, wanted: SessionCreate) -> RpcError:

@@ -4,10 +4,10 @@ import anyio
 import click
 import msgspec
 
-from turnkeeper_cli import discovery, options, terminal
+from turnkeeper_cli import options, reaching, terminal
 from turnkeeper_cli.editor import stdio
 from turnkeeper_cli.editor.bridge import Bridge
-from turnkeeper_client import Reason, RpcError, connect
+from turnkeeper_client import Reason, RpcError
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Peer
 from turnkeeper_protocol.jsonrpc import NULL
@@ -32,11 +32,8 @@ def command(
 
 async def _serve(wanted: SessionCreate) -> None:
     """Until the editor closes stdin, which stops no work."""
-    editor, url = Peer(stdio.write_line), discovery.server_url()
-    async with (
-        connect(url, discovery.token_for(url), patience=None, tls=discovery.tls_for(url)) as client,
-        anyio.create_task_group() as tasks,
-    ):
+    editor = Peer(stdio.write_line)
+    async with reaching.server(stays=True) as client, anyio.create_task_group() as tasks:
         bridge = Bridge(client, editor, tasks, wanted)
         async for line in stdio.read_lines():
             try:

@@ -2,9 +2,8 @@ import asyncio
 
 import click
 
-from turnkeeper_cli import discovery
+from turnkeeper_cli import discovery, reaching
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_client import connect
 from turnkeeper_client.errors import ungrouped
 
 _HOW_TO_GET_A_TOKEN = (
@@ -25,9 +24,8 @@ async def _serve() -> None:
 
     if not (token := discovery.own_token()):
         raise Failure("an agent needs a bot's token", _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
-    url = discovery.server_url()
-    async with connect(url, token, patience=None, tls=discovery.tls_for(url)) as client:
+    async with reaching.server(stays=True, token_for=lambda _: token) as client:
         if (role := client.principal.role) != "bot":
             message = f"an agent needs a bot's token, and this one's role is {role}"
             raise Failure(message, _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
-        await server_for(client).run_stdio_async()
+        await server_for(client, reaching.patience()).run_stdio_async()

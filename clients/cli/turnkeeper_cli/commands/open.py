@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from turnkeeper_cli import discovery, options, sign_in, terminal
+from turnkeeper_cli import options, sign_in, terminal
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.wire import NoParams
@@ -15,7 +15,7 @@ from turnkeeper_protocol.wire import NoParams
 async def command(client: Client, qr: bool, no_browser: bool, as_json: bool) -> None:
     """Print a link that signs a browser in to the console, and open it."""
     code = await client.call(methods.SIGNIN_CREATE, NoParams())
-    code.url = link = sign_in.link_for(code, discovery.server_url())
+    code.url = link = sign_in.link_for(code, client.url)
     terminal.report(as_json, code, link)
     if as_json:
         return

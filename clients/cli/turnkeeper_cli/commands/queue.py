@@ -1,14 +1,18 @@
 import sys
 from datetime import datetime
+from typing import NoReturn
 
 import anyio
 import click
 
-from turnkeeper_cli import options, terminal, times
+from turnkeeper_cli import options, reaching, terminal, times
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.lookup import find_action, find_entry, short_id
 from turnkeeper_cli.wording import local_time, queue_lines
 from turnkeeper_client import Client, RpcError, Session
+from turnkeeper_client.errors import ungrouped
+
+_SILENT_S = 1
 
 
 @click.group("queue", invoke_without_command=True)
@@ -95,11 +99,31 @@ async def steer(client: Client, session: Session, entry: str, as_json: bool) -> 
 async def inject(client: Client, session: Session, entry: str, as_json: bool) -> None:
     """Hand this entry to the running turn, without cancelling it."""
     action_id = await find_entry(client, session, entry)
-    result = await session.inject(action_id)
+    with ungrouped():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_explain_the_wait, session, action_id)
+            result = await session.inject(action_id)
+            tasks.cancel_scope.cancel()
     if result.injected or as_json:
         terminal.report(as_json, result, f"{short_id(action_id)} has joined the running turn.")
     if not result.injected:
         raise Failure(f"{short_id(action_id)} stays in the queue: {result.why}")
+
+
+async def _explain_the_wait(session: Session, action_id: str) -> NoReturn:
+    async def cause() -> str:
+        waiting = (await session.snapshot()).waiting
+        is_offline = waiting and waiting.reason == "harnessOffline"
+        return "the harness is offline" if is_offline else "the agent hasn't answered"
+
+    seconds = reaching.patience()
+    await anyio.sleep(_SILENT_S)
+    terminal.note(f"Waiting up to {seconds:g} s: {await cause()}.")
+    await anyio.sleep(max(seconds - _SILENT_S, 0))
+    raise Failure(
+        f"{short_id(action_id)} is still on its way to the turn: {await cause()}",
+        "It will join the turn or stay in the queue. See which with `turnkeeper queue`.",
+    )
 
 
 @command.command()

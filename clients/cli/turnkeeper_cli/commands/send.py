@@ -128,7 +128,9 @@ def _type_of(name: str) -> str | None:
 
 async def _session_for(client: Client, wanted: SessionCreate) -> SessionInfo:
     offered = await lookup.harnesses(client)
-    place = await lookup.place_for_work(client, offered, wanted.workspace, wanted.harness)
+    place = await lookup.place_for_work(
+        client, offered, wanted.workspace, wanted.harness, wanted.agent_preset
+    )
     wanted.harness, wanted.workspace = place
     unasked = {(h.name, each.id) for h in offered for each in h.agents if each.only_when_named}
     for info in await lookup.sessions_at(client, place) if wanted.reuse else ():

@@ -106,7 +106,7 @@ async def create(
         raise click.UsageError("Give --scratch or --workspace, not both.")
     if not scratch:
         offered = await lookup.harnesses(client)
-        harness, workspace = await lookup.place_for_work(client, offered, workspace, harness)
+        harness, workspace = await lookup.place_for_work(client, offered, workspace, harness, agent)
     wanted = SessionCreate(agent, workspace, harness, title, permissions, on_failure or "pause")
     wanted.sandbox = sandbox
     info = await client.call(methods.SESSION_CREATE, wanted)

@@ -111,7 +111,7 @@ class Bridge:
         wanted, offered = self._wanted, await lookup.harnesses(self._client)
         folder = Path(params.cwd or ".").resolve()
         place = await lookup.place_for_work(
-            self._client, offered, wanted.workspace, wanted.harness, folder
+            self._client, offered, wanted.workspace, wanted.harness, wanted.agent_preset, folder
         )
         wanted = replace(wanted, harness=place.harness, workspace=place.workspace)
         session_id = (await self._client.call(methods.SESSION_CREATE, wanted)).agent_session_id
