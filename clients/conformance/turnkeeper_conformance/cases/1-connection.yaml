@@ -63,7 +63,7 @@
   rules: [J2]
   steps:
     - {send: {jsonrpc: "2.0", id: 1, method: hello, params: [42, 23]}, answer: {id: 1, error: {code: -32602}}}
-    - {call: session.list, params: {surprise: 1}, error: {code: -32602, message: "$like:surprise"}}
+    - {call: session.list, params: {surprise: 1}, error: {code: -32602, message: "$like:surprise", data: {field: surprise}}}
 
 - id: absent-fields-and-times
   rules: [J3]

@@ -71,6 +71,14 @@
     - {call: session.control, id: $compact, params: {type: compact}}
     - {call: queue.edit, params: {actionId: $compact, prompt: text}, error: not_editable}
 
+- id: an-edit-can-drop-attachments
+  rules: [Q3]
+  steps:
+    - do: running
+    - {call: session.control, id: $entry, params: {type: prompt, prompt: look, attachments: *files}}
+    - {call: queue.edit, params: {actionId: $entry, prompt: look, attachments: []}}
+    - {call: queue.get, result: {entries: [{attachments: $absent, version: 1}]}}
+
 - id: a-removed-entry-never-runs
   rules: [Q4]
   steps:

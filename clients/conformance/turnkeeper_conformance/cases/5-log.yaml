@@ -30,8 +30,8 @@
         actionId: $first
         seq: 1
         updates:
-          - {sessionUpdate: agent_message_chunk, content: {type: text, text: Hel}}
           - {sessionUpdate: agent_thought_chunk, content: {type: text, text: hm}}
+          - {sessionUpdate: agent_message_chunk, content: {type: text, text: Hel}}
           - {sessionUpdate: agent_message_chunk, content: {type: text, text: lo}}
     - {call: session.messages, result: {throughSeq: 7, messages: [{role: user, text: one}, {role: agent, text: Hello, requestId: $first}]}}
     - {call: session.messages, params: {limit: 1}, result: {messages: [{role: agent}]}}
@@ -51,6 +51,43 @@
     - do: question
     - {call: session.control, params: {type: stop}}
     - {collect: asking, result: {answer: {kind: cancelled}}}
+
+- id: messages-keep-apart-what-the-agent-said-and-asked
+  rules: [L3]
+  steps:
+    - do: question
+    - {call: session.control, params: {type: respondToPermission, requestId: $question, answer: {kind: selected, optionId: fine}}}
+    - by: harness
+      call: turn.update
+      params:
+        actionId: $first
+        seq: 1
+        updates:
+          - {sessionUpdate: agent_message_chunk, messageId: a, content: {type: text, text: Sorted.}}
+          - {sessionUpdate: agent_message_chunk, messageId: b, content: {type: text, text: Done.}}
+    - call: session.messages
+      result:
+        messages:
+          - {questions: [{question: {requestId: $question}, answer: {optionId: fine}, actorUserId: $owner}]}
+          - {text: "Sorted.\n\nDone."}
+
+- id: no-list-allows-a-request-with-a-caution
+  rules: [P4]
+  steps:
+    - do: running
+    - {call: session.update, params: {permissions: {allow: [edit]}}}
+    - by: harness
+      call: turn.ask
+      later: asking
+      params:
+        actionId: $first
+        question:
+          kind: permission
+          requestId: $question
+          caution: it is outside the folder
+          toolCall: {toolCallId: t, kind: edit}
+          options: [{optionId: fine, name: Allow, kind: allow_once}]
+    - {call: queue.get, until: true, result: {running: {questions: [{caution: it is outside the folder}]}}}
 
 - id: the-policy-answers
   rules: [P2]

@@ -10,6 +10,17 @@
     - {call: action.get, params: {actionId: $second}, result: {state: failed, error: no credit}}
     - {call: session.messages, result: {messages: [{requestId: $first}, {requestId: $second, role: user, injectedInto: $first}]}}
 
+- id: a-retry-brings-injected-prompts-and-can-keep-a-pause
+  rules: [Q6]
+  steps:
+    - do: injecting
+    - {by: harness, expect: turn.inject, reply: {result: {injected: true}}}
+    - {collect: injection, result: {injected: true}}
+    - {call: queue.pause}
+    - {by: harness, call: turn.finish, params: {actionId: $first, error: no credit, injected: [$second]}}
+    - {call: queue.retry, params: {actionId: $first, keepPause: true}}
+    - {call: queue.get, result: {entries: [{prompt: one}, {prompt: two}, {actionId: $third}], waiting: {reason: paused}}}
+
 - id: a-declined-prompt-keeps-its-place
   rules: [Q7, H10]
   steps:
