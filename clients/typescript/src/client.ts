@@ -3,6 +3,7 @@ import { Connection, type ConnectionOptions, type ConnectionState } from "./conn
 import { TurnkeeperError } from "./errors.js";
 import { faultOf, type Incoming, request } from "./frames.js";
 import { newId } from "./ids.js";
+import type { Item } from "./lineup.js";
 import { type Store, tell } from "./observable.js";
 import { type Limits, type Methods, type Notifications, unrepeatable } from "./protocol.js";
 import { SessionStore } from "./session-store.js";
@@ -72,14 +73,13 @@ export class Client {
     return store;
   }
 
-  /** Whether closing now could lose a prompt that the server hasn't acknowledged, or has refused. */
-  get hasUnsentPrompts(): boolean {
-    return (
-      [...this.#calls.values()].some((call) => call.method === "session.control") ||
-      [...this.#sessions.values()].some((store) =>
-        store.getSnapshot().items.some(({ phase }) => phase === "refused"),
-      )
-    );
+  /** What closing now could lose: prompts that aren't acknowledged or were refused, and uploads. */
+  get unsent(): { prompts: Item[]; files: string[] } {
+    const stores = [...this.#sessions.values()];
+    return {
+      prompts: stores.flatMap((store) => store.unsentPrompts),
+      files: stores.flatMap((store) => store.unsentFiles),
+    };
   }
 
   /** Call it when the network or the page comes back, to skip the wait before reconnecting. */

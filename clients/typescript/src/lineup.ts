@@ -1,4 +1,4 @@
-import type { Attachment, Message, QueueEntry, Snapshot } from "./protocol.js";
+import type { Asked, Attachment, Message, QueueEntry, Snapshot } from "./protocol.js";
 import type { LogEntry, Transcript, Turn } from "./transcript.js";
 
 /** An item goes through these in order, unless the server refuses it. */
@@ -24,6 +24,8 @@ export interface Item {
   injectedInto?: string;
   /** The prompts that joined its turn, each with its place in the reply. */
   injected?: readonly Message[];
+  /** What the agent asked in its turn, each with its answer and its place in the reply. */
+  questions?: readonly Asked[];
 }
 
 /**
@@ -101,7 +103,8 @@ export class Lineup {
     let items = this.#itemsOfTurn.get(turn);
     if (!items) {
       const { prompt, reply, injected } = turn;
-      items = [{ ...itemOfMessage(prompt), reply, injected }, ...injected.map(itemOfMessage)];
+      const own = { ...itemOfMessage(prompt), reply, injected, questions: prompt.questions };
+      items = [own, ...injected.map(itemOfMessage)];
       this.#itemsOfTurn.set(turn, items);
     }
     return items;

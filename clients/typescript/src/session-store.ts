@@ -8,7 +8,7 @@ import type { Accepted, Attachment, Injected, Methods, Snapshot } from "./protoc
 import { SessionFeed } from "./session-feed.js";
 
 export interface SessionView {
-  /** `ended` is final, and then `error` says why. */
+  /** `ended` lasts until `reopen`, and `error` says why. */
   status: "loading" | "live" | "ended";
   error?: TurnkeeperError;
   /** Past turns, the running one, the queue, and last what the server doesn't have. */
@@ -35,6 +35,7 @@ export class SessionStore extends Observable<SessionView> {
   readonly agentSessionId: string;
   readonly #client: Client;
   readonly #outgoing = new Map<string, Outgoing>();
+  readonly #uploads = new Set<{ name: string }>();
   #feed: SessionFeed | undefined;
   #lastSent: Promise<unknown> = Promise.resolve();
 
@@ -42,6 +43,17 @@ export class SessionStore extends Observable<SessionView> {
     super();
     this.#client = client;
     this.agentSessionId = agentSessionId;
+  }
+
+  get unsentPrompts(): Item[] {
+    return [...this.#outgoing.values()]
+      .filter(({ revision }) => revision === undefined)
+      .map(({ item }) => item);
+  }
+
+  /** The names of the files that are on their way. */
+  get unsentFiles(): string[] {
+    return Array.from(this.#uploads, ({ name }) => name);
   }
 
   /** Any call about this session, such as `call("queue.steer", { actionId })`. */
@@ -86,13 +98,27 @@ export class SessionStore extends Observable<SessionView> {
   }
 
   /** Resolves to false if the entry had already started or gone, which is no error. */
-  async remove(actionId: string): Promise<boolean> {
-    try {
-      await this.call("queue.remove", { actionId });
-      return true;
-    } catch (error) {
-      if ((error as TurnkeeperError).reason === "not_queued") return false;
-      throw error;
+  remove(actionId: string): Promise<boolean> {
+    return unlessGone(this.call("queue.remove", { actionId }));
+  }
+
+  /** Queues removed items again, ahead of the first of `followers` that still waits. */
+  async putBack(items: readonly Item[], followers: readonly string[]): Promise<void> {
+    const ids: string[] = [];
+    for (const { kind, prompt, attachments } of items) {
+      if (kind === "prompt") {
+        ids.push(this.send(prompt, [...attachments]));
+      } else {
+        await this.#lastSent;
+        ids.push((await this.call("session.control", { type: "compact" })).actionId);
+      }
+    }
+    await this.#lastSent;
+    const waiting = (await this.call("queue.get", {})).entries.map(({ actionId }) => actionId);
+    const beforeActionId = followers.find((id) => waiting.includes(id));
+    if (!beforeActionId) return;
+    for (const actionId of ids.filter((id) => waiting.includes(id))) {
+      await unlessGone(this.call("queue.move", { actionId, beforeActionId }));
     }
   }
 
@@ -111,8 +137,14 @@ export class SessionStore extends Observable<SessionView> {
         { limit },
       );
     }
-    const data = toBase64(new Uint8Array(await file.arrayBuffer()));
-    return this.call("attachment.upload", { name, data, mimeType: file.type || undefined });
+    const upload = { name };
+    this.#uploads.add(upload);
+    try {
+      const data = toBase64(new Uint8Array(await file.arrayBuffer()));
+      return await this.call("attachment.upload", { name, data, mimeType: file.type || undefined });
+    } finally {
+      this.#uploads.delete(upload);
+    }
   }
 
   /** Untyped on purpose: opened as its own type, a file could run as a page of your origin. */
@@ -129,6 +161,13 @@ export class SessionStore extends Observable<SessionView> {
 
   async loadOlder(): Promise<void> {
     await this.#feed?.loadOlder();
+  }
+
+  /** Follows the session afresh if that has ended, as when it is shared again. */
+  reopen(): void {
+    if (!this.#feed?.error) return;
+    this.stop();
+    this.start();
   }
 
   protected override start(): void {
@@ -150,5 +189,16 @@ export class SessionStore extends Observable<SessionView> {
     const unsent = Array.from(this.#outgoing.values(), ({ item }) => item);
     const status = error ? "ended" : queue ? "live" : "loading";
     return { status, error, items: [...(lineup?.items ?? []), ...unsent], queue, hasOlder };
+  }
+}
+
+/** Resolves to false if the call's entry has left the queue. */
+async function unlessGone(call: Promise<unknown>): Promise<boolean> {
+  try {
+    await call;
+    return true;
+  } catch (error) {
+    if ((error as TurnkeeperError).reason === "not_queued") return false;
+    throw error;
   }
 }

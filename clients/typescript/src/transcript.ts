@@ -1,8 +1,11 @@
 import type {
+  AnswerLogged,
+  Asked,
   FinishLogged,
   InjectionLogged,
   LogAppended,
   Message,
+  QuestionLogged,
   QueueEntry,
   StartLogged,
   UpdateLogged,
@@ -33,7 +36,9 @@ export class Transcript {
   constructor(messages: readonly Message[] = []) {
     this.prepend(messages);
     const last = this.#turns.at(-1);
-    this.#reply = new Reply(last?.reply?.parts, last?.injected.at(-1)?.partsBefore);
+    const breaks = [last?.injected.at(-1), last?.prompt.questions?.at(-1)];
+    const partsClosed = Math.max(...breaks.map((each) => each?.partsBefore ?? 0));
+    this.#reply = new Reply(last?.reply?.parts, partsClosed);
   }
 
   get turns(): readonly Turn[] {
@@ -77,13 +82,16 @@ export class Transcript {
   }
 
   apply(entry: LogEntry): void {
+    if (entry.kind === "question") return this.#ask(entry);
+    if (entry.kind === "answer") return this.#answer(entry);
     const id = entry.requestId;
     if (id === undefined) return;
     if (entry.kind === "action" && (entry.type === "prompt" || entry.type === "compact")) {
       this.expect(id, { kind: entry.type, prompt: entry.prompt, attachments: entry.attachments });
     } else if (entry.kind === "edit") {
       const known = this.#waiting.get(id);
-      if (known) this.expect(id, { ...known, prompt: entry.prompt, version: entry.version });
+      const { prompt, version, attachments = known?.attachments } = entry;
+      if (known) this.expect(id, { ...known, prompt, version, attachments });
     } else if (entry.kind === "started") {
       this.#turns.push({ prompt: this.#prompt(id, entry), injected: [] });
       this.#reply = new Reply();
@@ -101,17 +109,43 @@ export class Transcript {
     requestId: string,
     { seq, createdAt, actorUserId }: StartLogged | InjectionLogged,
   ): Message {
-    const { kind = "prompt", prompt: text = "", attachments } = this.#waiting.get(requestId) ?? {};
+    const {
+      kind = "prompt",
+      prompt: text = "",
+      attachments: all,
+    } = this.#waiting.get(requestId) ?? {};
+    const attachments = all?.length ? all : undefined;
     const header = { requestId, seq, createdAt, actorUserId, kind, attachments };
     this.#started.add(requestId);
     this.#waiting.delete(requestId);
-    return defined({ ...header, role: "user", text, state: "running" });
+    return defined<Message>({ ...header, role: "user", text, state: "running" });
   }
 
   #joined(turn: Turn, requestId: string, entry: InjectionLogged): Turn {
     const place = { injectedInto: entry.into, partsBefore: this.#reply.interject() };
     const prompt = { ...this.#prompt(requestId, entry), ...place };
-    return turn.reply?.truncated ? turn : { ...turn, injected: [...turn.injected, prompt] };
+    return { ...turn, injected: [...turn.injected, prompt] };
+  }
+
+  #ask({ question }: QuestionLogged): void {
+    this.#changeQuestions((all) => [...all, { question, partsBefore: this.#reply.interject() }]);
+  }
+
+  #answer({ questionId, answer, actorUserId }: AnswerLogged): void {
+    this.#changeQuestions((all) =>
+      all.map((each) =>
+        each.question.requestId === questionId ? defined({ ...each, answer, actorUserId }) : each,
+      ),
+    );
+  }
+
+  /** Only the running turn has open questions. */
+  #changeQuestions(change: (all: Asked[]) => Asked[]): void {
+    const prompt = this.#turns.at(-1)?.prompt;
+    if (prompt?.state !== "running") return;
+    const questions = change(prompt.questions ?? []);
+    if (questions.length === 0) return;
+    this.#changeLast(prompt.requestId, (turn) => ({ ...turn, prompt: { ...prompt, questions } }));
   }
 
   #changeLast(id: string, change: (turn: Turn) => Turn): void {
@@ -130,7 +164,7 @@ export class Transcript {
     const { seq, createdAt } = reply ?? entry;
     const { text, parts } = this.#reply;
     const header = { requestId, seq, createdAt, kind, state, error };
-    return { ...turn, reply: defined({ ...header, role: "agent", text, parts }) };
+    return { ...turn, reply: defined<Message>({ ...header, role: "agent", text, parts }) };
   }
 }
 
@@ -140,7 +174,7 @@ function finished({ prompt, reply, injected }: Turn, { state, error }: FinishLog
 }
 
 /** On the wire, absent fields are left out. */
-function defined(message: Message): Message {
-  const fields = Object.entries(message).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(fields) as unknown as Message;
+function defined<T extends Message | Asked>(record: T): T {
+  const fields = Object.entries(record).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(fields) as T;
 }

@@ -105,3 +105,43 @@ test("the list and the store hear that a session is gone", async (t) => {
     "forbidden",
   );
 });
+
+test("a removed prompt is put back ahead of those that were behind it", async (t) => {
+  const session = await newSession(connect(t));
+  follow(t, session);
+  await session.call("queue.pause", {});
+  const [, b, c, d] = ["a", "b", "c", "d"].map((text) => session.send(text));
+  const { items } = await until(session, ({ queue }) => queue?.entries.length === 4);
+  await Promise.all([session.remove(b), session.remove(c)]);
+  await session.putBack([items[1]], [c, d]);
+  const { entries } = await session.call("queue.get", {});
+  assert.equal(entries.map(({ prompt }) => prompt).join(), "a,b,d");
+});
+
+test("the client knows which prompts and files the server doesn't have yet", async (t) => {
+  const client = connect(t);
+  const session = await newSession(client);
+  const unsent = () => [
+    ...client.unsent.prompts.map(({ prompt }) => prompt),
+    ...client.unsent.files,
+  ];
+  follow(t, session);
+  session.send("hello");
+  session.send(" ");
+  const uploaded = session.upload(new Blob(["x"]), "x.txt");
+  assert.deepEqual(unsent(), ["hello", " ", "x.txt"]);
+  await Promise.all([uploaded, until(session, (view) => phases(view) === "message,refused")]);
+  assert.deepEqual(unsent(), [" "]);
+});
+
+test("a store that was refused is reopened once the session is shared", async (t) => {
+  const admin = connect(t);
+  const guest = connect(t, await admin.call("token.create", { name: "guest", role: "user" }));
+  const session = await newSession(admin);
+  const theirs = guest.session(session.agentSessionId);
+  follow(t, theirs);
+  await until(theirs, ({ status }) => status === "ended");
+  await session.call("session.grant", { name: "guest", level: "view" });
+  theirs.reopen();
+  assert.equal((await until(theirs, isLive)).error, undefined);
+});
