@@ -11,7 +11,11 @@ const assets = join(target, "assets");
 await rm(assets, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: here,
-  entryPoints: { console: "src/main.tsx", "markdown-worker": "src/text/markdown-worker.ts" },
+  entryPoints: {
+    console: "src/main.tsx",
+    "markdown-worker": "src/text/markdown-worker.ts",
+    "pattern-worker": "src/text/pattern-worker.ts",
+  },
   outdir: assets,
   bundle: true,
   minify: true,

@@ -7,7 +7,7 @@ export interface Account {
   online: boolean;
   /** Everything but the runs of tasks. While it is followed, `session_state` arrives. */
   sessions: SessionListStore;
-  signOut: () => Promise<void>;
+  signOut: () => void;
 }
 
 export const AccountContext = createContext<Account | undefined>(undefined);

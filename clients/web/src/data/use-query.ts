@@ -1,8 +1,10 @@
 import { useCallback, useEffect, useReducer, useState } from "react";
 import type { Client, Methods, Params, Result } from "turnkeeper-client";
+import { usePageCount } from "../shell/address";
 import { useAccount } from "./account";
 
 const REST_MS = 500;
+export const LONGEST_PAGE = 1000;
 
 /** Calls `refresh` whenever a result may have changed, and returns the function that stops that. */
 export type Trigger = (client: Client, refresh: () => void) => () => void;
@@ -41,25 +43,33 @@ export function usePages<M extends PagedMethod>(
   trigger?: Trigger,
 ): PagedQuery<Result<M>> {
   const json = JSON.stringify(params);
-  const [wanted, setWanted] = useState({ json, count: 1 });
-  const count = wanted.json === json ? wanted.count : 1;
+  const [count, setCount] = usePageCount();
   const load = useCallback(
-    async (client: Client) => {
-      const pages: Result<M>[] = [];
-      do {
-        const cursor = pages.at(-1)?.nextCursor;
-        pages.push(await client.call(method, { ...(JSON.parse(json) as Params<M>), cursor }));
-      } while (pages.length < count && pages.at(-1)?.nextCursor);
-      return pages;
-    },
+    (client: Client) =>
+      loadPages(client, method, JSON.parse(json) as Params<M>, (pages) => pages.length >= count),
     [method, json, count],
   );
   const query = useLoaded(load, trigger);
-  const loadMore = () => setWanted({ json, count: count + 1 });
+  const loadMore = () => setCount(count + 1);
   return query.data?.at(-1)?.nextCursor ? { ...query, loadMore } : query;
 }
 
-function useLoaded<T>(load: (client: Client) => Promise<T>, trigger?: Trigger): Query<T> {
+/** Every page, unless those so far are enough. */
+export async function loadPages<M extends PagedMethod>(
+  client: Client,
+  method: M,
+  params: Params<M>,
+  areEnough: (pages: Result<M>[]) => boolean = () => false,
+): Promise<Result<M>[]> {
+  const pages: Result<M>[] = [];
+  do {
+    pages.push(await client.call(method, { ...params, cursor: pages.at(-1)?.nextCursor }));
+  } while (pages.at(-1)?.nextCursor && !areEnough(pages));
+  return pages;
+}
+
+/** `load` must stay the same function for as long as it means the same. */
+export function useLoaded<T>(load: (client: Client) => Promise<T>, trigger?: Trigger): Query<T> {
   const { client } = useAccount();
   const [outcome, setOutcome] = useState<{ data?: T; error?: Error; from?: typeof load }>({});
   const [reloads, reload] = useReducer((count: number) => count + 1, 0);

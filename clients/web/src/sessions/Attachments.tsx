@@ -2,7 +2,7 @@ import { Paperclip, X } from "lucide-react";
 import { type Attachment, isStored } from "turnkeeper-client";
 import { OutsideLink } from "../text/OutsideLink";
 import { revealed } from "../text/untrusted";
-import { reporting } from "../ui/Button";
+import { reporting } from "../ui/Toasts";
 import { useSession } from "./context";
 
 interface Props {

@@ -1,9 +1,11 @@
 import { ArrowUp, ListPlus, Paperclip, Pause, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useRef } from "react";
 import type { Attachment, Snapshot } from "turnkeeper-client";
-import { useAccount } from "../data/account";
 import { useKept } from "../data/use-kept";
+import { listed } from "../text/wording";
 import { ActionButton, Button } from "../ui/Button";
+import { Notice } from "../ui/states";
+import { offerUndo } from "../ui/Toasts";
 import { Attachments } from "./Attachments";
 import { useSession } from "./context";
 import { waitOf } from "./standing";
@@ -24,12 +26,10 @@ interface Props {
 
 export function Composer({ snapshot: { running, entries, waiting }, onSend, children }: Props) {
   const { store } = useSession();
-  const { me } = useAccount();
-  const [draft, setDraft] = useKept(`draft/${me.name}/${store.agentSessionId}`, "");
-  const [files, setFiles] = useKept<Attachment[]>(`files/${me.name}/${store.agentSessionId}`, []);
-  const { uploading, attach } = useUploads((file) => setFiles((all) => [...all, file]));
+  const [draft, setDraft] = useKept(`draft/${store.agentSessionId}`, "");
+  const { files, setFiles, attach, uploading, cutOff, forgetCutOff } = useUploads();
   const picker = useRef<HTMLInputElement>(null);
-  const canSend = !!draft.trim() && uploading === 0;
+  const canSend = !!draft.trim() && uploading.length === 0;
   const box = useRef<HTMLTextAreaElement>(null);
   const willWait = !!running || !!waiting || entries.length > 0;
   const isPaused = !!waiting && waitOf(waiting).isPause;
@@ -39,18 +39,26 @@ export function Composer({ snapshot: { running, entries, waiting }, onSend, chil
     onSend(draft, files);
     setFiles([]);
     setDraft("");
+    forgetCutOff();
     box.current?.focus();
+  };
+  const detach = (file: Attachment) => {
+    setFiles(files.filter((each) => each !== file));
+    offerUndo(`Removed ${file.name}.`, () => setFiles((all) => [...all, file]));
   };
   return (
     <div className="composer">
-      <Attachments
-        attachments={files}
-        onRemove={(file) => setFiles(files.filter((each) => each !== file))}
-      />
-      {uploading > 0 && (
+      <Attachments attachments={files} onRemove={detach} />
+      {uploading.length > 0 && (
         <p className="hint" role="status">
-          Uploading…
+          Uploading {listed(uploading)}…
         </p>
+      )}
+      {cutOff.length > 0 && (
+        <Notice tone="warn">
+          <p className="grow">A reload cut off the upload of {listed(cutOff)}. Attach it again.</p>
+          <Button onClick={forgetCutOff}>Dismiss</Button>
+        </Notice>
       )}
       <textarea
         ref={box}
@@ -94,6 +102,7 @@ export function Composer({ snapshot: { running, entries, waiting }, onSend, chil
         {running && (
           <ActionButton
             icon={Square}
+            className={running.cancelling ? "stop stopping" : "stop"}
             run={() =>
               store.call("session.control", { type: "stop", expectedActionId: running.actionId })
             }

@@ -1,8 +1,8 @@
 import type { JsonObject, SessionDetail } from "turnkeeper-client";
 import { useAccount } from "../data/account";
 import { asList, asObject, asText } from "../text/untrusted";
-import { reporting } from "../ui/Button";
 import { Checkbox, type Choices, Field, Select } from "../ui/Field";
+import { reporting } from "../ui/Toasts";
 import { useSession } from "./context";
 
 interface Props {

@@ -43,6 +43,7 @@ export function PermissionsField({ value, onChange }: Props) {
     <>
       <Field
         label="Permissions"
+        name="permissions"
         hint={value === "allow" && "The agent can then run any command without asking."}
       >
         <Select

@@ -33,17 +33,15 @@ interface Props {
   options: Options;
   value: Place;
   onChange: (place: Place) => void;
-  /** What an absent workspace turns into, if not a scratch folder. */
-  defaultWorkspace?: string;
 }
 
-export function PlaceFields({ options: { harnesses }, value, onChange, defaultWorkspace }: Props) {
+export function PlaceFields({ options: { harnesses }, value, onChange }: Props) {
   const named = (name: string) => harnesses.find((each) => each.name === name);
   const { agents = [], workspaces = [] } = named(value.harness) ?? {};
   return (
     <div className="columns">
       {harnesses.length > 1 && (
-        <Field label="Harness">
+        <Field label="Harness" name="harness">
           <Select
             value={value.harness}
             onChange={(name) => onChange(placeOn(named(name), value))}
@@ -54,21 +52,22 @@ export function PlaceFields({ options: { harnesses }, value, onChange, defaultWo
           />
         </Field>
       )}
-      <Field label="Agent">
+      <Field label="Agent" name="agentPreset">
         <Select
           value={value.agentPreset}
           onChange={(agentPreset) => onChange({ ...value, agentPreset })}
           choices={agents.map(({ id, name }) => [id, name ?? id])}
         />
       </Field>
-      <Field label="Workspace" hint={workspaces.find(({ id }) => id === value.workspace)?.path}>
+      <Field
+        label="Workspace"
+        name="workspace"
+        hint={workspaces.find(({ id }) => id === value.workspace)?.path}
+      >
         <Select
           value={value.workspace}
           onChange={(workspace) => onChange({ ...value, workspace })}
-          choices={[
-            ["", defaultWorkspace ? `The default (${defaultWorkspace})` : "A scratch folder"],
-            ...workspaces.map(({ id }) => [id, id] as const),
-          ]}
+          choices={[["", "A scratch folder"], ...workspaces.map(({ id }) => [id, id] as const)]}
         />
       </Field>
     </div>

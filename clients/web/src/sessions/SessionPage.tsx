@@ -1,4 +1,4 @@
-import { useMemo, useRef } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import type { Attachment, Item, SessionDetail } from "turnkeeper-client";
 import { useAccount } from "../data/account";
 import { onSessionChange } from "../data/triggers";
@@ -7,23 +7,24 @@ import { useStore } from "../data/use-store";
 import { paths } from "../shell/routes";
 import { firstLine, sentence } from "../text/wording";
 import { Badge } from "../ui/Badge";
-import { reporting } from "../ui/Button";
 import { Page, PageHeader } from "../ui/Page";
 import { Failure, Loading } from "../ui/states";
+import { reporting } from "../ui/Toasts";
 import { Composer } from "./Composer";
 import { SessionContext } from "./context";
 import { ModelPicker } from "./ModelPicker";
 import { Queue } from "./queue/Queue";
 import { WaitNotice } from "./queue/WaitNotice";
+import { LateAnswers } from "./questions/LateAnswers";
 import { Questions } from "./questions/Questions";
 import { SessionSettings } from "./SessionSettings";
 import { Sharing } from "./Sharing";
-import { nameOf, placeOf, standingOf } from "./standing";
+import { nameOf, placeOf, shortId, standingOf } from "./standing";
 import { Transcript } from "./transcript/Transcript";
 import { Unsent } from "./Unsent";
 import { useMarkSeen } from "./use-mark-seen";
 
-const BACK = { path: paths.sessions, label: "All sessions" };
+export const BACK_TO_SESSIONS = { path: paths.sessions, label: "All sessions" };
 
 const hasStarted = ({ phase }: Item) => phase === "running" || phase === "message";
 
@@ -39,12 +40,14 @@ export function SessionPage({ id }: { id: string }) {
   const canEdit = detail !== undefined && detail.level !== "view";
   const session = useMemo(() => ({ store, canEdit }), [store, canEdit]);
   const transcript = useRef<HTMLDivElement>(null);
+  // Each new detail shows that the session can be seen, perhaps by a share that has just come.
+  useEffect(() => detail && store.reopen(), [store, detail]);
   useMarkSeen(store, canEdit && status === "live" ? detail.lastOutcome : undefined);
 
   const failure = error ?? refusal;
   if (failure || !detail || !queue || status !== "live") {
     return (
-      <Page title="Session" back={BACK}>
+      <Page title="Session" back={BACK_TO_SESSIONS}>
         {failure ? <Failure error={failure} /> : <Loading />}
         <Unsent store={store} items={items} />
       </Page>
@@ -71,6 +74,7 @@ export function SessionPage({ id }: { id: string }) {
         <div className="dock">
           <div className="docked">
             <Questions questions={queue.running?.questions ?? []} />
+            <LateAnswers open={queue.running?.questions ?? []} />
             {queue.waiting && <WaitNotice waiting={queue.waiting} />}
             <Queue items={items.filter((each) => !hasStarted(each))} snapshot={queue} />
           </div>
@@ -102,12 +106,15 @@ function Header({
   return (
     <PageHeader
       title={nameOf(detail)}
-      back={BACK}
+      back={BACK_TO_SESSIONS}
       alert={detail.questions?.length ? standing.label : undefined}
       about={
         <>
           <Badge {...standing} />
-          <span>{placeOf(detail)}</span>
+          <span>
+            <code title="Its name on the command line">{shortId(detail.agentSessionId)}</code>{" "}
+            {placeOf(detail)}
+          </span>
           {detail.mayActUnasked && detail.permissions !== "allow" && (
             <span className="warn" title={sentence(detail.mayActUnasked)}>
               May act without asking

@@ -39,7 +39,7 @@ function Settings({ detail, reload, close }: Props & { close: () => void }) {
         submit={() => store.call("session.update", changes).then(reload).then(close)}
         submitLabel="Save"
       >
-        <Field label="Title">
+        <Field label="Title" name="title">
           <Input maxLength={200} value={title} onChange={(title) => change({ title })} />
         </Field>
         {isOwnerInPerson && (

@@ -1,30 +1,39 @@
 import { MessagesSquare, Plus } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { type Options, type SessionInfo, SessionListStore } from "turnkeeper-client";
 import { useAccount } from "../data/account";
 import { useQuery } from "../data/use-query";
 import { useStore } from "../data/use-store";
+import { useFlag, usePageCount } from "../shell/address";
 import { go, paths } from "../shell/routes";
 import { Badge } from "../ui/Badge";
-import { reporting } from "../ui/Button";
 import { DialogButton } from "../ui/Dialog";
 import { Checkbox, Field, Input } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
 import { Await, Empty, Failure, Loading, More } from "../ui/states";
 import { RelativeTime } from "../ui/Time";
+import { reporting } from "../ui/Toasts";
 import { type Permissions, PermissionsField } from "./PermissionsField";
 import { firstPlace, NoHarness, PlaceFields } from "./PlaceFields";
 import { nameOf, placeOf, standingOf } from "./standing";
 
+const PAGE_LENGTH = 100;
+
 export function SessionsPage() {
   const { client, sessions: withoutRuns } = useAccount();
-  const [withRuns, setWithRuns] = useState(false);
+  const [withRuns, setWithRuns] = useFlag("runs");
+  const [pages, setPages] = usePageCount();
   const list = useMemo(
     () => (withRuns ? new SessionListStore(client) : withoutRuns),
     [withRuns, client, withoutRuns],
   );
   const { status, error, sessions, hasMore } = useStore(list);
+  const loaded = sessions.length;
+  useEffect(() => {
+    if (hasMore && loaded < pages * PAGE_LENGTH) void reporting(list.loadMore());
+  }, [list, hasMore, loaded, pages]);
+  const showMore = () => setPages(Math.floor(loaded / PAGE_LENGTH) + 1);
   const newSession = (
     <DialogButton tone="primary" icon={Plus} text="New session" title="New session">
       {() => <NewSession />}
@@ -47,7 +56,7 @@ export function SessionsPage() {
           <SessionRow key={each.agentSessionId} session={each} />
         ))}
       </ul>
-      <More loadMore={hasMore ? () => reporting(list.loadMore()) : undefined} />
+      <More loadMore={hasMore ? showMore : undefined} />
     </Page>
   );
 }
@@ -98,7 +107,7 @@ function NewSessionForm({ options }: { options: Options }) {
   };
   return (
     <Form submit={create} submitLabel="Create">
-      <Field label="Title" hint="Without one, the first prompt names it.">
+      <Field label="Title" name="title" hint="Without one, the first prompt names it.">
         <Input maxLength={200} value={title} onChange={setTitle} />
       </Field>
       <PlaceFields options={options} value={place} onChange={setPlace} />

@@ -1,6 +1,6 @@
 import { Users, X } from "lucide-react";
 import { useState } from "react";
-import type { SessionDetail, SessionGrant } from "turnkeeper-client";
+import type { Person, SessionDetail, SessionGrant } from "turnkeeper-client";
 import { ActionButton } from "../ui/Button";
 import { DialogButton } from "../ui/Dialog";
 import { Field, Input, Select } from "../ui/Field";
@@ -21,6 +21,12 @@ export function Sharing(props: Props) {
   );
 }
 
+function accessOf({ name, level, role, revoked }: Person, owner: string): string {
+  if (name === owner) return revoked ? "owner, revoked: no access" : "owner";
+  if (revoked) return "revoked: no access";
+  return role === "admin" ? "admin: full access" : `can ${level}`;
+}
+
 function Grants({ detail, reload }: Props) {
   const { store } = useSession();
   const [name, setName] = useState("");
@@ -30,23 +36,24 @@ function Grants({ detail, reload }: Props) {
   return (
     <>
       <ul className="list compact" aria-label="People with access">
-        {Object.entries(detail.grants).map(([name, level]) => (
-          <li key={name}>
-            <span className="grow">{name}</span>
-            <span className="hint">{level === "owner" ? "owner" : `can ${level}`}</span>
-            {level !== "owner" && (
+        {detail.people.map((person) => (
+          <li key={person.name}>
+            <span className="grow">{person.name}</span>
+            <span className="hint">{accessOf(person, detail.owner)}</span>
+            {person.name !== detail.owner && (
               <ActionButton
                 icon={X}
-                label={`Stop sharing with ${name}`}
-                run={() => grant(name, "none")}
+                label={`Stop sharing with ${person.name}`}
+                run={() => grant(person.name, "none")}
               />
             )}
           </li>
         ))}
       </ul>
+      <p className="hint">Admins have full access to every session, whether it is shared or not.</p>
       <Form submit={() => grant(name.trim(), level).then(() => setName(""))} submitLabel="Share">
         <div className="columns">
-          <Field label="Name">
+          <Field label="Name" name="name" refusals={["not_found", "invalid_params"]}>
             <Input required autoCapitalize="none" value={name} onChange={setName} />
           </Field>
           <Field label="Access">

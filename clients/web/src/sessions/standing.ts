@@ -38,6 +38,8 @@ const WAITS: Record<Waiting["reason"], Wait> = {
   ),
 };
 
+export const ASKING: Standing = { label: "Needs an answer", tone: "warn" };
+
 export function waitOf({ reason, until }: Waiting): Wait {
   const wait = WAITS[reason];
   const end = reason === "paused" && until ? ` until ${dateAndTime(until)}` : "";
@@ -50,13 +52,18 @@ export function standingOf({
   runningActionId,
   lastOutcome,
 }: SessionInfo): Standing {
-  if (questions?.length) return { label: "Needs an answer", tone: "warn" };
+  if (questions?.length) return ASKING;
   if (runningActionId && waiting?.reason !== "harnessOffline")
     return { label: "Running", tone: "busy" };
   if (waiting) return waitOf(waiting);
   if (lastOutcome?.state === "failed") return { label: "Failed", tone: "bad" };
   if (lastOutcome?.state === "interrupted") return { label: "Interrupted", tone: "bad" };
   return { label: "Idle", tone: "plain" };
+}
+
+/** The command line shows and takes the same. */
+export function shortId(agentSessionId: string): string {
+  return agentSessionId.slice(0, 8);
 }
 
 export function nameOf({
@@ -66,7 +73,7 @@ export function nameOf({
   agentPreset,
   agentSessionId,
 }: SessionInfo): string {
-  return title?.trim() || taskKey || `${workspace ?? agentPreset} ${agentSessionId.slice(-6)}`;
+  return title?.trim() || taskKey || `${workspace ?? agentPreset} ${shortId(agentSessionId)}`;
 }
 
 export function placeOf({

@@ -1,18 +1,35 @@
-import { useEffect, useEffectEvent, useState } from "react";
-import type { Attachment } from "turnkeeper-client";
-import { reporting } from "../ui/Button";
+import { useEffect, useEffectEvent } from "react";
+import { type Attachment, newId } from "turnkeeper-client";
+import { useKept } from "../data/use-kept";
+import { sentence } from "../text/wording";
+import { toast } from "../ui/Toasts";
 import { useSession } from "./context";
 
-/** Uploads the files that it is given, and any that are dropped on the page. */
-export function useUploads(onUploaded: (attachment: Attachment) => void) {
+interface Upload {
+  id: string;
+  name: string;
+  /** An upload goes on through a visit to another page, and ends with the load that began it. */
+  pageLoad: string;
+}
+
+const THIS_LOAD = newId();
+
+/** The next prompt's files. It uploads those that it is given, and any dropped on the page. */
+export function useUploads() {
   const { store } = useSession();
-  const [uploading, setUploading] = useState(0);
-  const attach = (files: FileList | null) => {
-    for (const file of files ?? []) {
-      setUploading((count) => count + 1);
-      void reporting(store.upload(file, file.name).then(onUploaded)).finally(() =>
-        setUploading((count) => count - 1),
-      );
+  const [files, setFiles] = useKept<Attachment[]>(`files/${store.agentSessionId}`, []);
+  const [begun, setBegun] = useKept<Upload[]>(`uploads/${store.agentSessionId}`, []);
+  const attach = (picked: FileList | null) => {
+    for (const file of picked ?? []) {
+      const upload = { id: newId(), name: file.name, pageLoad: THIS_LOAD };
+      setBegun((all) => [...all, upload]);
+      store
+        .upload(file, file.name)
+        .then((stored) => setFiles((all) => [...all, stored]))
+        .catch((error: Error) =>
+          toast(`${file.name} isn’t attached. ${sentence(error.message)}`, "bad"),
+        )
+        .finally(() => setBegun((all) => all.filter(({ id }) => id !== upload.id)));
     }
   };
 
@@ -27,5 +44,14 @@ export function useUploads(onUploaded: (attachment: Attachment) => void) {
       addEventListener(type, (event) => onDrag(event), { signal: listening.signal });
     return () => listening.abort();
   }, []);
-  return { uploading, attach };
+
+  const isLive = ({ pageLoad }: Upload) => pageLoad === THIS_LOAD;
+  return {
+    files,
+    setFiles,
+    attach,
+    uploading: begun.filter(isLive).map(({ name }) => name),
+    cutOff: begun.filter((each) => !isLive(each)).map(({ name }) => name),
+    forgetCutOff: () => setBegun((all) => all.filter(isLive)),
+  };
 }

@@ -3,7 +3,7 @@ import type { Config, ConfigSet } from "turnkeeper-client";
 import { useAccount } from "../data/account";
 import { useQuery } from "../data/use-query";
 import { LimitFields, limitsToSend, SHARED_LIMITS, type TypedLimits } from "../tasks/LimitFields";
-import { Checkbox, Field, Input, Select } from "../ui/Field";
+import { Checkbox, CheckboxField, Field, Input, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Await } from "../ui/states";
 import { toast } from "../ui/Toasts";
@@ -46,7 +46,7 @@ function DefaultsForm({ loaded }: { loaded: Config }) {
         onChange={setLimits}
       />
       <div className="columns">
-        <Field label="Agent">
+        <Field label="Agent" name="agentPreset">
           <Select
             {...text("agentPreset")}
             choices={[
@@ -55,7 +55,7 @@ function DefaultsForm({ loaded }: { loaded: Config }) {
             ]}
           />
         </Field>
-        <Field label="Workspace">
+        <Field label="Workspace" name="workspace">
           <Select
             {...text("workspace")}
             choices={[
@@ -64,23 +64,24 @@ function DefaultsForm({ loaded }: { loaded: Config }) {
             ]}
           />
         </Field>
-        <Field label="Deadline" hint="A cron expression">
+        <Field label="Deadline" name="defaultDeadline" hint="A cron expression">
           <Input className="mono" {...text("defaultDeadline")} />
         </Field>
       </div>
-      <Field label="Global webhook">
+      <Field label="Global webhook" name="webhook">
         <Input type="url" {...text("webhook")} />
       </Field>
-      <Field label="Inbox folder" hint="An absolute path on the server">
+      <Field label="Inbox folder" name="queueDir" hint="An absolute path on the server">
         <Input className="mono" {...text("queueDir")} />
       </Field>
       {"queueDir" in touched && (
-        <Checkbox
+        <CheckboxField
+          label="Take existing files"
+          name="takeExistingFiles"
+          hint="The files that are already in this folder then run as tasks."
           value={!!touched.takeExistingFiles}
           onChange={(takeExistingFiles) => setTouched({ ...touched, takeExistingFiles })}
-        >
-          Take existing files: run those that are already in this folder as tasks
-        </Checkbox>
+        />
       )}
       <Checkbox
         value={!!now.autoArchive}

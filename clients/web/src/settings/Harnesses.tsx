@@ -77,7 +77,11 @@ function WorkspaceForm({ onAdded }: { onAdded: () => unknown }) {
       submit={() => client.call("workspace.add", { path: path.trim() }).then(onAdded)}
       submitLabel="Add"
     >
-      <Field label="Folder" hint="An absolute path on the server. Its built-in harness offers it.">
+      <Field
+        label="Folder"
+        name="path"
+        hint="An absolute path on the server. Its built-in harness offers it."
+      >
         <Input className="mono" required autoCapitalize="none" value={path} onChange={setPath} />
       </Field>
     </Form>

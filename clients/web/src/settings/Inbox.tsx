@@ -21,8 +21,8 @@ export function Inbox() {
       {({ folder, trusted, problem, rejections }) => (
         <>
           <p>
-            Each <code>.md</code> or <code>.txt</code> file put in <code>{folder}</code> becomes a
-            task. A file {trusted ? "may" : "may not"} set a check or permissions.
+            Each Markdown, text, JSON or YAML file put in <code>{folder}</code> becomes a task. A
+            file {trusted ? "may" : "may not"} set a check or permissions.
           </p>
           {problem && <Notice tone="bad">{sentence(problem)}</Notice>}
           <Section

@@ -1,8 +1,8 @@
 import { LogOut } from "lucide-react";
 import { useState } from "react";
 import { useAccount } from "../data/account";
+import { SignOutButton } from "../shell/SignOutButton";
 import { applyTheme, storedTheme, type Theme } from "../shell/theme";
-import { Button } from "../ui/Button";
 import { Field, Select } from "../ui/Field";
 
 const THEMES = [
@@ -24,9 +24,9 @@ export function ThisBrowser() {
         <p className="grow">
           Signed in as <b>{me.name}</b>, with the role {me.role}.
         </p>
-        <Button icon={LogOut} onClick={() => void signOut()}>
+        <SignOutButton icon={LogOut} signOut={signOut}>
           Sign out
-        </Button>
+        </SignOutButton>
       </div>
       <div className="columns">
         <Field label="Theme">

@@ -1,8 +1,8 @@
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import type { TokenCreate, TokenHolder } from "turnkeeper-client";
+import type { Client, TokenCreate, TokenHolder } from "turnkeeper-client";
 import { useAccount } from "../data/account";
-import { usePages } from "../data/use-query";
+import { loadPages, LONGEST_PAGE, useLoaded, usePages } from "../data/use-query";
 import { counted } from "../text/wording";
 import { Badge } from "../ui/Badge";
 import { ActionButton } from "../ui/Button";
@@ -11,7 +11,7 @@ import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { Field, Input, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Section } from "../ui/Page";
-import { Await, More } from "../ui/states";
+import { Await, More, Notice } from "../ui/states";
 import { RelativeTime } from "../ui/Time";
 import { toast } from "../ui/Toasts";
 
@@ -26,7 +26,7 @@ export function Tokens() {
   const query = usePages("token.list", {});
   const newToken = (
     <DialogButton icon={Plus} text="New token" title="New token">
-      {() => <TokenForm onCreated={query.reload} />}
+      {() => <NewToken onCreated={query.reload} />}
     </DialogButton>
   );
   return (
@@ -93,11 +93,27 @@ function Holder({
   );
 }
 
-function TokenForm({ onCreated }: { onCreated: () => void }) {
+async function loadHolders(client: Client): Promise<TokenHolder[]> {
+  const pages = await loadPages(client, "token.list", { limit: LONGEST_PAGE });
+  return pages.flatMap((page) => page.tokens);
+}
+
+function NewToken({ onCreated }: { onCreated: () => void }) {
+  return (
+    <Await query={useLoaded(loadHolders)}>
+      {(holders) => <TokenForm holders={holders} onCreated={onCreated} />}
+    </Await>
+  );
+}
+
+function TokenForm({ holders, onCreated }: { holders: TokenHolder[]; onCreated: () => void }) {
   const { client } = useAccount();
   const [name, setName] = useState("");
-  const [role, setRole] = useState<TokenCreate["role"]>("user");
-  const [actsFor, setActsFor] = useState("");
+  const [chosenRole, setRole] = useState<TokenCreate["role"]>("user");
+  const [typedPerson, setActsFor] = useState("");
+  const known = holders.find((each) => each.name === name.trim());
+  const role = known?.role ?? chosenRole;
+  const actsFor = known ? (known.actsFor ?? "") : typedPerson;
   const [token, setToken] = useState<string>();
   const create = async () => {
     const person = (role === "bot" && actsFor.trim()) || undefined;
@@ -114,16 +130,31 @@ function TokenForm({ onCreated }: { onCreated: () => void }) {
       </>
     );
   return (
-    <Form submit={create} submitLabel="Create">
-      <Field label="Name">
+    <Form submit={create} submitLabel={known ? `Add a token for ${known.name}` : "Create"}>
+      <Field label="Name" name="name" refusals={["id_conflict"]}>
         <Input required autoCapitalize="none" value={name} onChange={setName} />
       </Field>
-      <Field label="Role">
-        <Select value={role} choices={ROLES} onChange={setRole} />
+      {known && (
+        <Notice tone="warn">
+          <p>
+            The name {known.name}{" "}
+            {known.revokedAt ? "was revoked, and this brings it back" : "exists already"}. It keeps
+            its role, its sessions, its tasks and all that is shared with it, and whoever has the
+            new token gets them. For someone else, choose another name.
+          </p>
+        </Notice>
+      )}
+      <Field label="Role" name="role">
+        <Select disabled={!!known} value={role} choices={ROLES} onChange={setRole} />
       </Field>
       {role === "bot" && (
-        <Field label="Acts for" hint="Optional. The bot gets this person’s sessions and tasks.">
-          <Input autoCapitalize="none" value={actsFor} onChange={setActsFor} />
+        <Field
+          label="Acts for"
+          name="actsFor"
+          refusals={["not_found"]}
+          hint="Optional. The bot gets this person’s sessions and tasks."
+        >
+          <Input autoCapitalize="none" disabled={!!known} value={actsFor} onChange={setActsFor} />
         </Field>
       )}
     </Form>

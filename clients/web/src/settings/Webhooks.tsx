@@ -1,10 +1,10 @@
 import { KeyRound, Webhook } from "lucide-react";
-import { useState } from "react";
 import type { Delivery, SecretChoice } from "turnkeeper-client";
 import { useAccount } from "../data/account";
 import { nowAndThen } from "../data/triggers";
 import { usePages, useQuery } from "../data/use-query";
-import { counted, sentence } from "../text/wording";
+import { useFilter } from "../shell/address";
+import { counted, firstLine, sentence } from "../text/wording";
 import { Badge, type Standing } from "../ui/Badge";
 import { Secret } from "../ui/Copy";
 import { ConfirmButton, DialogButton } from "../ui/Dialog";
@@ -27,7 +27,7 @@ const FILTERS = [
 
 export function Webhooks() {
   const { me } = useAccount();
-  const [state, setState] = useState<Delivery["state"] | "">("");
+  const [state, setState] = useFilter("state", FILTERS);
   const query = usePages("webhook.deliveries", { state: state || undefined }, nowAndThen);
   const secrets = (
     <DialogButton icon={KeyRound} text="Secrets" title="Signing secrets">
@@ -85,9 +85,7 @@ function DeliveryRow({
   return (
     <li>
       <div className="grow">
-        <p className="clipped" title={text}>
-          {text}
-        </p>
+        <p title={text}>{firstLine(text, 160)}</p>
         <div className="facts">
           <code>{type}</code>
           {/* The rest of a chat service's address is a secret, and screens get shared. */}

@@ -1,18 +1,24 @@
-import { useCallback, useEffect, useMemo, useState } from "react";
-import { Client, SessionListStore } from "turnkeeper-client";
+import { useCallback, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { Client, type Item, SessionListStore } from "turnkeeper-client";
 import { AccountContext } from "../data/account";
+import { forgetKept } from "../data/use-kept";
 import { useStore } from "../data/use-store";
 import { Toasts } from "../ui/Toasts";
 import {
   type Credentials,
+  credentialsIn,
   discard,
+  type Farewell,
   onOtherTab,
   socketUrl,
-  storeCredentials,
-  storedCredentials,
+  store,
+  type Stored,
+  stored,
 } from "./credentials";
+import { FAREWELLS } from "./farewells";
 import { Shell } from "./Shell";
 import { Connecting, SignIn } from "./SignIn";
+import { Stranded } from "./Stranded";
 
 interface Visit {
   credentials: Credentials;
@@ -20,64 +26,90 @@ interface Visit {
   sessions: SessionListStore;
 }
 
-type Change = (credentials: Credentials | undefined, why?: string) => void;
+interface Standing {
+  visit?: Visit;
+  farewell?: Farewell;
+}
 
-function begin(credentials: Credentials | undefined): Visit | undefined {
-  if (!credentials) return undefined;
+function standingOf(record: Stored): Standing {
+  const credentials = credentialsIn(record);
+  if (!credentials) return { farewell: record as Farewell | undefined };
   const client = new Client({ url: socketUrl, token: credentials.token });
-  return { credentials, client, sessions: new SessionListStore(client, { ofTasks: false }) };
+  const sessions = new SessionListStore(client, { ofTasks: false });
+  return { visit: { credentials, client, sessions } };
 }
 
 export function App() {
-  const [visit, setVisit] = useState(() => begin(storedCredentials()));
-  const [problem, setProblem] = useState<string>();
-  const change = useCallback<Change>((credentials, why) => {
-    storeCredentials(credentials);
-    setVisit(begin(credentials));
-    setProblem(why);
+  const [{ visit, farewell }, setStanding] = useState(() => standingOf(credentialsIn(stored())));
+  const [stranded, setStranded] = useState<Item[]>([]);
+  const change = useCallback((next: Credentials | Farewell) => {
+    store(next);
+    setStanding(standingOf(next));
   }, []);
-  useEffect(() => onOtherTab(() => setVisit(begin(storedCredentials()))), []);
 
+  /** For an end that this tab didn't choose, and so couldn't warn of. */
+  const beEnded = (next: Stored) => {
+    if (visit && visit.credentials.token === credentialsIn(next)?.token) return;
+    const unsent = visit?.client.unsent.prompts ?? [];
+    if (unsent.length > 0) setStranded(unsent);
+    setStanding(standingOf(next));
+  };
+  const follow = useEffectEvent(() => beEnded(stored()));
+  useEffect(() => onOtherTab(() => follow()), []);
+
+  const onRefused = (why: Farewell) => {
+    // Another tab may have signed out or switched, which is what ended the token.
+    if (credentialsIn(stored())?.token === visit?.credentials.token) store(why);
+    beEnded(stored());
+  };
   return (
     <>
       {visit ? (
-        <SignedIn key={visit.credentials.token} {...visit} onChange={change} />
+        <SignedIn
+          key={visit.credentials.token}
+          {...visit}
+          onChange={change}
+          onRefused={onRefused}
+        />
       ) : (
-        <SignIn problem={problem} onChange={change} />
+        <SignIn farewell={farewell} onChange={change} />
       )}
-      <Toasts />
+      {stranded.length > 0 && <Stranded prompts={stranded} onClosed={() => setStranded([])} />}
+      <Toasts key={`toasts ${visit?.credentials.token}`} />
     </>
   );
 }
 
-function SignedIn({ credentials, client, sessions, onChange }: Visit & { onChange: Change }) {
+interface Props extends Visit {
+  onChange: (next: Credentials | Farewell) => void;
+  onRefused: (why: Farewell) => void;
+}
+
+function SignedIn({ credentials, client, sessions, onChange, onRefused }: Props) {
   const { status, welcome, error } = useStore(client.connection);
   const me = welcome?.principal;
+  const online = status === "online";
+  const refuse = useEffectEvent(onRefused);
   useEffect(() => attend(client), [client]);
   useEffect(() => {
-    if (me?.role === "harness")
-      onChange(undefined, "That token is a harness's. The console takes a person's.");
-    else if (error)
-      onChange(
-        undefined,
-        me
-          ? "You were signed out: your token was revoked."
-          : "The server doesn't accept that token.",
-      );
-  }, [me, error, onChange]);
+    if (me?.role === "harness") refuse(FAREWELLS.harness);
+    else if (error) refuse(me ? FAREWELLS.revoked : FAREWELLS.unknown);
+  }, [me, error]);
 
   const account = useMemo(() => {
-    const signOut = async () => {
-      sessionStorage.clear();
-      onChange(undefined);
-      await discard(credentials);
+    const signOut = () => {
+      forgetKept();
+      onChange(credentials.fromLink ? FAREWELLS.ending : FAREWELLS.forgotten);
+      void discard(credentials).then(() => {
+        if (credentials.fromLink && !credentialsIn(stored())) onChange(FAREWELLS.ended);
+      });
     };
-    return me && { client, me, online: status === "online", sessions, signOut };
-  }, [client, me, status, sessions, credentials, onChange]);
+    return me && { client, me, online, sessions, signOut };
+  }, [client, me, online, sessions, credentials, onChange]);
 
   if (!account) return <Connecting failing={status === "offline"} />;
   const replace = (next: Credentials) => {
-    void account.signOut();
+    account.signOut();
     onChange(next);
   };
   return (
@@ -91,11 +123,13 @@ function SignedIn({ credentials, client, sessions, onChange }: Visit & { onChang
 function attend(client: Client): () => void {
   const listening = new AbortController();
   const { signal } = listening;
+  const warnOfLoss = (event: Event) => {
+    const { prompts, files } = client.unsent;
+    if (prompts.length + files.length > 0) event.preventDefault();
+  };
   addEventListener("online", () => client.wake(), { signal });
   addEventListener("visibilitychange", () => document.hidden || client.wake(), { signal });
-  addEventListener("beforeunload", (event) => client.hasUnsentPrompts && event.preventDefault(), {
-    signal,
-  });
+  addEventListener("beforeunload", warnOfLoss, { signal });
   return () => {
     listening.abort();
     client.close();

@@ -6,6 +6,7 @@ import { Loading } from "../ui/states";
 import { toast } from "../ui/Toasts";
 import { type Credentials, discard, nameBehind, redeem } from "./credentials";
 import { paths } from "./routes";
+import { SignOutButton } from "./SignOutButton";
 
 interface Props {
   code: string;
@@ -44,7 +45,7 @@ export function SecondSignIn({ code, onSwitch }: Props) {
         <Button tone="primary" onClick={() => decline(other.credentials)}>
           Stay as {me.name}
         </Button>
-        <Button onClick={accept}>Switch to {other.name}</Button>
+        <SignOutButton signOut={accept}>Switch to {other.name}</SignOutButton>
       </div>
     </Page>
   );

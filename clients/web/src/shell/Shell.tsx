@@ -1,8 +1,8 @@
 import { CalendarClock, MessagesSquare, Settings, Sunrise, WifiOff } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { useEffect, useLayoutEffect, useRef } from "react";
 import { useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
-import { SessionPage } from "../sessions/SessionPage";
+import { SessionByName } from "../sessions/SessionByName";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { nameOf, standingOf } from "../sessions/standing";
 import { SettingsPage } from "../settings/SettingsPage";
@@ -14,8 +14,10 @@ import { Dot } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
 import { Page } from "../ui/Page";
 import { Empty, Failure } from "../ui/states";
+import { useArrival } from "./address";
 import type { Credentials } from "./credentials";
 import { holdFocus } from "./focus";
+import { holdPlace } from "./place";
 import { paths, useRoute } from "./routes";
 import { SecondSignIn } from "./SecondSignIn";
 
@@ -33,7 +35,9 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
   const [page = "", subject = ""] = route;
   const main = useRef<HTMLElement>(null);
   const shell = useRef<HTMLDivElement>(null);
+  const arrival = useArrival();
   useEffect(() => holdFocus(shell.current!), []);
+  useLayoutEffect(() => holdPlace(main.current!), [arrival]);
   return (
     <div className="shell" ref={shell}>
       <button className="skip button" onClick={() => main.current?.focus()}>
@@ -63,7 +67,7 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
 
 function pageFor([page = "", subject, view, runId]: string[]) {
   if (page === "") return <DigestPage />;
-  if (page === "sessions") return subject ? <SessionPage id={subject} /> : <SessionsPage />;
+  if (page === "sessions") return subject ? <SessionByName name={subject} /> : <SessionsPage />;
   if (page === "new-task") return <TaskFormPage />;
   if (page === "tasks" && !subject) return <BoardPage />;
   if (page === "tasks" && view === "edit") return <TaskFormPage taskKey={subject} />;

@@ -3,32 +3,34 @@ import { TurnkeeperError } from "turnkeeper-client";
 import { sentence } from "../text/wording";
 import { Field } from "../ui/Field";
 import { Loading, Notice } from "../ui/states";
-import { type Credentials, redeem } from "./credentials";
+import { type Credentials, type Farewell, redeem } from "./credentials";
 import { paths, useRoute } from "./routes";
 
 interface Props {
-  problem?: string;
-  onChange: (credentials: Credentials | undefined, why?: string) => void;
+  farewell?: Farewell;
+  onChange: (next: Credentials | Farewell) => void;
 }
 
-export function SignIn({ problem, onChange }: Props) {
+export function SignIn({ farewell, onChange }: Props) {
   const [page, code] = useRoute();
   const [token, setToken] = useState("");
   const hasLink = page === "sign-in" && !!code;
 
   useEffect(() => {
     if (!hasLink) return;
-    const leave = (credentials?: Credentials, why?: string) => {
+    const leave = (next: Credentials | Farewell) => {
       location.replace(paths.digest);
-      onChange(credentials, why);
+      onChange(next);
     };
-    redeem(code).then(leave, async (error: Error) => leave(undefined, await explain(error)));
+    redeem(code).then(leave, async (error: Error) =>
+      leave({ text: await explain(error), tone: "bad" }),
+    );
   }, [hasLink, code, onChange]);
 
   if (hasLink) return <Connecting failing={false} />;
   return (
     <Gate>
-      {problem && <Notice tone="bad">{problem}</Notice>}
+      {farewell && <Notice tone={farewell.tone}>{farewell.text}</Notice>}
       <p>
         Run <code>turnkeeper open</code> for a link that signs this browser in, or paste a token.
       </p>

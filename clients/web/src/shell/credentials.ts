@@ -1,4 +1,5 @@
 import { Client, redeemSignInCode } from "turnkeeper-client";
+import type { Tone } from "../ui/Badge";
 
 export interface Credentials {
   token: string;
@@ -6,17 +7,29 @@ export interface Credentials {
   fromLink: boolean;
 }
 
+/** Why a browser is signed out, for its sign-in page. */
+export interface Farewell {
+  text: string;
+  tone: Tone;
+}
+
 const KEY = "turnkeeper.credentials";
 
 export const socketUrl = new URL("rpc", document.baseURI).href.replace(/^http/, "ws");
 
-export function storedCredentials(): Credentials | undefined {
-  return (JSON.parse(localStorage.getItem(KEY) ?? "null") as Credentials | null) ?? undefined;
+/** All tabs share one record, so that the first to learn why it is signed out tells the rest. */
+export type Stored = Credentials | Farewell | undefined;
+
+export function stored(): Stored {
+  return (JSON.parse(localStorage.getItem(KEY) ?? "null") as Stored | null) ?? undefined;
 }
 
-export function storeCredentials(credentials: Credentials | undefined): void {
-  if (credentials) localStorage.setItem(KEY, JSON.stringify(credentials));
-  else localStorage.removeItem(KEY);
+export function store(next: Credentials | Farewell): void {
+  localStorage.setItem(KEY, JSON.stringify(next));
+}
+
+export function credentialsIn(record: Stored): Credentials | undefined {
+  return record && "token" in record ? record : undefined;
 }
 
 /** Calls back when another tab signs in or out. */

@@ -1,4 +1,5 @@
-import { useMemo, useSyncExternalStore } from "react";
+import { useMemo } from "react";
+import { usePath } from "./address";
 
 /** The server writes three of these in its links: see `turnkeeper_protocol/console.py`. */
 export const paths = {
@@ -19,17 +20,12 @@ export function go(path: string): void {
 
 /** The parts of the address after `#/`. */
 export function useRoute(): string[] {
-  const hash = useSyncExternalStore(onHashChange, () => location.hash);
+  const path = usePath();
   return useMemo(() => {
     try {
-      return hash.split("/").slice(1).map(decodeURIComponent);
+      return path.split("/").slice(1).map(decodeURIComponent);
     } catch {
-      return [hash];
+      return [path];
     }
-  }, [hash]);
-}
-
-function onHashChange(listener: () => void): () => void {
-  addEventListener("hashchange", listener);
-  return () => removeEventListener("hashchange", listener);
+  }, [path]);
 }

@@ -1,36 +1,31 @@
-import { Archive, CalendarClock, Plus } from "lucide-react";
-import { useState } from "react";
+import { CalendarClock, Plus } from "lucide-react";
 import type { TaskInfo } from "turnkeeper-client";
-import { useAccount } from "../data/account";
 import { onTaskChange } from "../data/triggers";
 import { usePages, useQuery } from "../data/use-query";
+import { useFilter, useFlag } from "../shell/address";
 import { paths } from "../shell/routes";
-import { counted, dateAndTime } from "../text/wording";
-import { Badge, Dot } from "../ui/Badge";
-import { ActionButton } from "../ui/Button";
-import { Checkbox, Input, Select, toggled } from "../ui/Field";
+import { Checkbox, Input, Select } from "../ui/Field";
 import { Page } from "../ui/Page";
 import { Await, Empty, More } from "../ui/states";
-import { toast } from "../ui/Toasts";
-import { Outlook } from "./Outlook";
-import { standingOfRun, STATUSES } from "./standing";
+import { Board } from "./Board";
+import { STATUSES } from "./standing";
 
-const RUNS_SHOWN = 10;
 const STATUS_CHOICES = Object.entries(STATUSES).map(
   ([status, { label }]) => [status as TaskInfo["status"], label] as const,
 );
 
 export function BoardPage() {
-  const [search, setSearch] = useState("");
-  const [status, setStatus] = useState<TaskInfo["status"] | "">("");
-  const [workspace, setWorkspace] = useState("");
-  const [archived, setArchived] = useState(false);
+  const [search, setSearch] = useFilter("search");
+  const [status, setStatus] = useFilter("status", STATUS_CHOICES);
+  const [workspace, setWorkspace] = useFilter("workspace");
+  const [archived, setArchived] = useFlag("archived");
   const filters = {
     search: search.trim() || undefined,
     status: status || undefined,
     workspace: workspace || undefined,
   };
-  const query = usePages("task.list", { ...filters, archived }, onTaskChange);
+  const params = { ...filters, archived };
+  const query = usePages("task.list", params, onTaskChange);
   const workspaces =
     useQuery("options.get", {}).data?.workspaces.map(({ workspaceId: id }) => [id, id] as const) ??
     [];
@@ -74,7 +69,12 @@ export function BoardPage() {
       <Await query={query}>
         {(pages) => {
           const tasks = pages.flatMap((page) => page.tasks);
-          if (tasks.length > 0) return <Board tasks={tasks} />;
+          const total = pages.at(-1)?.total ?? 0;
+          // Other filters start a new selection, so that no task is archived while it is hidden.
+          if (tasks.length > 0)
+            return (
+              <Board key={JSON.stringify(params)} tasks={tasks} total={total} filters={params} />
+            );
           if (Object.values(filters).some(Boolean)) return <Empty title="No task matches" />;
           return (
             <Empty title="No tasks yet" icon={CalendarClock}>
@@ -88,76 +88,5 @@ export function BoardPage() {
       </Await>
       <More loadMore={query.loadMore} />
     </Page>
-  );
-}
-
-function Board({ tasks }: { tasks: TaskInfo[] }) {
-  const { client } = useAccount();
-  const [ticked, setTicked] = useState<string[]>([]);
-  const archivable = tasks
-    .filter((task) => task.status !== "running" && !task.archivedAt)
-    .map(({ key }) => key);
-  // A task that a filter has hidden since it was ticked is left alone.
-  const keys = ticked.filter((key) => archivable.includes(key));
-
-  const archive = async () => {
-    const { results = [] } = await client.call("task.archive", { keys });
-    const refused = results.filter(({ ok }) => !ok);
-    setTicked(refused.map(({ key }) => key));
-    toast(`Archived ${counted(results.length - refused.length, "task")}.`);
-    if (refused[0]) toast(`${counted(refused.length, "task")} stayed: ${refused[0].error}.`, "bad");
-  };
-  return (
-    <>
-      <div className="row batch">
-        <Checkbox
-          value={keys.length > 0 && keys.length === archivable.length}
-          onChange={(all) => setTicked(all ? archivable : [])}
-        >
-          Select all
-        </Checkbox>
-        {keys.length > 0 && (
-          <ActionButton icon={Archive} run={archive}>
-            Archive {counted(keys.length, "task")}
-          </ActionButton>
-        )}
-      </div>
-      <ul className="list" aria-label="Tasks">
-        {tasks.map((task) => (
-          <li key={task.key}>
-            <Checkbox
-              aria-label={`Select ${task.key}`}
-              disabled={!archivable.includes(task.key)}
-              value={keys.includes(task.key)}
-              onChange={(on) => setTicked(toggled(ticked, task.key, on))}
-            />
-            <div className="grow">
-              <a className="row-link clipped" href={paths.task(task.key)}>
-                {task.key}
-              </a>
-              <p className="clipped">{task.heading}</p>
-              <div className="facts">
-                <Outlook task={task} />
-              </div>
-            </div>
-            <div className="standing">
-              <Badge {...STATUSES[task.status]} />
-              <span className="dots">
-                {task.executions.slice(-RUNS_SHOWN).map((run) => {
-                  const { label, tone } = standingOfRun(run);
-                  return (
-                    <Dot
-                      key={run.id}
-                      tone={tone}
-                      label={`${label}, ${dateAndTime(run.startedAt)}`}
-                    />
-                  );
-                })}
-              </span>
-            </div>
-          </li>
-        ))}
-      </ul>
-    </>
   );
 }

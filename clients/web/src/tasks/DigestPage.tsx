@@ -1,8 +1,9 @@
 import { CircleAlert, Sunrise } from "lucide-react";
-import { useState } from "react";
-import type { Attention, Digest, PromptDigest, RunDigest, Totals } from "turnkeeper-client";
+import { useCallback } from "react";
+import type { Attention, Client, Digest, PromptDigest, RunDigest, Totals } from "turnkeeper-client";
 import { onAnyChange } from "../data/triggers";
-import { useQuery } from "../data/use-query";
+import { useLoaded } from "../data/use-query";
+import { useFilter } from "../shell/address";
 import { paths } from "../shell/routes";
 import { Markdown } from "../text/Markdown";
 import { cost, counted, firstLine, sentence } from "../text/wording";
@@ -15,12 +16,12 @@ import { Await, Empty } from "../ui/states";
 import { RelativeTime, Time } from "../ui/Time";
 import { isPerson, useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
-import { nameOf } from "../sessions/standing";
+import { nameOf, shortId } from "../sessions/standing";
 import { factsOf, standingOfRun, STATUSES } from "./standing";
 
 const DAY_MS = 24 * 3600 * 1000;
 const PERIODS = [
-  ["1", "Last 24 hours"],
+  ["", "Last 24 hours"],
   ["3", "Last 3 days"],
   ["7", "Last 7 days"],
 ] as const;
@@ -33,10 +34,15 @@ const OUTCOMES: Record<PromptDigest["state"], Standing> = {
 };
 
 export function DigestPage() {
-  const [{ days, since }, setPeriod] = useState<{ days: string; since?: string }>({ days: "1" });
-  const query = useQuery("digest.get", { since }, onAnyChange);
-  const choose = (days: string) =>
-    setPeriod({ days, since: new Date(Date.now() - Number(days) * DAY_MS).toISOString() });
+  const [days, choose] = useFilter("days", PERIODS);
+  const load = useCallback(
+    (client: Client) => {
+      const since = days ? new Date(Date.now() - Number(days) * DAY_MS).toISOString() : undefined;
+      return client.call("digest.get", { since });
+    },
+    [days],
+  );
+  const query = useLoaded(load, onAnyChange);
   return (
     <Page
       title="Digest"
@@ -132,12 +138,12 @@ function useSessionName(id: string | undefined): string | undefined {
 }
 
 function Need({ need, onDismissed }: { need: Attention; onDismissed: () => void }) {
-  const { kind, text, agentSessionId, key, id } = need;
+  const { kind, text, agentSessionId, key, id, at } = need;
   const { client, me } = useAccount();
   const sessionName = useSessionName(agentSessionId);
   const [path, name] =
     agentSessionId && kind !== "run"
-      ? [paths.session(agentSessionId), key ?? sessionName ?? "A session"]
+      ? [paths.session(agentSessionId), key ?? sessionName ?? `Session ${shortId(agentSessionId)}`]
       : key !== undefined
         ? [paths.task(key), key]
         : kind === "inbox"
@@ -151,6 +157,11 @@ function Need({ need, onDismissed }: { need: Attention; onDismissed: () => void 
           {name}
         </a>
         <p className="hint">{sentence(text)}</p>
+        {at && (
+          <p className="hint">
+            <Time at={at} />
+          </p>
+        )}
       </div>
       {id && isPerson(me) && (
         <ActionButton
@@ -168,7 +179,7 @@ function Run({ run }: { run: RunDigest }) {
   return (
     <li className="ending">
       <div className="row">
-        <a className="grow strong clipped" href={paths.run(run.key, run.id)}>
+        <a className="grow strong" href={paths.run(run.key, run.id)}>
           {run.key}
         </a>
         <Badge {...standingOfRun(run)} />
@@ -189,8 +200,8 @@ function Prompt({ prompt }: { prompt: PromptDigest }) {
   return (
     <li className="ending">
       <div className="row">
-        <a className="grow strong clipped" href={paths.session(prompt.agentSessionId)}>
-          {firstLine(prompt.prompt, 200) || "Compact the context"}
+        <a className="grow strong" href={paths.session(prompt.agentSessionId)}>
+          {firstLine(prompt.prompt) || "Compact the context"}
         </a>
         <Badge {...OUTCOMES[prompt.state]} />
       </div>
@@ -212,7 +223,7 @@ function Outcome({ error, reply }: { error?: string; reply: string }) {
         <Disclosure
           className="last-reply"
           summary={
-            <span className="clipped">{firstLine(reply, 200).replace(/^#+ |\*\*|`/g, "")}</span>
+            <span className="grow">{firstLine(reply.replace(/^#+ |\*\*|`/g, ""), 120)}</span>
           }
         >
           <Markdown text={reply} />

@@ -4,13 +4,13 @@ const MINUTE_MS = 60_000;
 
 interface Limit {
   label: string;
-  min: number;
+  min?: number;
   max?: number;
   /** How many of the wire's units make one of the form's. Such a field takes fractions. */
   unit?: number;
 }
 
-const LIMITS = {
+export const LIMITS = {
   maxConcurrent: { label: "Tasks running at once", min: 1, max: 1000 },
   priority: { label: "Priority (10 goes first)", min: 1, max: 10 },
   maxGoalRounds: { label: "Rounds in all", min: 1, max: 100 },
@@ -18,12 +18,12 @@ const LIMITS = {
   stallThreshold: { label: "Rounds without a tool call", min: 1, max: 100 },
   maxAttempts: { label: "Failures in a row", min: 1, max: 10 },
   unknownThreshold: { label: "Harness away (times 10 s)", min: 1, max: 100 },
-  timeoutMs: { label: "Time limit (minutes)", min: 0, unit: MINUTE_MS },
-  questionTimeoutMs: { label: "Wait for an answer (minutes)", min: 0, unit: MINUTE_MS },
-  maxCostUsd: { label: "Cost limit (USD)", min: 0, unit: 1 },
+  timeoutMs: { label: "Time limit (minutes)", unit: MINUTE_MS },
+  questionTimeoutMs: { label: "Wait for an answer (minutes)", unit: MINUTE_MS },
+  maxCostUsd: { label: "Cost limit (USD)", unit: 1 },
 } satisfies Record<string, Limit>;
 
-type LimitName = keyof typeof LIMITS;
+export type LimitName = keyof typeof LIMITS;
 
 /** The limits that have been typed in, as typed. An empty one goes back to its default. */
 export type TypedLimits = Partial<Record<LimitName, string>>;
@@ -36,6 +36,11 @@ export const SHARED_LIMITS = [
   "maxAttempts",
   "unknownThreshold",
 ] as const;
+
+export function limitAsTyped(name: LimitName, value: number | undefined): string {
+  const { unit = 1 }: Limit = LIMITS[name];
+  return value === undefined ? "" : String(value / unit);
+}
 
 export function limitsToSend(typed: TypedLimits): Partial<Record<LimitName, number | null>> {
   const values = Object.entries(typed).map(([name, text]) => {
@@ -50,7 +55,7 @@ export function limitsToSend(typed: TypedLimits): Partial<Record<LimitName, numb
 
 interface Props {
   names: readonly LimitName[];
-  current: Partial<Record<LimitName, number>>;
+  current?: Partial<Record<LimitName, number>>;
   typed: TypedLimits;
   onChange: (typed: TypedLimits) => void;
 }
@@ -60,17 +65,15 @@ export function LimitFields({ names, current, typed, onChange }: Props) {
     <div className="columns">
       {names.map((name) => {
         const { label, min, max, unit }: Limit = LIMITS[name];
-        const value =
-          typed[name] ?? (current[name] === undefined ? "" : String(current[name] / (unit ?? 1)));
         return (
-          <Field key={name} label={label}>
+          <Field key={name} label={label} name={name} unit={unit}>
             <Input
               type="number"
               min={min}
               max={max}
               step={unit ? "any" : 1}
               placeholder="Default"
-              value={value}
+              value={typed[name] ?? limitAsTyped(name, current?.[name])}
               onChange={(text) => onChange({ ...typed, [name]: text })}
             />
           </Field>

@@ -1,7 +1,7 @@
-import type { TaskUpdate } from "turnkeeper-client";
 import { Button } from "../ui/Button";
+import type { TaskValues } from "./task-values";
 
-type Choice = Pick<TaskUpdate, "permissions" | "isolation">;
+type Choice = Partial<Pick<TaskValues, "permissions" | "isolation">>;
 
 /** For a task that would ask about everything, with nobody there to answer. */
 export function NightChoices(props: { hasWorkspace: boolean; choose: (choice: Choice) => void }) {

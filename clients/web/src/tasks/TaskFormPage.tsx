@@ -1,22 +1,26 @@
-import type { Config, Options, TaskInfo, TaskUpdate } from "turnkeeper-client";
+import type { Config, Options, TaskInfo } from "turnkeeper-client";
 import { isPerson, useAccount } from "../data/account";
-import { useKept } from "../data/use-kept";
+import { onTaskChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { PermissionsField } from "../sessions/PermissionsField";
-import { firstPlace, NoHarness, type Place, PlaceFields } from "../sessions/PlaceFields";
+import { NoHarness, PlaceFields } from "../sessions/PlaceFields";
 import { UnaskedNotice } from "../sessions/UnaskedNotice";
 import { go, paths } from "../shell/routes";
+import { listed } from "../text/wording";
 import { Button } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Checkbox, Field, Input, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
 import { Await } from "../ui/states";
-import { LimitFields, limitsToSend, SHARED_LIMITS, type TypedLimits } from "./LimitFields";
+import { discardChanges, DraftNotices } from "./DraftNotices";
+import { LimitFields } from "./LimitFields";
 import { NightChoices } from "./NightChoices";
-import { type When, WhenFields, whenOf, whenToSend } from "./WhenFields";
+import { LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
+import { useTaskDraft } from "./use-task-draft";
+import { refusePastTime, startsAtOnce } from "./when";
+import { WhenFields } from "./WhenFields";
 
-const LIMITS = [...SHARED_LIMITS, "timeoutMs", "questionTimeoutMs", "maxCostUsd"] as const;
 const MISSED = [
   ["once", "Make up the latest"],
   ["skip", "Skip them"],
@@ -57,102 +61,92 @@ interface Props {
 
 function Existing({ taskKey: key, ...rest }: Props & { taskKey: string }) {
   return (
-    <Await query={useQuery("task.get", { key })}>
+    <Await query={useQuery("task.get", { key }, onTaskChange)}>
       {({ task }) => <TaskForm {...rest} task={task} />}
     </Await>
   );
 }
 
-interface Draft {
-  touched?: Partial<TaskUpdate>;
-  limits?: TypedLimits;
-  when?: When;
-  place?: Place;
-}
-
-/** It sends only the fields that were touched, so that the others go on following the defaults. */
 function TaskForm({ options, config, task }: Props) {
   const { client, me } = useAccount();
-  const draftKey = `task/${me.name}/${task?.key ?? ""}`;
-  const [draft, setDraft] = useKept<Draft>(draftKey, {});
-  const { touched = {}, limits = {}, when = whenOf(task) } = draft;
-  const place = draft.place ?? (task ? undefined : firstPlace(options, config));
-  const change = (fields: Draft) => setDraft({ ...draft, ...fields });
-  const shownPlace = place ?? {
-    harness: task?.harness ?? "",
-    agentPreset: task?.agent ?? "",
-    workspace: task?.workspace ?? "",
-  };
-  const now = { autoArchive: config.autoArchive, ...task, content: task?.body, ...touched };
-  const { key = "", content = "" } = now;
+  const saved = valuesOf(task, config, options);
+  const draft = useTaskDraft(task?.key, saved);
+  const { values, changes, change } = draft;
 
-  const harness = options.harnesses.find(({ name }) => name === shownPlace.harness);
-  const agent = harness?.agents.find(({ id }) => id === shownPlace.agentPreset);
-  const workspace = harness?.workspaces.find(({ id }) => id === shownPlace.workspace);
-  const policy = now.permissions ?? workspace?.permissions ?? "ask";
+  const harness = options.harnesses.find(({ name }) => name === values.harness);
+  const agent = harness?.agents.find(({ id }) => id === values.agentPreset);
+  const workspace = harness?.workspaces.find(({ id }) => id === values.workspace);
+  const policy = values.permissions ?? workspace?.permissions ?? "ask";
 
-  const touch = (fields: typeof touched) => change({ touched: { ...touched, ...fields } });
-  const optionalText = (name: "check" | "deadline" | "webhook") => ({
-    value: now[name] ?? "",
+  const text = (name: "key" | "check" | "deadline" | "webhook") => ({
+    value: values[name],
     autoCapitalize: "none",
-    onChange: (text: string) => touch({ [name]: text || null }),
+    onChange: (typed: string) => change({ [name]: typed }),
   });
+  const refuseConflicts = async (key: string) => {
+    // Afresh, since the page hears of a change only a moment later.
+    const { task: current } = await client.call("task.get", { key });
+    const labels = draft
+      .conflictsWith(valuesOf(current, config, options))
+      .map((name) => LABELS[name]);
+    if (labels.length > 0)
+      throw new Error(`${listed(labels)} changed since your edit. Choose above what to keep`);
+  };
   const save = async () => {
-    const fields = {
-      ...touched,
-      ...limitsToSend(limits),
-      ...whenToSend(when, task && whenOf(task)),
-      ...(place && { ...place, workspace: place.workspace || null }),
-      key: task?.key ?? key.trim(),
-    };
+    if (task) await refuseConflicts(task.key);
+    await refusePastTime(client, values, task);
+    const fields = toSend(values, changes, task);
     await (task
       ? client.call("task.update", fields)
-      : client.call("task.create", { ...fields, content }));
-    sessionStorage.removeItem(draftKey);
+      : client.call("task.create", { ...fields, content: values.content }));
+    draft.discard();
     go(paths.task(fields.key));
   };
   return (
     <Form
       submit={save}
-      submitLabel={task ? "Save" : when.mode === "now" ? "Create and run" : "Create"}
+      submitLabel={`${task ? "Save" : "Create"}${startsAtOnce(values, task) ? " and run" : ""}`}
       otherButtons={
-        Object.keys(draft).length > 0 && (
-          <Button tone="quiet" onClick={() => setDraft({})}>
+        Object.keys(changes).length > 0 && (
+          <Button tone="quiet" onClick={() => discardChanges(draft)}>
             Discard changes
           </Button>
         )
       }
     >
+      <DraftNotices draft={draft} saved={saved} />
       {!task && (
-        <Field label="Key" hint="A short name that no other task has.">
-          <Input
-            required
-            maxLength={200}
-            autoCapitalize="none"
-            value={key}
-            onChange={(key) => touch({ key })}
-          />
+        <Field
+          label={LABELS.key}
+          name="key"
+          refusals={["task_exists"]}
+          hint="A short name that no other task has."
+        >
+          <Input required maxLength={200} {...text("key")} />
         </Field>
       )}
-      <Field label="What to do">
+      <Field label={LABELS.content} name="content" refusals={["empty_prompt", "too_large"]}>
         <textarea
           className="tall"
           required
-          value={content}
-          onChange={(event) => touch({ content: event.target.value })}
+          value={values.content}
+          onChange={(event) => change({ content: event.target.value })}
         />
       </Field>
-      <WhenFields value={when} onChange={(when) => change({ when })} />
+      <WhenFields value={values} onChange={change} />
       <PlaceFields
         options={options}
-        value={shownPlace}
-        onChange={(place) => change({ place })}
-        defaultWorkspace={config.workspace}
+        value={{
+          harness: values.harness,
+          agentPreset: values.agentPreset,
+          workspace: values.workspace,
+        }}
+        onChange={(place) => change(place.workspace ? place : { ...place, isolation: "none" })}
       />
-      {(!!shownPlace.workspace || now.isolation === "worktree") && (
+      {!!values.workspace && (
         <Checkbox
-          value={now.isolation === "worktree"}
-          onChange={(on) => touch({ isolation: on ? "worktree" : "none" })}
+          value={values.isolation === "worktree"}
+          onChange={(on) => change({ isolation: on ? "worktree" : "none" })}
         >
           Give each run its own git worktree and branch
         </Checkbox>
@@ -160,50 +154,51 @@ function TaskForm({ options, config, task }: Props) {
       {isPerson(me) && (
         <>
           <PermissionsField
-            value={now.permissions ?? undefined}
-            onChange={(permissions) => touch({ permissions })}
+            value={values.permissions}
+            onChange={(permissions) => change({ permissions })}
           />
-          {policy === "ask" && <NightChoices hasWorkspace={!!workspace} choose={touch} />}
+          {policy === "ask" && <NightChoices hasWorkspace={!!workspace} choose={change} />}
           {agent && !agent.asks && policy !== "allow" && <UnaskedNotice />}
           {agent?.sandbox === "off" && (
-            <Checkbox
-              value={!!now.sandbox}
-              onChange={(on) => touch({ sandbox: on ? "basic" : null })}
-            >
+            <Checkbox value={values.sandbox} onChange={(sandbox) => change({ sandbox })}>
               Use the sandbox, although the harness has it off
             </Checkbox>
           )}
           <Field
-            label="Check"
+            label={LABELS.check}
+            name="check"
             hint="A bash command, such as make test. A run is done only if it passes."
           >
-            <Input className="mono" {...optionalText("check")} />
+            <Input className="mono" {...text("check")} />
           </Field>
         </>
       )}
-      <Disclosure summary="Limits and other options">
+      <Disclosure summary="Limits and other options" keepsContent>
         <LimitFields
-          names={LIMITS}
-          current={task ?? config}
-          typed={limits}
-          onChange={(limits) => change({ limits })}
+          names={TASK_LIMITS}
+          typed={Object.fromEntries(TASK_LIMITS.map((name) => [name, values[name]]))}
+          onChange={change}
         />
         <div className="columns">
-          <Field label="Deadline" hint="A cron expression. Its first match stops a run.">
-            <Input className="mono" {...optionalText("deadline")} />
+          <Field
+            label={LABELS.deadline}
+            name="deadline"
+            hint={`A cron expression, in ${values.timezone}. Its first match stops a run.`}
+          >
+            <Input className="mono" {...text("deadline")} />
           </Field>
-          <Field label="Webhook" hint="Each ending is posted there.">
-            <Input type="url" {...optionalText("webhook")} />
+          <Field label={LABELS.webhook} name="webhook" hint="Each ending is posted there.">
+            <Input type="url" {...text("webhook")} />
           </Field>
-          <Field label="Runs missed in downtime">
+          <Field label={LABELS.missed}>
             <Select
-              value={now.missed ?? "once"}
+              value={values.missed}
               choices={MISSED}
-              onChange={(missed) => touch({ missed })}
+              onChange={(missed) => change({ missed })}
             />
           </Field>
         </div>
-        <Checkbox value={!!now.autoArchive} onChange={(autoArchive) => touch({ autoArchive })}>
+        <Checkbox value={values.autoArchive} onChange={(autoArchive) => change({ autoArchive })}>
           Archive a one-off task when it is done
         </Checkbox>
       </Disclosure>

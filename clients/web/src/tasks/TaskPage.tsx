@@ -1,46 +1,47 @@
-import {
-  Archive,
-  ArchiveRestore,
-  MessagesSquare,
-  Pause,
-  Pencil,
-  Play,
-  Square,
-  Trash2,
-} from "lucide-react";
+import { MessagesSquare } from "lucide-react";
+import { useEffect, useRef } from "react";
 import type { Execution, TaskInfo } from "turnkeeper-client";
-import { useAccount } from "../data/account";
 import { onTaskChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { permissionsInWords } from "../sessions/PermissionsField";
-import { placeOf } from "../sessions/standing";
-import { go, paths } from "../shell/routes";
+import { ASKING, placeOf } from "../sessions/standing";
+import { paths } from "../shell/routes";
 import { CodeBlock, Markdown } from "../text/Markdown";
-import { counted, duration, sentence } from "../text/wording";
+import { revealed } from "../text/untrusted";
+import { counted, duration, firstLine, sentence } from "../text/wording";
 import { Badge } from "../ui/Badge";
-import { ActionButton } from "../ui/Button";
-import { ConfirmButton } from "../ui/Dialog";
 import { Disclosure } from "../ui/Disclosure";
 import { Page, Section } from "../ui/Page";
 import { Await, Loading, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Outlook } from "./Outlook";
-import { factsOf, standingOfRun, STATUSES } from "./standing";
-import { Timeline, useRuns } from "./Timeline";
+import { cronInWords, factsOf, standingOfRun, standingOfTask } from "./standing";
+import { TaskActions } from "./TaskActions";
+import { Timeline } from "./Timeline";
+import { useQuestions } from "./use-questions";
+import { useRun, useRuns } from "./use-runs";
 
 export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: string }) {
   const query = useQuery("task.get", { key, executionId: runId }, onTaskChange);
   const { runs, loadMore } = useRuns(key);
   const task = query.data?.task;
-  const run = runId ? runs.find(({ id }) => id === runId) : task?.executions.at(-1);
+  const { run, isLoading } = useRun(task, runId, runs);
+  const [question] = useQuestions(task);
+  const isAsking = question !== undefined;
+  const shown = useRef<HTMLDivElement>(null);
+  // For a screen reader, and for the keyboard. The new address itself scrolls to the top.
+  useEffect(() => {
+    if (runId) shown.current?.focus({ preventScroll: true });
+  }, [runId]);
   return (
     <Page
       title={key}
+      alert={isAsking ? ASKING.label : undefined}
       back={{ path: paths.tasks, label: "All tasks" }}
       about={
         task && (
           <>
-            <Badge {...STATUSES[task.status]} />
+            <Badge {...standingOfTask(task, isAsking)} />
             <Outlook task={task} />
           </>
         )
@@ -49,13 +50,21 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
       <Await query={query}>
         {({ task }) => (
           <>
-            <Actions task={task} />
+            <TaskActions task={task} />
+            {question && task.sessionId && (
+              <Notice tone="warn">
+                <p className="grow">The agent asks: {revealed(firstLine(question.title, 160))}</p>
+                <a className="button primary" href={paths.session(task.sessionId)}>
+                  Answer it
+                </a>
+              </Notice>
+            )}
             <div className="split">
-              <div className="stack wide">
-                {query.isOutdated ? (
+              <div ref={shown} className="stack wide" tabIndex={-1}>
+                {query.isOutdated || isLoading ? (
                   <Loading />
                 ) : (
-                  (run ?? task.reports) && <Report task={task} run={run} />
+                  (run ?? task.reports) && <Report task={task} run={run} isAsking={isAsking} />
                 )}
                 <Section title="Task">
                   <div className="card">
@@ -64,7 +73,13 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
                   <Terms task={task} />
                 </Section>
               </div>
-              <Timeline task={task} runs={runs} shownId={run?.id} loadMore={loadMore} />
+              <Timeline
+                task={task}
+                runs={runs}
+                shownId={run?.id}
+                isAsking={isAsking}
+                loadMore={loadMore}
+              />
             </div>
           </>
         )}
@@ -73,66 +88,13 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
   );
 }
 
-function Actions({ task: { key, status, paused, archivedAt, cron } }: { task: TaskInfo }) {
-  const { client } = useAccount();
-  const call = (verb: "stop" | "pause" | "resume" | "archive" | "restore" | "delete") => () =>
-    client.call(`task.${verb}`, { key });
-  const isIdle = status !== "running";
-  const isActive = !archivedAt && !paused;
-  return (
-    <div className="row">
-      {!isIdle && (
-        <ActionButton icon={Square} run={call("stop")}>
-          Stop the run
-        </ActionButton>
-      )}
-      {isIdle && isActive && (
-        <ActionButton icon={Play} run={() => client.call("task.rerun", { key, force: true })}>
-          Run now
-        </ActionButton>
-      )}
-      {isActive && (!!cron || status === "pending") && (
-        <ActionButton icon={Pause} run={call("pause")}>
-          Pause
-        </ActionButton>
-      )}
-      {paused && !archivedAt && (
-        <ActionButton icon={Play} run={call("resume")}>
-          Resume
-        </ActionButton>
-      )}
-      {isIdle && (
-        <a className="button" href={paths.editTask(key)}>
-          <Pencil /> Edit
-        </a>
-      )}
-      {isIdle && !archivedAt && (
-        <ActionButton icon={Archive} run={call("archive")}>
-          Archive
-        </ActionButton>
-      )}
-      {archivedAt && (
-        <ActionButton icon={ArchiveRestore} run={call("restore")}>
-          Restore
-        </ActionButton>
-      )}
-      {isIdle && (
-        <ConfirmButton
-          icon={Trash2}
-          text="Delete"
-          title="Delete this task?"
-          confirmLabel="Delete"
-          run={() => call("delete")().then(() => go(paths.tasks))}
-        >
-          The task and the record of its runs are gone for good. Their sessions, folders and
-          worktrees stay.
-        </ConfirmButton>
-      )}
-    </div>
-  );
+interface ReportProps {
+  task: TaskInfo;
+  run?: Execution;
+  isAsking: boolean;
 }
 
-function Report({ task: { reports }, run }: { task: TaskInfo; run?: Execution }) {
+function Report({ task: { reports }, run, isAsking }: ReportProps) {
   const session = run && (
     <a className="button" href={paths.session(run.sessionId)}>
       <MessagesSquare /> Open its session
@@ -143,7 +105,7 @@ function Report({ task: { reports }, run }: { task: TaskInfo; run?: Execution })
       <div className="card stack">
         {run && (
           <div className="facts">
-            <Badge {...standingOfRun(run)} />
+            <Badge {...standingOfRun(run, isAsking)} />
             <Time at={run.startedAt} />
             <span>{factsOf(run)}</span>
           </div>
@@ -184,7 +146,7 @@ function Terms({ task }: { task: TaskInfo }) {
     counted(task.maxGoalRounds, "round"),
     duration(task.timeoutMs),
     task.maxCostUsd && `$${task.maxCostUsd}`,
-    task.deadline && `the deadline ${task.deadline}`,
+    task.deadline && `a deadline: ${cronInWords(task.deadline)} (${task.timezone})`,
   ];
   const terms = {
     Where:

@@ -1,6 +1,5 @@
 import type { Execution, Skipped, TaskInfo } from "turnkeeper-client";
-import { onTaskChange } from "../data/triggers";
-import { usePages } from "../data/use-query";
+import { usePageCount } from "../shell/address";
 import { paths } from "../shell/routes";
 import { counted } from "../text/wording";
 import { Dot } from "../ui/Badge";
@@ -9,15 +8,11 @@ import { More } from "../ui/states";
 import { Time } from "../ui/Time";
 import { factsOf, SKIPS, standingOfRun } from "./standing";
 
-export function useRuns(key: string) {
-  const { data = [], loadMore } = usePages("task.runs", { key, limit: 20 }, onTaskChange);
-  return { runs: data.flatMap((page) => page.executions), loadMore };
-}
-
 interface Props {
   task: TaskInfo;
   runs: Execution[];
   shownId?: string;
+  isAsking: boolean;
   loadMore?: () => void;
 }
 
@@ -25,8 +20,11 @@ export function Timeline({
   task: { key, nextRunAt, skipped = [] },
   runs,
   shownId,
+  isAsking,
   loadMore,
 }: Props) {
+  const [pages] = usePageCount();
+  const staysAsLong = pages > 1 ? `?pages=${pages}` : "";
   const oldest = (loadMore && runs.at(-1)?.startedAt) ?? "";
   const timeOf = (event: Execution | Skipped) => ("id" in event ? event.startedAt : event.last);
   const events = [...runs, ...skipped.filter(({ last }) => last >= oldest)].sort((a, b) =>
@@ -47,13 +45,13 @@ export function Timeline({
         {events.map((event) =>
           "id" in event ? (
             <li key={event.id} aria-current={event.id === shownId || undefined}>
-              <Dot {...standingOfRun(event)} />
+              <Dot {...standingOfRun(event, isAsking)} />
               <div>
-                <a className="row-link" href={paths.run(key, event.id)}>
+                <a className="row-link" href={paths.run(key, event.id) + staysAsLong}>
                   <Time at={event.startedAt} />
                 </a>
                 <p className="hint">
-                  {standingOfRun(event).label} · {factsOf(event)}
+                  {standingOfRun(event, isAsking).label} · {factsOf(event)}
                 </p>
               </div>
             </li>

@@ -1,76 +1,48 @@
-import type { TaskInfo, TaskUpdate } from "turnkeeper-client";
-import { useQuery } from "../data/use-query";
-import { sentence } from "../text/wording";
+import { useCallback } from "react";
+import type { Client } from "turnkeeper-client";
+import { useLoaded } from "../data/use-query";
+import { dateAndTimeIn } from "../text/wording";
 import { Field, Input, Select } from "../ui/Field";
+import { inPlainWords } from "../ui/problems";
 import { cronInWords } from "./standing";
+import { labelOf, LABELS } from "./task-values";
+import { nextTimes, type When } from "./when";
 
 const TIMES_PREVIEWED = 3;
-const MODES = [
+const LAST_TIME = "2999-12-31T23:59";
+export const MODES = [
   ["now", "Once, without a set time"],
   ["at", "Once, at a time"],
   ["cron", "Again and again"],
 ] as const;
 
-export interface When {
-  mode: "now" | "at" | "cron";
-  /** On the wall clock of `timezone`. */
-  at: string;
-  cron: string;
-  timezone: string;
-}
-
-export function whenOf(task: TaskInfo | undefined): When {
-  const {
-    cron,
-    schedule,
-    timezone = Intl.DateTimeFormat().resolvedOptions().timeZone,
-  } = task ?? {};
-  const at = schedule ? onWallClock(schedule, timezone) : "";
-  return { mode: cron ? "cron" : at ? "at" : "now", at, cron: cron ?? "0 2 * * *", timezone };
-}
-
-/** A `schedule` comes back as it was written. Without an offset, it is on that clock already. */
-function onWallClock(schedule: string, timezone: string): string {
-  const hasOffset = /:\d\d(\.\d+)?(Z|[+-][\d:]+)\s*$/i.test(schedule);
-  const moment = new Date(hasOffset ? schedule : `${schedule.trim()}Z`);
-  if (Number.isNaN(moment.getTime())) return "";
-  // Swedish dates are written as ISO 8601 has them.
-  return moment
-    .toLocaleString("sv", { timeZone: hasOffset ? timezone : "UTC" })
-    .replace(" ", "T")
-    .slice(0, 16);
-}
-
-/** Only what has changed, since a new `schedule` arms a finished task again. */
-export function whenToSend(
-  now: When,
-  before: When | undefined,
-): Pick<TaskUpdate, "cron" | "schedule" | "timezone"> {
-  const differs = (...names: (keyof When)[]) => names.some((name) => now[name] !== before?.[name]);
-  const isNewTime = differs("mode") || (now.mode === "at" && differs("at", "timezone"));
-  return {
-    ...(differs("timezone") && { timezone: now.timezone.trim() }),
-    ...(differs("mode", "cron") && { cron: now.mode === "cron" ? now.cron : null }),
-    ...(isNewTime && { schedule: now.mode === "at" ? now.at : null }),
-  };
-}
-
-export function WhenFields({ value, onChange }: { value: When; onChange: (when: When) => void }) {
-  const { mode, at, cron, timezone } = value;
-  const change = (fields: Partial<When>) => onChange({ ...value, ...fields });
+export function WhenFields({
+  value,
+  onChange: change,
+}: {
+  value: When;
+  onChange: (fields: Partial<When>) => void;
+}) {
+  const { mode, at, cron, start, timezone } = value;
   return (
     <>
       <div className="columns">
-        <Field label="When">
+        <Field label={LABELS.mode}>
           <Select value={mode} choices={MODES} onChange={(mode) => change({ mode })} />
         </Field>
         {mode === "at" && (
-          <Field label="Time">
-            <Input type="datetime-local" required value={at} onChange={(at) => change({ at })} />
+          <Field label={LABELS.at} name="schedule">
+            <Input
+              type="datetime-local"
+              required
+              max={LAST_TIME}
+              value={at}
+              onChange={(at) => change({ at })}
+            />
           </Field>
         )}
         {mode === "cron" && (
-          <Field label="Cron expression" hint="minute, hour, day, month, weekday">
+          <Field label={LABELS.cron} name="cron" hint="minute, hour, day, month, weekday">
             <Input
               className="mono"
               required
@@ -80,8 +52,18 @@ export function WhenFields({ value, onChange }: { value: When; onChange: (when: 
             />
           </Field>
         )}
+        {mode === "cron" && (
+          <Field label={LABELS.start} name="schedule" hint="Optional">
+            <Input
+              type="datetime-local"
+              max={LAST_TIME}
+              value={start}
+              onChange={(start) => change({ start })}
+            />
+          </Field>
+        )}
         {mode !== "now" && (
-          <Field label="Time zone">
+          <Field label={LABELS.timezone} name="timezone">
             <Input
               required
               list="zones"
@@ -96,25 +78,27 @@ export function WhenFields({ value, onChange }: { value: When; onChange: (when: 
           <option key={zone} value={zone} />
         ))}
       </datalist>
-      {mode === "cron" && cron.trim() && timezone.trim() && (
-        <Preview cron={cron} timezone={timezone.trim()} />
-      )}
+      {mode === "cron" && cron.trim() && timezone.trim() && <Preview {...value} />}
     </>
   );
 }
 
-function Preview({ cron, timezone }: { cron: string; timezone: string }) {
-  const { data, error } = useQuery("schedule.preview", { cron, timezone, count: TIMES_PREVIEWED });
+function Preview({ cron, start, timezone }: When) {
+  const load = useCallback(
+    (client: Client) => nextTimes(client, { cron, start, timezone }, TIMES_PREVIEWED),
+    [cron, start, timezone],
+  );
+  const { data, error } = useLoaded(load);
   return (
     <div className={`notice ${error ? "warn" : "plain"}`} role="status">
       {error ? (
-        sentence(error.message)
+        inPlainWords(error.message, labelOf)
       ) : (
         <div>
           <p className="strong">{cronInWords(cron)}</p>
           <ul className="facts" aria-label="Next runs">
-            {data?.times.map((at) => (
-              <li key={at}>{inZone(at, timezone)}</li>
+            {data?.map((at) => (
+              <li key={at}>{inZone(at, timezone.trim())}</li>
             ))}
           </ul>
         </div>
@@ -126,11 +110,7 @@ function Preview({ cron, timezone }: { cron: string; timezone: string }) {
 /** Until the server's next answer, the zone may be half typed. */
 function inZone(at: string, timeZone: string): string {
   try {
-    return new Date(at).toLocaleString(undefined, {
-      timeZone,
-      dateStyle: "medium",
-      timeStyle: "short",
-    });
+    return dateAndTimeIn(timeZone, at);
   } catch {
     return "…";
   }

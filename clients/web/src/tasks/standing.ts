@@ -1,5 +1,6 @@
 import { toString as describeCron } from "cronstrue";
 import type { Execution, Skipped, TaskInfo } from "turnkeeper-client";
+import { ASKING } from "../sessions/standing";
 import { cost, counted, duration } from "../text/wording";
 import type { Standing } from "../ui/Badge";
 
@@ -26,8 +27,13 @@ export const SKIPS: Record<Skipped["reason"], string> = {
   overlap: "The run before it wasn’t over.",
 };
 
-export function standingOfRun({ result }: Execution): Standing {
-  return STATUSES[result ?? "running"];
+export function standingOfTask({ status }: TaskInfo, isAsking: boolean): Standing {
+  return isAsking ? ASKING : STATUSES[status];
+}
+
+/** `isAsking` is of the task, and so applies to the run that hasn't ended. */
+export function standingOfRun({ result }: Execution, isAsking = false): Standing {
+  return isAsking && !result ? ASKING : STATUSES[result ?? "running"];
 }
 
 export function factsOf({ startedAt, endedAt, rounds, costUsd }: Execution): string {

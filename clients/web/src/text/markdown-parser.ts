@@ -1,4 +1,5 @@
 /** Gives the worker one text at a time, and ends it when a text takes too long. */
+import { startWorker } from "./workers";
 
 export type Tree = string | { tag: string; props: object; children: Tree[] };
 
@@ -7,18 +8,7 @@ interface Job {
   done: (trees: Tree[] | undefined) => void;
 }
 
-interface TrustedTypes {
-  createPolicy: <Rules>(name: string, rules: Rules) => Rules;
-}
-
 const PATIENCE_MS = 4000;
-
-// The Content-Security-Policy takes a script's address only from a policy.
-const rules: { createScriptURL: (input: string) => string } = {
-  createScriptURL: () => "assets/markdown-worker.js",
-};
-const { trustedTypes } = window as { trustedTypes?: TrustedTypes };
-const script = (trustedTypes?.createPolicy("markdown", rules) ?? rules).createScriptURL("");
 
 const waiting = new Set<Job>();
 let current: Job | undefined;
@@ -34,7 +24,7 @@ export function parseMarkdown(text: string, done: Job["done"]): () => void {
 }
 
 function start(): Worker {
-  const started = new Worker(script, { type: "module" });
+  const started = startWorker("markdown");
   started.onerror = giveUp;
   started.onmessage = ({ data }: MessageEvent<"begun" | Tree[] | undefined>) => {
     // Loading the worker over a slow line doesn't count against a text.

@@ -10,6 +10,7 @@ const DAY_AND_TIME = {
   month: "short",
   hour: "numeric",
   minute: "2-digit",
+  timeZoneName: "short",
 } as const;
 
 const relative = new Intl.RelativeTimeFormat("en");
@@ -19,6 +20,11 @@ const otherYear = new Intl.DateTimeFormat(undefined, { ...DAY_AND_TIME, year: "n
 export function dateAndTime(at: string): string {
   const moment = new Date(at);
   return (moment.getFullYear() === new Date().getFullYear() ? thisYear : otherYear).format(moment);
+}
+
+/** On another clock than the reader's. It throws for a zone that the browser doesn't know. */
+export function dateAndTimeIn(timeZone: string, at: string): string {
+  return new Date(at).toLocaleString(undefined, { ...DAY_AND_TIME, year: "numeric", timeZone });
 }
 
 export function fromNow(at: string, now: number): string {
@@ -50,12 +56,20 @@ export function sentence(message: string): string {
   return message.charAt(0).toUpperCase() + message.slice(1) + (/[.!?]$/.test(message) ? "" : ".");
 }
 
+export function listed(names: readonly string[]): string {
+  return new Intl.ListFormat("en-GB").format(names);
+}
+
 export function firstLine(text: string, length = 80): string {
-  const characters = [
-    ...(text
-      .trimStart()
-      .slice(0, length * 2 + 2)
-      .split(/[\r\n]/)[0] ?? ""),
-  ];
-  return characters.slice(0, length).join("") + (characters.length > length ? "…" : "");
+  const start = text.trimStart().slice(0, length + 1);
+  return shortened(start.split(/[\r\n]/)[0] ?? "", length);
+}
+
+/** Cut between words. Only a word that fills most of the room is cut, between its characters. */
+export function shortened(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const start = text.slice(0, length + 1);
+  const gap = start.search(/\s\S*$/);
+  const splitsPair = /[\udc00-\udfff]$/.test(start);
+  return `${start.slice(0, gap >= length / 2 ? gap : length - Number(splitsPair)).trimEnd()}…`;
 }

@@ -1,8 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { type ComponentProps, useState } from "react";
 import { useAccount } from "../data/account";
-import { sentence } from "../text/wording";
-import { toast } from "./Toasts";
+import { reporting } from "./Toasts";
 
 export interface ButtonProps extends ComponentProps<"button"> {
   tone?: "primary" | "danger" | "quiet";
@@ -49,8 +48,4 @@ export function ActionButton({
   };
   // While busy it isn't `disabled`, which would take the keyboard's focus away.
   return <Button {...rest} disabled={disabled || !online} aria-disabled={busy} onClick={start} />;
-}
-
-export async function reporting(work: Promise<unknown>): Promise<void> {
-  await work.catch((error: Error) => toast(sentence(error.message), "bad"));
 }

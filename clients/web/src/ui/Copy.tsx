@@ -1,6 +1,7 @@
 import { Check, Copy } from "lucide-react";
 import { useState } from "react";
-import { Button, reporting } from "./Button";
+import { Button } from "./Button";
+import { reporting } from "./Toasts";
 
 const CONFIRMED_MS = 1500;
 

@@ -11,32 +11,45 @@ interface DialogButtonProps extends Omit<ButtonProps, "children" | "title"> {
 
 /** A button, and the dialog that it opens. The content exists only while it is open. */
 export function DialogButton({ text, title, children, ...button }: DialogButtonProps) {
-  const [state, setState] = useState<"closed" | "open" | "closing">("closed");
-  const dialog = useRef<HTMLDialogElement>(null);
-  const titleId = useId();
-  const close = () => setState((now) => (now === "open" ? "closing" : now));
-  useEffect(() => {
-    if (state === "open") dialog.current?.showModal();
-    // Closed by the browser and not just unmounted, so that the focus goes back to the button.
-    if (state === "closing") dialog.current?.close();
-  }, [state]);
+  const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Button {...button} onClick={() => setState("open")}>
+      <Button {...button} onClick={() => setOpen(true)}>
         {text}
       </Button>
-      {state !== "closed" && (
-        <dialog
-          ref={dialog}
-          aria-labelledby={titleId}
-          onClose={(event) => event.target === dialog.current && setState("closed")}
-        >
-          <h2 id={titleId}>{title}</h2>
-          {children(close)}
-          <Button className="close" icon={X} label="Close" onClick={close} />
-        </dialog>
+      {isOpen && (
+        <Dialog title={title} onClosed={() => setOpen(false)}>
+          {children}
+        </Dialog>
       )}
     </>
+  );
+}
+
+interface DialogProps extends Pick<DialogButtonProps, "title" | "children"> {
+  onClosed: () => void;
+}
+
+export function Dialog({ title, onClosed, children }: DialogProps) {
+  const [isClosing, setClosing] = useState(false);
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  const close = () => setClosing(true);
+  useEffect(() => {
+    // Closed by the browser and not just unmounted, so that the focus goes back to the button.
+    if (isClosing) dialog.current?.close();
+    else dialog.current?.showModal();
+  }, [isClosing]);
+  return (
+    <dialog
+      ref={dialog}
+      aria-labelledby={titleId}
+      onClose={(event) => event.target === dialog.current && onClosed()}
+    >
+      <h2 id={titleId}>{title}</h2>
+      {children(close)}
+      <Button className="close" icon={X} label="Close" onClick={close} />
+    </dialog>
   );
 }
 
@@ -51,6 +64,14 @@ function focusedFirst(button: HTMLElement | null): void {
   if (button) button.autofocus = true;
 }
 
+export function CancelButton({ close }: { close: () => void }) {
+  return (
+    <Button ref={focusedFirst} onClick={close}>
+      Cancel
+    </Button>
+  );
+}
+
 export function ConfirmButton({ confirmLabel, run, children, ...dialog }: ConfirmProps) {
   return (
     <DialogButton {...dialog}>
@@ -59,11 +80,7 @@ export function ConfirmButton({ confirmLabel, run, children, ...dialog }: Confir
           tone="danger"
           submit={() => run().then(close)}
           submitLabel={confirmLabel}
-          otherButtons={
-            <Button ref={focusedFirst} onClick={close}>
-              Cancel
-            </Button>
-          }
+          otherButtons={<CancelButton close={close} />}
         >
           <p>{children}</p>
         </Form>

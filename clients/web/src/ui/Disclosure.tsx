@@ -6,11 +6,19 @@ interface Props {
   className?: string;
   /** Until the reader opens or closes it. */
   startsOpen?: boolean;
+  /** For fields, which their form checks and points to also while they are out of sight. */
+  keepsContent?: boolean;
   children: ReactNode;
 }
 
 /** Its content is rendered only while it is open. */
-export function Disclosure({ summary, className = "", startsOpen = false, children }: Props) {
+export function Disclosure({
+  summary,
+  className = "",
+  startsOpen = false,
+  keepsContent,
+  children,
+}: Props) {
   const [chosen, setChosen] = useState<boolean>();
   const isOpen = chosen ?? startsOpen;
   return (
@@ -24,7 +32,7 @@ export function Disclosure({ summary, className = "", startsOpen = false, childr
       <summary>
         <ChevronRight className="chevron" /> {summary}
       </summary>
-      {isOpen && <div className="stack">{children}</div>}
+      {(isOpen || keepsContent) && <div className="stack">{children}</div>}
     </details>
   );
 }

@@ -1,24 +1,98 @@
-import { cloneElement, type ComponentProps, type ReactElement, type ReactNode, useId } from "react";
+import {
+  cloneElement,
+  type ComponentProps,
+  type ReactElement,
+  type ReactNode,
+  use,
+  useId,
+} from "react";
+import type { Reason } from "turnkeeper-client";
+import { ProblemsContext } from "./problems";
 
-interface FieldProps {
+interface About {
   label: string;
   hint?: ReactNode;
-  children: ReactElement<{ id?: string; "aria-describedby"?: string }>;
+  /** Its name on the wire, by which a refusal finds it. */
+  name?: string;
+  /** The refusals that are about it, although they name no field. */
+  refusals?: Reason[];
+  /** How many of the wire's units make one of its own. */
+  unit?: number;
 }
 
-export function Field({ label, hint, children }: FieldProps) {
-  const id = useId();
+type Described = Pick<ComponentProps<"input">, "id" | "aria-describedby" | "aria-invalid">;
+
+export function Field({ children, ...about }: About & { children: ReactElement<Described> }) {
+  const { box, control, notes } = useField(about);
   return (
-    <div className="field">
-      <label htmlFor={id}>{label}</label>
-      {cloneElement(children, { id, "aria-describedby": hint ? `${id}-hint` : undefined })}
-      {hint && (
-        <div id={`${id}-hint`} className="hint">
-          {hint}
-        </div>
-      )}
+    <div className="field" {...box}>
+      <label htmlFor={control.id}>{about.label}</label>
+      {cloneElement(children, control)}
+      {notes}
     </div>
   );
+}
+
+/** Several checkboxes that make one answer. */
+export function FieldGroup({ children, ...about }: About & { children: ReactNode }) {
+  const { box, control, notes } = useField(about);
+  return (
+    <fieldset className="field" {...box} aria-describedby={control["aria-describedby"]}>
+      <legend>{about.label}</legend>
+      {notes}
+      {children}
+    </fieldset>
+  );
+}
+
+export function CheckboxField({
+  value,
+  onChange,
+  ...about
+}: About & { value: boolean; onChange: (value: boolean) => void }) {
+  const { box, control, notes } = useField(about);
+  return (
+    <div className="field ticked" {...box}>
+      <Checkbox {...control} value={value} onChange={onChange}>
+        {about.label}
+      </Checkbox>
+      {notes}
+    </div>
+  );
+}
+
+function useField({ label, hint, name, refusals, unit }: About) {
+  const id = useId();
+  const problem = use(ProblemsContext).get(id);
+  const described = [problem && `${id}-problem`, hint && `${id}-hint`].filter(Boolean).join(" ");
+  return {
+    box: {
+      id,
+      "data-label": label,
+      "data-name": name,
+      "data-refusals": refusals?.join(" "),
+      "data-unit": unit,
+    },
+    control: {
+      id: `${id}-control`,
+      "aria-describedby": described || undefined,
+      "aria-invalid": !!problem || undefined,
+    },
+    notes: (
+      <>
+        {problem && (
+          <p id={`${id}-problem`} className="problem bad" role="alert">
+            {problem}
+          </p>
+        )}
+        {hint && (
+          <div id={`${id}-hint`} className="hint">
+            {hint}
+          </div>
+        )}
+      </>
+    ),
+  };
 }
 
 type Controlled<Tag extends "input" | "select", T> = Omit<

@@ -1,5 +1,6 @@
 import { ChevronLeft } from "lucide-react";
 import type { ReactNode } from "react";
+import { asLeft } from "../shell/address";
 
 interface HeaderProps {
   title: string;
@@ -27,7 +28,7 @@ export function PageHeader({ title, back, about, actions, alert }: HeaderProps) 
       {back && (
         <a
           className="button icon quiet"
-          href={back.path}
+          href={asLeft(back.path)}
           aria-label={back.label}
           title={back.label}
         >

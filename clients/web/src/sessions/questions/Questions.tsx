@@ -1,13 +1,13 @@
 import { MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { type Elicitation, type PermissionQuestion, type RunningTurn } from "turnkeeper-client";
 import { isPerson, useAccount } from "../../data/account";
-import { OutsideLink } from "../../text/OutsideLink";
 import { asText, revealed } from "../../text/untrusted";
 import { ActionButton } from "../../ui/Button";
 import { bringIntoView } from "../../ui/scroll";
 import { useSession } from "../context";
-import { hasInput, titleOf, ToolContent, Value } from "../transcript/ToolCall";
 import { ElicitationForm } from "./ElicitationForm";
+import { MoreBelow } from "./MoreBelow";
+import { Request } from "./Request";
 
 export function Questions({ questions }: { questions: NonNullable<RunningTurn["questions"]> }) {
   const { me } = useAccount();
@@ -28,21 +28,16 @@ export function Questions({ questions }: { questions: NonNullable<RunningTurn["q
             <Elicit question={question} canAnswer={canAnswer} />
           )}
           {!canAnswer && <p className="hint">Waiting for a person with edit access to answer.</p>}
+          <span className="question-end" />
         </div>
       ))}
     </div>
   );
 }
 
-/** Nothing is cut short: people must see all of what they approve. */
-function Permission({
-  question: { requestId, toolCall, options },
-  canAnswer,
-}: {
-  question: PermissionQuestion;
-  canAnswer: boolean;
-}) {
+function Permission({ question, canAnswer }: { question: PermissionQuestion; canAnswer: boolean }) {
   const { store } = useSession();
+  const { requestId, toolCall, options } = question;
   const kind = asText(toolCall.kind);
   const choose = (optionId: string) =>
     store.call("session.control", {
@@ -55,15 +50,9 @@ function Permission({
       <p className="strong">
         <ShieldQuestion /> The agent asks for permission{kind && ` (${revealed(kind)})`}
       </p>
-      <p className="verbatim mono">{titleOf(toolCall)}</p>
-      {hasInput(toolCall) ? (
-        <Value value={toolCall.rawInput} />
-      ) : (
-        !!toolCall.locations && <Value value={toolCall.locations} />
-      )}
-      <ToolContent call={toolCall} isExact />
+      <Request question={question} />
       {canAnswer && (
-        <div className="row">
+        <div className="row buttons">
           {options.map(({ optionId, name, kind }) => (
             <ActionButton
               key={optionId}
@@ -73,6 +62,7 @@ function Permission({
               {revealed(name)}
             </ActionButton>
           ))}
+          <MoreBelow />
         </div>
       )}
     </>
@@ -80,19 +70,13 @@ function Permission({
 }
 
 function Elicit({ question, canAnswer }: { question: Elicitation; canAnswer: boolean }) {
-  const { message, url } = question;
-  return (
+  const request = (
     <>
       <p className="strong">
         <MessageCircleQuestion /> The agent asks
       </p>
-      <p className="verbatim">{message}</p>
-      {url && (
-        <p>
-          <OutsideLink href={url}>{revealed(url)}</OutsideLink>
-        </p>
-      )}
-      {canAnswer && <ElicitationForm question={question} />}
+      <Request question={question} />
     </>
   );
+  return canAnswer ? <ElicitationForm question={question}>{request}</ElicitationForm> : request;
 }

@@ -1,9 +1,11 @@
 import { useRef } from "react";
 import { flushSync } from "react-dom";
 import { type Attachment, type Item, TurnkeeperError } from "turnkeeper-client";
+import { listed } from "../../text/wording";
 import { Button } from "../../ui/Button";
 import { Form } from "../../ui/Form";
 import { Notice } from "../../ui/states";
+import { Attachments } from "../Attachments";
 import { isSendKey } from "../Composer";
 import { useSession } from "../context";
 
@@ -22,11 +24,20 @@ interface Props {
   onChange: (edit: Edit | undefined) => void;
 }
 
+function hasSameFiles(item: Item, edit: Edit): boolean {
+  const [theirs, mine] = [item, edit].map((each) => each.attachments.map(({ uri }) => uri).join());
+  return theirs === mine;
+}
+
+function saysTheSame(item: Item, edit: Edit): boolean {
+  return item.prompt === edit.text && hasSameFiles(item, edit);
+}
+
 export function Editor({ actionId, item, edit, onChange }: Props) {
   const { store } = useSession();
   const box = useRef<HTMLTextAreaElement>(null);
   const isOvertaken =
-    item !== undefined && item.version !== edit.version && item.prompt !== edit.text;
+    item !== undefined && item.version !== edit.version && !saysTheSame(item, edit);
 
   const close = () => {
     flushSync(() => onChange(undefined));
@@ -40,6 +51,7 @@ export function Editor({ actionId, item, edit, onChange }: Props) {
         await store.call("queue.edit", {
           actionId,
           prompt: edit.text,
+          attachments: [...edit.attachments],
           expectedVersion: item.version,
         });
       else store.send(edit.text, [...edit.attachments]);
@@ -83,6 +95,12 @@ export function Editor({ actionId, item, edit, onChange }: Props) {
             event.currentTarget.form?.requestSubmit();
           }}
         />
+        <Attachments
+          attachments={edit.attachments}
+          onRemove={(file) =>
+            onChange({ ...edit, attachments: edit.attachments.filter((each) => each !== file) })
+          }
+        />
         {!item && (
           <Notice tone="warn">
             This prompt isn’t in the queue any more. Your text is kept here.
@@ -92,6 +110,8 @@ export function Editor({ actionId, item, edit, onChange }: Props) {
           <Notice tone="warn">
             <p className="verbatim">
               {item.actorUserId} has changed it meanwhile, to: <q>{item.prompt}</q>
+              {!hasSameFiles(item, edit) &&
+                `, with ${listed(item.attachments.map(({ name }) => name)) || "no files"}`}
             </p>
           </Notice>
         )}

@@ -1,25 +1,28 @@
 import { useSortable } from "@dnd-kit/sortable";
 import { CSS } from "@dnd-kit/utilities";
 import { FastForward, GripVertical, Merge, Pencil, X } from "lucide-react";
-import type { Item, RunningTurn } from "turnkeeper-client";
+import type { Attachment, Item, RunningTurn } from "turnkeeper-client";
 import { useAccount } from "../../data/account";
 import { firstLine, sentence } from "../../text/wording";
 import { ActionButton, Button } from "../../ui/Button";
 import { ConfirmButton } from "../../ui/Dialog";
 import { bringIntoView } from "../../ui/scroll";
-import { toast } from "../../ui/Toasts";
+import { offerUndo, reporting, toast } from "../../ui/Toasts";
 import { Attachments } from "../Attachments";
 import { useSession } from "../context";
+import { EntryText } from "./EntryText";
 
-const SHOWN_CHARACTERS = 600;
+const NAME_LENGTH = 50;
 
 interface Props {
   item: Item;
   running: RunningTurn | undefined;
+  /** The ids of the entries behind it. */
+  followers: string[];
   onEdit: (item: Item) => void;
 }
 
-export function Entry({ item, running, onEdit }: Props) {
+export function Entry({ item, running, followers, onEdit }: Props) {
   const { store, canEdit } = useSession();
   const { online } = useAccount();
   const { actionId, phase, kind, prompt } = item;
@@ -39,8 +42,24 @@ export function Entry({ item, running, onEdit }: Props) {
     transition,
   };
 
+  const name = kind === "compact" ? "Compact the context" : firstLine(prompt, NAME_LENGTH);
   const remove = async () => {
-    if (!(await store.remove(actionId))) toast("That prompt had already left the queue.");
+    if (await store.remove(actionId))
+      offerUndo(`Removed “${name}”.`, () => store.putBack([item], followers));
+    else toast("That prompt had already left the queue.");
+  };
+  const discard = () => {
+    store.dismiss(actionId);
+    offerUndo(`Discarded “${name}”.`, () => onEdit(item));
+  };
+  const detach = async (file: Attachment) => {
+    const attach = (attachments: Attachment[], expectedVersion: number) =>
+      store.call("queue.edit", { actionId, prompt, attachments, expectedVersion });
+    await attach(
+      item.attachments.filter((each) => each !== file),
+      item.version,
+    );
+    offerUndo(`Removed ${file.name}.`, () => attach([...item.attachments], item.version + 1));
   };
   const inject = async () => {
     const { injected, why } = await store.inject(actionId);
@@ -62,22 +81,29 @@ export function Entry({ item, running, onEdit }: Props) {
           {...listeners}
         />
       )}
-      <div className="grow">
-        <p className="entry-text">
-          {kind === "compact" ? <i>Compact the context</i> : prompt.slice(0, SHOWN_CHARACTERS)}
-        </p>
-        <div className="facts">
-          <span>{item.actorUserId ?? "Turnkeeper"}</span>
-          {item.version > 0 && <span>edited</span>}
-          {phase === "pending" && <span>{online ? "sending…" : "not sent yet"}</span>}
-          {isJoining && <span>joining the running turn…</span>}
-          <Attachments attachments={item.attachments} />
-        </div>
+      <div className="entry-body">
+        {kind === "compact" ? (
+          <p className="entry-text">
+            <i>{name}</i>
+          </p>
+        ) : (
+          <EntryText text={prompt} />
+        )}
+        <Attachments
+          attachments={item.attachments}
+          onRemove={hasControls && online ? (file) => void reporting(detach(file)) : undefined}
+        />
         {phase === "refused" && (
           <p ref={bringIntoView} className="bad" role="alert">
             Not queued. {sentence(item.error ?? "")}
           </p>
         )}
+      </div>
+      <div className="facts">
+        <span>{item.actorUserId ?? "Turnkeeper"}</span>
+        {item.version > 0 && <span>edited</span>}
+        {phase === "pending" && <span>{online ? "sending…" : "not sent yet"}</span>}
+        {isJoining && <span>joining the running turn…</span>}
       </div>
       {hasControls && (
         <div className="entry-controls">
@@ -94,10 +120,9 @@ export function Entry({ item, running, onEdit }: Props) {
             confirmLabel="Steer"
             run={() => store.call("queue.steer", { actionId })}
           >
-            “{kind === "compact" ? "Compact the context" : firstLine(prompt)}” goes first.{" "}
-            {running
-              ? "The running turn is cancelled, and its work may be left half done."
-              : "Any pause is lifted."}
+            “{name}” goes first.{" "}
+            {running && "The running turn is cancelled, and its work may be left half done. "}
+            Any pause is lifted.
           </ConfirmButton>
           <ActionButton icon={X} label="Remove" run={remove} />
         </div>
@@ -105,7 +130,7 @@ export function Entry({ item, running, onEdit }: Props) {
       {phase === "refused" && (
         <div className="entry-controls">
           <Button icon={Pencil} label="Edit" onClick={reword} />
-          <Button icon={X} label="Discard" onClick={() => store.dismiss(actionId)} />
+          <Button icon={X} label="Discard" onClick={discard} />
         </div>
       )}
     </li>

@@ -1,10 +1,9 @@
 import { useState } from "react";
 import type { Item, Snapshot } from "turnkeeper-client";
-import { useAccount } from "../../data/account";
-import { useKept } from "../../data/use-kept";
+import { useKept, without } from "../../data/use-kept";
 import { counted } from "../../text/wording";
-import { reporting } from "../../ui/Button";
 import { ConfirmButton } from "../../ui/Dialog";
+import { offerUndo, reporting } from "../../ui/Toasts";
 import { useSession } from "../context";
 import { type Edit, Editor } from "./Editor";
 import { Entry } from "./Entry";
@@ -18,17 +17,14 @@ interface Move {
 /** Edits are held here and not in their entries, which may start or go while someone types. */
 export function Queue({ items, snapshot }: { items: Item[]; snapshot: Snapshot }) {
   const { store, canEdit } = useSession();
-  const { me } = useAccount();
-  const [edits, setEdits] = useKept<Record<string, Edit | undefined>>(
-    `edits/${me.name}/${store.agentSessionId}`,
-    {},
-  );
+  const [edits, setEdits] = useKept<Record<string, Edit>>(`edits/${store.agentSessionId}`, {});
   const [move, setMove] = useState<Move>();
-  const setEdit = (id: string, edit?: Edit) => setEdits((all) => ({ ...all, [id]: edit }));
+  const setEdit = (id: string, edit?: Edit) =>
+    setEdits((all) => (edit ? { ...all, [id]: edit } : without(all, id)));
 
   const shown = moved(items, move);
   const itemOf = new Map(shown.map((item) => [item.actionId, item]));
-  const orphans = Object.keys(edits).filter((id) => edits[id] && !itemOf.has(id));
+  const orphans = Object.keys(edits).filter((id) => !itemOf.has(id));
   if (shown.length + orphans.length === 0) return null;
 
   const queued = shown.filter(({ phase }) => phase === "queued");
@@ -36,6 +32,13 @@ export function Queue({ items, snapshot }: { items: Item[]; snapshot: Snapshot }
     setMove(next);
     const done = store.call("queue.move", next).then(() => store.refresh());
     void reporting(done).finally(() => setMove((now) => (now === next ? undefined : now)));
+  };
+  const ids = queued.map(({ actionId }) => actionId);
+  const clear = async () => {
+    await store.call("queue.clear", {});
+    offerUndo(`Removed ${counted(queued.length, "waiting prompt")}.`, () =>
+      store.putBack(queued, []),
+    );
   };
   return (
     <section className="queue" aria-label="Queue">
@@ -47,14 +50,14 @@ export function Queue({ items, snapshot }: { items: Item[]; snapshot: Snapshot }
             text="Clear"
             title="Clear the queue?"
             confirmLabel="Clear"
-            run={() => store.call("queue.clear", {})}
+            run={clear}
           >
             This removes {counted(queued.length, "waiting prompt")}, whoever wrote them.
           </ConfirmButton>
         )}
       </div>
       <Sortable
-        ids={queued.map(({ actionId }) => actionId)}
+        ids={ids}
         onMove={(actionId, beforeActionId) => reorder({ actionId, beforeActionId })}
       >
         <ol>
@@ -74,7 +77,13 @@ export function Queue({ items, snapshot }: { items: Item[]; snapshot: Snapshot }
               setEdit(id, { text, version, attachments });
             return (
               item && (
-                <Entry key={id} item={item} running={snapshot.running} onEdit={startEditing} />
+                <Entry
+                  key={id}
+                  item={item}
+                  running={snapshot.running}
+                  followers={ids.slice(ids.indexOf(id) + 1)}
+                  onEdit={startEditing}
+                />
               )
             );
           })}

@@ -1,8 +1,8 @@
 import { MessageSquare } from "lucide-react";
 import { memo, type Ref, useDeferredValue, useEffect, useRef, useState } from "react";
 import type { Item } from "turnkeeper-client";
-import { reporting } from "../../ui/Button";
 import { Empty } from "../../ui/states";
+import { reporting } from "../../ui/Toasts";
 import { useSession } from "../context";
 import { Turn } from "./Turn";
 

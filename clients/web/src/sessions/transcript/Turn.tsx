@@ -1,11 +1,12 @@
 import { LoaderCircle, RotateCcw } from "lucide-react";
 import { Fragment, memo, useState } from "react";
 import type { Item, Message } from "turnkeeper-client";
-import { sentence } from "../../text/wording";
+import { sentence, shortened } from "../../text/wording";
 import { ActionButton, Button } from "../../ui/Button";
 import { Time } from "../../ui/Time";
 import { Attachments } from "../Attachments";
 import { useSession } from "../context";
+import { QuestionRecord } from "./QuestionRecord";
 import { ReplyPart } from "./ReplyPart";
 
 const SHOWN_AT_FIRST = 1500;
@@ -17,16 +18,21 @@ const ENDINGS: Partial<Record<string, { words: string; tone: string }>> = {
 
 export const Turn = memo(function Turn({ item }: { item: Item }) {
   const { store, canEdit } = useSession();
-  const { actionId, reply, injected = [] } = item;
+  const { actionId, reply, injected = [], questions = [] } = item;
   const parts = reply?.parts ?? [];
   const ending = ENDINGS[item.state ?? ""];
   return (
     <article className="turn">
       <Said {...item} text={item.prompt} />
-      {(parts.length > 0 || injected.length > 0) && (
+      {parts.length + injected.length + questions.length > 0 && (
         <div className="reply">
           {[...parts, undefined].map((part, index) => (
             <Fragment key={index}>
+              {questions
+                .filter(({ partsBefore }) => partsBefore === index)
+                .map((each) => (
+                  <QuestionRecord key={each.question.requestId} asked={each} />
+                ))}
               {injected
                 .filter(({ partsBefore }) => partsBefore === index)
                 .map((each) => (
@@ -51,7 +57,10 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
             <b>{ending.words}</b> {item.error && sentence(item.error)}
           </p>
           {canEdit && (
-            <ActionButton icon={RotateCcw} run={() => store.call("queue.retry", { actionId })}>
+            <ActionButton
+              icon={RotateCcw}
+              run={() => store.call("queue.retry", { actionId, keepPause: true })}
+            >
               Retry
             </ActionButton>
           )}
@@ -89,7 +98,7 @@ function Prompt({ text }: { text: string }) {
   if (isWhole) return <p className="verbatim">{text}</p>;
   return (
     <>
-      <p className="verbatim">{text.slice(0, SHOWN_AT_FIRST)}…</p>
+      <p className="verbatim">{shortened(text, SHOWN_AT_FIRST)}</p>
       <Button onClick={() => setWhole(true)}>Show the whole prompt</Button>
     </>
   );

@@ -1,0 +1,35 @@
+import type { Elicitation, PermissionQuestion } from "turnkeeper-client";
+import { OutsideLink } from "../../text/OutsideLink";
+import { asText, revealed } from "../../text/untrusted";
+import { hasInput, titleOf, ToolContent, Value } from "../transcript/ToolCall";
+
+/** What a question is about. Nothing is cut short: people must see all of what they approve. */
+export function Request({ question }: { question: PermissionQuestion | Elicitation }) {
+  if (question.kind === "permission") {
+    const { toolCall } = question;
+    return (
+      <>
+        <p className="verbatim mono">{titleOf(toolCall)}</p>
+        {hasInput(toolCall) ? (
+          <Value value={toolCall.rawInput} />
+        ) : (
+          !!toolCall.locations && <Value value={toolCall.locations} />
+        )}
+        <ToolContent call={toolCall} isExact />
+      </>
+    );
+  }
+  const { message, url, requestedSchema: form } = question;
+  const about = [asText(form?.title), asText(form?.description)].filter(Boolean).join("\n");
+  return (
+    <>
+      <p className="verbatim">{message}</p>
+      {about && <p className="verbatim hint">{about}</p>}
+      {url && (
+        <p>
+          <OutsideLink href={url}>{revealed(url)}</OutsideLink>
+        </p>
+      )}
+    </>
+  );
+}

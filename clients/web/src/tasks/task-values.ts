@@ -1,0 +1,116 @@
+/** A task as its form holds it, and the way back to the wire. */
+import type { Config, Options, TaskInfo, TaskUpdate } from "turnkeeper-client";
+import type { Permissions } from "../sessions/PermissionsField";
+import { firstPlace, type Place } from "../sessions/PlaceFields";
+import { limitAsTyped, LIMITS, limitsToSend, SHARED_LIMITS } from "./LimitFields";
+import { type When, whenOf, whenToSend } from "./when";
+
+export const TASK_LIMITS = [
+  ...SHARED_LIMITS,
+  "timeoutMs",
+  "questionTimeoutMs",
+  "maxCostUsd",
+] as const;
+
+type Limit = (typeof TASK_LIMITS)[number];
+
+export interface TaskValues extends When, Place, Record<Limit, string> {
+  key: string;
+  content: string;
+  isolation: TaskInfo["isolation"];
+  /** Undefined leaves it to the workspace. */
+  permissions: Permissions | undefined;
+  sandbox: boolean;
+  check: string;
+  deadline: string;
+  webhook: string;
+  missed: TaskInfo["missed"];
+  autoArchive: boolean;
+}
+
+export const LABELS: Record<keyof TaskValues, string> = {
+  key: "Key",
+  content: "What to do",
+  mode: "When",
+  at: "Time",
+  cron: "Cron expression",
+  start: "Not before",
+  timezone: "Time zone",
+  harness: "Harness",
+  agentPreset: "Agent",
+  workspace: "Workspace",
+  isolation: "Own git worktree",
+  permissions: "Permissions",
+  sandbox: "Sandbox",
+  check: "Check",
+  deadline: "Deadline",
+  webhook: "Webhook",
+  missed: "Runs missed in downtime",
+  autoArchive: "Archive when done",
+  ...eachLimit((name) => LIMITS[name].label),
+};
+
+export function labelOf(name: string): string | undefined {
+  return new Map(Object.entries(LABELS)).get(name);
+}
+
+function eachLimit(text: (name: Limit) => string): Record<Limit, string> {
+  return Object.fromEntries(TASK_LIMITS.map((name) => [name, text(name)])) as Record<Limit, string>;
+}
+
+export function valuesOf(task: TaskInfo | undefined, config: Config, options: Options): TaskValues {
+  const limits: Partial<Record<Limit, number>> = task ?? config;
+  const place = task
+    ? { harness: task.harness, agentPreset: task.agent, workspace: task.workspace ?? "" }
+    : firstPlace(options, config);
+  return {
+    key: task?.key ?? "",
+    content: task?.body ?? "",
+    isolation: task?.isolation ?? "none",
+    permissions: task?.permissions,
+    sandbox: !!task?.sandbox,
+    check: task?.check ?? "",
+    deadline: task?.deadline ?? "",
+    webhook: task?.webhook ?? "",
+    missed: task?.missed ?? "once",
+    autoArchive: (task ?? config).autoArchive,
+    ...place,
+    ...whenOf(task),
+    ...eachLimit((name) => limitAsTyped(name, limits[name])),
+  };
+}
+
+/** Only what was changed, so that the rest goes on following the defaults. */
+export function toSend(
+  values: TaskValues,
+  changes: Partial<TaskValues>,
+  task: TaskInfo | undefined,
+): TaskUpdate {
+  const { content, isolation, permissions, missed, autoArchive, sandbox } = changes;
+  const { harness, agentPreset, workspace } = values;
+  const hasMoved = !task || ["harness", "agentPreset", "workspace"].some((name) => name in changes);
+  const orCleared = (text: string | undefined) => (text === "" ? null : text);
+  const limits = TASK_LIMITS.filter((name) => name in changes).map(
+    (name) => [name, values[name]] as const,
+  );
+  return {
+    key: task?.key ?? values.key.trim(),
+    content,
+    isolation,
+    permissions,
+    missed,
+    autoArchive,
+    sandbox: sandbox === undefined ? undefined : sandbox ? "basic" : null,
+    check: orCleared(changes.check),
+    deadline: orCleared(changes.deadline),
+    webhook: orCleared(changes.webhook),
+    ...limitsToSend(Object.fromEntries(limits)),
+    ...whenToSend(values, task),
+    ...(hasMoved && {
+      harness,
+      agentPreset,
+      workspace: workspace || null,
+      scratch: !workspace || null,
+    }),
+  };
+}
