@@ -1,9 +1,12 @@
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.async_api import async_playwright
 
 from tests.support.browser import Browsers
+from tests.support.processes import agent_toml
 
 # No real name resolves, so that nothing can leave this machine.
 _ONLY_LOOPBACK = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -26,3 +29,18 @@ async def browsers(tmp_path):
 async def page(browsers, server, session):
     """The admin's browser, on a session."""
     return await browsers.open(server, f"sessions/{session.id}")
+
+
+@pytest.fixture
+async def turn(session, harness):
+    """A running turn, with `a`, `b` and `c` waiting behind it."""
+    await session.prompts("first", "a", "b", "c")
+    return await harness.take()
+
+
+@pytest.fixture
+async def asker(machine):
+    """A session of a real server, with the ACP agent in `asking_agent.py`."""
+    command = [sys.executable, "-S", str(Path(__file__).with_name("asking_agent.py"))]
+    await machine.serve("keep_awake = false\n" + agent_toml("asker", command))
+    return await machine.admin.new_session(agentPreset="asker", title="Deploy")

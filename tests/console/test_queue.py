@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.console.gestures import would_warn_on_leaving
 from tests.support.browser import (
     before_call,
     button,
@@ -20,13 +21,6 @@ from tests.support.browser import (
 from tests.support.wire import chunk, permission, texts
 
 pytestmark = pytest.mark.heavy
-
-
-@pytest.fixture
-async def turn(session, harness):
-    """A running turn, with `a`, `b` and `c` waiting behind it."""
-    await session.prompts("first", "a", "b", "c")
-    return await harness.take()
 
 
 async def edit(page, old, new):
@@ -143,7 +137,7 @@ async def test_a_refused_prompt_stays_and_can_be_sent_again(session, turn, page)
     await send(page, "one too many")
     await expect(entry(page, "one too many")).to_contain_text("limit of 50")
     await expect(page.get_by_role("alert")).to_be_in_viewport()
-    assert not await page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+    assert await would_warn_on_leaving(page)
     await button(page, "Clear").click()
     await button(dialog(page), "Clear").click()
     await expect(queue(page)).to_have_text(["one too many"])
@@ -254,3 +248,127 @@ async def test_files_are_pasted_dropped_or_picked_and_never_shown_as_a_page(sess
     async with page.expect_download() as downloading:
         await button(page.locator(".prompt"), "drop.html").click()
     assert (await (await downloading.value).path()).read_text() == "<script>ran = 1</script>"
+
+
+async def test_a_removal_is_undone_in_its_place_with_its_files(session, turn, page):
+    file = await session.call("attachment.upload", name="notes.txt", data="aGk=")
+    waiting = (await session.snapshot())["entries"]
+    await session.call(
+        "queue.edit", actionId=waiting[0]["actionId"], prompt="a", attachments=[file]
+    )
+    await expect(button(page, "notes.txt")).to_be_visible()
+    await button(page, "Remove").first.click()
+    await expect(page.locator(".toast")).to_contain_text("Removed “a”.")
+    await session.call("queue.remove", actionId=waiting[1]["actionId"])
+    await button(page, "Undo").click()
+    restored = await session.until(lambda now: texts(now) == ["a", "c"])
+    assert restored["entries"][0]["attachments"] == [file]
+
+
+async def test_clearing_the_queue_is_undone(session, turn, page):
+    await session.control("compact")
+    await session.prompt("d")
+    await expect(queue(page)).to_have_count(5)
+    await button(page, "Clear").click()
+    await button(dialog(page), "Clear").click()
+    await expect(queue(page)).to_have_count(0)
+    await button(page, "Undo").click()
+    await expect(queue(page)).to_have_text(["a", "b", "c", "Compact the context", "d"])
+
+
+async def test_an_undo_that_finds_the_queue_full_keeps_the_text(session, turn, page):
+    await button(page, "Remove").first.click()
+    await expect(queue(page)).to_have_count(2)
+    await session.prompts(*map(str, range(48)))
+    await button(page, "Undo").click()
+    await expect(page.locator(".refused .entry-text")).to_have_text("a")
+    await button(page, "Discard").click()
+    await button(page, "Undo").click()
+    await expect(field(page, "Edit the prompt")).to_have_value("a")
+
+
+async def test_retry_leaves_a_persons_pause_and_lifts_a_failures(session, harness, turn, page):
+    await button(page, "Pause the queue").click()
+    await session.until_waiting_for("paused")
+    await harness.finish(turn["id"], error="out of credit")
+    await button(page, "Retry").click()
+    await expect(queue(page)).to_have_text(["first", "a", "b", "c"])
+    assert await session.waits_for() == "paused"
+    await button(page, "Resume").click()
+    await harness.play(error="still out")
+    await button(page.locator(".turn", has_text="Still out"), "Retry").click()
+    assert (await harness.take())["prompt"] == "first"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["word " * 400 + "end", "word " * 100 + "end", "one\nend"],
+    ids=["long", "wide", "lines"],
+)
+async def test_a_waiting_prompt_is_read_in_full_also_by_a_viewer(
+    browsers, server, session, turn, text
+):
+    await session.prompt(text)
+    await server.token("viewer")
+    await session.call("session.grant", name="viewer", level="view")
+    page = await browsers.open(server, f"sessions/{session.id}", "viewer")
+    await button(page, "Show all").click()
+    assert await queue(page).last.inner_text() == text
+    assert await queue(page).last.evaluate("box => box.scrollHeight <= box.clientHeight")
+
+
+async def test_a_waiting_prompts_files_are_removed(session, harness, page):
+    await session.prompt("first")
+    turn = await harness.take()
+    files = [{"uri": f"file:///{name}", "name": name} for name in ("secret.env", "x.log")]
+    await session.prompt("look", attachments=files)
+    chips = page.locator(".entry .chip")
+    await button(page, "Remove secret.env").click()
+    await expect(chips).to_have_text(["x.log"])
+    await button(page, "Undo").click()
+    await expect(chips).to_have_count(2)
+
+    await button(page, "Remove secret.env").click()
+    await expect(chips).to_have_count(1)
+    action_id = (await session.snapshot())["entries"][0]["actionId"]
+    await session.call("queue.edit", actionId=action_id, prompt="look again")
+    await button(page, "Undo").click()
+    await expect(page.locator(".toast")).to_contain_text("was changed meanwhile")
+    await expect(queue(page)).to_have_text(["look again"])
+    await button(page, "Edit").click()
+    await button(page, "Remove x.log").click()
+    await button(page, "Save").click()
+    await expect(entry(page, "look")).to_be_visible()
+    await harness.finish(turn["id"])
+    assert not (await harness.take()).get("attachments")
+    await expect(prompts(page)).to_have_text(["first", "look again"])
+    await expect(page.locator(".chip")).to_have_count(0)
+
+
+async def test_an_upload_outlasts_a_visit_elsewhere_and_a_reload_owns_up(session, page):
+    async def attach(name):
+        may_go.clear()
+        file = {"name": name, "mimeType": "", "buffer": b"x"}
+        await page.locator("[type=file]").set_input_files(file)
+        await expect(page.get_by_text(f"Uploading {name}")).to_be_visible()
+
+    may_go = asyncio.Event()
+    await before_call(page, "attachment.upload", may_go.wait)
+    await page.reload()
+    await attach("slow.log")
+    await page.get_by_role("link", name="Tasks").click()
+    await expect(page.get_by_text("No tasks yet")).to_be_visible()
+    assert await would_warn_on_leaving(page)
+    await page.go_back()
+    await field(page, "Prompt").fill("look")
+    await expect(button(page, "Send")).to_be_disabled()
+    may_go.set()
+    await expect(page.locator(".composer .chip")).to_have_text(["slow.log"])
+    assert not await would_warn_on_leaving(page)
+
+    await attach("lost.log")
+    page.once("dialog", lambda warning: warning.accept())
+    await page.reload()
+    await expect(page.get_by_text("A reload cut off the upload of lost.log")).to_be_visible()
+    await expect(page.locator(".composer .chip")).to_have_text(["slow.log"])
+    may_go.set()

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
+from tests.console.gestures import small_targets
 from tests.console.showcase import showcase
 from tests.support.browser import DESKTOP, PHONE, address, button, field, serious_violations
 
@@ -32,6 +33,8 @@ def screens(sessions):
         "task": ("tasks/nightly-deps", None, "3 packages"),
         "task-failed": ("tasks/flaky-test", None, "It needs the staging database"),
         "task-edit": ("tasks/nightly-deps/edit", None, "At 02:00"),
+        "run-now": ("tasks/release-notes", "Run now", "is set to run once"),
+        "task-refused": ("new-task", "Create and run", "Key can't be empty"),
         "task-new": ("new-task", None, "What to do"),
         "settings": ("settings/", None, "with the role"),
         "defaults": ("settings/defaults", None, "Tasks running at once"),
@@ -55,6 +58,8 @@ async def test_each_screen_fits_and_passes_axe(browsers, server, receiver, devic
         ).to_be_visible()
         await expect(page.locator("[aria-busy=true]")).to_have_count(0)
         faults.extend(f"{name}: {each}" for each in await serious_violations(page))
+        if device == PHONE:
+            faults.extend(f"{name}: under 44 px: {each}" for each in await small_targets(page))
         too_wide = "each => each.scrollWidth > each.clientWidth"
         for box in await page.locator("html, main, dialog, .transcript, .docked").all():
             if await box.evaluate(too_wide):

@@ -1,16 +1,15 @@
 """Tasks and settings, in real browsers."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import button, dialog, field, prompts
+from tests.console.gestures import link
+from tests.support.browser import DESKTOP, PHONE, address, button, dialog, field, prompts
 from tests.support.wire import DONE, TaskOnWire
 
 pytestmark = pytest.mark.heavy
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
 
 
 async def test_a_cron_task_is_made_and_its_report_read(browsers, server, admin, harness):
@@ -20,11 +19,11 @@ async def test_a_cron_task_is_made_and_its_report_read(browsers, server, admin, 
     await field(page, "What to do").fill("Tidy up")
     await field(page, "When").select_option("cron")
     await field(page, "Cron expression").fill("0 25 * * *")
-    await expect(page.locator("form .notice.warn")).to_contain_text("25")
+    await expect(page.get_by_text("the hour must be")).to_contain_text("Cron expression")
     await field(page, "Cron expression").fill("30 2 * * 1-5")
     await expect(page.get_by_text("At 02:30, Monday through Friday")).to_be_visible()
     await expect(field(page, "Next runs").get_by_role("listitem")).to_have_text(
-        ["1 Jan 2027, 02:30", "4 Jan 2027, 02:30", "5 Jan 2027, 02:30"]
+        [f"{day} Jan 2027, 02:30 CET" for day in ("Fri, 1", "Mon, 4", "Tue, 5")]
     )
     await button(page, "Create").click()
     await expect(page.get_by_text("run yet")).to_be_visible()
@@ -167,3 +166,150 @@ async def test_a_failure_is_dismissed_from_the_digest(browsers, server, admin, h
     await button(page, "Dismiss").click()
     await expect(page.get_by_text("Needs you")).to_be_hidden()
     assert (await admin.call("digest.get"))["attention"] == []
+
+
+async def run_again(server, harness, task, report):
+    server.clock.advance(minutes=1)
+    await task.do("rerun", force=True)
+    await harness.play(f"{report}\n\n{DONE}")
+    return await task.ending()
+
+
+@pytest.mark.parametrize(("choice", "keeps"), [("and then too", True), ("instead", False)])
+async def test_run_now_asks_what_becomes_of_a_set_time(
+    browsers, server, admin, harness, choice, keeps
+):
+    task = await admin.new_task(schedule="2027-01-05T08:00")
+    page = await browsers.open(server, "tasks/task")
+    await button(page, "Run now").click()
+    await expect(dialog(page)).to_contain_text(re.compile("5 Jan.*08:00 UTC"))
+    await dialog(page).get_by_role("button", name=choice).click()
+    await harness.play(DONE)
+    after = await task.until(lambda now: now["executions"][-1].get("result"))
+    assert ("nextRunAt" in after) == keeps
+
+
+@pytest.mark.parametrize("when", [{"schedule": "2027-01-05T08:00"}, {"cron": "0 8 5 * *"}])
+async def test_a_run_that_waits_is_called_off(browsers, server, admin, harness, when):
+    task = await admin.new_task(**when)
+    before = await task.get()
+    await harness.close()
+    page = await browsers.open(server, "tasks/task")
+    await button(page, "Run now").click()
+    if "schedule" in when:
+        await button(page, "Run now instead").click()
+    await expect(page.get_by_text("Due, but its harness is offline")).to_be_visible()
+    await button(page, "Call off the run").click()
+    await expect(button(page, "Run now")).to_be_visible()
+    assert await task.get() == before
+
+
+async def test_restoring_a_task_that_is_due_asks_first(browsers, server, admin, harness):
+    task = await admin.new_task(schedule="2027-01-01T08:00")
+    await task.do("archive")
+    server.clock.advance(minutes=24 * 60)
+    page = await browsers.open(server, "tasks/task")
+    await button(page, "Restore").click()
+    await expect(dialog(page)).to_contain_text("starts at once")
+    assert "archivedAt" in await task.get()
+    await button(dialog(page), "Restore").click()
+    await expect(button(page, "Stop the run")).to_be_visible()
+
+
+async def test_a_run_of_any_age_opens_with_its_result_and_session(browsers, server, admin, harness):
+    task = await admin.new_task(cron="@yearly")
+    runs = [await run_again(server, harness, task, f"Report {number}.") for number in range(102)]
+    page = await browsers.open(server)
+    for number in (70, 0):
+        await page.goto(f"{address(server)}#/tasks/task/runs/{runs[number]['id']}")
+        await expect(field(page, "Report")).to_contain_text(f"Report {number}.")
+        await expect(field(page, "Report").locator(".badge")).to_have_text("Done")
+        await expect(link(page, "Open its session")).to_have_attribute(
+            "href", f"#/sessions/{runs[number]['sessionId']}"
+        )
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+async def test_choosing_a_run_brings_its_report_into_sight(
+    browsers, server, admin, harness, device
+):
+    task = await admin.new_task(cron="@yearly")
+    for number in range(25):
+        await run_again(server, harness, task, f"Report {number}.")
+    page = await browsers.open(server, "tasks/task", **device)
+    await button(page, "Show more").click()
+    runs = page.locator(".timeline a")
+    await expect(runs).to_have_count(25)
+    await runs.last.click()
+    await expect(page.get_by_text("Report 0.")).to_be_in_viewport()
+    await expect(runs).to_have_count(25)
+    await page.go_back()
+    await expect(runs.last).to_be_in_viewport()
+
+
+async def test_back_and_a_reload_keep_the_search_the_filters_and_the_place(
+    browsers, server, admin, harness
+):
+    for number in range(130):
+        await admin.new_task(f"sweep {number}", cron="@daily")
+    await admin.new_task("other", cron="@daily")
+    page = await browsers.open(server, "tasks")
+    await field(page, "Search").fill("sweep ")
+    await field(page, "Status").select_option("pending")
+    await field(page, "Include archived").check()
+    await expect(page.locator(".total")).to_have_text("100 of 130 tasks")
+    await button(page, "Show more").click()
+    await expect(page.locator(".total")).to_have_text("130 tasks")
+    row = page.locator("main .row-link").nth(115)
+    key = await row.inner_text()
+
+    for come_back in (page.go_back, link(page, "All tasks").click):
+        await row.click()
+        await expect(page.get_by_role("heading", name=key)).to_be_in_viewport()
+        await come_back()
+        await expect(row).to_be_in_viewport()
+    await page.reload()
+    await expect(row).to_be_in_viewport()
+    await expect(field(page, "Search")).to_have_value("sweep ")
+    await expect(field(page, "Status")).to_have_value("pending")
+    await expect(field(page, "Include archived")).to_be_checked()
+
+
+@pytest.mark.parametrize(
+    ("path", "label", "value"), [("", "Period", "7"), ("settings/webhooks", "State", "failed")]
+)
+async def test_the_other_filters_are_in_the_address_too(browsers, server, path, label, value):
+    page = await browsers.open(server, path)
+    await field(page, label).select_option(value)
+    await link(page, "Sessions").click()
+    await field(page, "Include the runs of tasks").check()
+    await page.go_back()
+    await expect(field(page, label)).to_have_value(value)
+    await page.go_forward()
+    await expect(field(page, "Include the runs of tasks")).to_be_checked()
+
+
+async def test_select_all_takes_every_match_and_not_only_the_loaded(
+    browsers, server, admin, harness
+):
+    for number in range(105):
+        await admin.new_task(f"old {number}", cron="@daily")
+    await admin.new_task("old and busy")
+    await admin.new_task("keep", cron="@daily")
+    page = await browsers.open(server, "tasks?search=old")
+    await expect(page.locator(".total")).to_have_text("100 of 106 tasks")
+    await field(page, "Select all").check()
+    await button(page, "Archive 105 tasks").click()
+    await expect(page.locator(".total")).to_have_text("1 task")
+    left = (await admin.call("task.list"))["tasks"]
+    assert {each["key"] for each in left} == {"keep", "old and busy"}
+
+
+async def test_times_are_on_the_readers_clock_and_name_its_zone(browsers, server, admin, harness):
+    await admin.new_task(cron="0 2 * * *", missed="skip")
+    server.clock.advance(minutes=180)
+    page = await browsers.open(server, timezone_id="Europe/Berlin")
+    await expect(field(page, "Needs you").locator("time")).to_contain_text("03:00 CET")
+    await expect(page.locator("main")).not_to_contain_text(re.compile(r"\dT\d"))
+    await link(page, "task").click()
+    await expect(page.locator(".timeline time")).to_contain_text(["03:00 CET"] * 2)
