@@ -278,7 +278,7 @@ TASK_UPDATE = _method(
     "Change a task that isn't running.",
     *_REFUSED, Reason.EMPTY_PROMPT, Reason.AMBIGUOUS)
 TASK_STOP = _method(
-    "task.stop", tasks.TaskKey, Empty, Needs.CLIENT, Effect.ONCE,
+    "task.stop", tasks.TaskStop, Empty, Needs.CLIENT, Effect.ONCE,
     "End the current run. Without one, call off a waiting rerun or a pending task, or else pause "
     "a recurring one.",
     *_REFUSED)

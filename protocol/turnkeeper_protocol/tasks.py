@@ -90,6 +90,12 @@ class TaskGet(TaskKey):
     execution_id: Id | None = None
 
 
+class TaskStop(TaskKey):
+    """With `executionId`, it does nothing unless that run is still going."""
+
+    execution_id: Id | None = None
+
+
 class TaskRerun(TaskKey):
     """It takes `force` to run a task that is `done`.
 

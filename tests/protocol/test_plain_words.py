@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.wire import refused
-from turnkeeper_protocol.excerpts import end_of, start_of
+from turnkeeper_protocol.wording import end_of, start_of
 
 
 @pytest.mark.parametrize(

@@ -273,3 +273,17 @@ async def test_a_scratch_folder_can_be_chosen_over_the_default_workspace(server,
     assert (usual["workspace"], "workspace" in scratch) == ("site", False)
     with refused("invalid_params", "`scratch`"):
         await admin.new_task("both", scratch=True, workspace="site")
+
+
+async def test_a_stop_for_a_run_that_has_ended_pauses_nothing(admin, harness):
+    task = await admin.new_task(cron="@daily")
+    await task.do("rerun")
+    await harness.play(DONE)
+    ended = await task.ending()
+    await task.do("stop", executionId=ended["id"])
+    assert not (await task.get())["paused"]
+
+    await task.do("rerun", force=True)
+    running = (await task.get())["executions"][-1]
+    await task.do("stop", executionId=running["id"])
+    assert (await task.ending())["result"] == "stopped"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnkeeper_cli.failures import Failure
+from turnkeeper_protocol.wording import counted
 
 if TYPE_CHECKING:
     from turnkeeper_server.data_folder import DataFolder
@@ -35,4 +36,5 @@ def copy(source: Path | str, target: Path | str) -> str:
 
 
 def in_words(work: "Workload") -> str:
-    return f"{work.queued} prompts waiting, {work.running} running and {work.due_tasks} tasks due"
+    waiting, due = counted(work.queued, "prompt"), counted(work.due_tasks, "task")
+    return f"{waiting} waiting, {work.running} running and {due} due"

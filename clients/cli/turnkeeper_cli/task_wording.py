@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, counted, local_time, unasked_warning
+from turnkeeper_cli.wording import cost_in_words, local_time, unasked_warning
 from turnkeeper_protocol.harness import AgentOffer
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 from turnkeeper_protocol.tasks import Execution, TaskInfo, TaskWait
+from turnkeeper_protocol.wording import counted
 
 RESULT_COLORS = {"done": "green", "completed": "green", "failed": "red", "interrupted": "red"}
 
@@ -43,7 +44,7 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
         yield "sandbox", task.sandbox
     if task.check:
         yield "check", task.check
-    limits = [f"{task.max_goal_rounds} rounds", _duration(task.timeout_ms)]
+    limits = [counted(task.max_goal_rounds, "round"), _duration(task.timeout_ms)]
     limits += [f"${task.max_cost_usd:g}"] if task.max_cost_usd else []
     limits += [f"the deadline `{task.deadline}`"] if task.deadline else []
     yield "limits", ", ".join(limits)

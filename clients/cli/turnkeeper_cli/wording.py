@@ -11,6 +11,7 @@ from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.questions import Elicitation, Question, question_title
 from turnkeeper_protocol.queue import WAIT_MEANINGS, QueueEntry, Snapshot, Waiting, WaitReason
+from turnkeeper_protocol.wording import counted
 
 Line = tuple[str, str | None]
 """Text, and its colour."""
@@ -28,10 +29,6 @@ _ADVICE: dict[WaitReason, str] = {
 
 def local_time(stamp: str) -> str:
     return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def work_ended(ended: WorkEnded) -> str:

@@ -1230,6 +1230,12 @@ export interface TaskState {
   task?: TaskInfo;
 }
 
+/** With `executionId`, it does nothing unless that run is still going. */
+export interface TaskStop {
+  key: string;
+  executionId?: string;
+}
+
 /** Absent fields stay as they are, and null clears one. */
 export interface TaskUpdate {
   key: string;
@@ -1551,7 +1557,7 @@ export interface Methods {
   /** Change a task that isn't running. */
   "task.update": { params: TaskUpdate; result: Empty };
   /** End the current run. Without one, call off a waiting rerun or a pending task, or else pause a recurring one. */
-  "task.stop": { params: TaskKey; result: Empty };
+  "task.stop": { params: TaskStop; result: Empty };
   /** Run a task now. */
   "task.rerun": { params: TaskRerun; result: Empty };
   /** Start no more runs. The current one goes on. */

@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from turnkeeper_protocol.excerpts import end_of
 from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.limits import KIB, MIB
 from turnkeeper_protocol.log import (
@@ -13,6 +12,7 @@ from turnkeeper_protocol.log import (
     UpdateLogged,
 )
 from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wording import end_of
 
 _SCANNED_BYTES = 8 * MIB
 

@@ -222,7 +222,7 @@ async def _refuse_while_nodes_run(connection: Any) -> None:
     )
     if running:
         raise StartupError(
-            f"this release changes the stored format, and {running} older nodes are running. "
+            f"this release changes the stored format, and older nodes still run ({running}). "
             "Stop them first. The database was not changed."
         )
 

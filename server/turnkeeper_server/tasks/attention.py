@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Attention, DigestDismiss
 from turnkeeper_protocol.errors import Reason, refusal
-from turnkeeper_protocol.excerpts import start_of
 from turnkeeper_protocol.methods import Needs
 from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.queue import WAIT_MEANINGS
 from turnkeeper_protocol.tasks import SKIP_MEANINGS
 from turnkeeper_protocol.wire import Empty
+from turnkeeper_protocol.wording import start_of
 from turnkeeper_server.access import checks
 from turnkeeper_server.access.identity import Identity
 from turnkeeper_server.engine.committer import Committer

@@ -4,8 +4,8 @@ from msgspec.structs import asdict
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Digest, DigestGet, PromptDigest, RunDigest, Totals
-from turnkeeper_protocol.excerpts import end_of, start_of
 from turnkeeper_protocol.wire import timestamp
+from turnkeeper_protocol.wording import end_of, start_of
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.rpc.router import Call, Router
 from turnkeeper_server.sessions.replies import ReplyReader

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from turnkeeper_protocol.harness import CANNOT_RUN, CAP_REACHED, JobResult
 from turnkeeper_protocol.tasks import RunResult
+from turnkeeper_protocol.wording import counted
 from turnkeeper_server.sessions.replies import LastReply
 from turnkeeper_server.tasks import happenings, prompts
 from turnkeeper_server.tasks.happenings import Happening, Order
@@ -54,7 +55,8 @@ class _Draft:
         if why := _why_no_more_spending(run):
             self.end("failed", why)
         elif run.rounds >= run.terms.max_goal_rounds:
-            self.end("failed", f"not complete after {run.rounds} rounds{cause and f': {cause}'}")
+            rounds = counted(run.rounds, "round")
+            self.end("failed", f"not complete after {rounds}{cause and f': {cause}'}")
         else:
             run.goal_revision += 1
             self.orders.append(happenings.SendRound(note if run.rounds else None, not run.briefed))
@@ -142,7 +144,8 @@ def _turn_failed(draft: _Draft, error: str) -> None:
     run = draft.run
     run.failed_turns += 1
     if run.failed_turns >= run.terms.max_attempts:
-        draft.end("failed", f"{run.failed_turns} turns in a row failed: {error}")
+        turns = f"{run.failed_turns} turns in a row" if run.failed_turns > 1 else "a turn"
+        draft.end("failed", f"{turns} failed: {error}")
     elif run.rounds >= run.terms.max_goal_rounds or _why_no_more_spending(run):
         draft.next_round(None, error)
     else:
@@ -180,7 +183,8 @@ def _go_on(draft: _Draft, blocked_by: str | None, note: str, cause: str) -> None
         draft.end("failed", f"{loop}{cause and f': {cause}'}")
         return
     if blocked_by is None and run.rounds_without_tools >= run.terms.stall_threshold:
-        blocked_by = cause = f"stalled, with no tool call in {run.rounds_without_tools} rounds"
+        rounds = counted(run.rounds_without_tools, "round")
+        blocked_by = cause = f"stalled, with no tool call in {rounds}"
     if blocked_by is None:
         draft.next_round(note, cause)
     elif run.blocked_resumes >= run.terms.max_blocked_resumes:
@@ -196,9 +200,8 @@ def _launch_failed(draft: _Draft, failed: happenings.LaunchFailed) -> None:
     run = draft.run
     run.failed_launches += 1
     if run.failed_launches >= run.terms.max_attempts:
-        draft.end(
-            "failed", f"the agent didn't start in {run.failed_launches} tries: {failed.error}"
-        )
+        tries = f" in {run.failed_launches} tries" if run.failed_launches > 1 else ""
+        draft.end("failed", f"the agent didn't start{tries}: {failed.error}")
     else:
         run.attempts += 1
 

@@ -18,6 +18,7 @@ from turnkeeper_protocol.tasks import (
     TaskCreated,
     TaskFields,
     TaskKey,
+    TaskStop,
     TaskTerms,
     TaskUpdate,
 )
@@ -143,8 +144,10 @@ class TaskCalls:
         await self._timekeeper.change(tx, task, lambda copy, _: timetable.pause(copy))
         return Empty()
 
-    async def _stop(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
+    async def _stop(self, tx: Transaction, call: Call, params: TaskStop) -> Empty:
         task = await visible_task(tx, call.caller, params.key)
+        if params.execution_id is not None and params.execution_id.lower() != task.running:
+            return Empty()
         if task.running:
             stop = happenings.CutShort("stopped", f"{call.caller.name} stopped it")
             await self._runner.tell(tx, task.running, stop)

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from uuid_utils import uuid7
 
 from turnkeeper_protocol.console import run_link, session_link
-from turnkeeper_protocol.excerpts import start_of
 from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.webhooks import RunEnded, SessionNews
 from turnkeeper_protocol.wire import encode, timestamp
+from turnkeeper_protocol.wording import start_of
 from turnkeeper_server.engine.notices import DeliveriesChanged
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.sessions import events

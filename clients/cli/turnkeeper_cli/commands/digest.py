@@ -8,10 +8,11 @@ from turnkeeper_cli import options, terminal, times
 from turnkeeper_cli.lookup import short_id
 from turnkeeper_cli.task_wording import RESULT_COLORS, run_in_brief
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, counted, local_time
+from turnkeeper_cli.wording import cost_in_words, local_time
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Attention, DigestDismiss, DigestGet, Totals
+from turnkeeper_protocol.wording import counted
 
 _REPLY_LINES = 4
 _WHAT_TO_DO = {

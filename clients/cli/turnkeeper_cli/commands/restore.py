@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from turnkeeper_cli import copying, discovery, options, terminal
-from turnkeeper_cli.wording import counted
+from turnkeeper_protocol.wording import counted
 
 _HOW_TO_GO_ON = """\
 Start the server, see what has happened since the backup, and then:

@@ -121,7 +121,7 @@ def _run_of(task: TaskInfo, prefix: str | None) -> Execution:
     return task.executions[-1]
 
 
-def _action(name: str, method: methods.Method[TaskKey, Any], done: str) -> None:
+def _action(name: str, method: methods.Method[Any, Any], done: str) -> None:
     @command.command(name, help=method.summary)
     @key_argument
     @options.connected

@@ -1,9 +1,13 @@
-"""Shortens a text between words, and shows where with an ellipsis."""
+"""For text that people read: a count with its noun, and a text cut short between words."""
 
 import re
 
 # Past this it is no word, or a script that has no spaces.
 _WORD_AT_START = re.compile(r"\A\S{0,40}\s+")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def end_of(text: str, characters: int) -> str:
