@@ -3,7 +3,7 @@ import type { Trigger } from "./use-query";
 const POLL_MS = 5000;
 
 /** For what no notification announces, such as a harness coming back. */
-export const nowAndThen: Trigger = (_, refresh) => {
+export const onInterval: Trigger = (_, refresh) => {
   const timer = setInterval(() => document.hidden || refresh(), POLL_MS);
   return () => clearInterval(timer);
 };
@@ -12,7 +12,7 @@ export const onTaskChange: Trigger = allOf(
   // It fails only when the client closes, which the shell shows.
   (client) => client.whenOnline(() => void client.call("task.subscribe", {}).catch(() => {})),
   (client, refresh) => client.on("task_state", refresh),
-  nowAndThen,
+  onInterval,
 );
 
 export const onAnyChange: Trigger = allOf(onTaskChange, (client, refresh) =>
@@ -20,7 +20,7 @@ export const onAnyChange: Trigger = allOf(onTaskChange, (client, refresh) =>
 );
 
 export function onSessionChange(id: string): Trigger {
-  return allOf(nowAndThen, (client, refresh) =>
+  return allOf(onInterval, (client, refresh) =>
     client.on("session_state", (news) => news.agentSessionId === id && refresh()),
   );
 }

@@ -3,7 +3,7 @@ import type { Client, Methods, Params, Result } from "turnkeeper-client";
 import { usePageCount } from "../shell/address";
 import { useAccount } from "./account";
 
-const REST_MS = 500;
+const RELOAD_GAP_MS = 500;
 export const LONGEST_PAGE = 1000;
 
 /** Calls `refresh` whenever a result may have changed, and returns the function that stops that. */
@@ -77,7 +77,11 @@ export function useLoaded<T>(load: (client: Client) => Promise<T>, trigger?: Tri
   useEffect(() => {
     let [wanted, stale, busy] = [true, false, false];
     const catchUp = async () => {
-      for (busy = true; stale && wanted; await new Promise((done) => setTimeout(done, REST_MS))) {
+      for (
+        busy = true;
+        stale && wanted;
+        await new Promise((done) => setTimeout(done, RELOAD_GAP_MS))
+      ) {
         stale = false;
         const next = await load(client).then(
           (data) => ({ data }),

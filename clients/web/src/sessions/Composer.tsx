@@ -1,14 +1,14 @@
 import { ArrowUp, ListPlus, Paperclip, Pause, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useRef } from "react";
 import type { Attachment, Snapshot } from "turnkeeper-client";
-import { useKept } from "../data/use-kept";
+import { useTabState } from "../data/use-tab-state";
 import { listed } from "../text/wording";
 import { ActionButton, Button } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { offerUndo } from "../ui/Toasts";
 import { Attachments } from "./Attachments";
 import { useSession } from "./context";
-import { waitOf } from "./standing";
+import { waitOf } from "./status";
 import { useUploads } from "./use-uploads";
 
 const hasKeyboard = matchMedia("(pointer: fine)").matches;
@@ -26,7 +26,7 @@ interface Props {
 
 export function Composer({ snapshot: { running, entries, waiting }, onSend, children }: Props) {
   const { store } = useSession();
-  const [draft, setDraft] = useKept(`draft/${store.agentSessionId}`, "");
+  const [draft, setDraft] = useTabState(`draft/${store.agentSessionId}`, "");
   const { files, setFiles, attach, uploading, cutOff, forgetCutOff } = useUploads();
   const picker = useRef<HTMLInputElement>(null);
   const canSend = !!draft.trim() && uploading.length === 0;

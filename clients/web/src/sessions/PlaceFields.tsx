@@ -10,22 +10,23 @@ export interface Place {
   workspace: string;
 }
 
-type Wishes = Partial<Place>;
+type PlacePreferences = Partial<Place>;
 
-export function firstPlace({ harnesses }: Options, wishes: Wishes = {}): Place {
+export function firstPlace({ harnesses }: Options, preferences: PlacePreferences = {}): Place {
   const fits = harnesses.filter(
-    (each) => !wishes.workspace || each.workspaces.some(({ id }) => id === wishes.workspace),
+    (each) =>
+      !preferences.workspace || each.workspaces.some(({ id }) => id === preferences.workspace),
   );
-  return placeOn(fits.find((each) => each.online) ?? fits[0] ?? harnesses[0], wishes);
+  return placeOn(fits.find((each) => each.online) ?? fits[0] ?? harnesses[0], preferences);
 }
 
-function placeOn(harness: HarnessInfo | undefined, wishes: Wishes): Place {
+function placeOn(harness: HarnessInfo | undefined, preferences: PlacePreferences): Place {
   const { name = "", agents = [], workspaces = [] } = harness ?? {};
   const agent =
-    agents.find(({ id }) => id === wishes.agentPreset) ??
+    agents.find(({ id }) => id === preferences.agentPreset) ??
     agents.find((each) => !each.onlyWhenNamed) ??
     agents[0];
-  const workspace = workspaces.find(({ id }) => id === wishes.workspace);
+  const workspace = workspaces.find(({ id }) => id === preferences.workspace);
   return { harness: name, agentPreset: agent?.id ?? "", workspace: workspace?.id ?? "" };
 }
 

@@ -19,7 +19,7 @@ import { LateAnswers } from "./questions/LateAnswers";
 import { Questions } from "./questions/Questions";
 import { SessionSettings } from "./SessionSettings";
 import { Sharing } from "./Sharing";
-import { nameOf, placeOf, shortId, standingOf } from "./standing";
+import { nameOf, placeOf, shortId, statusOf } from "./status";
 import { Transcript } from "./transcript/Transcript";
 import { Unsent } from "./Unsent";
 import { useMarkSeen } from "./use-mark-seen";
@@ -102,15 +102,15 @@ function Header({
   canEdit: boolean;
   reload: () => void;
 }) {
-  const standing = standingOf(detail);
+  const status = statusOf(detail);
   return (
     <PageHeader
       title={nameOf(detail)}
       back={BACK_TO_SESSIONS}
-      alert={detail.questions?.length ? standing.label : undefined}
+      alert={detail.questions?.length ? status.label : undefined}
       about={
         <>
-          <Badge {...standing} />
+          <Badge {...status} />
           <span>
             <code title="Its name on the command line">{shortId(detail.agentSessionId)}</code>{" "}
             {placeOf(detail)}

@@ -16,7 +16,7 @@ import { RelativeTime } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { type Permissions, PermissionsField } from "./PermissionsField";
 import { firstPlace, NoHarness, PlaceFields } from "./PlaceFields";
-import { nameOf, placeOf, standingOf } from "./standing";
+import { nameOf, placeOf, statusOf } from "./status";
 
 const PAGE_LENGTH = 100;
 
@@ -76,7 +76,7 @@ function SessionRow({ session }: { session: SessionInfo }) {
           <RelativeTime at={session.updatedAt} />
         </div>
       </div>
-      <Badge {...standingOf(session)} />
+      <Badge {...statusOf(session)} />
     </li>
   );
 }

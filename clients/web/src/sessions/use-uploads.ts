@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
 import { type Attachment, newId } from "turnkeeper-client";
-import { useKept } from "../data/use-kept";
+import { useTabState } from "../data/use-tab-state";
 import { sentence } from "../text/wording";
 import { toast } from "../ui/Toasts";
 import { useSession } from "./context";
@@ -17,8 +17,8 @@ const THIS_LOAD = newId();
 /** The next prompt's files. It uploads those that it is given, and any dropped on the page. */
 export function useUploads() {
   const { store } = useSession();
-  const [files, setFiles] = useKept<Attachment[]>(`files/${store.agentSessionId}`, []);
-  const [begun, setBegun] = useKept<Upload[]>(`uploads/${store.agentSessionId}`, []);
+  const [files, setFiles] = useTabState<Attachment[]>(`files/${store.agentSessionId}`, []);
+  const [begun, setBegun] = useTabState<Upload[]>(`uploads/${store.agentSessionId}`, []);
   const attach = (picked: FileList | null) => {
     for (const file of picked ?? []) {
       const upload = { id: newId(), name: file.name, pageLoad: THIS_LOAD };

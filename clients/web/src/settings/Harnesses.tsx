@@ -2,7 +2,7 @@ import { FolderPlus } from "lucide-react";
 import { useState } from "react";
 import type { HarnessInfo } from "turnkeeper-client";
 import { useAccount } from "../data/account";
-import { nowAndThen } from "../data/triggers";
+import { onInterval } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { NoHarness } from "../sessions/PlaceFields";
 import { counted } from "../text/wording";
@@ -15,7 +15,7 @@ import { Await } from "../ui/states";
 
 export function Harnesses() {
   const { me } = useAccount();
-  const query = useQuery("options.get", {}, nowAndThen);
+  const query = useQuery("options.get", {}, onInterval);
   const addWorkspace = me.role === "admin" && (
     <DialogButton icon={FolderPlus} text="Add a workspace" title="Add a workspace">
       {(close) => <WorkspaceForm onAdded={() => [query.reload(), close()]} />}

@@ -1,5 +1,5 @@
 import { useAccount } from "../data/account";
-import { nowAndThen } from "../data/triggers";
+import { onInterval } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { sentence } from "../text/wording";
 import { ActionButton } from "../ui/Button";
@@ -10,7 +10,7 @@ import { toast } from "../ui/Toasts";
 
 export function Inbox() {
   const { client } = useAccount();
-  const query = useQuery("inbox.get", {}, nowAndThen);
+  const query = useQuery("inbox.get", {}, onInterval);
   const scan = async () => {
     const { accepted, rejected, unsteady } = await client.call("inbox.scan", {});
     toast(`${accepted} accepted, ${rejected} rejected, ${unsteady} still being written.`);

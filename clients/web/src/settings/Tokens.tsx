@@ -37,7 +37,7 @@ export function Tokens() {
             {pages
               .flatMap((page) => page.tokens)
               .map((each) => (
-                <Holder key={each.name} holder={each} onChanged={query.reload} />
+                <TokenRow key={each.name} holder={each} onChanged={query.reload} />
               ))}
           </ul>
         )}
@@ -47,7 +47,7 @@ export function Tokens() {
   );
 }
 
-function Holder({
+function TokenRow({
   holder: { name, role, actsFor, tokens, suspended = 0, createdAt },
   onChanged,
 }: {

@@ -1,11 +1,11 @@
 import { KeyRound, Webhook } from "lucide-react";
 import type { Delivery, SecretChoice } from "turnkeeper-client";
 import { useAccount } from "../data/account";
-import { nowAndThen } from "../data/triggers";
+import { onInterval } from "../data/triggers";
 import { usePages, useQuery } from "../data/use-query";
 import { useFilter } from "../shell/address";
 import { counted, firstLine, sentence } from "../text/wording";
-import { Badge, type Standing } from "../ui/Badge";
+import { Badge, type Status } from "../ui/Badge";
 import { Secret } from "../ui/Copy";
 import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { Select } from "../ui/Field";
@@ -13,7 +13,7 @@ import { Section } from "../ui/Page";
 import { Await, Empty, More } from "../ui/states";
 import { RelativeTime } from "../ui/Time";
 
-const STATES: Record<Delivery["state"], Standing> = {
+const STATES: Record<Delivery["state"], Status> = {
   delivered: { label: "Delivered", tone: "good" },
   pending: { label: "Pending", tone: "warn" },
   failed: { label: "Failed", tone: "bad" },
@@ -28,7 +28,7 @@ const FILTERS = [
 export function Webhooks() {
   const { me } = useAccount();
   const [state, setState] = useFilter("state", FILTERS);
-  const query = usePages("webhook.deliveries", { state: state || undefined }, nowAndThen);
+  const query = usePages("webhook.deliveries", { state: state || undefined }, onInterval);
   const secrets = (
     <DialogButton icon={KeyRound} text="Secrets" title="Signing secrets">
       {() => (

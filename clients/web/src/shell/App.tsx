@@ -1,88 +1,92 @@
 import { useCallback, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Client, type Item, SessionListStore } from "turnkeeper-client";
 import { AccountContext } from "../data/account";
-import { forgetKept } from "../data/use-kept";
+import { clearTabState } from "../data/use-tab-state";
 import { useStore } from "../data/use-store";
 import { Toasts } from "../ui/Toasts";
 import {
   type Credentials,
   credentialsIn,
   discard,
-  type Farewell,
+  type SignOutReason,
   onOtherTab,
   socketUrl,
   store,
   type Stored,
   stored,
 } from "./credentials";
-import { FAREWELLS } from "./farewells";
+import { SIGN_OUT_REASONS } from "./sign-out-reasons";
 import { Shell } from "./Shell";
 import { Connecting, SignIn } from "./SignIn";
-import { Stranded } from "./Stranded";
+import { UnsentDialog } from "./UnsentDialog";
 
-interface Visit {
+interface Login {
   credentials: Credentials;
   client: Client;
   sessions: SessionListStore;
 }
 
-interface Standing {
-  visit?: Visit;
-  farewell?: Farewell;
+interface AuthState {
+  login?: Login;
+  signOutReason?: SignOutReason;
 }
 
-function standingOf(record: Stored): Standing {
+function authStateOf(record: Stored): AuthState {
   const credentials = credentialsIn(record);
-  if (!credentials) return { farewell: record as Farewell | undefined };
+  if (!credentials) return { signOutReason: record as SignOutReason | undefined };
   const client = new Client({ url: socketUrl, token: credentials.token });
   const sessions = new SessionListStore(client, { ofTasks: false });
-  return { visit: { credentials, client, sessions } };
+  return { login: { credentials, client, sessions } };
 }
 
 export function App() {
-  const [{ visit, farewell }, setStanding] = useState(() => standingOf(credentialsIn(stored())));
-  const [stranded, setStranded] = useState<Item[]>([]);
-  const change = useCallback((next: Credentials | Farewell) => {
+  const [{ login, signOutReason }, setAuthState] = useState(() =>
+    authStateOf(credentialsIn(stored())),
+  );
+  const [lostPrompts, setLostPrompts] = useState<Item[]>([]);
+  const change = useCallback((next: Credentials | SignOutReason) => {
     store(next);
-    setStanding(standingOf(next));
+    setAuthState(authStateOf(next));
   }, []);
 
   /** For an end that this tab didn't choose, and so couldn't warn of. */
-  const beEnded = (next: Stored) => {
-    if (visit && visit.credentials.token === credentialsIn(next)?.token) return;
-    const unsent = visit?.client.unsent.prompts ?? [];
-    if (unsent.length > 0) setStranded(unsent);
-    setStanding(standingOf(next));
+  const applyForcedChange = (next: Stored) => {
+    if (login && login.credentials.token === credentialsIn(next)?.token) return;
+    const unsent = login?.client.unsent.prompts ?? [];
+    if (unsent.length > 0) setLostPrompts(unsent);
+    setAuthState(authStateOf(next));
   };
-  const follow = useEffectEvent(() => beEnded(stored()));
+  const follow = useEffectEvent(() => applyForcedChange(stored()));
   useEffect(() => onOtherTab(() => follow()), []);
 
-  const onRefused = (why: Farewell) => {
+  const onRefused = (why: SignOutReason) => {
     // Another tab may have signed out or switched, which is what ended the token.
-    if (credentialsIn(stored())?.token === visit?.credentials.token) store(why);
-    beEnded(stored());
+    if (credentialsIn(stored())?.token === login?.credentials.token) store(why);
+    applyForcedChange(stored());
   };
   return (
     <>
-      {visit ? (
+      {login ? (
         <SignedIn
-          key={visit.credentials.token}
-          {...visit}
+          key={login.credentials.token}
+          {...login}
           onChange={change}
           onRefused={onRefused}
         />
       ) : (
-        <SignIn farewell={farewell} onChange={change} />
+        <SignIn signOutReason={signOutReason} onChange={change} />
       )}
-      {stranded.length > 0 && <Stranded prompts={stranded} onClosed={() => setStranded([])} />}
-      <Toasts key={`toasts ${visit?.credentials.token}`} />
+      {lostPrompts.length > 0 && (
+        <UnsentDialog prompts={lostPrompts} onClosed={() => setLostPrompts([])} />
+      )}
+      <Toasts key={`toasts ${login?.credentials.token}`} />
     </>
   );
 }
 
-interface Props extends Visit {
-  onChange: (next: Credentials | Farewell) => void;
-  onRefused: (why: Farewell) => void;
+interface Props extends Login {
+  onChange: (next: Credentials | SignOutReason) => void;
+  onRefused: (why: SignOutReason) => void;
 }
 
 function SignedIn({ credentials, client, sessions, onChange, onRefused }: Props) {
@@ -90,18 +94,18 @@ function SignedIn({ credentials, client, sessions, onChange, onRefused }: Props)
   const me = welcome?.principal;
   const online = status === "online";
   const refuse = useEffectEvent(onRefused);
-  useEffect(() => attend(client), [client]);
+  useEffect(() => bindToPage(client), [client]);
   useEffect(() => {
-    if (me?.role === "harness") refuse(FAREWELLS.harness);
-    else if (error) refuse(me ? FAREWELLS.revoked : FAREWELLS.unknown);
+    if (me?.role === "harness") refuse(SIGN_OUT_REASONS.harness);
+    else if (error) refuse(me ? SIGN_OUT_REASONS.revoked : SIGN_OUT_REASONS.unknown);
   }, [me, error]);
 
   const account = useMemo(() => {
     const signOut = () => {
-      forgetKept();
-      onChange(credentials.fromLink ? FAREWELLS.ending : FAREWELLS.forgotten);
+      clearTabState();
+      onChange(credentials.fromLink ? SIGN_OUT_REASONS.ending : SIGN_OUT_REASONS.forgotten);
       void discard(credentials).then(() => {
-        if (credentials.fromLink && !credentialsIn(stored())) onChange(FAREWELLS.ended);
+        if (credentials.fromLink && !credentialsIn(stored())) onChange(SIGN_OUT_REASONS.ended);
       });
     };
     return me && { client, me, online, sessions, signOut };
@@ -120,7 +124,7 @@ function SignedIn({ credentials, client, sessions, onChange, onRefused }: Props)
 }
 
 /** Ties a client to the page's life, and returns the function that ends both. */
-function attend(client: Client): () => void {
+function bindToPage(client: Client): () => void {
   const listening = new AbortController();
   const { signal } = listening;
   const warnOfLoss = (event: Event) => {

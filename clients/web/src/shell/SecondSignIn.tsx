@@ -4,7 +4,7 @@ import { Button } from "../ui/Button";
 import { Page } from "../ui/Page";
 import { Loading } from "../ui/states";
 import { toast } from "../ui/Toasts";
-import { type Credentials, discard, nameBehind, redeem } from "./credentials";
+import { type Credentials, discard, nameOfToken, redeem } from "./credentials";
 import { paths } from "./routes";
 import { SignOutButton } from "./SignOutButton";
 
@@ -21,7 +21,7 @@ export function SecondSignIn({ code, onSwitch }: Props) {
   useEffect(() => {
     const consider = async () => {
       const credentials = await redeem(code);
-      const name = await nameBehind(credentials);
+      const name = await nameOfToken(credentials);
       if (name === me.name) decline(credentials);
       else setOther({ name, credentials });
     };

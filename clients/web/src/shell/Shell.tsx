@@ -4,7 +4,7 @@ import { useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
 import { SessionByName } from "../sessions/SessionByName";
 import { SessionsPage } from "../sessions/SessionsPage";
-import { nameOf, standingOf } from "../sessions/standing";
+import { nameOf, statusOf } from "../sessions/status";
 import { SettingsPage } from "../settings/SettingsPage";
 import { BoardPage } from "../tasks/BoardPage";
 import { DigestPage } from "../tasks/DigestPage";
@@ -14,10 +14,10 @@ import { Dot } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
 import { Page } from "../ui/Page";
 import { Empty, Failure } from "../ui/states";
-import { useArrival } from "./address";
+import { useNavigationCount } from "./address";
 import type { Credentials } from "./credentials";
-import { holdFocus } from "./focus";
-import { holdPlace } from "./place";
+import { preserveFocus } from "./focus";
+import { syncScrollPosition } from "./scroll-position";
 import { paths, useRoute } from "./routes";
 import { SecondSignIn } from "./SecondSignIn";
 
@@ -35,9 +35,9 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
   const [page = "", subject = ""] = route;
   const main = useRef<HTMLElement>(null);
   const shell = useRef<HTMLDivElement>(null);
-  const arrival = useArrival();
-  useEffect(() => holdFocus(shell.current!), []);
-  useLayoutEffect(() => holdPlace(main.current!), [arrival]);
+  const navigationCount = useNavigationCount();
+  useEffect(() => preserveFocus(shell.current!), []);
+  useLayoutEffect(() => syncScrollPosition(main.current!), [navigationCount]);
   return (
     <div className="shell" ref={shell}>
       <button className="skip button" onClick={() => main.current?.focus()}>
@@ -113,7 +113,7 @@ function Navigation({ page, subject }: { page: string; subject: string }) {
               href={paths.session(session.agentSessionId)}
               aria-current={session.agentSessionId === subject || undefined}
             >
-              <Dot {...standingOf(session)} /> <span className="clipped">{nameOf(session)}</span>
+              <Dot {...statusOf(session)} /> <span className="clipped">{nameOf(session)}</span>
             </a>
           </li>
         ))}

@@ -3,22 +3,22 @@ import { TurnkeeperError } from "turnkeeper-client";
 import { sentence } from "../text/wording";
 import { Field } from "../ui/Field";
 import { Loading, Notice } from "../ui/states";
-import { type Credentials, type Farewell, redeem } from "./credentials";
+import { type Credentials, type SignOutReason, redeem } from "./credentials";
 import { paths, useRoute } from "./routes";
 
 interface Props {
-  farewell?: Farewell;
-  onChange: (next: Credentials | Farewell) => void;
+  signOutReason?: SignOutReason;
+  onChange: (next: Credentials | SignOutReason) => void;
 }
 
-export function SignIn({ farewell, onChange }: Props) {
+export function SignIn({ signOutReason, onChange }: Props) {
   const [page, code] = useRoute();
   const [token, setToken] = useState("");
   const hasLink = page === "sign-in" && !!code;
 
   useEffect(() => {
     if (!hasLink) return;
-    const leave = (next: Credentials | Farewell) => {
+    const leave = (next: Credentials | SignOutReason) => {
       location.replace(paths.digest);
       onChange(next);
     };
@@ -29,8 +29,8 @@ export function SignIn({ farewell, onChange }: Props) {
 
   if (hasLink) return <Connecting failing={false} />;
   return (
-    <Gate>
-      {farewell && <Notice tone={farewell.tone}>{farewell.text}</Notice>}
+    <SignInLayout>
+      {signOutReason && <Notice tone={signOutReason.tone}>{signOutReason.text}</Notice>}
       <p>
         Run <code>turnkeeper open</code> for a link that signs this browser in, or paste a token.
       </p>
@@ -54,7 +54,7 @@ export function SignIn({ farewell, onChange }: Props) {
         </Field>
         <button className="button primary">Sign in</button>
       </form>
-    </Gate>
+    </SignInLayout>
   );
 }
 
@@ -64,16 +64,16 @@ export function Connecting({ failing }: { failing: boolean }) {
     if (failing) void whyUnreachable().then(setWhy);
   }, [failing]);
   return (
-    <Gate>
+    <SignInLayout>
       {why && <Notice tone="warn">{why}</Notice>}
       <Loading label="Connecting…" />
-    </Gate>
+    </SignInLayout>
   );
 }
 
-function Gate({ children }: { children: ReactNode }) {
+function SignInLayout({ children }: { children: ReactNode }) {
   return (
-    <main className="gate">
+    <main className="sign-in">
       <div className="card stack">
         <h1 className="brand">
           <img src="assets/icon.svg" alt="" /> Turnkeeper

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAccount } from "../data/account";
-import { countKept } from "../data/use-kept";
+import { countDrafts } from "../data/use-tab-state";
 import { CodeBlock } from "../text/Markdown";
 import { counted, listed } from "../text/wording";
 import { Button, type ButtonProps } from "../ui/Button";
@@ -12,7 +12,7 @@ export function SignOutButton({ signOut, ...button }: ButtonProps & { signOut: (
   const [isAsking, setAsking] = useState(false);
   const losses = () => {
     const { prompts, files } = client.unsent;
-    const drafts = countKept(me.name);
+    const drafts = countDrafts(me.name);
     return [
       ...(prompts.length > 0 ? [counted(prompts.length, "unsent prompt")] : []),
       ...files.map((name) => `the upload of ${name}`),

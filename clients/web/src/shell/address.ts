@@ -4,13 +4,13 @@ import { useSyncExternalStore } from "react";
 const MOST_PAGES = 100;
 
 let address = location.hash;
-let arrivals = 0;
+let navigations = 0;
 const lastAddressOf = new Map([[pathOf(address), address]]);
 const listeners = new Set<() => void>();
 
 addEventListener("hashchange", () => {
-  arrivals++;
-  become(location.hash);
+  navigations++;
+  setAddress(location.hash);
 });
 
 export function usePath(): string {
@@ -18,8 +18,8 @@ export function usePath(): string {
 }
 
 /** It changes with each move to another address, also within one page. */
-export function useArrival(): number {
-  return useSyncExternalStore(subscribe, () => arrivals);
+export function useNavigationCount(): number {
+  return useSyncExternalStore(subscribe, () => navigations);
 }
 
 /** The address of a page as it was left. */
@@ -46,7 +46,7 @@ export function setOptions(changes: Record<string, string>): void {
   } catch {
     // Safari takes only so many changes a second. The next one catches up.
   }
-  become(changed);
+  setAddress(changed);
 }
 
 /** A filter of the page's list. With `choices`, any other value counts as none. */
@@ -82,7 +82,7 @@ function options(): URLSearchParams {
   return new URLSearchParams(address.slice(pathOf(address).length));
 }
 
-function become(next: string): void {
+function setAddress(next: string): void {
   lastAddressOf.set(pathOf(next), (address = next));
   for (const listener of listeners) listener();
 }

@@ -8,7 +8,7 @@ export interface Credentials {
 }
 
 /** Why a browser is signed out, for its sign-in page. */
-export interface Farewell {
+export interface SignOutReason {
   text: string;
   tone: Tone;
 }
@@ -18,13 +18,13 @@ const KEY = "turnkeeper.credentials";
 export const socketUrl = new URL("rpc", document.baseURI).href.replace(/^http/, "ws");
 
 /** All tabs share one record, so that the first to learn why it is signed out tells the rest. */
-export type Stored = Credentials | Farewell | undefined;
+export type Stored = Credentials | SignOutReason | undefined;
 
 export function stored(): Stored {
   return (JSON.parse(localStorage.getItem(KEY) ?? "null") as Stored | null) ?? undefined;
 }
 
-export function store(next: Credentials | Farewell): void {
+export function store(next: Credentials | SignOutReason): void {
   localStorage.setItem(KEY, JSON.stringify(next));
 }
 
@@ -43,17 +43,17 @@ export async function redeem(code: string): Promise<Credentials> {
   return { token: await redeemSignInCode(socketUrl, code), fromLink: true };
 }
 
-export async function nameBehind({ token }: Credentials): Promise<string> {
-  return (await briefly(token, (client) => client.call("hello", {}))).principal.name;
+export async function nameOfToken({ token }: Credentials): Promise<string> {
+  return (await withClient(token, (client) => client.call("hello", {}))).principal.name;
 }
 
 /** The server closes the token's sockets, perhaps before it replies. */
 export async function discard({ token, fromLink }: Credentials): Promise<void> {
   if (fromLink)
-    await briefly(token, (client) => client.call("token.discard", { token })).catch(() => {});
+    await withClient(token, (client) => client.call("token.discard", { token })).catch(() => {});
 }
 
-async function briefly<T>(token: string, work: (client: Client) => Promise<T>): Promise<T> {
+async function withClient<T>(token: string, work: (client: Client) => Promise<T>): Promise<T> {
   const client = new Client({ url: socketUrl, token });
   return work(client).finally(() => client.close());
 }

@@ -1,5 +1,5 @@
 /** When the focused control goes, as Remove does, the focus stays at its place. */
-export function holdFocus(root: HTMLElement): () => void {
+export function preserveFocus(root: HTMLElement): () => void {
   let focused: Node | null = null;
   const note = ({ target }: FocusEvent) => (focused = target as Node);
   const observer = new MutationObserver((changes) => {

@@ -9,8 +9,8 @@ import { Badge, Dot } from "../ui/Badge";
 import { ActionButton } from "../ui/Button";
 import { Checkbox, toggled } from "../ui/Field";
 import { reporting, toast } from "../ui/Toasts";
-import { Outlook } from "./Outlook";
-import { standingOfRun, standingOfTask } from "./standing";
+import { NextRun } from "./NextRun";
+import { statusOfRun, statusOfTask } from "./status";
 import { useQuestions } from "./use-questions";
 
 const RUNS_SHOWN = 10;
@@ -113,14 +113,14 @@ function Row({ task, isTicked, onTick }: RowProps) {
         </a>
         <p className="clamped">{task.heading}</p>
         <div className="facts">
-          <Outlook task={task} />
+          <NextRun task={task} />
         </div>
       </div>
-      <div className="standing">
-        <Badge {...standingOfTask(task, isAsking)} />
+      <div className="task-status">
+        <Badge {...statusOfTask(task, isAsking)} />
         <span className="dots">
           {task.executions.slice(-RUNS_SHOWN).map((run) => {
-            const { label, tone } = standingOfRun(run, isAsking);
+            const { label, tone } = statusOfRun(run, isAsking);
             return (
               <Dot key={run.id} tone={tone} label={`${label}, ${dateAndTime(run.startedAt)}`} />
             );

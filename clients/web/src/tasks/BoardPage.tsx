@@ -8,7 +8,7 @@ import { Checkbox, Input, Select } from "../ui/Field";
 import { Page } from "../ui/Page";
 import { Await, Empty, More } from "../ui/states";
 import { Board } from "./Board";
-import { STATUSES } from "./standing";
+import { STATUSES } from "./status";
 
 const STATUS_CHOICES = Object.entries(STATUSES).map(
   ([status, { label }]) => [status as TaskInfo["status"], label] as const,

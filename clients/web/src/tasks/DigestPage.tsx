@@ -7,7 +7,7 @@ import { useFilter } from "../shell/address";
 import { paths } from "../shell/routes";
 import { Markdown } from "../text/Markdown";
 import { cost, counted, firstLine, sentence } from "../text/wording";
-import { Badge, type Standing } from "../ui/Badge";
+import { Badge, type Status } from "../ui/Badge";
 import { ActionButton } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Select } from "../ui/Field";
@@ -16,8 +16,8 @@ import { Await, Empty } from "../ui/states";
 import { RelativeTime, Time } from "../ui/Time";
 import { isPerson, useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
-import { nameOf, shortId } from "../sessions/standing";
-import { factsOf, standingOfRun, STATUSES } from "./standing";
+import { nameOf, shortId } from "../sessions/status";
+import { factsOf, statusOfRun, STATUSES } from "./status";
 
 const DAY_MS = 24 * 3600 * 1000;
 const PERIODS = [
@@ -25,7 +25,7 @@ const PERIODS = [
   ["3", "Last 3 days"],
   ["7", "Last 7 days"],
 ] as const;
-const OUTCOMES: Record<PromptDigest["state"], Standing> = {
+const OUTCOMES: Record<PromptDigest["state"], Status> = {
   completed: STATUSES.done,
   cancelled: STATUSES.stopped,
   failed: STATUSES.failed,
@@ -98,7 +98,11 @@ function Sections({
         <Section title="Needs you">
           <ul className="list needs">
             {attention.map((each, index) => (
-              <Need key={`${each.kind} ${each.id ?? index}`} need={each} onDismissed={reload} />
+              <AttentionRow
+                key={`${each.kind} ${each.id ?? index}`}
+                item={each}
+                onDismissed={reload}
+              />
             ))}
           </ul>
         </Section>
@@ -137,8 +141,8 @@ function useSessionName(id: string | undefined): string | undefined {
   return session && nameOf(session);
 }
 
-function Need({ need, onDismissed }: { need: Attention; onDismissed: () => void }) {
-  const { kind, text, agentSessionId, key, id, at } = need;
+function AttentionRow({ item, onDismissed }: { item: Attention; onDismissed: () => void }) {
+  const { kind, text, agentSessionId, key, id, at } = item;
   const { client, me } = useAccount();
   const sessionName = useSessionName(agentSessionId);
   const [path, name] =
@@ -182,7 +186,7 @@ function Run({ run }: { run: RunDigest }) {
         <a className="grow strong" href={paths.run(run.key, run.id)}>
           {run.key}
         </a>
-        <Badge {...standingOfRun(run)} />
+        <Badge {...statusOfRun(run)} />
       </div>
       <div className="facts">
         <RelativeTime at={run.endedAt ?? run.startedAt} />

@@ -42,7 +42,7 @@ export function TaskActions({ task }: { task: TaskInfo }) {
         </ActionButton>
       )}
       {paused && !archivedAt && (
-        <Rearm task={task} icon={Play} text="Resume" run={call("resume")} />
+        <ReactivateButton task={task} icon={Play} text="Resume" run={call("resume")} />
       )}
       {isIdle && (
         <a className="button" href={paths.editTask(key)}>
@@ -55,7 +55,7 @@ export function TaskActions({ task }: { task: TaskInfo }) {
         </ActionButton>
       )}
       {archivedAt && (
-        <Rearm task={task} icon={ArchiveRestore} text="Restore" run={call("restore")} />
+        <ReactivateButton task={task} icon={ArchiveRestore} text="Restore" run={call("restore")} />
       )}
       {isIdle && (
         <ConfirmButton
@@ -101,17 +101,17 @@ function RunNow({ task: { key, cron, nextRunAt } }: { task: TaskInfo }) {
   );
 }
 
-interface RearmProps extends Pick<ButtonProps, "icon"> {
+interface ReactivateProps extends Pick<ButtonProps, "icon"> {
   task: TaskInfo;
   text: string;
   run: () => Promise<unknown>;
 }
 
 /** Resume or Restore. Either starts a run that fell due meanwhile, so then it asks first. */
-function Rearm({ task, text, run, icon }: RearmProps) {
+function ReactivateButton({ task, text, run, icon }: ReactivateProps) {
   const staysPaused = task.paused && !!task.archivedAt;
-  const isOwedARun = task.rerunWaiting || (!task.cron && task.status === "pending");
-  if (staysPaused || !isOwedARun)
+  const hasRunAhead = task.rerunWaiting || (!task.cron && task.status === "pending");
+  if (staysPaused || !hasRunAhead)
     return (
       <ActionButton icon={icon} run={run}>
         {text}

@@ -15,7 +15,7 @@ import { Page } from "../ui/Page";
 import { Await } from "../ui/states";
 import { discardChanges, DraftNotices } from "./DraftNotices";
 import { LimitFields } from "./LimitFields";
-import { NightChoices } from "./NightChoices";
+import { UnattendedChoices } from "./UnattendedChoices";
 import { LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
 import { useTaskDraft } from "./use-task-draft";
 import { refusePastTime, startsAtOnce } from "./when";
@@ -157,7 +157,7 @@ function TaskForm({ options, config, task }: Props) {
             value={values.permissions}
             onChange={(permissions) => change({ permissions })}
           />
-          {policy === "ask" && <NightChoices hasWorkspace={!!workspace} choose={change} />}
+          {policy === "ask" && <UnattendedChoices hasWorkspace={!!workspace} choose={change} />}
           {agent && !agent.asks && policy !== "allow" && <UnaskedNotice />}
           {agent?.sandbox === "off" && (
             <Checkbox value={values.sandbox} onChange={(sandbox) => change({ sandbox })}>

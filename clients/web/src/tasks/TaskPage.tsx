@@ -4,7 +4,7 @@ import type { Execution, TaskInfo } from "turnkeeper-client";
 import { onTaskChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { permissionsInWords } from "../sessions/PermissionsField";
-import { ASKING, placeOf } from "../sessions/standing";
+import { ASKING, placeOf } from "../sessions/status";
 import { paths } from "../shell/routes";
 import { CodeBlock, Markdown } from "../text/Markdown";
 import { revealed } from "../text/untrusted";
@@ -14,8 +14,8 @@ import { Disclosure } from "../ui/Disclosure";
 import { Page, Section } from "../ui/Page";
 import { Await, Loading, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
-import { Outlook } from "./Outlook";
-import { cronInWords, factsOf, standingOfRun, standingOfTask } from "./standing";
+import { NextRun } from "./NextRun";
+import { cronInWords, factsOf, statusOfRun, statusOfTask } from "./status";
 import { TaskActions } from "./TaskActions";
 import { Timeline } from "./Timeline";
 import { useQuestions } from "./use-questions";
@@ -41,8 +41,8 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
       about={
         task && (
           <>
-            <Badge {...standingOfTask(task, isAsking)} />
-            <Outlook task={task} />
+            <Badge {...statusOfTask(task, isAsking)} />
+            <NextRun task={task} />
           </>
         )
       }
@@ -70,7 +70,7 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
                   <div className="card">
                     <Markdown text={task.body ?? ""} />
                   </div>
-                  <Terms task={task} />
+                  <TaskSettings task={task} />
                 </Section>
               </div>
               <Timeline
@@ -105,7 +105,7 @@ function Report({ task: { reports }, run, isAsking }: ReportProps) {
       <div className="card stack">
         {run && (
           <div className="facts">
-            <Badge {...standingOfRun(run, isAsking)} />
+            <Badge {...statusOfRun(run, isAsking)} />
             <Time at={run.startedAt} />
             <span>{factsOf(run)}</span>
           </div>
@@ -141,7 +141,7 @@ function Report({ task: { reports }, run, isAsking }: ReportProps) {
   );
 }
 
-function Terms({ task }: { task: TaskInfo }) {
+function TaskSettings({ task }: { task: TaskInfo }) {
   const limits = [
     counted(task.maxGoalRounds, "round"),
     duration(task.timeoutMs),

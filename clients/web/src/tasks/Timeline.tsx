@@ -6,7 +6,7 @@ import { Dot } from "../ui/Badge";
 import { Section } from "../ui/Page";
 import { More } from "../ui/states";
 import { Time } from "../ui/Time";
-import { factsOf, SKIPS, standingOfRun } from "./standing";
+import { factsOf, SKIPS, statusOfRun } from "./status";
 
 interface Props {
   task: TaskInfo;
@@ -45,13 +45,13 @@ export function Timeline({
         {events.map((event) =>
           "id" in event ? (
             <li key={event.id} aria-current={event.id === shownId || undefined}>
-              <Dot {...standingOfRun(event, isAsking)} />
+              <Dot {...statusOfRun(event, isAsking)} />
               <div>
                 <a className="row-link" href={paths.run(key, event.id) + staysAsLong}>
                   <Time at={event.startedAt} />
                 </a>
                 <p className="hint">
-                  {standingOfRun(event, isAsking).label} · {factsOf(event)}
+                  {statusOfRun(event, isAsking).label} · {factsOf(event)}
                 </p>
               </div>
             </li>

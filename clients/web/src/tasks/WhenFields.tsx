@@ -4,7 +4,7 @@ import { useLoaded } from "../data/use-query";
 import { dateAndTimeIn } from "../text/wording";
 import { Field, Input, Select } from "../ui/Field";
 import { inPlainWords } from "../ui/problems";
-import { cronInWords } from "./standing";
+import { cronInWords } from "./status";
 import { labelOf, LABELS } from "./task-values";
 import { nextTimes, type When } from "./when";
 

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { useKept, without } from "../data/use-kept";
+import { useTabState, without } from "../data/use-tab-state";
 import type { TaskValues } from "./task-values";
 
 export type Name = keyof TaskValues;
@@ -11,7 +11,7 @@ const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b)
 
 /** The unsaved changes to a task, or without a key those to a new one. */
 export function useTaskDraft(taskKey: string | undefined, saved: TaskValues) {
-  const [draft, setDraft] = useKept<Draft>(`task/${taskKey ?? ""}`, {});
+  const [draft, setDraft] = useTabState<Draft>(`task/${taskKey ?? ""}`, {});
   const names = Object.keys(draft) as Name[];
   const [fromEarlier, setFromEarlier] = useState(names);
   const changes = Object.fromEntries(

@@ -8,7 +8,7 @@ interface Job {
   done: (trees: Tree[] | undefined) => void;
 }
 
-const PATIENCE_MS = 4000;
+const TIMEOUT_MS = 4000;
 
 const waiting = new Set<Job>();
 let current: Job | undefined;
@@ -28,7 +28,7 @@ function start(): Worker {
   started.onerror = giveUp;
   started.onmessage = ({ data }: MessageEvent<"begun" | Tree[] | undefined>) => {
     // Loading the worker over a slow line doesn't count against a text.
-    if (data === "begun") timer = setTimeout(giveUp, PATIENCE_MS);
+    if (data === "begun") timer = setTimeout(giveUp, TIMEOUT_MS);
     else finish(data);
   };
   return started;

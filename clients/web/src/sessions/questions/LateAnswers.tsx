@@ -1,9 +1,9 @@
 import { useEffect } from "react";
-import { without } from "../../data/use-kept";
+import { without } from "../../data/use-tab-state";
 import { firstLine } from "../../text/wording";
 import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/states";
-import { Filled } from "./Filled";
+import { FormValues } from "./FormValues";
 import { useAnswerDrafts } from "./use-answer-drafts";
 
 /** What was typed into a form that closed first, by a timeout or someone else's answer. */
@@ -22,7 +22,7 @@ export function LateAnswers({ open }: { open: readonly { requestId: string }[] }
       <Notice key={id} tone="warn">
         <div className="stack grow">
           <p>“{firstLine(question.message)}” closed before you answered. You had typed:</p>
-          <Filled form={question.requestedSchema} values={typed} />
+          <FormValues form={question.requestedSchema} values={typed} />
         </div>
         <Button onClick={() => setDrafts((all) => without(all, id))}>Discard</Button>
       </Notice>

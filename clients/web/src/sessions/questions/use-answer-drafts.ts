@@ -1,5 +1,5 @@
 import type { Elicitation } from "turnkeeper-client";
-import { useKept } from "../../data/use-kept";
+import { useTabState } from "../../data/use-tab-state";
 import { useSession } from "../context";
 import type { Typed } from "./form-fields";
 
@@ -13,5 +13,8 @@ export interface AnswerDraft {
 
 /** What has been typed into the session's forms, by the id of each question. */
 export function useAnswerDrafts() {
-  return useKept<Record<string, AnswerDraft>>(`answers/${useSession().store.agentSessionId}`, {});
+  return useTabState<Record<string, AnswerDraft>>(
+    `answers/${useSession().store.agentSessionId}`,
+    {},
+  );
 }

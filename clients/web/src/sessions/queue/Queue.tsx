@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Item, Snapshot } from "turnkeeper-client";
-import { useKept, without } from "../../data/use-kept";
+import { useTabState, without } from "../../data/use-tab-state";
 import { counted } from "../../text/wording";
 import { ConfirmButton } from "../../ui/Dialog";
 import { offerUndo, reporting } from "../../ui/Toasts";
@@ -17,7 +17,7 @@ interface Move {
 /** Edits are held here and not in their entries, which may start or go while someone types. */
 export function Queue({ items, snapshot }: { items: Item[]; snapshot: Snapshot }) {
   const { store, canEdit } = useSession();
-  const [edits, setEdits] = useKept<Record<string, Edit>>(`edits/${store.agentSessionId}`, {});
+  const [edits, setEdits] = useTabState<Record<string, Edit>>(`edits/${store.agentSessionId}`, {});
   const [move, setMove] = useState<Move>();
   const setEdit = (id: string, edit?: Edit) =>
     setEdits((all) => (edit ? { ...all, [id]: edit } : without(all, id)));

@@ -2,7 +2,7 @@ import { Play } from "lucide-react";
 import type { Waiting } from "turnkeeper-client";
 import { ActionButton } from "../../ui/Button";
 import { useSession } from "../context";
-import { waitOf } from "../standing";
+import { waitOf } from "../status";
 
 export function WaitNotice({ waiting }: { waiting: Waiting }) {
   const { store, canEdit } = useSession();

@@ -3,7 +3,7 @@ import type { Asked } from "turnkeeper-client";
 import { revealed } from "../../text/untrusted";
 import { firstLine } from "../../text/wording";
 import { Disclosure } from "../../ui/Disclosure";
-import { Filled } from "../questions/Filled";
+import { FormValues } from "../questions/FormValues";
 import { Request } from "../questions/Request";
 import { titleOf } from "./ToolCall";
 
@@ -29,7 +29,7 @@ export function QuestionRecord({ asked }: { asked: Asked }) {
       </Disclosure>
       <p className="verdict">{verdictOf(asked)}</p>
       {!isPermission && answer.kind === "elicited" && (
-        <Filled form={question.requestedSchema} values={Object.entries(answer.content ?? {})} />
+        <FormValues form={question.requestedSchema} values={Object.entries(answer.content ?? {})} />
       )}
     </div>
   );

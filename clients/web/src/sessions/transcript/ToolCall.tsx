@@ -15,7 +15,7 @@ import type { JsonObject } from "turnkeeper-client";
 import { Diff } from "../../text/Diff";
 import { CodeBlock } from "../../text/Markdown";
 import { asList, asObject, asText, revealed } from "../../text/untrusted";
-import { Badge, type Standing } from "../../ui/Badge";
+import { Badge, type Status } from "../../ui/Badge";
 import { Disclosure } from "../../ui/Disclosure";
 import { ContentBlock } from "./ContentBlock";
 
@@ -37,11 +37,10 @@ export function titleOf(call: JsonObject): string {
 export function ToolCall({ call, isLive }: { call: JsonObject; isLive: boolean }) {
   const content = asList(call.content).map(asObject);
   const icon = createElement(ICONS.get(call.kind) ?? Wrench);
-  const standing = standingOf(call.status, isLive);
+  const status = statusOf(call.status, isLive);
   const summary = (
     <>
-      {icon} <span className="grow clipped">{titleOf(call)}</span>{" "}
-      {standing && <Badge {...standing} />}
+      {icon} <span className="grow clipped">{titleOf(call)}</span> {status && <Badge {...status} />}
     </>
   );
   const hasDiff = content.some(({ type }) => type === "diff");
@@ -97,7 +96,7 @@ export function Value({ value }: { value: unknown }) {
   );
 }
 
-function standingOf(status: unknown, isLive: boolean): Standing | undefined {
+function statusOf(status: unknown, isLive: boolean): Status | undefined {
   if (status === "completed") return undefined;
   if (status === "failed") return { label: "Failed", tone: "bad" };
   if (!isLive) return { label: "Unfinished", tone: "plain" };

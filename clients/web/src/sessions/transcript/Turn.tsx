@@ -23,7 +23,7 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
   const ending = ENDINGS[item.state ?? ""];
   return (
     <article className="turn">
-      <Said {...item} text={item.prompt} />
+      <UserMessage {...item} text={item.prompt} />
       {parts.length + injected.length + questions.length > 0 && (
         <div className="reply">
           {[...parts, undefined].map((part, index) => (
@@ -36,7 +36,7 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
               {injected
                 .filter(({ partsBefore }) => partsBefore === index)
                 .map((each) => (
-                  <Said key={each.requestId} {...each} />
+                  <UserMessage key={each.requestId} {...each} />
                 ))}
               {part && <ReplyPart part={part} isLive={item.phase === "running"} />}
             </Fragment>
@@ -70,10 +70,20 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
   );
 });
 
-type SaidProps = Pick<Message, "text" | "kind" | "createdAt" | "actorUserId" | "injectedInto"> &
+type UserMessageProps = Pick<
+  Message,
+  "text" | "kind" | "createdAt" | "actorUserId" | "injectedInto"
+> &
   Partial<Pick<Item, "attachments">>;
 
-function Said({ text, kind, createdAt, actorUserId, injectedInto, attachments = [] }: SaidProps) {
+function UserMessage({
+  text,
+  kind,
+  createdAt,
+  actorUserId,
+  injectedInto,
+  attachments = [],
+}: UserMessageProps) {
   return (
     <div className="prompt">
       <div className="facts">

@@ -1,19 +1,19 @@
 import type { TaskInfo } from "turnkeeper-client";
 import { RelativeTime } from "../ui/Time";
-import { cronInWords, WAITS } from "./standing";
+import { cronInWords, WAITS } from "./status";
 
 /** When a task runs next, or why it doesn't. */
-export function Outlook({
+export function NextRun({
   task: { cron, timezone, archivedAt, paused, waiting, nextRunAt },
 }: {
   task: TaskInfo;
 }) {
-  const hindrance = archivedAt ? "Archived" : paused ? "Paused" : waiting && WAITS[waiting];
+  const blocker = archivedAt ? "Archived" : paused ? "Paused" : waiting && WAITS[waiting];
   return (
     <>
       <span>{cron ? `${cronInWords(cron)} (${timezone})` : "Once"}</span>
-      {hindrance ? (
-        <span className="warn">{hindrance}</span>
+      {blocker ? (
+        <span className="warn">{blocker}</span>
       ) : (
         nextRunAt && (
           <span>

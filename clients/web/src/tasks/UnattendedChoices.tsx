@@ -4,7 +4,10 @@ import type { TaskValues } from "./task-values";
 type Choice = Partial<Pick<TaskValues, "permissions" | "isolation">>;
 
 /** For a task that would ask about everything, with nobody there to answer. */
-export function NightChoices(props: { hasWorkspace: boolean; choose: (choice: Choice) => void }) {
+export function UnattendedChoices(props: {
+  hasWorkspace: boolean;
+  choose: (choice: Choice) => void;
+}) {
   const everything: [string, Choice] = props.hasWorkspace
     ? ["Allow everything, in a worktree", { permissions: "allow", isolation: "worktree" }]
     : ["Allow everything", { permissions: "allow" }];

@@ -3,7 +3,7 @@ import { CodeBlock } from "../text/Markdown";
 import { Dialog } from "../ui/Dialog";
 
 /** The prompts that were on their way when the browser was signed out from elsewhere. */
-export function Stranded({ prompts, onClosed }: { prompts: Item[]; onClosed: () => void }) {
+export function UnsentDialog({ prompts, onClosed }: { prompts: Item[]; onClosed: () => void }) {
   return (
     <Dialog title="Not sent" onClosed={onClosed}>
       {() => (

@@ -1,14 +1,14 @@
 import type { SessionInfo, Waiting } from "turnkeeper-client";
 import { dateAndTime } from "../text/wording";
-import type { Standing } from "../ui/Badge";
+import type { Status } from "../ui/Badge";
 
-interface Wait extends Standing {
+interface Wait extends Status {
   why: string;
   /** Whether it lasts until a person resumes the queue. */
   isPause: boolean;
 }
 
-const pause = (why: string, tone: Standing["tone"] = "warn"): Wait => ({
+const pause = (why: string, tone: Status["tone"] = "warn"): Wait => ({
   label: "Paused",
   tone,
   why,
@@ -38,7 +38,7 @@ const WAITS: Record<Waiting["reason"], Wait> = {
   ),
 };
 
-export const ASKING: Standing = { label: "Needs an answer", tone: "warn" };
+export const ASKING: Status = { label: "Needs an answer", tone: "warn" };
 
 export function waitOf({ reason, until }: Waiting): Wait {
   const wait = WAITS[reason];
@@ -46,12 +46,12 @@ export function waitOf({ reason, until }: Waiting): Wait {
   return { ...wait, why: `${wait.why}${end}.` };
 }
 
-export function standingOf({
+export function statusOf({
   questions,
   waiting,
   runningActionId,
   lastOutcome,
-}: SessionInfo): Standing {
+}: SessionInfo): Status {
   if (questions?.length) return ASKING;
   if (runningActionId && waiting?.reason !== "harnessOffline")
     return { label: "Running", tone: "busy" };

@@ -1,6 +1,6 @@
-import type { Farewell } from "./credentials";
+import type { SignOutReason } from "./credentials";
 
-export const FAREWELLS = {
+export const SIGN_OUT_REASONS = {
   harness: { tone: "bad", text: "That token is a harness's. The console takes a person's." },
   unknown: {
     tone: "bad",
@@ -16,4 +16,4 @@ export const FAREWELLS = {
     tone: "plain",
     text: "You are signed out. The token that you pasted is forgotten here, and is still valid.",
   },
-} satisfies Record<string, Farewell>;
+} satisfies Record<string, SignOutReason>;

@@ -2,21 +2,21 @@
 import { useCallback, useState, useSyncExternalStore } from "react";
 import { useAccount } from "./account";
 
-export type Keep<T> = (next: T | ((now: T) => T)) => void;
+export type SetTabState<T> = (next: T | ((now: T) => T)) => void;
 
 const values = new Map<string, unknown>();
 const listeners = new Set<() => void>();
 
 /** Its setter still works once the page has been left, as when an upload ends. */
-export function useKept<T>(name: string, empty: T): [T, Keep<T>] {
+export function useTabState<T>(name: string, empty: T): [T, SetTabState<T>] {
   const key = `${useAccount().me.name}/${name}`;
   const [nothing] = useState(empty);
   const value = useSyncExternalStore(subscribe, () => read(key, nothing));
-  const keep = useCallback<Keep<T>>(
+  const setValue = useCallback<SetTabState<T>>(
     (next) => write(key, next instanceof Function ? next(read(key, nothing)) : next),
     [key, nothing],
   );
-  return [value, keep];
+  return [value, setValue];
 }
 
 export function without<T>(record: Record<string, T>, ...keys: string[]): Record<string, T> {
@@ -24,12 +24,12 @@ export function without<T>(record: Record<string, T>, ...keys: string[]): Record
 }
 
 /** How many drafts, edits and half-filled forms this tab holds for a name. */
-export function countKept(name: string): number {
+export function countDrafts(name: string): number {
   const keys = new Set([...values.keys(), ...Object.keys(sessionStorage)]);
   return [...keys].filter((key) => key.startsWith(`${name}/`) && !isEmpty(read(key, ""))).length;
 }
 
-export function forgetKept(): void {
+export function clearTabState(): void {
   values.clear();
   sessionStorage.clear();
 }

@@ -7,7 +7,7 @@ interface Props {
 }
 
 /** A form's values, under the labels that its fields had. */
-export function Filled({ form, values }: Props) {
+export function FormValues({ form, values }: Props) {
   const fields = new Map(fieldsOf(form).map((field) => [field.name, field]));
   if (values.length === 0) return null;
   return (

@@ -1,8 +1,8 @@
 import { toString as describeCron } from "cronstrue";
 import type { Execution, Skipped, TaskInfo } from "turnkeeper-client";
-import { ASKING } from "../sessions/standing";
+import { ASKING } from "../sessions/status";
 import { cost, counted, duration } from "../text/wording";
-import type { Standing } from "../ui/Badge";
+import type { Status } from "../ui/Badge";
 
 export const STATUSES = {
   pending: { label: "Pending", tone: "plain" },
@@ -11,7 +11,7 @@ export const STATUSES = {
   failed: { label: "Failed", tone: "bad" },
   interrupted: { label: "Interrupted", tone: "bad" },
   stopped: { label: "Stopped", tone: "plain" },
-} satisfies Record<TaskInfo["status"], Standing>;
+} satisfies Record<TaskInfo["status"], Status>;
 
 export const WAITS: Record<NonNullable<TaskInfo["waiting"]>, string> = {
   harnessOffline: "Due, but its harness is offline",
@@ -27,12 +27,12 @@ export const SKIPS: Record<Skipped["reason"], string> = {
   overlap: "The run before it wasn’t over.",
 };
 
-export function standingOfTask({ status }: TaskInfo, isAsking: boolean): Standing {
+export function statusOfTask({ status }: TaskInfo, isAsking: boolean): Status {
   return isAsking ? ASKING : STATUSES[status];
 }
 
 /** `isAsking` is of the task, and so applies to the run that hasn't ended. */
-export function standingOfRun({ result }: Execution, isAsking = false): Standing {
+export function statusOfRun({ result }: Execution, isAsking = false): Status {
   return isAsking && !result ? ASKING : STATUSES[result ?? "running"];
 }
 
