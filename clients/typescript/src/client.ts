@@ -1,15 +1,13 @@
 import { backoffMs } from "./backoff.js";
 import { Connection, type ConnectionOptions, type ConnectionState } from "./connection.js";
 import { TurnkeeperError } from "./errors.js";
-import { faultOf, type Incoming, request } from "./frames.js";
+import { frameErrorOf, type Incoming, request } from "./frames.js";
 import { newId } from "./ids.js";
-import type { Item } from "./lineup.js";
-import { type Store, tell } from "./observable.js";
+import type { Item } from "./item-list.js";
+import { callListener, type Store } from "./observable.js";
 import { type Limits, type Methods, type Notifications, unrepeatable } from "./protocol.js";
+import type { Params, Result, Rpc } from "./rpc.js";
 import { SessionStore } from "./session-store.js";
-
-export type Params<M extends keyof Methods> = Methods[M]["params"];
-export type Result<M extends keyof Methods> = Methods[M]["result"];
 
 interface OpenCall {
   method: keyof Methods;
@@ -22,7 +20,7 @@ interface OpenCall {
 }
 
 /** Calls that outlast a dropped socket, and the notifications that come back. */
-export class Client {
+export class Client implements Rpc {
   readonly #connection: Connection;
   readonly #calls = new Map<string, OpenCall>();
   readonly #listeners = new Map<string, Set<(params: never) => void>>();
@@ -82,6 +80,12 @@ export class Client {
     };
   }
 
+  /** Whether closing now could lose a prompt. It counts those sent with `call`, too. */
+  get hasUnsentPrompts(): boolean {
+    const isOpen = [...this.#calls.values()].some(({ method }) => method === "session.control");
+    return isOpen || this.unsent.prompts.length > 0;
+  }
+
   /** Call it when the network or the page comes back, to skip the wait before reconnecting. */
   wake(): void {
     this.#connection.wake();
@@ -109,14 +113,14 @@ export class Client {
     const call = this.#calls.get(id);
     const limits = this.#connection.getSnapshot().welcome?.limits as Required<Limits>;
     if (!call) return;
-    const fault = faultOf(call.frame, limits);
+    const fault = frameErrorOf(call.frame, limits);
     if (fault) return this.#take(id)?.reject(fault);
     call.sent = this.#connection.send(call.frame);
   }
 
   #receive({ id, method, params, result, error }: Incoming): void {
     for (const listener of [...(this.#listeners.get(method ?? "") ?? [])]) {
-      tell(() => listener(params as never));
+      callListener(() => listener(params as never));
     }
     const call = id ? this.#calls.get(id) : undefined;
     if (!id || !call) return;

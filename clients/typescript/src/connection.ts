@@ -3,7 +3,7 @@ import { TurnkeeperError } from "./errors.js";
 import { type Incoming, request } from "./frames.js";
 import { Observable } from "./observable.js";
 import type { Welcome } from "./protocol.js";
-import { abandon, openSocket } from "./socket.js";
+import { discardSocket, openSocket } from "./socket.js";
 
 export interface ConnectionOptions {
   /** Such as `ws://127.0.0.1:7420/rpc`. */
@@ -23,7 +23,7 @@ export interface ConnectionState {
 
 const HELLO_ID = "hello";
 const UNAUTHENTICATED = 4401;
-const MOST_PATIENCE = 8;
+const MAX_TIMEOUT_FACTOR = 8;
 
 /** A signed-in socket that comes back by itself. */
 export class Connection extends Observable<ConnectionState> {
@@ -34,7 +34,7 @@ export class Connection extends Observable<ConnectionState> {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #failures = 0;
   // One large frame on a slow line looks like silence, so each false alarm buys the next more time.
-  #patience = 1;
+  #timeoutFactor = 1;
 
   constructor(options: ConnectionOptions, onMessage: (message: Incoming) => void) {
     super();
@@ -59,8 +59,8 @@ export class Connection extends Observable<ConnectionState> {
 
   close(error: TurnkeeperError): void {
     if (this.#state.status === "closed") return;
-    this.#letGo();
-    this.#become({ status: "closed", error });
+    this.#releaseSocket();
+    this.#setState({ status: "closed", error });
   }
 
   protected view(): ConnectionState {
@@ -74,7 +74,7 @@ export class Connection extends Observable<ConnectionState> {
     } catch (error) {
       return this.close(new TurnkeeperError("disconnected", `can't connect: ${String(error)}`));
     }
-    if (this.#state.status === "closed" || this.#socket) return abandon(socket);
+    if (this.#state.status === "closed" || this.#socket) return discardSocket(socket);
     this.#socket = socket;
     this.#after(this.#options.silenceMs, this.#drop);
     socket.onopen = () => this.send(request(HELLO_ID, "hello", { token: this.#options.token }));
@@ -96,27 +96,27 @@ export class Connection extends Observable<ConnectionState> {
       return error.retryable ? this.#drop() : this.close(error);
     }
     this.#failures = 0;
-    if (this.#state.status === "online") this.#patience = 1;
-    else this.#become({ status: "online", welcome: message.result as Welcome });
+    if (this.#state.status === "online") this.#timeoutFactor = 1;
+    else this.#setState({ status: "online", welcome: message.result as Welcome });
   }
 
   readonly #probe = (): void => {
     this.send(request(HELLO_ID, "hello", {}));
-    this.#after(this.#options.silenceMs * this.#patience, () => {
-      this.#patience = Math.min(this.#patience * 2, MOST_PATIENCE);
+    this.#after(this.#options.silenceMs * this.#timeoutFactor, () => {
+      this.#timeoutFactor = Math.min(this.#timeoutFactor * 2, MAX_TIMEOUT_FACTOR);
       this.#drop();
     });
   };
 
   readonly #drop = (): void => {
-    this.#letGo();
+    this.#releaseSocket();
     this.#after(backoffMs(this.#failures++), this.#connect);
-    if (this.#state.status !== "offline") this.#become({ status: "offline" });
+    if (this.#state.status !== "offline") this.#setState({ status: "offline" });
   };
 
-  #letGo(): void {
+  #releaseSocket(): void {
     clearTimeout(this.#timer);
-    if (this.#socket) abandon(this.#socket);
+    if (this.#socket) discardSocket(this.#socket);
     this.#socket = undefined;
   }
 
@@ -125,7 +125,7 @@ export class Connection extends Observable<ConnectionState> {
     this.#timer = setTimeout(step, ms);
   }
 
-  #become(state: ConnectionState): void {
+  #setState(state: ConnectionState): void {
     this.#state = { ...this.#state, ...state };
     this.changed();
   }

@@ -21,7 +21,7 @@ export function request(id: string, method: string, params: unknown): string {
 }
 
 /** What would fail the whole frame. The server's error for that can't name the call. */
-export function faultOf(frame: string, limits: Required<Limits>): TurnkeeperError | undefined {
+export function frameErrorOf(frame: string, limits: Required<Limits>): TurnkeeperError | undefined {
   const tooLarge = (what: string, limit: number) =>
     new TurnkeeperError("too_large", `the call is over the limit of ${limit} ${what}`, { limit });
   if (encoder.encode(frame).length > limits.frameBytes) return tooLarge("bytes", limits.frameBytes);

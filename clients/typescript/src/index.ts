@@ -1,12 +1,13 @@
-export { Client, type Params, type Result } from "./client.js";
+export { Client } from "./client.js";
 export type { ConnectionOptions, ConnectionState } from "./connection.js";
 export { TurnkeeperError } from "./errors.js";
 export { isStored } from "./files.js";
 export { newId } from "./ids.js";
-export type { Item, Phase } from "./lineup.js";
+export type { Item, Phase } from "./item-list.js";
 export type { Store } from "./observable.js";
 export type * from "./protocol.js";
 export { type Part, Reply } from "./reply.js";
+export type { Params, Result } from "./rpc.js";
 export { SessionListStore, type SessionListView } from "./session-list.js";
 export type { SessionStore, SessionView } from "./session-store.js";
 export { redeemSignInCode } from "./sign-in.js";

@@ -30,12 +30,12 @@ export abstract class Observable<T> implements Store<T> {
 
   protected changed(): void {
     this.#snapshot = undefined;
-    for (const listener of [...this.#listeners]) tell(listener);
+    for (const listener of [...this.#listeners]) callListener(listener);
   }
 }
 
 /** A listener that throws is reported, and costs the others nothing. */
-export function tell(listener: () => void): void {
+export function callListener(listener: () => void): void {
   try {
     listener();
   } catch (error) {

@@ -1,17 +1,17 @@
-import type { Client } from "./client.js";
 import { TurnkeeperError } from "./errors.js";
-import { Lineup } from "./lineup.js";
+import { ItemList } from "./item-list.js";
 import type { MessagePage, Snapshot } from "./protocol.js";
+import type { Rpc } from "./rpc.js";
 import { type LogEntry, Transcript } from "./transcript.js";
 
 const PAGE_LENGTH = 100;
 
 /** Follows one session: its newest messages, then every log entry once and in order. */
 export class SessionFeed {
-  lineup: Lineup | undefined;
+  itemList: ItemList | undefined;
   hasOlder = false;
   error: TurnkeeperError | undefined;
-  readonly #client: Client;
+  readonly #client: Rpc;
   readonly #session: { agentSessionId: string };
   readonly #onChange: () => void;
   #listeners: (() => void)[] = [];
@@ -21,7 +21,7 @@ export class SessionFeed {
   #lookingUp = false;
   #loadingOlder: Promise<void> | undefined;
 
-  constructor(client: Client, agentSessionId: string, onChange: () => void) {
+  constructor(client: Rpc, agentSessionId: string, onChange: () => void) {
     this.#client = client;
     this.#session = { agentSessionId };
     this.#onChange = onChange;
@@ -35,7 +35,7 @@ export class SessionFeed {
   }
 
   takeSnapshot(snapshot: Snapshot): void {
-    if (this.lineup?.takeSnapshot(snapshot)) this.#onChange();
+    if (this.itemList?.takeSnapshot(snapshot)) this.#onChange();
   }
 
   loadOlder(): Promise<void> {
@@ -47,18 +47,24 @@ export class SessionFeed {
   async #load(): Promise<void> {
     const { messages, throughSeq } = await this.#page();
     if (this.#ended) return;
-    this.lineup = new Lineup(new Transcript(messages));
+    this.itemList = new ItemList(new Transcript(messages));
     this.hasOlder = messages.length > 0;
     this.#cursor = throughSeq;
     this.#unapplied = [];
     const isOurs = ({ agentSessionId }: { agentSessionId: string }) =>
       agentSessionId === this.#session.agentSessionId;
     this.#listeners = [
-      this.#client.on("agent_session_queue", (news) => isOurs(news) && this.takeSnapshot(news)),
-      this.#client.on("agent_session_log", (news) => isOurs(news) && this.#takeLog(news.entries)),
-      this.#client.on("subscription_ended", (news) => {
+      this.#client.on(
+        "agent_session_queue",
+        (params) => isOurs(params) && this.takeSnapshot(params),
+      ),
+      this.#client.on(
+        "agent_session_log",
+        (params) => isOurs(params) && this.#takeLog(params.entries),
+      ),
+      this.#client.on("subscription_ended", (params) => {
         const why = "the session was deleted, or is no longer shared with you";
-        if (isOurs(news)) this.#fail(new TurnkeeperError("forbidden", why));
+        if (isOurs(params)) this.#fail(new TurnkeeperError("forbidden", why));
       }),
       this.#client.whenOnline(() => this.#run(this.#subscribe())),
     ];
@@ -66,12 +72,12 @@ export class SessionFeed {
   }
 
   async #subscribe(): Promise<void> {
-    const { lineup } = this;
+    const { itemList } = this;
     try {
       await this.#client.call("session.subscribe", { ...this.#session, afterSeq: this.#cursor });
     } catch (error) {
       if ((error as TurnkeeperError).reason !== "bad_cursor") throw error;
-      if (this.#ended || lineup !== this.lineup || this.#listeners.length === 0) return;
+      if (this.#ended || itemList !== this.itemList || this.#listeners.length === 0) return;
       // The server went back to a backup, so what we hold is no longer its past.
       this.#stopListening();
       await this.#load();
@@ -91,12 +97,12 @@ export class SessionFeed {
   }
 
   async #prependPage(): Promise<void> {
-    const { lineup } = this;
-    const oldest = lineup?.transcript.turns[0];
+    const { itemList } = this;
+    const oldest = itemList?.transcript.turns[0];
     if (!oldest || !this.hasOlder) return;
     const { messages } = await this.#page(oldest.prompt.seq);
-    if (lineup !== this.lineup) return;
-    lineup.transcript.prepend(messages);
+    if (itemList !== this.itemList) return;
+    itemList.transcript.prepend(messages);
     this.hasOlder = messages.length > 0;
     this.#onChange();
   }
@@ -112,17 +118,17 @@ export class SessionFeed {
   }
 
   #applyLog(): void {
-    const { lineup } = this;
-    if (!lineup || this.#lookingUp) return;
+    const { itemList } = this;
+    if (!itemList || this.#lookingUp) return;
     let applied = 0;
     for (const entry of this.#unapplied) {
       const id = entry.requestId ?? "";
       const begins = entry.kind === "started" || entry.kind === "injected";
-      if (begins && !lineup.transcript.contentOf(id)) {
-        this.#run(this.#lookUp(lineup, id));
+      if (begins && !itemList.transcript.contentOf(id)) {
+        this.#run(this.#lookUp(itemList, id));
         break;
       }
-      lineup.takeEntry(entry);
+      itemList.takeEntry(entry);
       applied++;
     }
     this.#unapplied.splice(0, applied);
@@ -130,7 +136,7 @@ export class SessionFeed {
   }
 
   /** For a prompt that was queued before our page, and over before our first snapshot. */
-  async #lookUp({ transcript }: Lineup, actionId: string): Promise<void> {
+  async #lookUp({ transcript }: ItemList, actionId: string): Promise<void> {
     this.#lookingUp = true;
     const action = await this.#client.call("action.get", { ...this.#session, actionId });
     const kind = action.kind === "compact" ? "compact" : "prompt";

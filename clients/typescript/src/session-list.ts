@@ -1,7 +1,7 @@
-import type { Client } from "./client.js";
 import type { TurnkeeperError } from "./errors.js";
 import { Observable } from "./observable.js";
 import type { SessionInfo } from "./protocol.js";
+import type { Rpc } from "./rpc.js";
 
 export interface SessionListView {
   status: "loading" | "live" | "ended";
@@ -13,7 +13,7 @@ export interface SessionListView {
 
 /** The sessions that the caller can see: the newest page, and any that change. */
 export class SessionListStore extends Observable<SessionListView> {
-  readonly #client: Client;
+  readonly #client: Rpc;
   readonly #ofTasks: boolean | undefined;
   #listed: SessionInfo[] | undefined;
   // An announcement is followed by any newer one, so it wins over a listing. Undefined means gone.
@@ -23,7 +23,7 @@ export class SessionListStore extends Observable<SessionListView> {
   #listeners: (() => void)[] = [];
 
   /** `ofTasks` chooses the sessions of task runs, or the rest. By default it holds both. */
-  constructor(client: Client, { ofTasks }: { ofTasks?: boolean } = {}) {
+  constructor(client: Rpc, { ofTasks }: { ofTasks?: boolean } = {}) {
     super();
     this.#client = client;
     this.#ofTasks = ofTasks;

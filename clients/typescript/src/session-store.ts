@@ -1,10 +1,10 @@
-import type { Client, Params, Result } from "./client.js";
 import { TurnkeeperError } from "./errors.js";
 import { fromBase64, toBase64 } from "./files.js";
 import { newId } from "./ids.js";
-import { type Item, itemOfEntry } from "./lineup.js";
+import { type Item, itemOfEntry } from "./item-list.js";
 import { Observable } from "./observable.js";
 import type { Accepted, Attachment, Injected, Methods, Snapshot } from "./protocol.js";
+import type { Params, Result, Rpc } from "./rpc.js";
 import { SessionFeed } from "./session-feed.js";
 
 export interface SessionView {
@@ -33,13 +33,15 @@ interface Outgoing {
 /** One session as a view shows it. Get it from `client.session(id)`. */
 export class SessionStore extends Observable<SessionView> {
   readonly agentSessionId: string;
-  readonly #client: Client;
+  readonly #client: Rpc;
   readonly #outgoing = new Map<string, Outgoing>();
   readonly #uploads = new Set<{ name: string }>();
+  /** The new id of each item that was put back, by its old one. */
+  readonly #putBackAs = new Map<string, string>();
   #feed: SessionFeed | undefined;
   #lastSent: Promise<unknown> = Promise.resolve();
 
-  constructor(client: Client, agentSessionId: string) {
+  constructor(client: Rpc, agentSessionId: string) {
     super();
     this.#client = client;
     this.agentSessionId = agentSessionId;
@@ -73,7 +75,7 @@ export class SessionStore extends Observable<SessionView> {
     this.#outgoing.set(actionId, outgoing);
 
     const params = { agentSessionId: this.agentSessionId, prompt, attachments };
-    const following = this.#feed?.lineup;
+    const following = this.#feed?.itemList;
     const accept = ({ revision }: Accepted) => {
       outgoing.revision = revision;
       // Only a log that was followed from before the send is sure to say where it went.
@@ -105,17 +107,20 @@ export class SessionStore extends Observable<SessionView> {
   /** Queues removed items again, ahead of the first of `followers` that still waits. */
   async putBack(items: readonly Item[], followers: readonly string[]): Promise<void> {
     const ids: string[] = [];
-    for (const { kind, prompt, attachments } of items) {
+    for (const { actionId, kind, prompt, attachments } of items) {
       if (kind === "prompt") {
         ids.push(this.send(prompt, [...attachments]));
       } else {
         await this.#lastSent;
         ids.push((await this.call("session.control", { type: "compact" })).actionId);
       }
+      this.#putBackAs.set(actionId, ids.at(-1)!);
     }
     await this.#lastSent;
     const waiting = (await this.call("queue.get", {})).entries.map(({ actionId }) => actionId);
-    const beforeActionId = followers.find((id) => waiting.includes(id));
+    const beforeActionId = followers
+      .map((id) => this.#latestId(id))
+      .find((id) => waiting.includes(id));
     if (!beforeActionId) return;
     for (const actionId of ids.filter((id) => waiting.includes(id))) {
       await unlessGone(this.call("queue.move", { actionId, beforeActionId }));
@@ -155,7 +160,7 @@ export class SessionStore extends Observable<SessionView> {
 
   /** Asks for the snapshot. An answer that a newer one has overtaken is ignored. */
   async refresh(): Promise<void> {
-    const feed = this.#feed?.lineup && this.#feed;
+    const feed = this.#feed?.itemList && this.#feed;
     feed?.takeSnapshot(await this.call("queue.get", {}));
   }
 
@@ -170,6 +175,11 @@ export class SessionStore extends Observable<SessionView> {
     this.start();
   }
 
+  #latestId(actionId: string): string {
+    const next = this.#putBackAs.get(actionId);
+    return next ? this.#latestId(next) : actionId;
+  }
+
   protected override start(): void {
     this.#feed = new SessionFeed(this.#client, this.agentSessionId, () => this.changed());
   }
@@ -181,14 +191,14 @@ export class SessionStore extends Observable<SessionView> {
   }
 
   protected view(): SessionView {
-    const { lineup, error, hasOlder = false } = this.#feed ?? {};
-    const queue = lineup?.snapshot;
+    const { itemList, error, hasOlder = false } = this.#feed ?? {};
+    const queue = itemList?.snapshot;
     for (const [id, { revision = Infinity }] of this.#outgoing) {
-      if (lineup?.knows(id) || revision <= (queue?.revision ?? -1)) this.#outgoing.delete(id);
+      if (itemList?.knows(id) || revision <= (queue?.revision ?? -1)) this.#outgoing.delete(id);
     }
     const unsent = Array.from(this.#outgoing.values(), ({ item }) => item);
     const status = error ? "ended" : queue ? "live" : "loading";
-    return { status, error, items: [...(lineup?.items ?? []), ...unsent], queue, hasOlder };
+    return { status, error, items: [...(itemList?.items ?? []), ...unsent], queue, hasOlder };
   }
 }
 

@@ -1,7 +1,7 @@
 import { TurnkeeperError } from "./errors.js";
 import { type Incoming, request } from "./frames.js";
 import type { NewToken } from "./protocol.js";
-import { abandon, openSocket } from "./socket.js";
+import { discardSocket, openSocket } from "./socket.js";
 
 const TIMEOUT_MS = 15_000;
 
@@ -21,6 +21,6 @@ export async function redeemSignInCode(url: string, code: string): Promise<strin
     return (reply.result as NewToken).token;
   } finally {
     clearTimeout(timer);
-    abandon(socket);
+    discardSocket(socket);
   }
 }

@@ -5,7 +5,7 @@ export async function openSocket(url: string): Promise<WebSocket> {
   return new NodeSocket(url) as unknown as WebSocket;
 }
 
-export function abandon(socket: WebSocket): void {
+export function discardSocket(socket: WebSocket): void {
   socket.onopen = socket.onmessage = socket.onclose = null;
   // `ws` throws an error that nobody listens for, and waits 30 s for a dead peer's goodbye.
   socket.onerror = () => {};

@@ -32,7 +32,7 @@ export interface Item {
  * Merges the snapshot and the log into one list. Either may be ahead of the other, so an entry
  * joins when either has it, and leaves the queue only when the log says where it went.
  */
-export class Lineup {
+export class ItemList {
   snapshot: Snapshot | undefined;
   readonly transcript: Transcript;
   /** Entries that a snapshot has shown, in its order, behind those that it no longer shows. */
