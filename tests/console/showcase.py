@@ -53,7 +53,8 @@ def diff(path, before, after):
 
 async def showcase(server, receiver):
     workspaces = [{"id": "billing", "path": "/srv/billing"}, {"id": "site", "path": "/srv/site"}]
-    harness = await server.harness("laptop", agents=[{"id": "opencode"}], workspaces=workspaces)
+    agents = [{"id": "opencode", "asks": True}]
+    harness = await server.harness("laptop", agents=agents, workspaces=workspaces)
     await _tasks(server, harness, receiver)
     (server.data / "inbox/triage.md").write_text("---\ncron: every day\n---\nTriage.")
 

@@ -7,6 +7,7 @@ from playwright.async_api import expect
 
 from tests.console.gestures import has_problem, link, small_targets
 from tests.support.browser import DESKTOP, PHONE, button, field, serious_violations
+from tests.support.wire import permission
 
 pytestmark = pytest.mark.heavy
 
@@ -233,3 +234,52 @@ async def test_a_task_that_waits_for_an_answer_says_so(browsers, machine, asker)
     await expect(page).to_have_title("Needs an answer · task · Turnkeeper")
     await link(page, "Answer it").click()
     await expect(button(page, "Allow")).to_be_visible()
+
+
+async def test_a_generated_schema_keeps_its_types_rules_and_descriptions(asker, page):
+    null = {"type": "null"}
+    generated = form(
+        copies={"anyOf": [{"type": "integer", "minimum": 1}, null], "default": None},
+        dry={"type": ["boolean", "null"]},
+        plan={"anyOf": [{"$ref": "#/$defs/Plan"}, null]},
+        spares={"type": "array", "items": {"allOf": [{"$ref": "#/$defs/Plan"}]}},
+        loop={"$ref": "#/properties/loop"},
+    )
+    plan = {"enum": ["hot", "cold"], "description": "Drops connections"}
+    sent = await asker.prompt(json.dumps([generated | {"$defs": {"Plan": plan}}]))
+    await expect(field(page, "plan")).to_have_accessible_description("Drops connections")
+    await field(page, "plan").select_option("hot")
+    await field(page, "dry").check()
+    await field(page, "cold").check()
+    await field(page, "copies").fill("0")
+    await button(page, "Answer").click()
+    await has_problem(page, "copies", "Copies must be at least 1.")
+    await field(page, "copies").fill("3")
+    await button(page, "Answer").click()
+    [answer] = await answers_to(asker, sent)
+    assert answer["content"] == {"copies": 3, "dry": True, "plan": "hot", "spares": ["cold"]}
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+async def test_a_caution_stands_beside_allow_and_stays_in_the_record(
+    browsers, server, session, harness, device
+):
+    await server.token("viewer")
+    await session.call("session.grant", name="viewer", level="view")
+    await session.prompt("Edit it")
+    turn = await harness.take()
+    question = permission("edit", rawInput={"text": "line\n" * 200})
+    question["caution"] = "it is outside the session's folder"
+    await harness.begin("turn.ask", actionId=turn["id"], question=question)
+    words = "Take care: it is outside the session's folder."
+    viewer = await browsers.open(server, f"sessions/{session.id}", "viewer")
+    await expect(viewer.locator(".question")).to_contain_text(words)
+
+    page = await browsers.open(server, f"sessions/{session.id}", **device)
+    await expect(page.get_by_text(words)).to_be_in_viewport(ratio=1)
+    await expect(button(page, "Allow")).to_be_in_viewport(ratio=1)
+    assert await serious_violations(page) == []
+    await button(page, "Allow").click()
+    await expect(page.locator(".asked").get_by_text(words)).to_be_visible()
+    await page.reload()
+    await expect(page.locator(".asked").get_by_text(words)).to_be_visible()

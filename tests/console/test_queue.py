@@ -372,3 +372,14 @@ async def test_an_upload_outlasts_a_visit_elsewhere_and_a_reload_owns_up(session
     await expect(page.get_by_text("A reload cut off the upload of lost.log")).to_be_visible()
     await expect(page.locator(".composer .chip")).to_have_text(["slow.log"])
     may_go.set()
+
+
+async def test_many_removals_are_all_undone_into_their_old_order(session, turn, page):
+    await session.prompts("d", "e")
+    for left in (5, 4, 3, 2):
+        await expect(queue(page)).to_have_count(left)
+        await button(page, "Remove").first.click()
+    await expect(page.locator(".toast").last).to_contain_text("“d”")
+    for restored in ("de", "cde", "bcde", "abcde"):
+        await button(page, "Undo").last.click()
+        await expect(queue(page)).to_have_text(list(restored))

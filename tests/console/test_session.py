@@ -328,3 +328,14 @@ async def test_the_list_of_sessions_comes_back_as_long_as_it_was(browsers, serve
     await page.reload()
     await page.go_back()
     await expect(rows.nth(104)).to_be_in_viewport()
+
+
+async def test_ending_a_share_is_undone(server, session, page):
+    await server.token("bob")
+    await session.call("session.grant", name="bob", level="edit")
+    await page.reload()
+    await button(page, "Share").click()
+    await button(page, "Stop sharing with bob").click()
+    await button(page, "Undo").click()
+    await expect(field(page, "People with access")).to_contain_text("bobcan edit")
+    await expect(button(page, "Undo")).to_have_count(0)

@@ -141,6 +141,7 @@ async def test_a_refusal_stands_beside_its_field_under_its_label_and_in_its_unit
         ("Rounds in all", "1.5", "Rounds in all must be a whole number."),
         ("Deadline", "soon", re.compile("^Deadline")),
         ("Webhook", "ftp://files.test/", re.compile("^Webhook")),
+        ("What to do", "  ", "What to do can't be empty."),
         ("Check", "# nothing", "Check has no command, so it could never fail."),
         ("Key", "a\x7fb", "Key can't be empty or hold control characters."),
     ):
@@ -153,5 +154,5 @@ async def test_a_refusal_stands_beside_its_field_under_its_label_and_in_its_unit
         await expect(field(page, label)).to_be_in_viewport()
         await field(page, label).fill(before)
         await expect(page.get_by_role("alert")).to_have_count(0)
-        if label in ("Check", "Key"):
+        if label in ("What to do", "Check", "Key"):
             await fold.click()

@@ -1,13 +1,24 @@
 """Tasks and settings, in real browsers."""
 
+import asyncio
 import re
 
 import pytest
 from playwright.async_api import expect
 
 from tests.console.gestures import link
-from tests.support.browser import DESKTOP, PHONE, address, button, dialog, field, prompts
-from tests.support.wire import DONE, TaskOnWire
+from tests.support.browser import (
+    DESKTOP,
+    PHONE,
+    address,
+    before_call,
+    button,
+    dialog,
+    field,
+    prompts,
+)
+from tests.support.wire import DONE, TaskOnWire, eventually
+from turnkeeper_server.inbox.task_file import SUFFIXES
 
 pytestmark = pytest.mark.heavy
 
@@ -313,3 +324,59 @@ async def test_times_are_on_the_readers_clock_and_name_its_zone(browsers, server
     await expect(page.locator("main")).not_to_contain_text(re.compile(r"\dT\d"))
     await link(page, "task").click()
     await expect(page.locator(".timeline time")).to_contain_text(["03:00 CET"] * 2)
+
+
+async def test_a_stop_that_comes_after_the_run_does_nothing(browsers, server, admin, harness):
+    task = await admin.new_task(cron="@daily")
+    await task.do("rerun")
+    await harness.take()
+    page = await browsers.open(server, "tasks/task")
+    sent = asyncio.Event()
+
+    async def end_the_run():
+        await task.do("stop")
+        await task.ending()
+        sent.set()
+
+    await before_call(page, "task.stop", end_the_run)
+    await page.reload()
+    await button(page, "Stop the run").click()
+    await sent.wait()
+    # Once a later call is done, so is the stop.
+    await button(page, "Archive").click()
+    archived = await task.until(lambda now: "archivedAt" in now)
+    assert not archived.get("paused")
+
+
+async def test_a_schedule_in_words_joins_the_day_fields_as_the_server_does(
+    browsers, server, admin, harness
+):
+    await admin.new_task("both", cron="0 2 */2 * mon")
+    await admin.new_task("either", cron="0 2 1 * mon")
+    page = await browsers.open(server, "tasks")
+    await expect(page.get_by_text("every 2 days in a month, only on Monday")).to_be_visible()
+    await expect(page.get_by_text("day 1 of the month, and on Monday")).to_be_visible()
+
+
+async def test_an_address_with_a_bad_filter_can_be_mended(browsers, server, admin, harness):
+    await admin.new_task(cron="@daily")
+    page = await browsers.open(server, f"tasks?workspace=gone&search={'x' * 201}")
+    await expect(page.get_by_role("alert")).to_contain_text("Search must have at most 200")
+    await field(page, "Search").fill("")
+    await expect(field(page, "Workspace")).to_have_value("gone")
+    await field(page, "Workspace").select_option("")
+    await expect(link(page, "task")).to_be_visible()
+
+
+async def test_the_inbox_lists_the_files_that_it_leaves_and_why(browsers, server, admin):
+    (server.data / "inbox/plan.docx").write_text("Tidy up")
+
+    async def ignored():
+        server.clock.advance(seconds=3)
+        return (await admin.call("inbox.get")).get("ignored")
+
+    await eventually(ignored)
+    page = await browsers.open(server, "settings/inbox")
+    await expect(field(page, "Ignored files")).to_contain_text("plan.docxIts name doesn't end in")
+    for suffix in SUFFIXES:
+        await expect(page.get_by_text("The inbox takes")).to_contain_text(suffix)

@@ -33,6 +33,15 @@ function Grants({ detail, reload }: Props) {
   const [level, setLevel] = useState<SessionGrant["level"]>("view");
   const grant = (name: string, level: SessionGrant["level"]) =>
     store.call("session.grant", { name, level }).then(reload);
+  // A toast's Undo would be out of reach behind the dialog.
+  const [removed, setRemoved] = useState<Person[]>([]);
+  const remove = async (person: Person) => {
+    await grant(person.name, "none");
+    setRemoved((all) => [...all.filter(({ name }) => name !== person.name), person]);
+  };
+  const undoable = removed.filter(
+    ({ name, revoked }) => !revoked && !detail.people.some((each) => each.name === name),
+  );
   return (
     <>
       <ul className="list compact" aria-label="People with access">
@@ -44,12 +53,20 @@ function Grants({ detail, reload }: Props) {
               <ActionButton
                 icon={X}
                 label={`Stop sharing with ${person.name}`}
-                run={() => grant(person.name, "none")}
+                run={() => remove(person)}
               />
             )}
           </li>
         ))}
       </ul>
+      {undoable.map(({ name, level }) => (
+        <Notice key={name} tone="plain">
+          <p className="grow">Stopped sharing with {name}.</p>
+          <ActionButton run={() => grant(name, level === "view" ? "view" : "edit")}>
+            Undo
+          </ActionButton>
+        </Notice>
+      ))}
       <p className="hint">Admins have full access to every session, whether it is shared or not.</p>
       <Form submit={() => grant(name.trim(), level).then(() => setName(""))} submitLabel="Share">
         <div className="columns">

@@ -26,9 +26,10 @@ export function BoardPage() {
   };
   const params = { ...filters, archived };
   const query = usePages("task.list", params, onTaskChange);
-  const workspaces =
-    useQuery("options.get", {}).data?.workspaces.map(({ workspaceId: id }) => [id, id] as const) ??
-    [];
+  const offered = useQuery("options.get", {}).data?.workspaces.map((each) => each.workspaceId);
+  // The address may name one that is gone, and a filter that can't be seen can't be lifted.
+  const names = new Set([...(offered ?? []), workspace].filter(Boolean));
+  const workspaces = Array.from(names, (id) => [id, id] as const);
   return (
     <Page
       title="Tasks"

@@ -20,13 +20,15 @@ export function TaskActions({ task }: { task: TaskInfo }) {
   const { client } = useAccount();
   const call = (verb: "stop" | "pause" | "resume" | "archive" | "restore" | "delete") => () =>
     client.call(`task.${verb}`, { key });
+  // Without the run's id, a click just after its end would pause the task or stop the next run.
+  const stopRun = () => client.call("task.stop", { key, executionId: task.executions.at(-1)?.id });
   const isIdle = status !== "running";
   const isActive = !archivedAt && !paused;
   const canCallOff = isIdle && !archivedAt && (rerunWaiting || (!!waiting && !cron));
   return (
     <div className="row">
       {!isIdle && (
-        <ActionButton icon={Square} run={call("stop")}>
+        <ActionButton icon={Square} run={stopRun}>
           Stop the run
         </ActionButton>
       )}

@@ -12,6 +12,7 @@ import { Disclosure } from "../ui/Disclosure";
 import { Checkbox, Field, Input, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
+import { FieldError } from "../ui/problems";
 import { Await } from "../ui/states";
 import { discardChanges, DraftNotices } from "./DraftNotices";
 import { LimitFields } from "./LimitFields";
@@ -94,6 +95,7 @@ function TaskForm({ options, config, task }: Props) {
   };
   const save = async () => {
     if (task) await refuseConflicts(task.key);
+    if (!values.content.trim()) throw new FieldError(new Map([["content", "can't be empty"]]));
     await refusePastTime(client, values, task);
     const fields = toSend(values, changes, task);
     await (task

@@ -43,8 +43,11 @@ export function factsOf({ startedAt, endedAt, rounds, costUsd }: Execution): str
 
 /** The server alone says whether an expression is valid, and when it fires. */
 export function cronInWords(cron: string): string {
+  // As in crontab(5), a day must match both day fields if either starts with `*`.
+  const [, , day = "", , weekday = ""] = cron.trim().split(/\s+/);
+  const logicalAndDayFields = day.startsWith("*") || weekday.startsWith("*");
   try {
-    return describeCron(cron, { use24HourTimeFormat: true, verbose: true });
+    return describeCron(cron, { use24HourTimeFormat: true, verbose: true, logicalAndDayFields });
   } catch {
     return cron;
   }

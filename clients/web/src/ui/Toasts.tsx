@@ -33,13 +33,14 @@ export function Toasts() {
   const dismiss = (id: number) => setToasts((all) => all.filter((each) => each.id !== id));
   useEffect(() => {
     show = (next) => {
-      setToasts((all) => [...all, next].slice(-MOST_SHOWN));
+      setToasts((all) => [...all, next]);
       setTimeout(() => dismiss(next.id), next.undo ? UNDOABLE_MS : SHOWN_MS);
     };
   }, []);
   return (
     <div className="toasts" aria-live="polite">
-      {toasts.map(({ id, text, tone, undo }) => (
+      {/* Older ones come back as these go, so that no Undo is lost. */}
+      {toasts.slice(-MOST_SHOWN).map(({ id, text, tone, undo }) => (
         <div key={id} className={`toast notice ${tone}`}>
           <p className="grow">{text}</p>
           {undo && (

@@ -1,8 +1,8 @@
 import { CircleAlert, Inbox, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Query } from "../data/use-query";
-import { sentence } from "../text/wording";
 import type { Tone } from "./Badge";
+import { inPlainWords } from "./problems";
 
 export function Loading({ label = "Loading…" }: { label?: string }) {
   return (
@@ -34,7 +34,7 @@ export function Failure({ error, retry }: { error: Error; retry?: () => void }) 
   return (
     <div role="alert">
       <Empty title="This can't be shown" icon={CircleAlert}>
-        <p>{sentence(error.message)}</p>
+        <p>{inPlainWords(error.message, () => undefined)}</p>
         {retry && (
           <button className="button" onClick={retry}>
             Try again

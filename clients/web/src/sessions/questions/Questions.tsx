@@ -5,6 +5,7 @@ import { asText, revealed } from "../../text/untrusted";
 import { ActionButton } from "../../ui/Button";
 import { bringIntoView } from "../../ui/scroll";
 import { useSession } from "../context";
+import { Caution } from "./Caution";
 import { ElicitationForm } from "./ElicitationForm";
 import { MoreBelow } from "./MoreBelow";
 import { Request } from "./Request";
@@ -51,8 +52,10 @@ function Permission({ question, canAnswer }: { question: PermissionQuestion; can
         <ShieldQuestion /> The agent asks for permission{kind && ` (${revealed(kind)})`}
       </p>
       <Request question={question} />
+      {!canAnswer && <Caution question={question} />}
       {canAnswer && (
         <div className="row buttons">
+          <Caution question={question} />
           {options.map(({ optionId, name, kind }) => (
             <ActionButton
               key={optionId}

@@ -3,6 +3,7 @@ import type { JsonObject } from "turnkeeper-client";
 import { matches } from "../../text/patterns";
 import { asList, asNumber, asObject, asText } from "../../text/untrusted";
 import { counted } from "../../text/wording";
+import { plainSchema } from "./plain-schema";
 
 /** As a control holds it. Choices are held as text, and sent as the schema wrote them. */
 export type Typed = string | boolean | string[];
@@ -26,7 +27,8 @@ export interface FormField {
 
 export function fieldsOf(form: JsonObject | undefined): FormField[] {
   return Object.entries(asObject(form?.properties)).map(([name, each]) => {
-    const schema = asObject(each);
+    const plain = plainSchema(each, form);
+    const schema: JsonObject = { ...plain, items: plainSchema(plain.items, form) };
     const choices = choicesOf(schema.type === "array" ? asObject(schema.items) : schema);
     const required = asList(form?.required).includes(name);
     const label = asText(schema.title) || name;

@@ -3,6 +3,7 @@ import type { Asked } from "turnkeeper-client";
 import { revealed } from "../../text/untrusted";
 import { firstLine } from "../../text/wording";
 import { Disclosure } from "../../ui/Disclosure";
+import { Caution } from "../questions/Caution";
 import { FormValues } from "../questions/FormValues";
 import { Request } from "../questions/Request";
 import { titleOf } from "./ToolCall";
@@ -27,6 +28,7 @@ export function QuestionRecord({ asked }: { asked: Asked }) {
       <Disclosure summary={summary}>
         <Request question={question} />
       </Disclosure>
+      {isPermission && <Caution question={question} />}
       <p className="verdict">{verdictOf(asked)}</p>
       {!isPermission && answer.kind === "elicited" && (
         <FormValues form={question.requestedSchema} values={Object.entries(answer.content ?? {})} />
