@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from scripts.http_descriptions import described
 from scripts.typescript_types import typescript
 from turnkeeper_protocol import schemas
 from turnkeeper_protocol.errors import Reason
@@ -15,12 +16,24 @@ from turnkeeper_server.http.openapi import openapi
 
 ROOT = Path(__file__).parent.parent
 
+_INTRODUCTION = """\
+This page lists every call, every message from the server and every error. `make schemas` generates
+it from the method table. A `?` marks an optional field.
+[protocol.schema.json](../schemas/protocol.schema.json) describes each field of the params and the
+results, and [the protocol page](protocol.md) explains how the calls fit together."""
+
+_COLUMNS = """\
+The column "needs" gives the least [role or level of access](security.md) that the caller must have.
+The column "effect" tells you whether you can safely [repeat the call](protocol.md#ids-and-retries).
+Besides the errors in its row, any call can get `invalid_params`, `unauthenticated`, `forbidden`,
+`too_large` or `unavailable`."""
+
 
 def generated_files() -> dict[str, str]:
     return {
         "schemas/openrpc.json": json.dumps(schemas.openrpc(), indent=2) + "\n",
         "schemas/protocol.schema.json": json.dumps(schemas.json_schema(), indent=2) + "\n",
-        "schemas/openapi.json": json.dumps(openapi(), indent=2) + "\n",
+        "schemas/openapi.json": json.dumps(described(openapi()), indent=2) + "\n",
         "clients/typescript/src/protocol.ts": typescript(schemas.openrpc()),
         "docs/methods.md": reference(),
     }
@@ -43,10 +56,9 @@ def reference() -> str:
     return "\n\n".join(
         [
             "# Methods",
-            "Generated from the method table by `make schemas`. `?` marks an optional field. Each\n"
-            "struct is defined in [protocol.schema.json](../schemas/protocol.schema.json), and\n"
-            "[the protocol page](protocol.md) explains how the calls fit together.",
+            _INTRODUCTION,
             "## Calls",
+            _COLUMNS,
             _table(["method", "params", "result", "needs", "what it does", "effect"], calls),
             "## From the server",
             _table(["method", "params", "meaning"], sent),

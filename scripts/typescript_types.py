@@ -49,6 +49,8 @@ def _struct(name: str, schema: JsonObject) -> Iterator[str]:
         return
     yield f"export interface {name} {{"
     for field, kind in schema["properties"].items():
+        if "description" in kind:
+            yield f"  /** {kind['description']} */"
         if kind.get("default", ...) is None:
             # Such a field is left out, and never null.
             kind = {"anyOf": [each for each in kind["anyOf"] if each != {"type": "null"}]}

@@ -29,9 +29,11 @@ Then = Literal["pause", "continue"]
 
 
 class Action(SessionParams, tag_field="type", kw_only=True):
-    """Without `actionId`, the action takes the request's id if that is a UUID."""
+    """What all the actions share."""
 
     action_id: Uuid | None = None
+    """The id to give the action. By default it is the request's id if that is a UUID, or else a new
+    one."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,14 +41,14 @@ class Action(SessionParams, tag_field="type", kw_only=True):
 
 
 class Prompt(Action, tag="prompt"):
-    """Take a turn with this text.
-
-    With `holdAfterFailure`, the queue pauses if a turn has failed that the caller hasn't seen.
-    """
+    """Take a turn with this text."""
 
     prompt: str
+    """The text for the agent."""
     attachments: tuple[Attachment, ...] = ()
+    """Files that the prompt refers to."""
     hold_after_failure: bool = False
+    """If true, the queue pauses when there is a failed turn that the caller hasn't seen."""
 
 
 class Compact(Action, tag="compact"):
@@ -54,10 +56,12 @@ class Compact(Action, tag="compact"):
 
 
 class Stop(Action, tag="stop"):
-    """Cancel the running turn, unless it is another than expected."""
+    """Cancel the running turn."""
 
     expected_action_id: Id | None = None
+    """If this is given and another turn is running, the stop does nothing."""
     then: Then = "pause"
+    """Whether the waiting entries are paused or go on after the stop."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,17 +72,21 @@ class SetModel(Action, tag="setModel"):
     """Choose the model, now and whenever the agent restarts."""
 
     model: Name
+    """One of the values of the agent's option whose `category` is `model`."""
 
 
 class SetConfigOption(Action, tag="setConfigOption"):
     """Set one of the agent's options, now and whenever it restarts."""
 
     config_id: Name
+    """The `id` of one of the agent's `configOptions`."""
     value: ConfigValue
+    """The value to choose."""
 
 
 class Response(Action):
     request_id: Id
+    """The `requestId` of the question to answer."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -89,13 +97,16 @@ class RespondToPermission(Response, tag="respondToPermission"):
     """Answer a permission request."""
 
     answer: Selected | Cancelled
+    """The option that was chosen, or that none was."""
 
 
 class RespondElicitation(Response, tag="respondElicitation"):
     """Answer an elicitation."""
 
     action: Literal["accept", "decline", "cancel"]
+    """Whether the person accepts, declines or cancels."""
     content: JsonObject | None = None
+    """The values that were filled in to the form."""
 
 
 Control = (
@@ -104,53 +115,76 @@ Control = (
 
 
 class Accepted(Wire):
-    """`status` is `queued` while the action waits, and `sent` in every other state."""
+    """The server has stored an action."""
 
     action_id: str
+    """The action's id."""
     status: Literal["queued", "sent"]
+    """`queued` while the action waits, and `sent` in every other state."""
     state: ActionState
+    """The action's state at the time of this reply."""
     revision: int
+    """The revision of the queue at the time of this reply."""
 
 
 class Outcome(Wire, kw_only=True):
-    """How an action ended. Without `costUsd`, the agent reported no cost."""
+    """How an action ended."""
 
     action_id: str
+    """The action's id."""
     state: FinalState
+    """The action's final state."""
     stop_reason: str | None = None
+    """The ACP stop reason that the harness reported, if any."""
     error: str | None = None
+    """What went wrong, if anything did."""
     cost_usd: float | None = None
+    """What the turn cost in US dollars. Absent if the agent reported no cost."""
     finished_at: Timestamp
+    """When the action ended."""
 
 
 class ActionInfo(Wire, kw_only=True):
-    """An action in any state. Lists leave out `prompt` and `attachments`."""
+    """An action in any state."""
 
     action_id: str
+    """The action's id."""
     kind: ActionKind
+    """The `type` that the action was submitted with."""
     state: ActionState
+    """The action's present state."""
     prompt: str | None = None
+    """The prompt's latest text. Lists leave it out."""
     attachments: tuple[Attachment, ...] = ()
+    """Files that the prompt refers to. Lists leave them out."""
     actor_user_id: str | None = None
     created_at: Timestamp
+    """When the action was accepted."""
     finished_at: Timestamp | None = None
+    """When the action ended, if it has."""
     stop_reason: str | None = None
+    """The ACP stop reason that the harness reported, if any."""
     error: str | None = None
+    """What went wrong, if anything did."""
     cost_usd: float | None = None
+    """What the turn cost in US dollars. Absent until it ends, or if the agent reported no cost."""
 
 
 class ActionWait(ActionParams):
-    """When `timeoutMs` passes, the result is the action as it stands."""
+    """Names the action to wait for."""
 
     timeout_ms: Annotated[int, Meta(ge=0, le=2**31 - 1)] | None = None
+    """After this many milliseconds, the server answers with the action as it stands."""
 
 
 class ActionList(SessionParams):
     id_prefix: Id = ""
+    """Lists only the actions whose id starts with this."""
     cursor: Id | None = None
     limit: PageLength = 100
 
 
 class ActionPage(Wire):
     actions: list[ActionInfo]
+    """The actions on this page, newest first."""
     next_cursor: str | None = None

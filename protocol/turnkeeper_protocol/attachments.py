@@ -11,18 +11,23 @@ SCHEME = "turnkeeper-file:"
 
 
 class AttachmentUpload(SessionParams):
-    """`data` is base64."""
+    """A file to store with a session."""
 
     name: Annotated[str, Meta(min_length=1, max_length=512)]
+    """The file's name."""
     data: bytes
+    """The file's bytes, in base64."""
     mime_type: Annotated[str, Meta(max_length=256)] | None = None
+    """The file's media type, such as `image/png`."""
 
 
 class AttachmentGet(SessionParams):
     uri: Annotated[str, Meta(max_length=4096)]
+    """The `uri` that `attachment.upload` gave for this session."""
 
 
 class FileContent(Wire):
-    """`data` is base64."""
+    """A stored file."""
 
     data: bytes
+    """The file's bytes, in base64."""

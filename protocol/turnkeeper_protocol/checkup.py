@@ -10,25 +10,38 @@ from turnkeeper_protocol.wire import Name, Params, Wire
 
 class HarnessCheck(Params):
     harness: Name
+    """The name of the harness that should try its agents."""
 
 
 class AgentCheckup(Wire):
-    """`loggedIn` is absent if the agent opens a session but doesn't say."""
+    """What happened when the harness tried to start one agent."""
 
     id: str
+    """The agent's id."""
     program: str | None
+    """The program that starts the agent, or null if there is none."""
     status: Literal["ready", "loggedOut", "broken"]
+    """Whether the agent is ready, needs a login, or didn't start."""
     logged_in: bool | None = None
+    """Whether the agent is logged in. Absent if it opens a session but doesn't say."""
     version: str | None = None
+    """The version that the agent reports."""
     problem: str | None = None
+    """What is wrong, in words."""
     may_act_unasked: str | None = None
+    """Why the agent may change things without asking, if it may."""
     sandbox: Sandbox | None = None
+    """The level of sandbox that the agent runs in."""
 
 
 class Checkup(Wire):
-    """`confinedBy` names the means of the sandbox, and `caveats` what is different inside it."""
+    """A harness's report on its agents."""
 
     agents: Annotated[list[AgentCheckup], Meta(max_length=100)]
+    """The result for each agent."""
     missing_folders: dict[str, str] = field(default_factory=dict)
+    """The path of each workspace whose folder is missing, by the workspace's id."""
     confined_by: str | None = None
+    """The tool that provides the sandbox, such as bubblewrap."""
     caveats: tuple[str, ...] = ()
+    """What is different inside the sandbox, or why there is none."""

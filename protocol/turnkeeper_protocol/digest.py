@@ -10,61 +10,82 @@ from turnkeeper_protocol.wire import Params, Timestamp, Wire
 
 
 class DigestGet(Params):
-    """By default, the last 24 hours."""
+    """Chooses the period of the digest."""
 
     since: Moment | None = None
+    """The ISO 8601 time at which the period starts. By default it is 24 hours ago."""
 
 
 class RunDigest(Execution, kw_only=True):
     key: str
+    """The key of the run's task."""
     last_reply: str
+    """The end of the agent's last reply."""
 
 
 class PromptDigest(Outcome, kw_only=True):
-    """`prompt` is the start of the prompt, and `lastReply` the end of the reply."""
+    """A queued prompt that ended in the period."""
 
     agent_session_id: str
     prompt: str
+    """The start of the prompt."""
     last_reply: str
+    """The end of the agent's reply."""
 
 
 class Attention(Wire):
-    """Something that stays until a person mends it. One that has an `id` can also be dismissed.
-
-    `at` is when it happened, if that is known.
-    """
+    """Something that needs a person, and stays in the digest until it is dealt with."""
 
     kind: Literal["question", "queue", "run", "task", "webhook", "inbox"]
+    """What sort of thing needs attention."""
     text: str
+    """What happened, in words."""
     agent_session_id: str | None = None
+    """The session that it concerns, if any."""
     key: str | None = None
+    """The key of the task that it concerns, if any."""
     id: str | None = None
+    """The id to pass to `digest.dismiss`. An item without one can't be dismissed."""
     at: Timestamp | None = None
+    """When it happened, if that is known."""
 
 
 class Totals(Wire, kw_only=True):
-    """All that ended in the period. `costUsd` leaves out the `unknownCosts` runs and prompts."""
+    """Counts everything that ended in the period, listed or not."""
 
     runs: int
+    """How many runs ended."""
     runs_done: int
+    """How many of those runs are `done`."""
     prompts: int
+    """How many prompts ended."""
     prompts_completed: int
+    """How many of those prompts are `completed`."""
     cost_usd: float | None = None
+    """The sum of the known costs, in US dollars. Absent if none is known."""
     unknown_costs: int
+    """How many runs and prompts have no known cost."""
 
 
 class Digest(Wire):
-    """Oldest first. With `truncated`, only the newest 200 of some kind of item are listed."""
+    """What ended in a period, and what needs a person."""
 
     since: Timestamp
+    """When the period starts."""
     totals: Totals
+    """Counts and costs for the whole period."""
     runs: list[RunDigest]
+    """The runs that ended, oldest first."""
     prompts: list[PromptDigest]
+    """The prompts that ended, oldest first."""
     attention: list[Attention]
+    """What needs a person, however old it is."""
     truncated: bool = False
+    """True if some kind of item was cut to its newest 200."""
 
 
 class DigestDismiss(Params):
-    """`id` is that of an item under `attention`."""
+    """Names the item to dismiss."""
 
     id: Annotated[str, Meta(max_length=1000)]
+    """The `id` of an item under `attention`."""

@@ -19,116 +19,155 @@ Capacity = Annotated[int, Meta(ge=1, le=10_000)]
 
 
 class AgentOffer(Wire):
-    """A harness's default is its first agent that isn't `onlyWhenNamed`.
-
-    With `asks`, it asks before it changes anything. `sandbox` is its level, if the harness honours
-    a session's. `reportsCost` is absent if the harness doesn't know.
-    """
+    """An agent that a harness can run."""
 
     id: Name
+    """What a session gives as its `agentPreset` to get this agent."""
     name: Name | None = None
+    """A name for people to read."""
     only_when_named: bool = False
+    """If true, this agent is never the default. The default is the first of the others."""
     asks: bool = False
+    """True if the agent asks before it changes anything."""
     sandbox: Sandbox | None = None
+    """The level of sandbox that it runs in. Absent if the harness can't honour a session's
+    `sandbox`."""
     reports_cost: bool | None = None
+    """Whether the agent reports what it spends. Absent if the harness doesn't know."""
 
 
 class WorkspaceOffer(Wire):
-    """`path` is for people to read. `permissions` is the default for sessions there."""
+    """A folder in which a harness can run agents."""
 
     id: Name
+    """What a session gives as its `workspace` to work here."""
     path: FolderPath | None = None
+    """The folder's path on the harness, for people to read."""
     permissions: Permissions | None = None
+    """The default `permissions` of new sessions and tasks here."""
 
 
 class HarnessRegister(Params):
-    """`instanceId` is new for each process. `turns` are those whose finish is unacknowledged."""
+    """What a harness offers, and the work that it still holds."""
 
     instance_id: Name
+    """An id that is new for each process, from which the server tells a restart from a
+    reconnect."""
     capacity: Capacity
+    """How many turns the harness can run at once."""
     agents: Annotated[tuple[AgentOffer, ...], Meta(max_length=100)]
+    """The agents that it can run."""
     workspaces: Annotated[tuple[WorkspaceOffer, ...], Meta(max_length=LIMITS.workspaces)] = ()
+    """The folders that it can work in."""
     users: Annotated[tuple[Name, ...], Meta(max_length=10_000)] = ()
+    """Who besides admins may create sessions and run tasks here. `*` means everyone."""
     turns: Annotated[tuple[Id, ...], Meta(max_length=20_000)] = ()
+    """The action ids of the turns that it has taken, and whose `turn.finish` has had no reply
+    yet."""
     jobs: Annotated[tuple[Id, ...], Meta(max_length=20_000)] = ()
+    """The ids of the jobs that it is running."""
 
     def __post_init__(self) -> None:
         self.turns = tuple(action_id.lower() for action_id in self.turns)
 
 
 class Registered(Wire):
-    """With `patienceMs` there are other nodes. Reconnect if a ping gets no answer in it."""
+    """The server has accepted a registration."""
 
     epoch: int
+    """A number that rises each time the harness registers."""
     patience_ms: int | None = None
+    """Present if there are other nodes. Reconnect if a ping gets no answer in this many
+    milliseconds."""
 
 
 class TurnStart(Wire, kw_only=True):
-    """`workspacePath` is an added folder or a worktree. `resumeId` is from `agent.report`.
-
-    `sandbox` is the least that the session accepts. `maxCostUsd` is what its run may still spend.
-    """
+    """Asks a harness to give a turn to an agent."""
 
     agent_session_id: str
     action_id: str
+    """The turn's action id."""
     agent_preset: str
+    """The id of the agent to run."""
     attempt: int
+    """Counts the tries to dispatch this turn, from 1."""
     kind: TurnKind
+    """Whether the agent should answer a prompt or shorten its context."""
     prompt: str | None = None
+    """The text for the agent. A `compact` has none."""
     attachments: tuple[Attachment, ...] = ()
+    """Files that the prompt refers to."""
     actor_user_id: str | None = None
     workspace: str | None = None
+    """The id of the workspace. Without it, the agent works in a scratch folder."""
     workspace_path: str | None = None
+    """The folder to work in, if it is a worktree or was added with `workspace.add`."""
     settings: AgentSettings = field(default_factory=AgentSettings)
+    """The model and options to apply before the turn."""
     resume_id: str | None = None
+    """The id under which the agent can resume, from the latest `agent.report`."""
     sandbox: Confinement | None = None
+    """The least level of sandbox that the session accepts."""
     max_cost_usd: float | None = None
+    """How many US dollars the session's run may still spend."""
 
 
 class TurnTaken(Wire):
-    """With `canInject`, the turn may be sent `turn.inject`."""
+    """The agent has the turn."""
 
     can_inject: bool = False
+    """If true, the server may send `turn.inject` for this turn."""
 
 
 class TurnInject(Wire, kw_only=True):
-    """The prompt `actionId`, for the running turn `into`."""
+    """Asks a harness to add a prompt to a running turn."""
 
     into: str
+    """The action id of the running turn."""
     action_id: str
+    """The action id of the prompt to add."""
     prompt: str
+    """The text for the agent."""
     attachments: tuple[Attachment, ...] = ()
+    """Files that the prompt refers to."""
     actor_user_id: str | None = None
 
 
 class InjectResult(Wire):
-    """False means that the agent certainly doesn't have it."""
+    """A harness's answer to `turn.inject`."""
 
     injected: bool
+    """False only if the agent certainly doesn't have the prompt."""
 
 
 class TurnCancel(Wire):
     action_id: str
+    """The action id of the turn to cancel."""
 
 
 class TurnParams(Params):
     action_id: Id
+    """The turn's action id."""
 
     def __post_init__(self) -> None:
         self.action_id = self.action_id.lower()
 
 
 class TurnUpdate(TurnParams):
-    """Updates count from 1 in each turn, and `seq` is the first one's number."""
+    """Output of the agent during a turn."""
 
     seq: Annotated[int, Meta(ge=1)]
+    """The number of the first update in this call. Updates count from 1 in each turn, without
+    gaps."""
     updates: list[JsonObject]
+    """ACP session updates, in the order in which the agent sent them."""
 
 
 class TurnAsk(TurnParams):
-    """The harness gives each question a new UUID, which makes asking again harmless."""
+    """A question of the agent during a turn."""
 
     question: Question
+    """The question. Give it a new UUID as its `requestId`, which makes asking again harmless."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -137,14 +176,18 @@ class TurnAsk(TurnParams):
 
 class Answered(Wire):
     answer: Answer
+    """How the question was answered."""
 
 
 class TurnFinish(TurnParams):
-    """`injected` lists the prompts that the turn took, in case an answer was lost."""
+    """Ends a turn. It needs a `stopReason`, an `error` or both."""
 
     stop_reason: Name | None = None
+    """The ACP stop reason. Any but `end_turn` and `cancelled` fails the turn."""
     error: str | None = None
+    """What went wrong. With an error, the turn fails whatever its stop reason."""
     injected: Annotated[tuple[Id, ...], Meta(max_length=1000)] = ()
+    """The ids of the prompts that the turn took, in case an answer to `turn.inject` was lost."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -153,30 +196,35 @@ class TurnFinish(TurnParams):
 
 
 class AgentReport(SessionParams):
-    """Absent fields stay as they are. An empty `resumeId` forgets the agent's context.
-
-    `mayActUnasked` says why the agent may change things without asking, and is empty if it can't.
-    """
+    """What a harness has learned about a session's agent. Absent fields stay as they are."""
 
     resume_id: Annotated[str, Meta(max_length=4096)] | None = None
+    """The id under which the agent can resume. An empty one says that its context is lost."""
     config_options: list[JsonObject] | None = None
+    """The ACP config options that the agent offers."""
     rejected: AgentSettings | None = None
+    """The settings that the agent refused. The server drops them from the session."""
     may_act_unasked: Annotated[str, Meta(max_length=1000)] | None = None
+    """Why the agent may change things without asking. An empty text says that it can't."""
 
 
 class AgentUpdate(SessionParams):
-    """ACP updates that arrived between turns."""
+    """Output of the agent between turns."""
 
     updates: list[JsonObject]
+    """ACP session updates, in the order in which the agent sent them."""
 
 
 class SessionConfigure(Wire):
-    """`configId` is the option that was just set. Without it, the model was."""
+    """Tells a harness that a session's settings have changed."""
 
     agent_session_id: str
     settings: AgentSettings
+    """All of the session's settings, after the change."""
     config_id: str | None = None
+    """The option that was just set. If it is absent, the model was set."""
     agent_preset: str | None = None
+    """The id of the session's agent."""
 
 
 class SessionClose(Wire):
@@ -184,73 +232,103 @@ class SessionClose(Wire):
 
 
 class JobStart(Wire, kw_only=True):
-    """A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash."""
+    """Asks a harness to do a step of a run that needs no agent."""
 
     job_id: str
+    """The job's id, which is also the request's id."""
     kind: Literal["worktree", "check"]
+    """A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash."""
     agent_session_id: str
     workspace: str | None = None
+    """The id of the workspace. Without it, the job runs in the session's scratch folder."""
     workspace_path: str | None = None
+    """The folder to work in, if it is a worktree or was added with `workspace.add`."""
     branch: str | None = None
+    """The branch that a `worktree` job should make."""
     command: str | None = None
+    """The command that a `check` job should run."""
     agent_preset: str | None = None
+    """The id of the session's agent."""
     sandbox: Confinement | None = None
+    """The least level of sandbox that the session accepts."""
 
 
 class JobResult(Wire):
-    """`output` is the end of what it printed. `folder` is where a new worktree's agent works.
-
-    `searchPath` is the PATH, for a command that couldn't be run.
-    """
+    """How a job ended."""
 
     exit_code: int
+    """The job's exit code, which is 0 if it succeeded."""
     output: str = ""
+    """The end of what the job printed."""
     folder: FolderPath | None = None
+    """After a `worktree` job, the folder in which the agent should work."""
     search_path: str | None = None
+    """The PATH that was searched, if the command couldn't be run."""
 
 
 class JobCancel(Wire):
     job_id: str
+    """The id of the job to kill."""
 
 
 class WorkspaceAdd(Params):
-    """`path` is absolute. Without `id`, the folder's name gives one."""
+    """A folder to offer on the built-in harness."""
 
     path: FolderPath
+    """The folder's absolute path."""
     id: Name | None = None
+    """The id to give the workspace. By default it comes from the folder's name."""
     permissions: Permissions | None = None
+    """The default `permissions` of new sessions and tasks there."""
 
 
 class HarnessInfo(Wire):
     name: str
+    """The harness's name."""
     online: bool
+    """Whether it is connected now."""
     capacity: int
+    """How many turns it can run at once."""
     agents: tuple[AgentOffer, ...]
+    """The agents that it offers."""
     workspaces: tuple[WorkspaceOffer, ...]
+    """The workspaces that it offers."""
 
 
 class WorkspaceChoice(Wire):
-    """Its times are when it was first offered, and when that offer last changed."""
+    """A workspace, as a form would list it."""
 
     workspace_id: str
+    """What to give as `workspace`."""
     path: str
+    """The folder's path on its harness, or an empty text if the harness gave none."""
     title: str
+    """A name for people to read."""
     created_at: Timestamp
+    """When the workspace was first offered."""
     updated_at: Timestamp
+    """When that offer last changed."""
 
 
 class PresetChoice(Wire):
-    """Every agent is `trusted`: a harness's own configuration named it."""
+    """An agent, as a form would list it."""
 
     id: str
+    """What to give as `agentPreset`."""
     is_default: bool
+    """Whether this is its harness's default agent."""
     name: str
+    """A name for people to read."""
     trust: Literal["trusted"]
+    """Always `trusted`, because a harness's own configuration named the agent."""
 
 
 class Options(Wire):
-    """The harnesses on which the caller may start work, and all that they offer in flat lists."""
+    """Where the caller may start work."""
 
     harnesses: list[HarnessInfo]
+    """The harnesses that the caller may use."""
     workspaces: list[WorkspaceChoice]
+    """The workspaces of all those harnesses."""
     presets: list[PresetChoice]
+    """The agents of all those harnesses."""

@@ -116,7 +116,7 @@ HARNESS_CHECK = _method(
     Reason.NOT_FOUND, Reason.INVALID_STATE)
 WORKSPACE_ADD = _method(
     "workspace.add", harness.WorkspaceAdd, harness.WorkspaceOffer, Needs.ADMIN, Effect.ONCE,
-    "Offer a folder on the built-in harness, or get the workspace that it already is.",
+    "Offer a folder on the built-in harness. If it is a workspace already, get that workspace.",
     Reason.NOT_FOUND)
 
 TOKEN_CREATE = _method(
@@ -173,7 +173,7 @@ SESSION_DELETE = _method(
     "Cancel the running turn, and delete the session with its queue, log and scratch folder.")
 SESSION_CONTROL: Method[actions.Control, actions.Accepted] = _method(
     "session.control", _CONTROL, actions.Accepted, Needs.EDIT, Effect.ONCE,
-    "Submit an action.",
+    "Submit an action, such as a prompt, a stop or an answer.",
     Reason.EMPTY_PROMPT, Reason.QUEUE_FULL, Reason.NOT_PENDING, Reason.NOT_FOUND)
 SESSION_SUBSCRIBE = _method(
     "session.subscribe", sessions.SessionSubscribe, Empty, Needs.VIEW, Effect.READS,
@@ -193,7 +193,7 @@ SESSION_MESSAGES = _method(
 
 QUEUE_GET = _method(
     "queue.get", SessionParams, queue.Snapshot, Needs.VIEW, Effect.READS,
-    "Get the snapshot.")
+    "Get the snapshot of a session's queue.")
 QUEUE_EDIT = _method(
     "queue.edit", queue.QueueEdit, queue.Revision, Needs.EDIT, Effect.ONCE,
     "Replace a waiting prompt's text, and perhaps its attachments. The editor becomes its author.",
@@ -249,7 +249,7 @@ ACTION_WAIT = _method(
     Reason.NOT_FOUND)
 ACTION_SEEN = _method(
     "action.seen", ActionParams, Empty, Needs.EDIT, Effect.REPEATABLE,
-    "Say that the caller has been shown how a turn failed, so that it holds no prompt of theirs.")
+    "Say that the caller has been shown a failed turn, so that their next prompt isn't held.")
 ACTION_LIST = _method(
     "action.list", actions.ActionList, actions.ActionPage, Needs.VIEW, Effect.READS,
     "List a session's actions, newest first.")
@@ -338,7 +338,7 @@ WEBHOOK_SECRET = _method(
     "Get the secret that signs webhooks.")
 WEBHOOK_ROTATE = _method(
     "webhook.rotate", webhooks.SecretChoice, webhooks.Secret, Needs.CLIENT, Effect.ONCE,
-    "Replace that secret. For a day, webhooks are signed with the old one too.")
+    "Replace the signing secret. For a day, webhooks are signed with the old one too.")
 WEBHOOK_DELIVERIES = _method(
     "webhook.deliveries", webhooks.DeliveryList, webhooks.DeliveryPage, Needs.CLIENT, Effect.READS,
     "List the caller's webhook deliveries, newest first.")
@@ -349,11 +349,11 @@ HARNESS_REGISTER = _method(
     "Offer agents and workspaces, and take turns on this connection.")
 TURN_UPDATE = _method(
     "turn.update", harness.TurnUpdate, Empty, Needs.HARNESS, Effect.REPEATABLE,
-    "Add the agent's updates to the log. Repeats are dropped.",
+    "Add the agent's updates to the log. Repeats are dropped, and a gap in `seq` is refused.",
     Reason.NOT_FOUND, Reason.INVALID_STATE)
 TURN_ASK = _method(
     "turn.ask", harness.TurnAsk, harness.Answered, Needs.HARNESS, Effect.REPEATABLE,
-    "Put a question. The reply comes when it closes, and other calls go on meanwhile.",
+    "Ask a question. The reply comes when it closes, and other calls go on meanwhile.",
     Reason.NOT_FOUND, Reason.INVALID_STATE)
 TURN_FINISH = _method(
     "turn.finish", harness.TurnFinish, Empty, Needs.HARNESS, Effect.REPEATABLE,
@@ -386,8 +386,8 @@ TASK_STATE = Notification(
     "To subscribers: a task changed.")
 TURN_START = Method(
     "turn.start", harness.TurnStart,
-    "To a harness, under the action's id. A result means that the agent has the turn, "
-    "and an error that it certainly hasn't.",
+    "To a harness: start this turn. The request's id is the action's. Answer with a result once "
+    "the agent has the turn, or with an error if it certainly hasn't.",
     harness.TurnTaken, Needs.NOTHING, Effect.REPEATABLE)
 TURN_INJECT = Method(
     "turn.inject", harness.TurnInject,
@@ -405,8 +405,8 @@ SESSION_CLOSE = Notification(
     "To a harness: the session was deleted.")
 JOB_START = Method(
     "job.start", harness.JobStart,
-    "To a harness, under the job's id. Answer when the job has ended. It is sent again after a "
-    "reconnect, and mustn't run again.",
+    "To a harness: run this job, and answer when it has ended. The request's id is the job's. It "
+    "is sent again after a reconnect, and the job mustn't run again.",
     harness.JobResult, Needs.NOTHING, Effect.REPEATABLE)
 JOB_CANCEL = Notification(
     "job.cancel", harness.JobCancel,

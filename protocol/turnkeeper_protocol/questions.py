@@ -24,6 +24,7 @@ class AllowKinds(Params):
     """Allow these kinds of tool call, and ask about the rest."""
 
     allow: Annotated[tuple[ToolKind, ...], Meta(max_length=32)]
+    """The ACP tool kinds to allow without asking a person."""
 
 
 Permissions = Literal["ask", "allow", "deny"] | AllowKinds
@@ -35,29 +36,41 @@ NOT_KNOWN_TO_ASK = "its harness doesn't know how to make it ask"
 
 
 class PermissionOption(Wire):
-    """Ids differ between agents. `kind` is `allow_once`, `reject_once` or their `_always`."""
+    """One answer that a permission request offers."""
 
     option_id: str
+    """The id to answer with. Ids differ between agents."""
     name: str
+    """A label for people to read."""
     kind: str
+    """`allow_once`, `allow_always`, `reject_once` or `reject_always`."""
 
 
 class PermissionQuestion(Wire, tag_field="kind", tag="permission"):
-    """`caution` says why it is more than its kind suggests. No list of kinds allows such a one."""
+    """The agent asks whether it may use a tool."""
 
     request_id: Uuid
+    """The question's id."""
     tool_call: JsonObject
+    """The ACP tool call that the agent wants to make."""
     options: tuple[PermissionOption, ...]
+    """The answers to choose from."""
     caution: str | None = None
+    """Why the request is riskier than its kind suggests. If this is set, no list of kinds allows
+    it."""
 
 
 class Elicitation(Wire, tag_field="kind", tag="elicitation"):
     """A form to fill in, or an address to visit."""
 
     request_id: Uuid
+    """The question's id."""
     message: str
+    """What the agent asks, in words."""
     requested_schema: JsonObject | None = None
+    """The JSON Schema of the form to fill in."""
     url: str | None = None
+    """The address to visit."""
 
 
 Question = PermissionQuestion | Elicitation
@@ -65,6 +78,7 @@ Question = PermissionQuestion | Elicitation
 
 class Selected(Params, tag_field="kind", tag="selected"):
     option_id: str
+    """The `optionId` of the option that was chosen."""
 
 
 class Cancelled(Params, tag_field="kind", tag="cancelled"):
@@ -73,7 +87,9 @@ class Cancelled(Params, tag_field="kind", tag="cancelled"):
 
 class Elicited(Wire, tag_field="kind", tag="elicited"):
     action: Literal["accept", "decline", "cancel"]
+    """Whether the person accepted, declined or cancelled."""
     content: JsonObject | None = None
+    """The values that were filled in to the form."""
 
 
 Answer = Selected | Cancelled | Elicited

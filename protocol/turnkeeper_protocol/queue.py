@@ -36,95 +36,128 @@ class Attachment(Params):
     """A file that a prompt refers to. It reaches the agent as a `resource_link` block."""
 
     uri: Annotated[str, Meta(min_length=1, max_length=4096)]
+    """Any URI that the agent can open, or one that `attachment.upload` gave for this session."""
     name: Annotated[str, Meta(min_length=1, max_length=512)]
+    """The file's name."""
     mime_type: Annotated[str, Meta(max_length=256)] | None = None
+    """The file's media type, such as `image/png`."""
     size: Count | None = None
+    """The file's size in bytes."""
 
 
 class QueueEntry(Wire, kw_only=True):
-    """An action that takes a turn. `version` counts its edits."""
+    """An action that takes a turn."""
 
     action_id: str
+    """The action's id."""
     kind: TurnKind
+    """Whether it is a prompt or a compaction."""
     prompt: str | None = None
+    """The prompt's latest text. A compaction has none."""
     attachments: tuple[Attachment, ...] = ()
+    """Files that the prompt refers to."""
     actor_user_id: str | None = None
+    """The person who submitted or last edited it, or for whom a bot did."""
     created_at: Timestamp
+    """When the action was accepted."""
     version: int = 0
+    """How often the entry has been edited. It is left out while it is 0."""
 
 
 class RunningTurn(QueueEntry, kw_only=True):
-    """`cancelling` is true from a stop or steer until the turn settles.
-
-    `injected` are the prompts that have joined it, and `injecting` is the id of one on its way.
-    """
+    """The entry that has been sent to the harness."""
 
     started_at: Timestamp
+    """When the server dispatched the turn."""
     questions: tuple[Question, ...] = ()
+    """The questions that are waiting for an answer."""
     cancelling: bool = False
+    """True from a stop or a steer until the turn has ended."""
     can_inject: bool = False
+    """True if `queue.inject` can offer this turn a prompt now."""
     injecting: str | None = None
+    """The action id of a prompt that is on its way to this turn."""
     injected: tuple[QueueEntry, ...] = ()
+    """The prompts that have joined this turn."""
 
 
 class Waiting(Wire):
-    """Why the next entry can't start. `until` is when the wait ends by itself, if known."""
+    """Why the next entry can't start."""
 
     reason: WaitReason
+    """The cause of the wait."""
     error: str | None = None
+    """The error behind the wait, if there is one."""
     until: Timestamp | None = None
+    """When the wait ends by itself, if that is known."""
 
 
 class Snapshot(Wire):
-    """The whole queue, with `entries` in dispatch order."""
+    """The whole queue of a session."""
 
     agent_session_id: str
     revision: int
+    """A number that rises with each change to the snapshot."""
     entries: list[QueueEntry]
+    """The waiting entries, in the order in which they will run."""
     running: RunningTurn | None = None
+    """The running turn, if there is one."""
     waiting: Waiting | None = None
+    """Why the queue isn't moving, if something holds it up."""
 
 
 class Revision(Wire):
-    """The revision of the first snapshot that shows the call's effect."""
+    """The result of a change to the queue."""
 
     revision: int
+    """The revision of the first snapshot that shows the call's effect."""
 
 
 class Retried(Wire):
-    """`actionId` is the copy's. `injected` are the copies of prompts that had joined the turn."""
+    """The result of `queue.retry`."""
 
     action_id: str
+    """The action id of the copy."""
     revision: int
+    """The revision of the first snapshot that shows the copy."""
     injected: tuple[str, ...] = ()
+    """The action ids of the copies of the prompts that had joined the turn."""
 
 
 class Injected(Wire):
-    """If `injected` is false, the prompt kept its place in the queue, and `why` says why."""
+    """The result of `queue.inject`."""
 
     injected: bool
+    """True if the prompt joined the turn. If false, the prompt kept its place in the queue."""
     revision: int
+    """The revision of the queue at the time of this reply."""
     why: str | None = None
+    """Why the prompt wasn't injected, in words."""
 
 
 class QueueEdit(ActionParams):
-    """Without `attachments`, the entry keeps its own."""
+    """A change to a waiting prompt."""
 
     prompt: str
+    """The new text."""
     expected_version: Count | None = None
+    """The edit is refused unless the entry has this version. An unedited entry has 0."""
     attachments: tuple[Attachment, ...] | None = None
+    """The new attachments. If this is left out, the entry keeps its own."""
 
 
 class QueueRetry(ActionParams):
-    """With `keepPause`, a pause that someone set with `queue.pause` stays."""
+    """Names the turn to run again."""
 
     keep_pause: bool = False
+    """If true, a pause that someone set with `queue.pause` stays."""
 
 
 class QueueMove(ActionParams):
-    """Without `beforeActionId` the entry goes to the end."""
+    """Names the entry to move, and its new place."""
 
     before_action_id: Id | None = None
+    """The entry that it should come before. If this is left out, it goes to the end."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -133,6 +166,7 @@ class QueueMove(ActionParams):
 
 class QueuePause(SessionParams):
     until: Annotated[datetime, Meta(tz=True)] | None = None
+    """When the queue should resume by itself. The time must have an offset."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

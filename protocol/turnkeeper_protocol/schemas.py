@@ -1,14 +1,17 @@
 """OpenRPC and JSON Schema documents, generated from the method table."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import msgspec
 
 from turnkeeper_protocol import PROTOCOL_VERSION
+from turnkeeper_protocol.descriptions import field_descriptions
 from turnkeeper_protocol.errors import Reason
+from turnkeeper_protocol.limits import Limits
 from turnkeeper_protocol.methods import METHODS, SERVER_MESSAGES, Effect, Method, Notification
-from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wire import JsonObject, Wire
 
 _MESSAGES = (*METHODS.values(), *SERVER_MESSAGES)
 _ERRORS_OF_ANY_CALL = (
@@ -54,7 +57,17 @@ def _schemas(reference: str) -> tuple[JsonObject, JsonObject]:
     types = {f"{each.name}.params": each.params for each in _MESSAGES}
     types |= {f"{each.name}.result": each.result for each in _MESSAGES if isinstance(each, Method)}
     payloads, structs = msgspec.json.schema_components(list(types.values()), ref_template=reference)
+    for struct in (Limits, *_subclasses(Wire)):
+        if struct.__name__ in structs and struct.__module__.startswith(f"{__package__}."):
+            for field, text in field_descriptions(struct).items():
+                structs[struct.__name__]["properties"][field]["description"] = text
     return dict(sorted(zip(types, payloads, strict=True))), dict(sorted(structs.items()))
+
+
+def _subclasses(base: type[Wire]) -> Iterator[type[Wire]]:
+    for each in base.__subclasses__():
+        yield each
+        yield from _subclasses(each)
 
 
 def _call(method: Method[Any, Any], payloads: JsonObject, structs: JsonObject) -> JsonObject:

@@ -26,118 +26,172 @@ class AgentSettings(Wire):
     """What `setModel` and `setConfigOption` have chosen."""
 
     model: str | None = None
+    """The chosen model."""
     options: dict[str, ConfigValue] = field(default_factory=dict)
+    """The chosen value of each option, by the option's id."""
 
 
 class OpenQuestion(Wire):
     """A question in brief. The snapshot has all of it."""
 
     request_id: str
+    """The question's id."""
     kind: Literal["permission", "elicitation"]
+    """Whether it asks for permission or for information."""
     title: str
+    """The question in a few words."""
 
 
 class SessionInfo(Wire, kw_only=True):
-    """`level` is the caller's, and `queued` counts the waiting entries.
-
-    `mayActUnasked` says why `permissions` may not hold the agent back, if it may not.
-    """
+    """A session, as a list shows it."""
 
     agent_session_id: str
     title: str | None = None
+    """A title for people to read."""
     owner: str
+    """The person who owns the session."""
     level: Level
+    """The caller's access to the session."""
     harness: str
+    """The name of the harness that runs its turns."""
     agent_preset: str
+    """The id of its agent."""
     workspace: str | None = None
+    """The id of its workspace. Without one, the agent works in a scratch folder."""
     task_key: str | None = None
+    """The key of the task, if the session belongs to a run."""
     permissions: Permissions
+    """How the server answers the agent's permission requests."""
     may_act_unasked: str | None = None
+    """Why the agent may change things without asking, if it may."""
     sandbox: Confinement | None = None
+    """The least level of sandbox that the session accepts."""
     on_failure: Then
+    """Whether the queue pauses or goes on after a turn ends badly."""
     created_at: Timestamp
+    """When the session was created."""
     updated_at: Timestamp
+    """When the session last changed."""
     revision: int
+    """The revision of its queue's snapshot."""
     queued: int
+    """How many entries are waiting."""
     running_action_id: str | None = None
+    """The action id of the running turn, if there is one."""
     waiting: Waiting | None = None
+    """Why the queue isn't moving, if something holds it up."""
     questions: tuple[OpenQuestion, ...] = ()
+    """The questions that are waiting for an answer."""
     last_outcome: Outcome | None = None
+    """How the latest turn ended."""
 
 
 class Person(Wire):
-    """Someone named on a session, with the level that they really have. An admin's is `owner`."""
+    """Someone who owns a session or has a grant on it."""
 
     name: str
+    """Their name."""
     level: Level
+    """The access that they really have. An admin's is always `owner`."""
     role: Role
+    """Their role."""
     revoked: bool = False
+    """True if their tokens have been revoked."""
 
 
 class SessionDetail(SessionInfo, kw_only=True):
-    """`configOptions` are the ACP options that the agent last reported."""
+    """A session with its grants and its agent's settings."""
 
     grants: dict[str, Level]
+    """The level that each name was given, including the owner's."""
     people: list[Person]
+    """The same names, with their roles and the access that they really have."""
     settings: AgentSettings
+    """The model and options that have been chosen."""
     config_options: list[JsonObject]
+    """The ACP options that the agent last reported. The one with `category` `model` is the
+    model."""
     last_seq: int
+    """The number of the newest log entry, or 0 if the log is empty."""
 
 
 class SessionCreate(Params):
-    """With `reuse`, the caller's newest session serves if it is as described."""
+    """Describes a new session."""
 
     agent_preset: Name | None = None
+    """The id of the agent. By default it is the harness's default agent."""
     workspace: Name | None = None
+    """The id of the workspace. Without it, the agent works in a scratch folder."""
     harness: Name | None = None
+    """The harness to use. It is needed only if several offer the agent and the workspace."""
     title: Title | None = None
+    """A title for people to read."""
     permissions: Permissions | None = None
+    """How to answer permission requests. By default it is the workspace's setting, or else
+    `ask`."""
     on_failure: Then = "pause"
+    """Whether the queue pauses or goes on after a turn ends badly."""
     reuse: bool = False
+    """If true and a `workspace` is given, return the caller's newest such session if it is as
+    described."""
     sandbox: Confinement | None = None
+    """The least level of sandbox that the session accepts."""
 
 
 class SessionUpdate(SessionParams):
-    """Absent fields stay as they are. An empty title clears it."""
+    """A change to a session. Absent fields stay as they are."""
 
     title: Title | None = None
+    """The new title. An empty one clears it."""
     permissions: Permissions | None = None
+    """How to answer permission requests from now on."""
     on_failure: Then | None = None
+    """Whether the queue pauses or goes on after a turn ends badly."""
     sandbox: Confinement | None = None
+    """The least level of sandbox that the session accepts from now on."""
 
 
 class SessionGrant(SessionParams):
     name: Name
+    """Who gets or loses access."""
     level: Literal["view", "edit", "none"]
+    """The access to give. `none` takes it away."""
 
 
 class SessionList(Params):
-    """Every filter given must match. `ofTasks` chooses the sessions of runs, or the rest."""
+    """Every filter given must match."""
 
     harness: Name | None = None
+    """Lists only the sessions on this harness."""
     workspace: Name | None = None
+    """Lists only the sessions in this workspace."""
     of_tasks: bool | None = None
+    """If true, lists only the sessions of runs. If false, lists only the others."""
     id_prefix: Id = ""
+    """Lists only the sessions whose id starts with this."""
     cursor: Id | None = None
     limit: PageLength = 100
 
 
 class SessionPage(Wire):
     sessions: list[SessionInfo]
+    """The sessions on this page, newest first."""
     next_cursor: str | None = None
 
 
 class SessionSubscribe(SessionParams):
-    """With `afterSeq`, the log from there on is sent too."""
+    """Names the session to follow."""
 
     after_seq: Count | None = None
+    """If given, the server also sends every log entry after this one. Give 0 for the whole log."""
 
 
 class SessionState(Wire):
-    """Without `session`, the session is gone, or the caller can no longer see it."""
+    """Tells a watcher that a session has changed."""
 
     agent_session_id: str
     session: SessionInfo | None = None
+    """The session as it is now. Absent if it was deleted, or the caller can no longer see it."""
 
 
 class SubscriptionEnded(Wire):

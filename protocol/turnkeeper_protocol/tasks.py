@@ -38,56 +38,86 @@ class SharedFields(Params, kw_only=True):
     """What both a task and the config can set. Null takes a field back to its default."""
 
     priority: Priority | UnsetType | None = UNSET
+    """Among due tasks, the one with the highest priority starts first."""
     webhook: Url | UnsetType | None = UNSET
+    """The URL to which the ending of each run is posted."""
     workspace: Name | UnsetType | None = UNSET
+    """The id of the workspace in which runs work."""
     agent_preset: Name | UnsetType | None = UNSET
+    """The id of the agent that was asked for."""
     max_goal_rounds: Rounds | UnsetType | None = UNSET
+    """The most rounds that a run may take."""
     max_blocked_resumes: BlockedResumes | UnsetType | None = UNSET
+    """How often a blocked agent is asked to find another way."""
     auto_archive: bool | UnsetType | None = UNSET
+    """If true, a one-off task is archived when it ends `done`."""
     stall_threshold: Rounds | UnsetType | None = UNSET
+    """How many rounds in a row without a tool call count as being blocked."""
     unknown_threshold: Rounds | UnsetType | None = UNSET
+    """A run fails if its harness is away for this many times 10 seconds."""
     max_attempts: Attempts | UnsetType | None = UNSET
+    """How many failed launches in a row, or failed turns in a row, fail a run."""
 
 
 class TaskFields(SharedFields, kw_only=True):
     schedule: Moment | UnsetType | None = UNSET
+    """The ISO 8601 time at which to run. With `cron`, it is the earliest time."""
     cron: Cron | UnsetType | None = UNSET
+    """A cron expression that says when the task runs again and again."""
     deadline: Cron | UnsetType | None = UNSET
+    """A cron expression. A run is stopped at its first match after the run's start."""
     timezone: Name | UnsetType | None = UNSET
+    """The IANA time zone of `cron`, `deadline` and a `schedule` without an offset."""
     missed: Missed | UnsetType | None = UNSET
+    """After downtime, `once` makes up the latest missed run, and `skip` doesn't."""
     timeout_ms: Milliseconds | UnsetType | None = UNSET
+    """A run fails if it lasts longer than this many milliseconds."""
     question_timeout_ms: Milliseconds | UnsetType | None = UNSET
+    """A question is declined if nobody answers it in this many milliseconds."""
     permissions: Permissions | UnsetType | None = UNSET
+    """How the server answers the agent's permission requests."""
     check: Command | UnsetType | None = UNSET
+    """A bash command that must exit with 0 for a run to be `done`."""
     max_cost_usd: Annotated[float, Meta(gt=0, le=1e9)] | UnsetType | None = UNSET
+    """The most that one run may spend, in US dollars."""
     harness: Name | UnsetType | None = UNSET
+    """The name of the harness that runs the task."""
     scratch: bool | UnsetType | None = UNSET
+    """If true, each run gets an empty folder, even if the config names a workspace."""
     isolation: Isolation | UnsetType | None = UNSET
+    """With `worktree`, each run gets a git branch and a worktree of its own."""
     sandbox: Confinement | UnsetType | None = UNSET
+    """The least level of sandbox that a run accepts."""
 
 
 class TaskCreate(TaskFields):
     """Without `schedule` or `cron`, the task runs now."""
 
     key: Name
+    """The task's name, which must be unique on the server."""
     content: str
+    """What the agent should do."""
 
 
 class TaskUpdate(TaskFields):
     """Absent fields stay as they are, and null clears one."""
 
     key: Name
+    """The task's key."""
     content: str | UnsetType = UNSET
+    """What the agent should do from now on."""
 
 
 class TaskKey(Params):
     key: Name
+    """The task's key."""
 
 
 class TaskGet(TaskKey):
-    """The reports are those of `executionId`, by default the latest run."""
+    """Names the task to get."""
 
     execution_id: Id | None = None
+    """The run whose reports to include. By default it is the latest."""
 
 
 class TaskStop(TaskKey):
@@ -97,20 +127,21 @@ class TaskStop(TaskKey):
 
 
 class TaskRerun(TaskKey):
-    """It takes `force` to run a task that is `done`.
-
-    The run takes the place of a one-off's set time, unless `keepSchedule` is true.
-    """
+    """Names the task to run now."""
 
     force: bool = False
+    """Must be true to run a task that is `done`."""
     keep_schedule: bool = False
+    """If true, a one-off task still runs at its set time. Otherwise this run replaces that one."""
 
 
 class TaskArchive(Params):
-    """With `keys`, each task has a result of its own, and a refusal is no error."""
+    """Takes exactly one of `key` and `keys`."""
 
     key: Name | None = None
+    """The task to archive."""
     keys: Annotated[tuple[Name, ...], Meta(max_length=1000)] | None = None
+    """Several tasks to archive. Each gets a result of its own, and a refusal is not an error."""
 
     def __post_init__(self) -> None:
         if (self.key is None) == (self.keys is None):
@@ -118,13 +149,18 @@ class TaskArchive(Params):
 
 
 class TaskList(Params):
-    """`archived` adds the archived tasks. `search` matches part of a key or a first line."""
+    """Every filter given must match."""
 
     archived: bool = False
+    """If true, archived tasks are listed too."""
     status: TaskStatus | None = None
+    """Lists only the tasks that have this status."""
     workspace: Name | None = None
+    """Lists only the tasks in this workspace."""
     search: Name | None = None
+    """Lists only the tasks whose key or first line contains this text."""
     bodies: bool = False
+    """If true, each task comes with its `body`."""
     cursor: Id | None = None
     limit: PageLength = 100
 
@@ -135,7 +171,7 @@ class TaskRuns(TaskKey):
 
 
 class TaskTerms(Wire, kw_only=True):
-    """A task's fields with their defaults filled in."""
+    """A task's fields with their defaults filled in. `TaskFields` describes each."""
 
     priority: int
     schedule: str | None = None
@@ -164,143 +200,205 @@ class TaskTerms(Wire, kw_only=True):
 
 
 class Execution(Wire, kw_only=True):
-    """One run. `attempt` counts its launch and its retries. An absent `costUsd` is unknown.
-
-    `warning` says that it cost more than `maxCostUsd`, or that the cap couldn't apply.
-    """
+    """One run of a task."""
 
     id: str
+    """The run's id."""
     session_id: str
+    """The id of the session in which the run works."""
     attempt: int
+    """1 at first, and one more for each retry after a failed launch or turn."""
     due_at: Timestamp
+    """When the run was due."""
     started_at: Timestamp
+    """When the run started."""
     ended_at: Timestamp | None = None
+    """When the run ended, if it has."""
     result: RunResult | None = None
+    """How the run ended, if it has."""
     error: str | None = None
+    """Why the run didn't end `done`."""
     warning: str | None = None
+    """Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply."""
     work_dir: str
+    """The folder on the server that holds the run's reports. The agent doesn't work there."""
     rounds: int
+    """How many rounds the run has had."""
     blocked_resumes: int
+    """How often the agent was asked to find another way."""
     cost_usd: float | None = None
+    """What the run has cost in US dollars. Absent if that is unknown."""
     branch: str | None = None
+    """The git branch of the run's worktree, if it has one."""
     worktree: str | None = None
+    """The folder in that worktree where the agent works, on the harness."""
 
 
 class Skipped(Wire):
-    """`count` due times, from `first` to `last`, that got no run."""
+    """Due times that got no run."""
 
     first: Timestamp
+    """The first of these due times."""
     last: Timestamp
+    """The last of these due times."""
     count: int
+    """How many due times there were."""
     reason: SkipReason
+    """Whether they were missed, their deadline had passed, or the run before was still going."""
 
 
 class GoalRef(Wire):
     id: str
+    """`goal-` followed by the id of the latest run."""
     revision: int
+    """A number that rises with each round of that run, and when it ends."""
 
 
 class Reports(Wire):
     goal: str
+    """The text of `goal.txt`: the task's first line, the result and the time."""
     result: str
+    """The text of `result.json`: the facts of the run."""
     report: str
+    """The text of `report.md`: the agent's last reply."""
 
 
 class TaskInfo(TaskTerms, kw_only=True):
-    """`agent` is the one that it is bound to. `waiting` says why a due task hasn't started."""
+    """A task with its settings, its state and its latest runs."""
 
     key: str
+    """The task's key."""
     status: TaskStatus
+    """Whether the task is waiting or running, or else how its last run ended."""
     heading: str
+    """The first line of its content, up to 200 characters."""
     body: str | None = None
+    """Its whole content, where the call includes that."""
     owner: str
+    """The person who owns the task."""
     agent: str
+    """The id of the agent that the task is bound to."""
     paused: bool
+    """Whether the task is paused."""
     next_run_at: Timestamp | None = None
+    """When the next run is due, if one is planned."""
     waiting: TaskWait | None = None
+    """Why the task hasn't started although it is due."""
     rerun_waiting: bool = False
+    """True if a rerun was asked for and hasn't started yet."""
     work_dir: str | None = None
+    """The folder on the server that holds the latest run's reports."""
     session_id: str | None = None
+    """The id of the latest run's session."""
     goal_ref: GoalRef | None = None
+    """Identifies the latest run and how far it has got."""
     attempts: int
+    """The latest run's `attempt`, or 0 if there has been no run."""
     blocked_resumes: int
+    """How often the agent was asked to find another way in the latest run."""
     executions: tuple[Execution, ...]
+    """The latest runs, oldest first."""
     skipped: tuple[Skipped, ...] = ()
+    """The last 50 records of due times that got no run."""
     skipped_count: int = 0
+    """How many due times have got no run in all."""
     created_at: Timestamp
+    """When the task was created."""
     updated_at: Timestamp
+    """When the task last changed."""
     archived_at: Timestamp | None = None
+    """When the task was archived, if it is."""
     reports: Reports | None = None
+    """The reports of one run, where the call includes them and that run has ended."""
 
 
 class TaskCreated(Wire):
     key: str
+    """The new task's key."""
 
 
 class TaskDetail(Wire):
     task: TaskInfo
+    """The task, with its body and one run's reports."""
 
 
 class TaskPage(Wire):
-    """`total` counts all that match, on every page."""
+    """A page of tasks."""
 
     revision: int
+    """A number that rises whenever any task changes."""
     tasks: list[TaskInfo]
+    """The tasks on this page, newest first."""
     total: int
+    """How many tasks match, on all pages together."""
     next_cursor: str | None = None
 
 
 class ExecutionPage(Wire):
     executions: list[Execution]
+    """The runs on this page, newest first."""
     next_cursor: str | None = None
 
 
 class ArchiveResult(Wire):
     key: str
+    """The task's key."""
     ok: bool
+    """Whether the task was archived."""
     error: str | None = None
+    """Why it wasn't."""
 
 
 class Archived(Wire):
     results: list[ArchiveResult] | None = None
+    """The result for each task, if the call gave `keys`."""
 
 
 class TaskState(Wire):
-    """Without `task`, it was deleted."""
+    """Tells a subscriber that a task has changed."""
 
     revision: int
+    """A number that rises whenever any task changes."""
     key: str
+    """The task's key."""
     task: TaskInfo | None = None
+    """The task as it is now. Absent if it was deleted."""
 
 
 class SchedulePreview(Params):
     cron: Cron
+    """The cron expression to try."""
     timezone: Name | None = None
+    """The IANA time zone to read it in. By default it is the server's."""
     after: Moment | None = None
+    """The ISO 8601 time to start from. By default it is now."""
     count: Annotated[int, Meta(ge=1, le=1000)] = 5
+    """How many times to give."""
 
 
 class Times(Wire):
     times: list[Timestamp]
+    """The next times at which the expression fires, in order."""
 
 
 class ConfigFields(SharedFields, kw_only=True):
     max_concurrent: Concurrency | UnsetType | None = UNSET
+    """The most runs that may go on at once."""
     queue_dir: FolderPath | UnsetType | None = UNSET
+    """The folder to use as the inbox, in place of `inbox/` in the data folder."""
     default_deadline: Cron | UnsetType | None = UNSET
+    """The `deadline` of tasks that set none."""
 
 
 class ConfigSet(ConfigFields, kw_only=True):
-    """Absent fields stay as they are, and null restores a default.
-
-    A new `queueDir` that holds task files is refused, unless `takeExistingFiles` is true.
-    """
+    """A change to the config. Absent fields stay as they are, and null restores a default."""
 
     take_existing_files: bool = False
+    """Must be true to choose a `queueDir` that already holds task files, which then run."""
 
 
 class Config(Wire, kw_only=True):
-    """Only admins are shown `webhook`."""
+    """The settings and defaults for tasks. `ConfigFields` describes each."""
 
     max_concurrent: int
     priority: int
@@ -313,10 +411,13 @@ class Config(Wire, kw_only=True):
     agent_preset: str | None = None
     workspace: str | None = None
     webhook: str | None = None
+    """The global webhook's URL. Only admins are shown it."""
     queue_dir: str | None = None
     default_deadline: str | None = None
 
 
 class Ticket(Wire):
     ticket: str
+    """Pass this as `?ticket=` to open the HTTP event stream."""
     expires_at: Timestamp
+    """When the ticket stops working."""

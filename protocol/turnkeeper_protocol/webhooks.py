@@ -47,35 +47,48 @@ class SessionNews(Event, kw_only=True):
 
 
 class SecretChoice(Params):
-    """The caller's own secret signs their tasks' webhooks. The global one is for admins."""
+    """Chooses a signing secret."""
 
     scope: Literal["own", "global"] = "own"
+    """`own` is the secret for the caller's tasks. `global`, for admins, is the global webhook's."""
 
 
 class Secret(Wire):
     secret: str
+    """The secret, as Standard Webhooks libraries take it."""
 
 
 class DeliveryList(Params):
     state: DeliveryState | None = None
+    """Lists only the deliveries in this state."""
     cursor: Id | None = None
     limit: PageLength = 100
 
 
 class Delivery(Wire, kw_only=True):
-    """`id` is the `webhook-id` header of every attempt."""
+    """One event to be posted to one URL."""
 
     id: str
+    """The `webhook-id` header of every attempt."""
     type: str
+    """The event's type, such as `task.failed`."""
     text: str
+    """The event in one line."""
     url: str
+    """Where it is posted."""
     state: DeliveryState
+    """Whether it is still being tried, was delivered, or was given up."""
     attempts: int
+    """How many attempts have been made."""
     created_at: Timestamp
+    """When the event happened."""
     next_attempt_at: Timestamp | None = None
+    """When it will be tried next, if it will."""
     error: str | None = None
+    """Why the last attempt failed."""
 
 
 class DeliveryPage(Wire):
     deliveries: list[Delivery]
+    """The deliveries on this page, newest first."""
     next_cursor: str | None = None

@@ -53,6 +53,7 @@ class ActionParams(SessionParams):
     """Params that name one action of a session."""
 
     action_id: Id
+    """The action's id."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -29,6 +29,19 @@ async def test_discover_serves_the_committed_document(admin):
         assert name in document["components"][section]
 
 
+@pytest.mark.parametrize("name", ["protocol.schema.json", "openrpc.json", "openapi.json"])
+def test_every_field_has_a_description(name):
+    document = json.loads(generated_files()[f"schemas/{name}"])
+    structs = document.get("$defs") or document["components"]["schemas"]
+    fields = {
+        f"{struct}.{field}": schema.get("description")
+        for struct, definition in structs.items()
+        for field, schema in definition.get("properties", {}).items()
+    }
+    assert len(fields) > 300
+    assert [field for field, text in fields.items() if not text] == [], "put a docstring under each"
+
+
 def test_the_schema_is_valid_and_strict_about_params():
     Draft202012Validator.check_schema(SCHEMA)
     control = validator("session.control.params")

@@ -25,590 +25,895 @@ export type Reason =
   | "bad_cursor"
   | "task_exists";
 
-/** `status` is `queued` while the action waits, and `sent` in every other state. */
+/** The server has stored an action. */
 export interface Accepted {
+  /** The action's id. */
   actionId: string;
+  /** `queued` while the action waits, and `sent` in every other state. */
   status: "queued" | "sent";
+  /** The action's state at the time of this reply. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "queued" | "removed" | "running";
+  /** The revision of the queue at the time of this reply. */
   revision: number;
 }
 
-/** An action in any state. Lists leave out `prompt` and `attachments`. */
+/** An action in any state. */
 export interface ActionInfo {
+  /** The action's id. */
   actionId: string;
+  /** The `type` that the action was submitted with. */
   kind: "compact" | "prompt" | "respondElicitation" | "respondToPermission" | "setConfigOption" | "setModel" | "stop";
+  /** The action's present state. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "queued" | "removed" | "running";
+  /** The prompt's latest text. Lists leave it out. */
   prompt?: string;
+  /** Files that the prompt refers to. Lists leave them out. */
   attachments?: Attachment[];
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** When the action was accepted. */
   createdAt: string;
+  /** When the action ended, if it has. */
   finishedAt?: string;
+  /** The ACP stop reason that the harness reported, if any. */
   stopReason?: string;
+  /** What went wrong, if anything did. */
   error?: string;
+  /** What the turn cost in US dollars. Absent until it ends, or if the agent reported no cost. */
   costUsd?: number;
 }
 
 export interface ActionList {
+  /** The session's id. */
   agentSessionId: string;
+  /** Lists only the actions whose id starts with this. */
   idPrefix?: string;
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
 /** An action was accepted. */
 export interface ActionLogged {
+  /** Says which kind of object this is. */
   kind: "action";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** The type of the action. */
   type: "compact" | "prompt" | "respondElicitation" | "respondToPermission" | "setConfigOption" | "setModel" | "stop";
+  /** A prompt's text, as it was first submitted. */
   prompt?: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** The action that this one is a copy of, if `queue.retry` made it. */
   retryOf?: string;
+  /** The model that a `setModel` chose. */
   model?: string;
+  /** The option that a `setConfigOption` set. */
   configId?: string;
+  /** The value that a `setConfigOption` chose. */
   value?: string | boolean;
 }
 
 export interface ActionPage {
+  /** The actions on this page, newest first. */
   actions: ActionInfo[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
 /** Params that name one action of a session. */
 export interface ActionParams {
+  /** The session's id. */
   agentSessionId: string;
+  /** The action's id. */
   actionId: string;
 }
 
-/** When `timeoutMs` passes, the result is the action as it stands. */
+/** Names the action to wait for. */
 export interface ActionWait {
+  /** The session's id. */
   agentSessionId: string;
+  /** The action's id. */
   actionId: string;
+  /** After this many milliseconds, the server answers with the action as it stands. */
   timeoutMs?: number;
 }
 
-/** `loggedIn` is absent if the agent opens a session but doesn't say. */
+/** What happened when the harness tried to start one agent. */
 export interface AgentCheckup {
+  /** The agent's id. */
   id: string;
+  /** The program that starts the agent, or null if there is none. */
   program: string | null;
+  /** Whether the agent is ready, needs a login, or didn't start. */
   status: "broken" | "loggedOut" | "ready";
+  /** Whether the agent is logged in. Absent if it opens a session but doesn't say. */
   loggedIn?: boolean;
+  /** The version that the agent reports. */
   version?: string;
+  /** What is wrong, in words. */
   problem?: string;
+  /** Why the agent may change things without asking, if it may. */
   mayActUnasked?: string;
+  /** The level of sandbox that the agent runs in. */
   sandbox?: "basic" | "off";
 }
 
-/** A harness's default is its first agent that isn't `onlyWhenNamed`.
-
-With `asks`, it asks before it changes anything. `sandbox` is its level, if the harness honours
-a session's. `reportsCost` is absent if the harness doesn't know. */
+/** An agent that a harness can run. */
 export interface AgentOffer {
+  /** What a session gives as its `agentPreset` to get this agent. */
   id: string;
+  /** A name for people to read. */
   name?: string;
+  /** If true, this agent is never the default. The default is the first of the others. */
   onlyWhenNamed?: boolean;
+  /** True if the agent asks before it changes anything. */
   asks?: boolean;
+  /** The level of sandbox that it runs in. Absent if the harness can't honour a session's `sandbox`. */
   sandbox?: "basic" | "off";
+  /** Whether the agent reports what it spends. Absent if the harness doesn't know. */
   reportsCost?: boolean;
 }
 
-/** Absent fields stay as they are. An empty `resumeId` forgets the agent's context.
-
-`mayActUnasked` says why the agent may change things without asking, and is empty if it can't. */
+/** What a harness has learned about a session's agent. Absent fields stay as they are. */
 export interface AgentReport {
+  /** The session's id. */
   agentSessionId: string;
+  /** The id under which the agent can resume. An empty one says that its context is lost. */
   resumeId?: string;
+  /** The ACP config options that the agent offers. */
   configOptions?: JsonObject[];
+  /** The settings that the agent refused. The server drops them from the session. */
   rejected?: AgentSettings;
+  /** Why the agent may change things without asking. An empty text says that it can't. */
   mayActUnasked?: string;
 }
 
 /** What `setModel` and `setConfigOption` have chosen. */
 export interface AgentSettings {
+  /** The chosen model. */
   model?: string;
+  /** The chosen value of each option, by the option's id. */
   options?: Record<string, string | boolean>;
 }
 
-/** ACP updates that arrived between turns. */
+/** Output of the agent between turns. */
 export interface AgentUpdate {
+  /** The session's id. */
   agentSessionId: string;
+  /** ACP session updates, in the order in which the agent sent them. */
   updates: JsonObject[];
 }
 
 /** Allow these kinds of tool call, and ask about the rest. */
 export interface AllowKinds {
+  /** The ACP tool kinds to allow without asking a person. */
   allow: ("delete" | "edit" | "execute" | "fetch" | "move" | "other" | "read" | "search" | "switch_mode" | "think")[];
 }
 
-/** A question closed. Without an actor, the policy or the end of the turn closed it. */
+/** A question closed. If it names no actor, `permissions` or the turn's end closed it. */
 export interface AnswerLogged {
+  /** Says which kind of object this is. */
   kind: "answer";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** The `requestId` of the question. */
   questionId: string;
+  /** How the question was answered. */
   answer: Selected | Cancelled | Elicited;
 }
 
 export interface Answered {
+  /** How the question was answered. */
   answer: Selected | Cancelled | Elicited;
 }
 
 export interface ArchiveResult {
+  /** The task's key. */
   key: string;
+  /** Whether the task was archived. */
   ok: boolean;
+  /** Why it wasn't. */
   error?: string;
 }
 
 export interface Archived {
+  /** The result for each task, if the call gave `keys`. */
   results?: ArchiveResult[];
 }
 
-/** A question of a turn, put after `partsBefore` parts of its reply.
-
-Without `actorUserId`, the policy or the end of the turn gave the answer. */
+/** A question that the agent asked during a turn. */
 export interface Asked {
+  /** What the agent asked. */
   question: PermissionQuestion | Elicitation;
+  /** How it was answered. Absent while it is open. */
   answer?: Selected | Cancelled | Elicited;
+  /** Who answered. Absent if `permissions` or the end of the turn did. */
   actorUserId?: string;
+  /** How many parts of the reply came before the question. */
   partsBefore: number;
 }
 
 /** A file that a prompt refers to. It reaches the agent as a `resource_link` block. */
 export interface Attachment {
+  /** Any URI that the agent can open, or one that `attachment.upload` gave for this session. */
   uri: string;
+  /** The file's name. */
   name: string;
+  /** The file's media type, such as `image/png`. */
   mimeType?: string;
+  /** The file's size in bytes. */
   size?: number;
 }
 
 export interface AttachmentGet {
+  /** The session's id. */
   agentSessionId: string;
+  /** The `uri` that `attachment.upload` gave for this session. */
   uri: string;
 }
 
-/** `data` is base64. */
+/** A file to store with a session. */
 export interface AttachmentUpload {
+  /** The session's id. */
   agentSessionId: string;
+  /** The file's name. */
   name: string;
+  /** The file's bytes, in base64. */
   data: string;
+  /** The file's media type, such as `image/png`. */
   mimeType?: string;
 }
 
-/** Something that stays until a person mends it. One that has an `id` can also be dismissed.
-
-`at` is when it happened, if that is known. */
+/** Something that needs a person, and stays in the digest until it is dealt with. */
 export interface Attention {
+  /** What sort of thing needs attention. */
   kind: "inbox" | "question" | "queue" | "run" | "task" | "webhook";
+  /** What happened, in words. */
   text: string;
+  /** The session that it concerns, if any. */
   agentSessionId?: string;
+  /** The key of the task that it concerns, if any. */
   key?: string;
+  /** The id to pass to `digest.dismiss`. An item without one can't be dismissed. */
   id?: string;
+  /** When it happened, if that is known. */
   at?: string;
 }
 
-/** `subject` is a session's id, a task's key or a name. In `params`, `…` hides a value. */
+/** One recorded call. */
 export interface AuditEntry {
+  /** The entry's id. */
   id: string;
+  /** When the change was made. */
   createdAt: string;
+  /** Who made the call. */
   name: string;
+  /** The method that was called. */
   method: string;
+  /** The session id, task key or name that the call was about. */
   subject?: string;
+  /** The call's params, with `…` in place of each hidden value. */
   params: JsonObject;
 }
 
 /** Every filter given must match. */
 export interface AuditList {
+  /** Lists only the calls that this name made. */
   name?: string;
+  /** Lists only the calls of this method. */
   method?: string;
+  /** Lists only the calls about this session id, task key or name. */
   subject?: string;
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
 export interface AuditPage {
+  /** The entries on this page, newest first. */
   entries: AuditEntry[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
 /** No choice was made. A question whose turn ends is closed with this answer. */
 export interface Cancelled {
+  /** Says which kind of object this is. */
   kind: "cancelled";
 }
 
-/** `confinedBy` names the means of the sandbox, and `caveats` what is different inside it. */
+/** A harness's report on its agents. */
 export interface Checkup {
+  /** The result for each agent. */
   agents: AgentCheckup[];
+  /** The path of each workspace whose folder is missing, by the workspace's id. */
   missingFolders?: Record<string, string>;
+  /** The tool that provides the sandbox, such as bubblewrap. */
   confinedBy?: string;
+  /** What is different inside the sandbox, or why there is none. */
   caveats?: string[];
 }
 
 /** Take a turn in which the agent shortens its context. */
 export interface Compact {
+  /** Says which kind of object this is. */
   type: "compact";
+  /** The session's id. */
   agentSessionId: string;
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
-/** Only admins are shown `webhook`. */
+/** The settings and defaults for tasks. `ConfigFields` describes each. */
 export interface Config {
+  /** The most runs that may go on at once. */
   maxConcurrent: number;
+  /** Among due tasks, the one with the highest priority starts first. */
   priority: number;
+  /** The most rounds that a run may take. */
   maxGoalRounds: number;
+  /** How often a blocked agent is asked to find another way. */
   maxBlockedResumes: number;
+  /** If true, a one-off task is archived when it ends `done`. */
   autoArchive: boolean;
+  /** How many rounds in a row without a tool call count as being blocked. */
   stallThreshold: number;
+  /** A run fails if its harness is away for this many times 10 seconds. */
   unknownThreshold: number;
+  /** How many failed launches in a row, or failed turns in a row, fail a run. */
   maxAttempts: number;
+  /** The id of the agent that was asked for. */
   agentPreset?: string;
+  /** The id of the workspace in which runs work. */
   workspace?: string;
+  /** The global webhook's URL. Only admins are shown it. */
   webhook?: string;
+  /** The folder to use as the inbox, in place of `inbox/` in the data folder. */
   queueDir?: string;
+  /** The `deadline` of tasks that set none. */
   defaultDeadline?: string;
 }
 
-/** Absent fields stay as they are, and null restores a default.
-
-A new `queueDir` that holds task files is refused, unless `takeExistingFiles` is true. */
+/** A change to the config. Absent fields stay as they are, and null restores a default. */
 export interface ConfigSet {
+  /** Among due tasks, the one with the highest priority starts first. */
   priority?: number | null;
+  /** The URL to which the ending of each run is posted. */
   webhook?: string | null;
+  /** The id of the workspace in which runs work. */
   workspace?: string | null;
+  /** The id of the agent that was asked for. */
   agentPreset?: string | null;
+  /** The most rounds that a run may take. */
   maxGoalRounds?: number | null;
+  /** How often a blocked agent is asked to find another way. */
   maxBlockedResumes?: number | null;
+  /** If true, a one-off task is archived when it ends `done`. */
   autoArchive?: boolean | null;
+  /** How many rounds in a row without a tool call count as being blocked. */
   stallThreshold?: number | null;
+  /** A run fails if its harness is away for this many times 10 seconds. */
   unknownThreshold?: number | null;
+  /** How many failed launches in a row, or failed turns in a row, fail a run. */
   maxAttempts?: number | null;
+  /** The most runs that may go on at once. */
   maxConcurrent?: number | null;
+  /** The folder to use as the inbox, in place of `inbox/` in the data folder. */
   queueDir?: string | null;
+  /** The `deadline` of tasks that set none. */
   defaultDeadline?: string | null;
+  /** Must be true to choose a `queueDir` that already holds task files, which then run. */
   takeExistingFiles?: boolean;
 }
 
-/** An ACP content block other than text. */
+/** Something other than text, such as an image. */
 export interface ContentPart {
+  /** Says which kind of object this is. */
   type: "content";
+  /** The ACP content block. */
   content: JsonObject;
 }
 
-/** `id` is the `webhook-id` header of every attempt. */
+/** One event to be posted to one URL. */
 export interface Delivery {
+  /** The `webhook-id` header of every attempt. */
   id: string;
+  /** The event's type, such as `task.failed`. */
   type: string;
+  /** The event in one line. */
   text: string;
+  /** Where it is posted. */
   url: string;
+  /** Whether it is still being tried, was delivered, or was given up. */
   state: "delivered" | "failed" | "pending";
+  /** How many attempts have been made. */
   attempts: number;
+  /** When the event happened. */
   createdAt: string;
+  /** When it will be tried next, if it will. */
   nextAttemptAt?: string;
+  /** Why the last attempt failed. */
   error?: string;
 }
 
 export interface DeliveryList {
+  /** Lists only the deliveries in this state. */
   state?: "delivered" | "failed" | "pending";
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
 export interface DeliveryPage {
+  /** The deliveries on this page, newest first. */
   deliveries: Delivery[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
-/** Oldest first. With `truncated`, only the newest 200 of some kind of item are listed. */
+/** What ended in a period, and what needs a person. */
 export interface Digest {
+  /** When the period starts. */
   since: string;
+  /** Counts and costs for the whole period. */
   totals: Totals;
+  /** The runs that ended, oldest first. */
   runs: RunDigest[];
+  /** The prompts that ended, oldest first. */
   prompts: PromptDigest[];
+  /** What needs a person, however old it is. */
   attention: Attention[];
+  /** True if some kind of item was cut to its newest 200. */
   truncated?: boolean;
 }
 
-/** `id` is that of an item under `attention`. */
+/** Names the item to dismiss. */
 export interface DigestDismiss {
+  /** The `id` of an item under `attention`. */
   id: string;
 }
 
-/** By default, the last 24 hours. */
+/** Chooses the period of the digest. */
 export interface DigestGet {
+  /** The ISO 8601 time at which the period starts. By default it is 24 hours ago. */
   since?: string;
 }
 
 /** A turn didn't reach the agent. A repeat of the same error is not logged. */
 export interface DispatchFailureLogged {
+  /** Says which kind of object this is. */
   kind: "dispatchFailed";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** Why the harness couldn't start the turn. */
   error: string;
 }
 
-/** A waiting prompt's text was replaced. `attachments` is there if those were too. */
+/** A waiting prompt was edited. */
 export interface EditLogged {
+  /** Says which kind of object this is. */
   kind: "edit";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** The new text. */
   prompt: string;
+  /** The entry's version after this edit. */
   version: number;
+  /** The new attachments, if the edit replaced them. */
   attachments?: Attachment[];
 }
 
 /** A form to fill in, or an address to visit. */
 export interface Elicitation {
+  /** Says which kind of object this is. */
   kind: "elicitation";
+  /** The question's id. */
   requestId: string;
+  /** What the agent asks, in words. */
   message: string;
+  /** The JSON Schema of the form to fill in. */
   requestedSchema?: JsonObject;
+  /** The address to visit. */
   url?: string;
 }
 
 export interface Elicited {
+  /** Says which kind of object this is. */
   kind: "elicited";
+  /** Whether the person accepted, declined or cancelled. */
   action: "accept" | "cancel" | "decline";
+  /** The values that were filled in to the form. */
   content?: JsonObject;
 }
 
 /** A result with nothing to say. */
 export type Empty = Record<string, never>;
 
-/** One run. `attempt` counts its launch and its retries. An absent `costUsd` is unknown.
-
-`warning` says that it cost more than `maxCostUsd`, or that the cap couldn't apply. */
+/** One run of a task. */
 export interface Execution {
+  /** The run's id. */
   id: string;
+  /** The id of the session in which the run works. */
   sessionId: string;
+  /** 1 at first, and one more for each retry after a failed launch or turn. */
   attempt: number;
+  /** When the run was due. */
   dueAt: string;
+  /** When the run started. */
   startedAt: string;
+  /** When the run ended, if it has. */
   endedAt?: string;
+  /** How the run ended, if it has. */
   result?: "done" | "failed" | "interrupted" | "stopped";
+  /** Why the run didn't end `done`. */
   error?: string;
+  /** Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply. */
   warning?: string;
+  /** The folder on the server that holds the run's reports. The agent doesn't work there. */
   workDir: string;
+  /** How many rounds the run has had. */
   rounds: number;
+  /** How often the agent was asked to find another way. */
   blockedResumes: number;
+  /** What the run has cost in US dollars. Absent if that is unknown. */
   costUsd?: number;
+  /** The git branch of the run's worktree, if it has one. */
   branch?: string;
+  /** The folder in that worktree where the agent works, on the harness. */
   worktree?: string;
 }
 
 export interface ExecutionPage {
+  /** The runs on this page, newest first. */
   executions: Execution[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
-/** `data` is base64. */
+/** A stored file. */
 export interface FileContent {
+  /** The file's bytes, in base64. */
   data: string;
 }
 
 /** An action reached its final state. */
 export interface FinishLogged {
+  /** Says which kind of object this is. */
   kind: "finished";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** The action's final state. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "removed";
+  /** The ACP stop reason that the harness reported, if any. */
   stopReason?: string;
+  /** What went wrong, if anything did. */
   error?: string;
 }
 
 export interface GoalRef {
+  /** `goal-` followed by the id of the latest run. */
   id: string;
+  /** A number that rises with each round of that run, and when it ends. */
   revision: number;
 }
 
 export interface HarnessCheck {
+  /** The name of the harness that should try its agents. */
   harness: string;
 }
 
 export interface HarnessInfo {
+  /** The harness's name. */
   name: string;
+  /** Whether it is connected now. */
   online: boolean;
+  /** How many turns it can run at once. */
   capacity: number;
+  /** The agents that it offers. */
   agents: AgentOffer[];
+  /** The workspaces that it offers. */
   workspaces: WorkspaceOffer[];
 }
 
-/** `instanceId` is new for each process. `turns` are those whose finish is unacknowledged. */
+/** What a harness offers, and the work that it still holds. */
 export interface HarnessRegister {
+  /** An id that is new for each process, from which the server tells a restart from a reconnect. */
   instanceId: string;
+  /** How many turns the harness can run at once. */
   capacity: number;
+  /** The agents that it can run. */
   agents: AgentOffer[];
+  /** The folders that it can work in. */
   workspaces?: WorkspaceOffer[];
+  /** Who besides admins may create sessions and run tasks here. `*` means everyone. */
   users?: string[];
+  /** The action ids of the turns that it has taken, and whose `turn.finish` has had no reply yet. */
   turns?: string[];
+  /** The ids of the jobs that it is running. */
   jobs?: string[];
 }
 
-/** The token may be left out if the upgrade carried one. */
+/** The greeting that signs a connection in. */
 export interface Hello {
+  /** The caller's token. It may be left out if the upgrade request carried one. */
   token?: string;
 }
 
-/** With `afterSeq` the oldest page in the range, and otherwise the newest. */
+/** Chooses a page: the oldest in the range if `afterSeq` is given, or else the newest. */
 export interface HistoryRange {
+  /** The session's id. */
   agentSessionId: string;
+  /** Only items whose `seq` is greater than this. */
   afterSeq?: number;
+  /** Only items whose `seq` is less than this. */
   beforeSeq?: number;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
 /** A file that isn't taken for a task, and stays where it is. */
 export interface Ignored {
+  /** The file's name. */
   file: string;
+  /** Why it isn't taken. */
   reason: string;
 }
 
-/** `problem` says why the folder can't be read, if it can't. */
+/** The inbox, and the files that didn't become tasks. */
 export interface InboxInfo {
+  /** The inbox's path on the server. */
   folder: string;
+  /** Whether its files may set `check` and `permissions`. */
   trusted: boolean;
+  /** The newest rejected files. */
   rejections: Rejection[];
+  /** Why the folder can't be read, if it can't. */
   problem?: string;
+  /** The files that stay in the inbox. */
   ignored?: Ignored[];
 }
 
-/** False means that the agent certainly doesn't have it. */
+/** A harness's answer to `turn.inject`. */
 export interface InjectResult {
+  /** False only if the agent certainly doesn't have the prompt. */
   injected: boolean;
 }
 
-/** If `injected` is false, the prompt kept its place in the queue, and `why` says why. */
+/** The result of `queue.inject`. */
 export interface Injected {
+  /** True if the prompt joined the turn. If false, the prompt kept its place in the queue. */
   injected: boolean;
+  /** The revision of the queue at the time of this reply. */
   revision: number;
+  /** Why the prompt wasn't injected, in words. */
   why?: string;
 }
 
-/** A waiting prompt joined the running turn `into`, or may have. */
+/** A waiting prompt joined the running turn, or may have. */
 export interface InjectionLogged {
+  /** Says which kind of object this is. */
   kind: "injected";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** The action id of the turn that it joined. */
   into: string;
 }
 
 export interface JobCancel {
+  /** The id of the job to kill. */
   jobId: string;
 }
 
-/** `output` is the end of what it printed. `folder` is where a new worktree's agent works.
-
-`searchPath` is the PATH, for a command that couldn't be run. */
+/** How a job ended. */
 export interface JobResult {
+  /** The job's exit code, which is 0 if it succeeded. */
   exitCode: number;
+  /** The end of what the job printed. */
   output?: string;
+  /** After a `worktree` job, the folder in which the agent should work. */
   folder?: string;
+  /** The PATH that was searched, if the command couldn't be run. */
   searchPath?: string;
 }
 
-/** A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash. */
+/** Asks a harness to do a step of a run that needs no agent. */
 export interface JobStart {
+  /** The job's id, which is also the request's id. */
   jobId: string;
+  /** A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash. */
   kind: "check" | "worktree";
+  /** The session's id. */
   agentSessionId: string;
+  /** The id of the workspace. Without it, the job runs in the session's scratch folder. */
   workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
   workspacePath?: string;
+  /** The branch that a `worktree` job should make. */
   branch?: string;
+  /** The command that a `check` job should run. */
   command?: string;
+  /** The id of the session's agent. */
   agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
 }
 
 /** Sizes are in bytes. */
 export interface Limits {
+  /** The most waiting and injected entries in one session. */
   queueEntries?: number;
+  /** The largest total size of those entries. */
   queueBytes?: number;
+  /** The largest prompt, as UTF-8. */
   promptBytes?: number;
+  /** The largest content of a task, as UTF-8. */
   taskBytes?: number;
+  /** The most attachments on one prompt. */
   attachments?: number;
+  /** The largest uploaded file. */
   fileBytes?: number;
+  /** The largest total size of one session's uploaded files. */
   sessionFileBytes?: number;
+  /** The largest frame. A larger one closes the socket. */
   frameBytes?: number;
+  /** The most calls in one batch. */
   batchLength?: number;
+  /** The most levels of JSON nesting in a frame. */
   nesting?: number;
+  /** The most JSON values in a frame. */
   valuesPerFrame?: number;
+  /** The most changes in flight on one connection. Further calls wait. */
   callsInFlight?: number;
+  /** The most waiting calls, such as `action.wait`, on one connection. */
   waitsInFlight?: number;
+  /** The most subscriptions on one connection. */
   subscriptions?: number;
+  /** The most open connections. */
   connections?: number;
+  /** The most connections that haven't signed in yet. */
   unauthenticatedConnections?: number;
+  /** The most open HTTP event streams. */
   eventStreams?: number;
+  /** How many milliseconds a new connection has to sign in. */
   helloTimeoutMs?: number;
+  /** How many milliseconds a reader may make no progress before it is cut off. */
   writeTimeoutMs?: number;
+  /** The most that the server holds unsent for one reader. */
   unsentBytes?: number;
+  /** The most that the server holds unsent for all readers together. */
   totalUnsentBytes?: number;
+  /** The most items in a page. */
   pageLength?: number;
+  /** The size at which a page of the log, of messages or of tasks is cut short. */
   pageBytes?: number;
+  /** The largest update from an agent. */
   updateBytes?: number;
+  /** The most updates in one call. */
   updatesPerCall?: number;
+  /** The most open questions in one turn. */
   openQuestions?: number;
+  /** The largest question. */
   questionBytes?: number;
+  /** The largest total size of the options that an agent reports. */
   configOptionsBytes?: number;
+  /** The most grants on one session. */
   grants?: number;
+  /** The most options that may be set on one session. */
   settings?: number;
+  /** The most workspaces on one harness. */
   workspaces?: number;
 }
 
 export interface LogAppended {
+  /** The session's id. */
   agentSessionId: string;
+  /** The next log entries, in order. */
   entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged)[];
 }
 
 export interface LogPage {
+  /** The log entries on this page, oldest first. */
   entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged)[];
 }
 
-/** One side of a turn. `state` is the turn's, and `truncated` means the log has more.
-
-A prompt with `injectedInto` joined that turn, after `partsBefore` parts of its reply.
-The prompt that starts a turn has that turn's `questions`. */
+/** One side of a turn: a prompt, or the agent's reply. */
 export interface Message {
+  /** `user` for a prompt, and `agent` for a reply. */
   role: "agent" | "user";
+  /** The prompt's final text, or all that the agent said without its thoughts. */
   text: string;
+  /** The action id of the prompt. A reply has that of the prompt which started its turn. */
   requestId: string;
+  /** The number of the log entry at which the message begins. */
   seq: number;
+  /** The time of that log entry. */
   createdAt: string;
+  /** Whether this belongs to a prompt or to a compaction. */
   kind: "compact" | "prompt";
+  /** The state of the turn. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "queued" | "removed" | "running";
+  /** What went wrong in the turn, if anything did. */
   error?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** A reply's texts, thoughts, tool calls and plan, in order. */
   parts?: (TextPart | ThoughtPart | ToolCallPart | PlanPart | ContentPart)[];
+  /** True if the reply was cut short, and the log has more. */
   truncated?: boolean;
+  /** For an injected prompt, the action id of the turn that it joined. */
   injectedInto?: string;
+  /** For an injected prompt, how many parts of the reply came before it. */
   partsBefore?: number;
+  /** For the prompt that starts a turn, the questions of that turn. */
   questions?: Asked[];
 }
 
-/** Subscribe after `throughSeq` to carry on from the newest page. */
+/** A page of the conversation. */
 export interface MessagePage {
+  /** The messages on this page, oldest first. */
   messages: Message[];
+  /** To carry on live from the newest page, subscribe with this as `afterSeq`. */
   throughSeq: number;
 }
 
-/** The only time that the token is shown. */
+/** A token that was just made. */
 export interface NewToken {
+  /** The secret itself. The server never shows it again. */
   token: string;
 }
 
@@ -617,616 +922,967 @@ export type NoParams = Record<string, never>;
 
 /** A question in brief. The snapshot has all of it. */
 export interface OpenQuestion {
+  /** The question's id. */
   requestId: string;
+  /** Whether it asks for permission or for information. */
   kind: "elicitation" | "permission";
+  /** The question in a few words. */
   title: string;
 }
 
-/** The harnesses on which the caller may start work, and all that they offer in flat lists. */
+/** Where the caller may start work. */
 export interface Options {
+  /** The harnesses that the caller may use. */
   harnesses: HarnessInfo[];
+  /** The workspaces of all those harnesses. */
   workspaces: WorkspaceChoice[];
+  /** The agents of all those harnesses. */
   presets: PresetChoice[];
 }
 
-/** How an action ended. Without `costUsd`, the agent reported no cost. */
+/** How an action ended. */
 export interface Outcome {
+  /** The action's id. */
   actionId: string;
+  /** The action's final state. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "removed";
+  /** The ACP stop reason that the harness reported, if any. */
   stopReason?: string;
+  /** What went wrong, if anything did. */
   error?: string;
+  /** What the turn cost in US dollars. Absent if the agent reported no cost. */
   costUsd?: number;
+  /** When the action ended. */
   finishedAt: string;
 }
 
-/** Ids differ between agents. `kind` is `allow_once`, `reject_once` or their `_always`. */
+/** One answer that a permission request offers. */
 export interface PermissionOption {
+  /** The id to answer with. Ids differ between agents. */
   optionId: string;
+  /** A label for people to read. */
   name: string;
+  /** `allow_once`, `allow_always`, `reject_once` or `reject_always`. */
   kind: string;
 }
 
-/** `caution` says why it is more than its kind suggests. No list of kinds allows such a one. */
+/** The agent asks whether it may use a tool. */
 export interface PermissionQuestion {
+  /** Says which kind of object this is. */
   kind: "permission";
+  /** The question's id. */
   requestId: string;
+  /** The ACP tool call that the agent wants to make. */
   toolCall: JsonObject;
+  /** The answers to choose from. */
   options: PermissionOption[];
+  /** Why the request is riskier than its kind suggests. If this is set, no list of kinds allows it. */
   caution?: string;
 }
 
-/** Someone named on a session, with the level that they really have. An admin's is `owner`. */
+/** Someone who owns a session or has a grant on it. */
 export interface Person {
+  /** Their name. */
   name: string;
+  /** The access that they really have. An admin's is always `owner`. */
   level: "edit" | "owner" | "view";
+  /** Their role. */
   role: "admin" | "bot" | "harness" | "user";
+  /** True if their tokens have been revoked. */
   revoked?: boolean;
 }
 
-/** The latest ACP `plan` update. */
+/** The agent's plan. */
 export interface PlanPart {
+  /** Says which kind of object this is. */
   type: "plan";
+  /** The latest ACP `plan` update. */
   plan: JsonObject;
 }
 
-/** Every agent is `trusted`: a harness's own configuration named it. */
+/** An agent, as a form would list it. */
 export interface PresetChoice {
+  /** What to give as `agentPreset`. */
   id: string;
+  /** Whether this is its harness's default agent. */
   isDefault: boolean;
+  /** A name for people to read. */
   name: string;
+  /** Always `trusted`, because a harness's own configuration named the agent. */
   trust: "trusted";
 }
 
 /** The identity behind a token. */
 export interface Principal {
+  /** The name that the token belongs to. */
   name: string;
+  /** What kind of caller this is. */
   role: "admin" | "bot" | "harness" | "user";
+  /** For a bot, the person whose grants it has. */
   actsFor?: string;
 }
 
-/** Take a turn with this text.
-
-With `holdAfterFailure`, the queue pauses if a turn has failed that the caller hasn't seen. */
+/** Take a turn with this text. */
 export interface Prompt {
+  /** Says which kind of object this is. */
   type: "prompt";
+  /** The session's id. */
   agentSessionId: string;
+  /** The text for the agent. */
   prompt: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** If true, the queue pauses when there is a failed turn that the caller hasn't seen. */
   holdAfterFailure?: boolean;
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
-/** `prompt` is the start of the prompt, and `lastReply` the end of the reply. */
+/** A queued prompt that ended in the period. */
 export interface PromptDigest {
+  /** The action's id. */
   actionId: string;
+  /** The action's final state. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "removed";
+  /** The ACP stop reason that the harness reported, if any. */
   stopReason?: string;
+  /** What went wrong, if anything did. */
   error?: string;
+  /** What the turn cost in US dollars. Absent if the agent reported no cost. */
   costUsd?: number;
+  /** When the action ended. */
   finishedAt: string;
+  /** The session's id. */
   agentSessionId: string;
+  /** The start of the prompt. */
   prompt: string;
+  /** The end of the agent's reply. */
   lastReply: string;
 }
 
 /** The agent asked something. */
 export interface QuestionLogged {
+  /** Says which kind of object this is. */
   kind: "question";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** What the agent asked. */
   question: PermissionQuestion | Elicitation;
 }
 
-/** Without `attachments`, the entry keeps its own. */
+/** A change to a waiting prompt. */
 export interface QueueEdit {
+  /** The session's id. */
   agentSessionId: string;
+  /** The action's id. */
   actionId: string;
+  /** The new text. */
   prompt: string;
+  /** The edit is refused unless the entry has this version. An unedited entry has 0. */
   expectedVersion?: number;
+  /** The new attachments. If this is left out, the entry keeps its own. */
   attachments?: Attachment[];
 }
 
-/** An action that takes a turn. `version` counts its edits. */
+/** An action that takes a turn. */
 export interface QueueEntry {
+  /** The action's id. */
   actionId: string;
+  /** Whether it is a prompt or a compaction. */
   kind: "compact" | "prompt";
+  /** The prompt's latest text. A compaction has none. */
   prompt?: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** The person who submitted or last edited it, or for whom a bot did. */
   actorUserId?: string;
+  /** When the action was accepted. */
   createdAt: string;
+  /** How often the entry has been edited. It is left out while it is 0. */
   version?: number;
 }
 
 /** Someone reordered, paused or resumed the queue. */
 export interface QueueLogged {
+  /** Says which kind of object this is. */
   kind: "queue";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** What was done to the queue. */
   change: "move" | "pause" | "resume" | "steer";
 }
 
-/** Without `beforeActionId` the entry goes to the end. */
+/** Names the entry to move, and its new place. */
 export interface QueueMove {
+  /** The session's id. */
   agentSessionId: string;
+  /** The action's id. */
   actionId: string;
+  /** The entry that it should come before. If this is left out, it goes to the end. */
   beforeActionId?: string;
 }
 
 export interface QueuePause {
+  /** The session's id. */
   agentSessionId: string;
+  /** When the queue should resume by itself. The time must have an offset. */
   until?: string;
 }
 
-/** With `keepPause`, a pause that someone set with `queue.pause` stays. */
+/** Names the turn to run again. */
 export interface QueueRetry {
+  /** The session's id. */
   agentSessionId: string;
+  /** The action's id. */
   actionId: string;
+  /** If true, a pause that someone set with `queue.pause` stays. */
   keepPause?: boolean;
 }
 
-/** With `patienceMs` there are other nodes. Reconnect if a ping gets no answer in it. */
+/** The server has accepted a registration. */
 export interface Registered {
+  /** A number that rises each time the harness registers. */
   epoch: number;
+  /** Present if there are other nodes. Reconnect if a ping gets no answer in this many milliseconds. */
   patienceMs?: number;
 }
 
-/** The names whose tokens work again. */
+/** The result of reinstating tokens. */
 export interface Reinstated {
+  /** The names whose tokens work again. */
   names: string[];
 }
 
 export interface Rejection {
+  /** The name of the rejected file. */
   file: string;
+  /** Why it was rejected. */
   reason: string;
+  /** When it was rejected. */
   rejectedAt: string;
 }
 
 export interface Reports {
+  /** The text of `goal.txt`: the task's first line, the result and the time. */
   goal: string;
+  /** The text of `result.json`: the facts of the run. */
   result: string;
+  /** The text of `report.md`: the agent's last reply. */
   report: string;
 }
 
 /** Answer an elicitation. */
 export interface RespondElicitation {
+  /** Says which kind of object this is. */
   type: "respondElicitation";
+  /** The session's id. */
   agentSessionId: string;
+  /** The `requestId` of the question to answer. */
   requestId: string;
+  /** Whether the person accepts, declines or cancels. */
   action: "accept" | "cancel" | "decline";
+  /** The values that were filled in to the form. */
   content?: JsonObject;
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
 /** Answer a permission request. */
 export interface RespondToPermission {
+  /** Says which kind of object this is. */
   type: "respondToPermission";
+  /** The session's id. */
   agentSessionId: string;
+  /** The `requestId` of the question to answer. */
   requestId: string;
+  /** The option that was chosen, or that none was. */
   answer: Selected | Cancelled;
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
-/** `actionId` is the copy's. `injected` are the copies of prompts that had joined the turn. */
+/** The result of `queue.retry`. */
 export interface Retried {
+  /** The action id of the copy. */
   actionId: string;
+  /** The revision of the first snapshot that shows the copy. */
   revision: number;
+  /** The action ids of the copies of the prompts that had joined the turn. */
   injected?: string[];
 }
 
-/** The revision of the first snapshot that shows the call's effect. */
+/** The result of a change to the queue. */
 export interface Revision {
+  /** The revision of the first snapshot that shows the call's effect. */
   revision: number;
 }
 
 export interface RunDigest {
+  /** The run's id. */
   id: string;
+  /** The id of the session in which the run works. */
   sessionId: string;
+  /** 1 at first, and one more for each retry after a failed launch or turn. */
   attempt: number;
+  /** When the run was due. */
   dueAt: string;
+  /** When the run started. */
   startedAt: string;
+  /** When the run ended, if it has. */
   endedAt?: string;
+  /** How the run ended, if it has. */
   result?: "done" | "failed" | "interrupted" | "stopped";
+  /** Why the run didn't end `done`. */
   error?: string;
+  /** Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply. */
   warning?: string;
+  /** The folder on the server that holds the run's reports. The agent doesn't work there. */
   workDir: string;
+  /** How many rounds the run has had. */
   rounds: number;
+  /** How often the agent was asked to find another way. */
   blockedResumes: number;
+  /** What the run has cost in US dollars. Absent if that is unknown. */
   costUsd?: number;
+  /** The git branch of the run's worktree, if it has one. */
   branch?: string;
+  /** The folder in that worktree where the agent works, on the harness. */
   worktree?: string;
+  /** The key of the run's task. */
   key: string;
+  /** The end of the agent's last reply. */
   lastReply: string;
 }
 
-/** `cancelling` is true from a stop or steer until the turn settles.
-
-`injected` are the prompts that have joined it, and `injecting` is the id of one on its way. */
+/** The entry that has been sent to the harness. */
 export interface RunningTurn {
+  /** The action's id. */
   actionId: string;
+  /** Whether it is a prompt or a compaction. */
   kind: "compact" | "prompt";
+  /** The prompt's latest text. A compaction has none. */
   prompt?: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** The person who submitted or last edited it, or for whom a bot did. */
   actorUserId?: string;
+  /** When the action was accepted. */
   createdAt: string;
+  /** How often the entry has been edited. It is left out while it is 0. */
   version?: number;
+  /** When the server dispatched the turn. */
   startedAt: string;
+  /** The questions that are waiting for an answer. */
   questions?: (PermissionQuestion | Elicitation)[];
+  /** True from a stop or a steer until the turn has ended. */
   cancelling?: boolean;
+  /** True if `queue.inject` can offer this turn a prompt now. */
   canInject?: boolean;
+  /** The action id of a prompt that is on its way to this turn. */
   injecting?: string;
+  /** The prompts that have joined this turn. */
   injected?: QueueEntry[];
 }
 
-/** `unsteady` files were still being written, and are left for later. */
+/** What one scan of the inbox did. */
 export interface ScanCounts {
+  /** How many files became tasks. */
   accepted: number;
+  /** How many files were rejected. */
   rejected: number;
+  /** How many files were still being written, and are left for later. */
   unsteady: number;
 }
 
 export interface SchedulePreview {
+  /** The cron expression to try. */
   cron: string;
+  /** The IANA time zone to read it in. By default it is the server's. */
   timezone?: string;
+  /** The ISO 8601 time to start from. By default it is now. */
   after?: string;
+  /** How many times to give. */
   count?: number;
 }
 
 export interface Secret {
+  /** The secret, as Standard Webhooks libraries take it. */
   secret: string;
 }
 
-/** The caller's own secret signs their tasks' webhooks. The global one is for admins. */
+/** Chooses a signing secret. */
 export interface SecretChoice {
+  /** `own` is the secret for the caller's tasks. `global`, for admins, is the global webhook's. */
   scope?: "global" | "own";
 }
 
 export interface Selected {
+  /** Says which kind of object this is. */
   kind: "selected";
+  /** The `optionId` of the option that was chosen. */
   optionId: string;
 }
 
 export interface SessionClose {
+  /** The session's id. */
   agentSessionId: string;
 }
 
-/** `configId` is the option that was just set. Without it, the model was. */
+/** Tells a harness that a session's settings have changed. */
 export interface SessionConfigure {
+  /** The session's id. */
   agentSessionId: string;
+  /** All of the session's settings, after the change. */
   settings: AgentSettings;
+  /** The option that was just set. If it is absent, the model was set. */
   configId?: string;
+  /** The id of the session's agent. */
   agentPreset?: string;
 }
 
-/** With `reuse`, the caller's newest session serves if it is as described. */
+/** Describes a new session. */
 export interface SessionCreate {
+  /** The id of the agent. By default it is the harness's default agent. */
   agentPreset?: string;
+  /** The id of the workspace. Without it, the agent works in a scratch folder. */
   workspace?: string;
+  /** The harness to use. It is needed only if several offer the agent and the workspace. */
   harness?: string;
+  /** A title for people to read. */
   title?: string;
+  /** How to answer permission requests. By default it is the workspace's setting, or else `ask`. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
+  /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure?: "continue" | "pause";
+  /** If true and a `workspace` is given, return the caller's newest such session if it is as described. */
   reuse?: boolean;
+  /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
 }
 
-/** `configOptions` are the ACP options that the agent last reported. */
+/** A session with its grants and its agent's settings. */
 export interface SessionDetail {
+  /** The session's id. */
   agentSessionId: string;
+  /** A title for people to read. */
   title?: string;
+  /** The person who owns the session. */
   owner: string;
+  /** The caller's access to the session. */
   level: "edit" | "owner" | "view";
+  /** The name of the harness that runs its turns. */
   harness: string;
+  /** The id of its agent. */
   agentPreset: string;
+  /** The id of its workspace. Without one, the agent works in a scratch folder. */
   workspace?: string;
+  /** The key of the task, if the session belongs to a run. */
   taskKey?: string;
+  /** How the server answers the agent's permission requests. */
   permissions: "allow" | "ask" | "deny" | AllowKinds;
+  /** Why the agent may change things without asking, if it may. */
   mayActUnasked?: string;
+  /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
+  /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure: "continue" | "pause";
+  /** When the session was created. */
   createdAt: string;
+  /** When the session last changed. */
   updatedAt: string;
+  /** The revision of its queue's snapshot. */
   revision: number;
+  /** How many entries are waiting. */
   queued: number;
+  /** The action id of the running turn, if there is one. */
   runningActionId?: string;
+  /** Why the queue isn't moving, if something holds it up. */
   waiting?: Waiting;
+  /** The questions that are waiting for an answer. */
   questions?: OpenQuestion[];
+  /** How the latest turn ended. */
   lastOutcome?: Outcome;
+  /** The level that each name was given, including the owner's. */
   grants: Record<string, "edit" | "owner" | "view">;
+  /** The same names, with their roles and the access that they really have. */
   people: Person[];
+  /** The model and options that have been chosen. */
   settings: AgentSettings;
+  /** The ACP options that the agent last reported. The one with `category` `model` is the model. */
   configOptions: JsonObject[];
+  /** The number of the newest log entry, or 0 if the log is empty. */
   lastSeq: number;
 }
 
 export interface SessionGrant {
+  /** The session's id. */
   agentSessionId: string;
+  /** Who gets or loses access. */
   name: string;
+  /** The access to give. `none` takes it away. */
   level: "edit" | "none" | "view";
 }
 
-/** `level` is the caller's, and `queued` counts the waiting entries.
-
-`mayActUnasked` says why `permissions` may not hold the agent back, if it may not. */
+/** A session, as a list shows it. */
 export interface SessionInfo {
+  /** The session's id. */
   agentSessionId: string;
+  /** A title for people to read. */
   title?: string;
+  /** The person who owns the session. */
   owner: string;
+  /** The caller's access to the session. */
   level: "edit" | "owner" | "view";
+  /** The name of the harness that runs its turns. */
   harness: string;
+  /** The id of its agent. */
   agentPreset: string;
+  /** The id of its workspace. Without one, the agent works in a scratch folder. */
   workspace?: string;
+  /** The key of the task, if the session belongs to a run. */
   taskKey?: string;
+  /** How the server answers the agent's permission requests. */
   permissions: "allow" | "ask" | "deny" | AllowKinds;
+  /** Why the agent may change things without asking, if it may. */
   mayActUnasked?: string;
+  /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
+  /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure: "continue" | "pause";
+  /** When the session was created. */
   createdAt: string;
+  /** When the session last changed. */
   updatedAt: string;
+  /** The revision of its queue's snapshot. */
   revision: number;
+  /** How many entries are waiting. */
   queued: number;
+  /** The action id of the running turn, if there is one. */
   runningActionId?: string;
+  /** Why the queue isn't moving, if something holds it up. */
   waiting?: Waiting;
+  /** The questions that are waiting for an answer. */
   questions?: OpenQuestion[];
+  /** How the latest turn ended. */
   lastOutcome?: Outcome;
 }
 
-/** Every filter given must match. `ofTasks` chooses the sessions of runs, or the rest. */
+/** Every filter given must match. */
 export interface SessionList {
+  /** Lists only the sessions on this harness. */
   harness?: string;
+  /** Lists only the sessions in this workspace. */
   workspace?: string;
+  /** If true, lists only the sessions of runs. If false, lists only the others. */
   ofTasks?: boolean;
+  /** Lists only the sessions whose id starts with this. */
   idPrefix?: string;
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
 export interface SessionPage {
+  /** The sessions on this page, newest first. */
   sessions: SessionInfo[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
 /** Params that name a session. */
 export interface SessionParams {
+  /** The session's id. */
   agentSessionId: string;
 }
 
-/** Without `session`, the session is gone, or the caller can no longer see it. */
+/** Tells a watcher that a session has changed. */
 export interface SessionState {
+  /** The session's id. */
   agentSessionId: string;
+  /** The session as it is now. Absent if it was deleted, or the caller can no longer see it. */
   session?: SessionInfo;
 }
 
-/** With `afterSeq`, the log from there on is sent too. */
+/** Names the session to follow. */
 export interface SessionSubscribe {
+  /** The session's id. */
   agentSessionId: string;
+  /** If given, the server also sends every log entry after this one. Give 0 for the whole log. */
   afterSeq?: number;
 }
 
-/** Absent fields stay as they are. An empty title clears it. */
+/** A change to a session. Absent fields stay as they are. */
 export interface SessionUpdate {
+  /** The session's id. */
   agentSessionId: string;
+  /** The new title. An empty one clears it. */
   title?: string;
+  /** How to answer permission requests from now on. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
+  /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure?: "continue" | "pause";
+  /** The least level of sandbox that the session accepts from now on. */
   sandbox?: "basic";
 }
 
 /** Set one of the agent's options, now and whenever it restarts. */
 export interface SetConfigOption {
+  /** Says which kind of object this is. */
   type: "setConfigOption";
+  /** The session's id. */
   agentSessionId: string;
+  /** The `id` of one of the agent's `configOptions`. */
   configId: string;
+  /** The value to choose. */
   value: string | boolean;
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
 /** Choose the model, now and whenever the agent restarts. */
 export interface SetModel {
+  /** Says which kind of object this is. */
   type: "setModel";
+  /** The session's id. */
   agentSessionId: string;
+  /** One of the values of the agent's option whose `category` is `model`. */
   model: string;
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
-/** `url` is the console's link with the code in it, if the server has a `public_url`. */
+/** A code that signs a browser in once. */
 export interface SignInCode {
+  /** The code to pass to `signin.redeem`. */
   code: string;
+  /** When the code stops working. */
   expiresAt: string;
+  /** A link to the console with the code in it, if the server has a `public_url`. */
   url?: string;
 }
 
 export interface SignInRedeem {
+  /** A code from `signin.create`. */
   code: string;
 }
 
-/** `count` due times, from `first` to `last`, that got no run. */
+/** Due times that got no run. */
 export interface Skipped {
+  /** The first of these due times. */
   first: string;
+  /** The last of these due times. */
   last: string;
+  /** How many due times there were. */
   count: number;
+  /** Whether they were missed, their deadline had passed, or the run before was still going. */
   reason: "deadline" | "missed" | "overlap";
 }
 
-/** The whole queue, with `entries` in dispatch order. */
+/** The whole queue of a session. */
 export interface Snapshot {
+  /** The session's id. */
   agentSessionId: string;
+  /** A number that rises with each change to the snapshot. */
   revision: number;
+  /** The waiting entries, in the order in which they will run. */
   entries: QueueEntry[];
+  /** The running turn, if there is one. */
   running?: RunningTurn;
+  /** Why the queue isn't moving, if something holds it up. */
   waiting?: Waiting;
 }
 
 /** The turn reached the agent, or may have. */
 export interface StartLogged {
+  /** Says which kind of object this is. */
   kind: "started";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
 }
 
-/** Cancel the running turn, unless it is another than expected. */
+/** Cancel the running turn. */
 export interface Stop {
+  /** Says which kind of object this is. */
   type: "stop";
+  /** The session's id. */
   agentSessionId: string;
+  /** If this is given and another turn is running, the stop does nothing. */
   expectedActionId?: string;
+  /** Whether the waiting entries are paused or go on after the stop. */
   then?: "continue" | "pause";
+  /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
 
 export interface SubscriptionEnded {
+  /** The session's id. */
   agentSessionId: string;
 }
 
-/** With `keys`, each task has a result of its own, and a refusal is no error. */
+/** Takes exactly one of `key` and `keys`. */
 export interface TaskArchive {
+  /** The task to archive. */
   key?: string;
+  /** Several tasks to archive. Each gets a result of its own, and a refusal is not an error. */
   keys?: string[];
 }
 
 /** Without `schedule` or `cron`, the task runs now. */
 export interface TaskCreate {
+  /** The task's name, which must be unique on the server. */
   key: string;
+  /** What the agent should do. */
   content: string;
+  /** Among due tasks, the one with the highest priority starts first. */
   priority?: number | null;
+  /** The URL to which the ending of each run is posted. */
   webhook?: string | null;
+  /** The id of the workspace in which runs work. */
   workspace?: string | null;
+  /** The id of the agent that was asked for. */
   agentPreset?: string | null;
+  /** The most rounds that a run may take. */
   maxGoalRounds?: number | null;
+  /** How often a blocked agent is asked to find another way. */
   maxBlockedResumes?: number | null;
+  /** If true, a one-off task is archived when it ends `done`. */
   autoArchive?: boolean | null;
+  /** How many rounds in a row without a tool call count as being blocked. */
   stallThreshold?: number | null;
+  /** A run fails if its harness is away for this many times 10 seconds. */
   unknownThreshold?: number | null;
+  /** How many failed launches in a row, or failed turns in a row, fail a run. */
   maxAttempts?: number | null;
+  /** The ISO 8601 time at which to run. With `cron`, it is the earliest time. */
   schedule?: string | null;
+  /** A cron expression that says when the task runs again and again. */
   cron?: string | null;
+  /** A cron expression. A run is stopped at its first match after the run's start. */
   deadline?: string | null;
+  /** The IANA time zone of `cron`, `deadline` and a `schedule` without an offset. */
   timezone?: string | null;
+  /** After downtime, `once` makes up the latest missed run, and `skip` doesn't. */
   missed?: "once" | "skip" | null;
+  /** A run fails if it lasts longer than this many milliseconds. */
   timeoutMs?: number | null;
+  /** A question is declined if nobody answers it in this many milliseconds. */
   questionTimeoutMs?: number | null;
+  /** How the server answers the agent's permission requests. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds | null;
+  /** A bash command that must exit with 0 for a run to be `done`. */
   check?: string | null;
+  /** The most that one run may spend, in US dollars. */
   maxCostUsd?: number | null;
+  /** The name of the harness that runs the task. */
   harness?: string | null;
+  /** If true, each run gets an empty folder, even if the config names a workspace. */
   scratch?: boolean | null;
+  /** With `worktree`, each run gets a git branch and a worktree of its own. */
   isolation?: "none" | "worktree" | null;
+  /** The least level of sandbox that a run accepts. */
   sandbox?: "basic" | null;
 }
 
 export interface TaskCreated {
+  /** The new task's key. */
   key: string;
 }
 
 export interface TaskDetail {
+  /** The task, with its body and one run's reports. */
   task: TaskInfo;
 }
 
-/** The reports are those of `executionId`, by default the latest run. */
+/** Names the task to get. */
 export interface TaskGet {
+  /** The task's key. */
   key: string;
+  /** The run whose reports to include. By default it is the latest. */
   executionId?: string;
 }
 
-/** `agent` is the one that it is bound to. `waiting` says why a due task hasn't started. */
+/** A task with its settings, its state and its latest runs. */
 export interface TaskInfo {
+  /** Among due tasks, the one with the highest priority starts first. */
   priority: number;
+  /** The ISO 8601 time at which to run. With `cron`, it is the earliest time. */
   schedule?: string;
+  /** A cron expression that says when the task runs again and again. */
   cron?: string;
+  /** A cron expression. A run is stopped at its first match after the run's start. */
   deadline?: string;
+  /** The IANA time zone of `cron`, `deadline` and a `schedule` without an offset. */
   timezone: string;
+  /** After downtime, `once` makes up the latest missed run, and `skip` doesn't. */
   missed: "once" | "skip";
+  /** The URL to which the ending of each run is posted. */
   webhook?: string;
+  /** The name of the harness that runs the task. */
   harness: string;
+  /** The id of the workspace in which runs work. */
   workspace?: string;
+  /** If true, each run gets an empty folder, even if the config names a workspace. */
   scratch?: boolean;
+  /** The id of the agent that was asked for. */
   agentPreset?: string;
+  /** With `worktree`, each run gets a git branch and a worktree of its own. */
   isolation: "none" | "worktree";
+  /** How the server answers the agent's permission requests. */
   permissions: "allow" | "ask" | "deny" | AllowKinds;
+  /** The least level of sandbox that a run accepts. */
   sandbox?: "basic";
+  /** A bash command that must exit with 0 for a run to be `done`. */
   check?: string;
+  /** The most rounds that a run may take. */
   maxGoalRounds: number;
+  /** How often a blocked agent is asked to find another way. */
   maxBlockedResumes: number;
+  /** How many rounds in a row without a tool call count as being blocked. */
   stallThreshold: number;
+  /** A run fails if its harness is away for this many times 10 seconds. */
   unknownThreshold: number;
+  /** How many failed launches in a row, or failed turns in a row, fail a run. */
   maxAttempts: number;
+  /** A run fails if it lasts longer than this many milliseconds. */
   timeoutMs: number;
+  /** A question is declined if nobody answers it in this many milliseconds. */
   questionTimeoutMs: number;
+  /** The most that one run may spend, in US dollars. */
   maxCostUsd?: number;
+  /** If true, a one-off task is archived when it ends `done`. */
   autoArchive: boolean;
+  /** The task's key. */
   key: string;
+  /** Whether the task is waiting or running, or else how its last run ended. */
   status: "done" | "failed" | "interrupted" | "pending" | "running" | "stopped";
+  /** The first line of its content, up to 200 characters. */
   heading: string;
+  /** Its whole content, where the call includes that. */
   body?: string;
+  /** The person who owns the task. */
   owner: string;
+  /** The id of the agent that the task is bound to. */
   agent: string;
+  /** Whether the task is paused. */
   paused: boolean;
+  /** When the next run is due, if one is planned. */
   nextRunAt?: string;
+  /** Why the task hasn't started although it is due. */
   waiting?: "harnessBusy" | "harnessOffline" | "maxConcurrent" | "previousRun" | "workspaceBusy";
+  /** True if a rerun was asked for and hasn't started yet. */
   rerunWaiting?: boolean;
+  /** The folder on the server that holds the latest run's reports. */
   workDir?: string;
+  /** The id of the latest run's session. */
   sessionId?: string;
+  /** Identifies the latest run and how far it has got. */
   goalRef?: GoalRef;
+  /** The latest run's `attempt`, or 0 if there has been no run. */
   attempts: number;
+  /** How often the agent was asked to find another way in the latest run. */
   blockedResumes: number;
+  /** The latest runs, oldest first. */
   executions: Execution[];
+  /** The last 50 records of due times that got no run. */
   skipped?: Skipped[];
+  /** How many due times have got no run in all. */
   skippedCount?: number;
+  /** When the task was created. */
   createdAt: string;
+  /** When the task last changed. */
   updatedAt: string;
+  /** When the task was archived, if it is. */
   archivedAt?: string;
+  /** The reports of one run, where the call includes them and that run has ended. */
   reports?: Reports;
 }
 
 export interface TaskKey {
+  /** The task's key. */
   key: string;
 }
 
-/** `archived` adds the archived tasks. `search` matches part of a key or a first line. */
+/** Every filter given must match. */
 export interface TaskList {
+  /** If true, archived tasks are listed too. */
   archived?: boolean;
+  /** Lists only the tasks that have this status. */
   status?: "done" | "failed" | "interrupted" | "pending" | "running" | "stopped";
+  /** Lists only the tasks in this workspace. */
   workspace?: string;
+  /** Lists only the tasks whose key or first line contains this text. */
   search?: string;
+  /** If true, each task comes with its `body`. */
   bodies?: boolean;
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
-/** `total` counts all that match, on every page. */
+/** A page of tasks. */
 export interface TaskPage {
+  /** A number that rises whenever any task changes. */
   revision: number;
+  /** The tasks on this page, newest first. */
   tasks: TaskInfo[];
+  /** How many tasks match, on all pages together. */
   total: number;
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
-/** It takes `force` to run a task that is `done`.
-
-The run takes the place of a one-off's set time, unless `keepSchedule` is true. */
+/** Names the task to run now. */
 export interface TaskRerun {
+  /** The task's key. */
   key: string;
+  /** Must be true to run a task that is `done`. */
   force?: boolean;
+  /** If true, a one-off task still runs at its set time. Otherwise this run replaces that one. */
   keepSchedule?: boolean;
 }
 
 export interface TaskRuns {
+  /** The task's key. */
   key: string;
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
-/** Without `task`, it was deleted. */
+/** Tells a subscriber that a task has changed. */
 export interface TaskState {
+  /** A number that rises whenever any task changes. */
   revision: number;
+  /** The task's key. */
   key: string;
+  /** The task as it is now. Absent if it was deleted. */
   task?: TaskInfo;
 }
 
@@ -1238,226 +1894,343 @@ export interface TaskStop {
 
 /** Absent fields stay as they are, and null clears one. */
 export interface TaskUpdate {
+  /** The task's key. */
   key: string;
+  /** What the agent should do from now on. */
   content?: string;
+  /** Among due tasks, the one with the highest priority starts first. */
   priority?: number | null;
+  /** The URL to which the ending of each run is posted. */
   webhook?: string | null;
+  /** The id of the workspace in which runs work. */
   workspace?: string | null;
+  /** The id of the agent that was asked for. */
   agentPreset?: string | null;
+  /** The most rounds that a run may take. */
   maxGoalRounds?: number | null;
+  /** How often a blocked agent is asked to find another way. */
   maxBlockedResumes?: number | null;
+  /** If true, a one-off task is archived when it ends `done`. */
   autoArchive?: boolean | null;
+  /** How many rounds in a row without a tool call count as being blocked. */
   stallThreshold?: number | null;
+  /** A run fails if its harness is away for this many times 10 seconds. */
   unknownThreshold?: number | null;
+  /** How many failed launches in a row, or failed turns in a row, fail a run. */
   maxAttempts?: number | null;
+  /** The ISO 8601 time at which to run. With `cron`, it is the earliest time. */
   schedule?: string | null;
+  /** A cron expression that says when the task runs again and again. */
   cron?: string | null;
+  /** A cron expression. A run is stopped at its first match after the run's start. */
   deadline?: string | null;
+  /** The IANA time zone of `cron`, `deadline` and a `schedule` without an offset. */
   timezone?: string | null;
+  /** After downtime, `once` makes up the latest missed run, and `skip` doesn't. */
   missed?: "once" | "skip" | null;
+  /** A run fails if it lasts longer than this many milliseconds. */
   timeoutMs?: number | null;
+  /** A question is declined if nobody answers it in this many milliseconds. */
   questionTimeoutMs?: number | null;
+  /** How the server answers the agent's permission requests. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds | null;
+  /** A bash command that must exit with 0 for a run to be `done`. */
   check?: string | null;
+  /** The most that one run may spend, in US dollars. */
   maxCostUsd?: number | null;
+  /** The name of the harness that runs the task. */
   harness?: string | null;
+  /** If true, each run gets an empty folder, even if the config names a workspace. */
   scratch?: boolean | null;
+  /** With `worktree`, each run gets a git branch and a worktree of its own. */
   isolation?: "none" | "worktree" | null;
+  /** The least level of sandbox that a run accepts. */
   sandbox?: "basic" | null;
 }
 
-/** One message of the agent's, with the id that the agent gave it. */
+/** One message of the agent. */
 export interface TextPart {
+  /** Says which kind of object this is. */
   type: "text";
+  /** What the agent said. */
   text: string;
+  /** The id that the agent gave this message, if any. */
   messageId?: string;
 }
 
 export interface ThoughtPart {
+  /** Says which kind of object this is. */
   type: "thought";
+  /** What the agent thought. */
   text: string;
+  /** The id that the agent gave this thought, if any. */
   messageId?: string;
 }
 
 export interface Ticket {
+  /** Pass this as `?ticket=` to open the HTTP event stream. */
   ticket: string;
+  /** When the ticket stops working. */
   expiresAt: string;
 }
 
 export interface Times {
+  /** The next times at which the expression fires, in order. */
   times: string[];
 }
 
-/** `actsFor` is for bots, and names the person whose grants the bot has. */
+/** Asks for a token. */
 export interface TokenCreate {
+  /** Who the token is for. The name may be new or known. */
   name: string;
+  /** The name's role. A name keeps its first role for ever. */
   role: "admin" | "bot" | "harness" | "user";
+  /** For a bot, the person whose grants it gets. */
   actsFor?: string;
 }
 
 export interface TokenDiscard {
+  /** The token to end. It must be one of the caller's own. */
   token: string;
 }
 
-/** A name, how many working tokens it has, and how many more a restore has suspended. */
+/** A name that has or had tokens. */
 export interface TokenHolder {
+  /** The name. */
   name: string;
+  /** The name's role. */
   role: "admin" | "bot" | "harness" | "user";
+  /** For a bot, the person whose grants it has. */
   actsFor?: string;
+  /** How many working tokens the name has. */
   tokens: number;
+  /** How many more of its tokens a restore has suspended. */
   suspended?: number;
+  /** When the name was first given a token. */
   createdAt: string;
+  /** When the name was revoked, if it still is. */
   revokedAt?: string;
 }
 
 export interface TokenList {
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
   cursor?: string;
+  /** The largest number of items that the page may hold. */
   limit?: number;
 }
 
 export interface TokenPage {
+  /** The names on this page. */
   tokens: TokenHolder[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
 }
 
-/** Either one name, or with `all` every name. */
+/** Takes exactly one of `name` and `all`. */
 export interface TokenReinstate {
+  /** The name whose suspended tokens should work again. */
   name?: string;
+  /** If true, the suspended tokens of every name work again. */
   all?: boolean;
 }
 
 export interface TokenRevoke {
+  /** The name whose tokens to revoke, together with those of its bots. */
   name: string;
 }
 
-/** An ACP tool call with its updates applied. */
+/** A use of a tool. */
 export interface ToolCallPart {
+  /** Says which kind of object this is. */
   type: "toolCall";
+  /** The ACP tool call, with its updates applied. */
   toolCall: JsonObject;
 }
 
-/** All that ended in the period. `costUsd` leaves out the `unknownCosts` runs and prompts. */
+/** Counts everything that ended in the period, listed or not. */
 export interface Totals {
+  /** How many runs ended. */
   runs: number;
+  /** How many of those runs are `done`. */
   runsDone: number;
+  /** How many prompts ended. */
   prompts: number;
+  /** How many of those prompts are `completed`. */
   promptsCompleted: number;
+  /** The sum of the known costs, in US dollars. Absent if none is known. */
   costUsd?: number;
+  /** How many runs and prompts have no known cost. */
   unknownCosts: number;
 }
 
-/** The harness gives each question a new UUID, which makes asking again harmless. */
+/** A question of the agent during a turn. */
 export interface TurnAsk {
+  /** The turn's action id. */
   actionId: string;
+  /** The question. Give it a new UUID as its `requestId`, which makes asking again harmless. */
   question: PermissionQuestion | Elicitation;
 }
 
 export interface TurnCancel {
+  /** The action id of the turn to cancel. */
   actionId: string;
 }
 
-/** `injected` lists the prompts that the turn took, in case an answer was lost. */
+/** Ends a turn. It needs a `stopReason`, an `error` or both. */
 export interface TurnFinish {
+  /** The turn's action id. */
   actionId: string;
+  /** The ACP stop reason. Any but `end_turn` and `cancelled` fails the turn. */
   stopReason?: string;
+  /** What went wrong. With an error, the turn fails whatever its stop reason. */
   error?: string;
+  /** The ids of the prompts that the turn took, in case an answer to `turn.inject` was lost. */
   injected?: string[];
 }
 
-/** The prompt `actionId`, for the running turn `into`. */
+/** Asks a harness to add a prompt to a running turn. */
 export interface TurnInject {
+  /** The action id of the running turn. */
   into: string;
+  /** The action id of the prompt to add. */
   actionId: string;
+  /** The text for the agent. */
   prompt: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
 }
 
-/** `workspacePath` is an added folder or a worktree. `resumeId` is from `agent.report`.
-
-`sandbox` is the least that the session accepts. `maxCostUsd` is what its run may still spend. */
+/** Asks a harness to give a turn to an agent. */
 export interface TurnStart {
+  /** The session's id. */
   agentSessionId: string;
+  /** The turn's action id. */
   actionId: string;
+  /** The id of the agent to run. */
   agentPreset: string;
+  /** Counts the tries to dispatch this turn, from 1. */
   attempt: number;
+  /** Whether the agent should answer a prompt or shorten its context. */
   kind: "compact" | "prompt";
+  /** The text for the agent. A `compact` has none. */
   prompt?: string;
+  /** Files that the prompt refers to. */
   attachments?: Attachment[];
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The id of the workspace. Without it, the agent works in a scratch folder. */
   workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
   workspacePath?: string;
+  /** The model and options to apply before the turn. */
   settings?: AgentSettings;
+  /** The id under which the agent can resume, from the latest `agent.report`. */
   resumeId?: string;
+  /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
+  /** How many US dollars the session's run may still spend. */
   maxCostUsd?: number;
 }
 
-/** With `canInject`, the turn may be sent `turn.inject`. */
+/** The agent has the turn. */
 export interface TurnTaken {
+  /** If true, the server may send `turn.inject` for this turn. */
   canInject?: boolean;
 }
 
-/** Updates count from 1 in each turn, and `seq` is the first one's number. */
+/** Output of the agent during a turn. */
 export interface TurnUpdate {
+  /** The turn's action id. */
   actionId: string;
+  /** The number of the first update in this call. Updates count from 1 in each turn, without gaps. */
   seq: number;
+  /** ACP session updates, in the order in which the agent sent them. */
   updates: JsonObject[];
 }
 
-/** An ACP session update, unchanged. One from between turns has no `requestId`. */
+/** The agent sent an update. One from between turns has no `requestId`. */
 export interface UpdateLogged {
+  /** Says which kind of object this is. */
   kind: "update";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
   seq: number;
+  /** When the entry was logged. */
   createdAt: string;
+  /** The id of the action that the entry is about, if any. */
   requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
   actorUserId?: string;
+  /** The name of the program that acted, if one did. */
   bot?: string;
+  /** The ACP session update, unchanged. */
   update: JsonObject;
 }
 
-/** Why the next entry can't start. `until` is when the wait ends by itself, if known. */
+/** Why the next entry can't start. */
 export interface Waiting {
+  /** The cause of the wait. */
   reason: "dispatchFailed" | "harnessBusy" | "harnessOffline" | "interrupted" | "paused" | "stopped" | "turnFailed";
+  /** The error behind the wait, if there is one. */
   error?: string;
+  /** When the wait ends by itself, if that is known. */
   until?: string;
 }
 
-/** `builtInHarness` is the one that runs on the same node as this connection, if any. */
+/** What the server tells a connection that has signed in. */
 export interface Welcome {
+  /** The version of the protocol that the server speaks. */
   protocolVersion: number;
+  /** Who the caller is. */
   principal: Principal;
+  /** The limits that the server enforces. */
   limits: Limits;
+  /** The name of the harness that runs inside this server or node, if there is one. */
   builtInHarness?: string;
 }
 
-/** How many runs and running turns were stopped, and how many waiting prompts removed. */
+/** The work that ended because someone lost access. */
 export interface WorkEnded {
+  /** How many runs were stopped. */
   runs?: number;
+  /** How many running turns were stopped. */
   turns?: number;
+  /** How many waiting prompts were removed. */
   prompts?: number;
 }
 
-/** `path` is absolute. Without `id`, the folder's name gives one. */
+/** A folder to offer on the built-in harness. */
 export interface WorkspaceAdd {
+  /** The folder's absolute path. */
   path: string;
+  /** The id to give the workspace. By default it comes from the folder's name. */
   id?: string;
+  /** The default `permissions` of new sessions and tasks there. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
 }
 
-/** Its times are when it was first offered, and when that offer last changed. */
+/** A workspace, as a form would list it. */
 export interface WorkspaceChoice {
+  /** What to give as `workspace`. */
   workspaceId: string;
+  /** The folder's path on its harness, or an empty text if the harness gave none. */
   path: string;
+  /** A name for people to read. */
   title: string;
+  /** When the workspace was first offered. */
   createdAt: string;
+  /** When that offer last changed. */
   updatedAt: string;
 }
 
-/** `path` is for people to read. `permissions` is the default for sessions there. */
+/** A folder in which a harness can run agents. */
 export interface WorkspaceOffer {
+  /** What a session gives as its `workspace` to work here. */
   id: string;
+  /** The folder's path on the harness, for people to read. */
   path?: string;
+  /** The default `permissions` of new sessions and tasks here. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
 }
 
@@ -1470,7 +2243,7 @@ export interface Methods {
   "options.get": { params: NoParams; result: Options };
   /** Have a harness start each of its agents without a prompt, and say how that went. Other calls go on meanwhile. */
   "harness.check": { params: HarnessCheck; result: Checkup };
-  /** Offer a folder on the built-in harness, or get the workspace that it already is. */
+  /** Offer a folder on the built-in harness. If it is a workspace already, get that workspace. */
   "workspace.add": { params: WorkspaceAdd; result: WorkspaceOffer };
   /** Make a token for a name, new or known. */
   "token.create": { params: TokenCreate; result: NewToken };
@@ -1502,7 +2275,7 @@ export interface Methods {
   "session.grant": { params: SessionGrant; result: WorkEnded };
   /** Cancel the running turn, and delete the session with its queue, log and scratch folder. */
   "session.delete": { params: SessionParams; result: Empty };
-  /** Submit an action. */
+  /** Submit an action, such as a prompt, a stop or an answer. */
   "session.control": { params: Prompt | Compact | Stop | SetModel | SetConfigOption | RespondToPermission | RespondElicitation; result: Accepted };
   /** Get the snapshot now and on every change, and with `afterSeq` the log too. */
   "session.subscribe": { params: SessionSubscribe; result: Empty };
@@ -1512,7 +2285,7 @@ export interface Methods {
   "session.log": { params: HistoryRange; result: LogPage };
   /** Get a page of the conversation, oldest first. */
   "session.messages": { params: HistoryRange; result: MessagePage };
-  /** Get the snapshot. */
+  /** Get the snapshot of a session's queue. */
   "queue.get": { params: SessionParams; result: Snapshot };
   /** Replace a waiting prompt's text, and perhaps its attachments. The editor becomes its author. */
   "queue.edit": { params: QueueEdit; result: Revision };
@@ -1540,7 +2313,7 @@ export interface Methods {
   "action.get": { params: ActionParams; result: ActionInfo };
   /** Get an action once its state is final. Other calls go on meanwhile. */
   "action.wait": { params: ActionWait; result: ActionInfo };
-  /** Say that the caller has been shown how a turn failed, so that it holds no prompt of theirs. */
+  /** Say that the caller has been shown a failed turn, so that their next prompt isn't held. */
   "action.seen": { params: ActionParams; result: Empty };
   /** List a session's actions, newest first. */
   "action.list": { params: ActionList; result: ActionPage };
@@ -1588,7 +2361,7 @@ export interface Methods {
   "inbox.get": { params: NoParams; result: InboxInfo };
   /** Get the secret that signs webhooks. */
   "webhook.secret": { params: SecretChoice; result: Secret };
-  /** Replace that secret. For a day, webhooks are signed with the old one too. */
+  /** Replace the signing secret. For a day, webhooks are signed with the old one too. */
   "webhook.rotate": { params: SecretChoice; result: Secret };
   /** List the caller's webhook deliveries, newest first. */
   "webhook.deliveries": { params: DeliveryList; result: DeliveryPage };
