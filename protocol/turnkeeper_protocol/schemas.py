@@ -57,17 +57,18 @@ def _schemas(reference: str) -> tuple[JsonObject, JsonObject]:
     types = {f"{each.name}.params": each.params for each in _MESSAGES}
     types |= {f"{each.name}.result": each.result for each in _MESSAGES if isinstance(each, Method)}
     payloads, structs = msgspec.json.schema_components(list(types.values()), ref_template=reference)
-    for struct in (Limits, *_subclasses(Wire)):
+    for struct in (*_family(Wire), *_family(Limits)):
         if struct.__name__ in structs and struct.__module__.startswith(f"{__package__}."):
             for field, text in field_descriptions(struct).items():
                 structs[struct.__name__]["properties"][field]["description"] = text
     return dict(sorted(zip(types, payloads, strict=True))), dict(sorted(structs.items()))
 
 
-def _subclasses(base: type[Wire]) -> Iterator[type[Wire]]:
-    for each in base.__subclasses__():
-        yield each
-        yield from _subclasses(each)
+def _family(struct: type[msgspec.Struct]) -> Iterator[type[msgspec.Struct]]:
+    """The struct, and all that derive from it."""
+    yield struct
+    for each in struct.__subclasses__():
+        yield from _family(each)
 
 
 def _call(method: Method[Any, Any], payloads: JsonObject, structs: JsonObject) -> JsonObject:
