@@ -121,9 +121,10 @@ class TaskGet(TaskKey):
 
 
 class TaskStop(TaskKey):
-    """With `executionId`, it does nothing unless that run is still going."""
+    """Names the task to stop."""
 
     execution_id: Id | None = None
+    """If this is given, the call does nothing unless that run is still going."""
 
 
 class TaskRerun(TaskKey):

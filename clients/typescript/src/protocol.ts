@@ -1886,9 +1886,11 @@ export interface TaskState {
   task?: TaskInfo;
 }
 
-/** With `executionId`, it does nothing unless that run is still going. */
+/** Names the task to stop. */
 export interface TaskStop {
+  /** The task's key. */
   key: string;
+  /** If this is given, the call does nothing unless that run is still going. */
   executionId?: string;
 }
 
