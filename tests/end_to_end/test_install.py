@@ -76,4 +76,6 @@ async def test_it_serves_the_console_and_runs_a_prompt_through_demo(machine, sou
     sent = await machine.run("send", "--agent", "demo", "--wait", "hello")
     assert (sent.code, sent.out) == (0, "You said: hello\n")
     assert (await machine.run("conformance", "--only", "steer")).code == 0
-    assert all(str(ROOT) not in " ".join(each.cmdline()) for each in machine.server.descendants())
+    commands = [" ".join(each.cmdline()) for each in machine.server.descendants()]
+    assert any("turnkeeper_harness.demo" in each for each in commands)
+    assert not [each for each in commands if str(ROOT) in each]

@@ -25,7 +25,9 @@ async def test_discover_serves_the_committed_document(admin):
     document = await admin.call("rpc.discover")
     assert document == json.loads((ROOT / "schemas/openrpc.json").read_text())
     assert [method["name"] for method in document["methods"]] == list(METHODS)
-    for section, name in re.findall(r'"#/components/(\w+)/([^"]+)"', json.dumps(document)):
+    references = re.findall(r'"#/components/(\w+)/([^"]+)"', json.dumps(document))
+    assert references
+    for section, name in references:
         assert name in document["components"][section]
 
 
