@@ -76,6 +76,8 @@ async def test_it_serves_the_console_and_runs_a_prompt_through_demo(machine, sou
     sent = await machine.run("send", "--agent", "demo", "--wait", "hello")
     assert (sent.code, sent.out) == (0, "You said: hello\n")
     assert (await machine.run("conformance", "--only", "steer")).code == 0
+    without_extra = await machine.run("mcp")
+    assert (without_extra.code, "turnkeeper[mcp]" in without_extra.err) == (1, True)
     commands = [" ".join(each.cmdline()) for each in machine.server.descendants()]
     assert any("turnkeeper_harness.demo" in each for each in commands)
     assert not [each for each in commands if str(ROOT) in each]

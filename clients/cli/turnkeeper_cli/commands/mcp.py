@@ -1,4 +1,5 @@
 import asyncio
+from importlib.util import find_spec
 
 import click
 
@@ -14,12 +15,15 @@ _HOW_TO_GET_A_TOKEN = (
 @click.command("mcp")
 def command() -> None:
     """Be an MCP server on stdin and stdout, so that an agent can queue prompts and tasks."""
+    if find_spec("mcp") is None:
+        advice = "Install `turnkeeper[mcp]`. From a checkout, run `pip install '.[mcp]'`."
+        raise Failure("`turnkeeper mcp` needs the extra `mcp`", advice)
     with ungrouped():
         asyncio.run(_serve())
 
 
 async def _serve() -> None:
-    # Here, because the SDK takes a second to import.
+    # Here, because the SDK is optional and takes a second to import.
     from turnkeeper_cli.mcp_tools import server_for
 
     if not (token := discovery.own_token()):
