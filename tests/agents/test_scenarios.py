@@ -12,7 +12,7 @@ from tests.support.confinement import MEANS, USERS, equip
 from tests.support.processes import TURNKEEPER, all_end
 from tests.support.real_agents import LOGINS, add_own_rules, real_agent_toml
 from tests.support.wire import eventually, refused
-from turnkeeper_harness import keeper as keeper_program
+from turnkeeper_harness.processes import keeper as keeper_program
 from turnkeeper_protocol.agent_options import choices_of, find_option
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(300)]

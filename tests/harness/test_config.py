@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from turnkeeper_harness import catalog
+from turnkeeper_harness.agents import catalog
 from turnkeeper_harness.config import AgentConfig, ConfigError, HarnessConfig, read_config
 from turnkeeper_harness.harness import Harness
 

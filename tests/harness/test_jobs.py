@@ -8,7 +8,7 @@ import pytest
 from tests.support.processes import all_end, confined_process, harness_processes, is_running
 from tests.support.repository import git, make_repository
 from tests.support.wire import eventually
-from turnkeeper_harness import wakefulness
+from turnkeeper_harness import keep_awake
 from turnkeeper_harness.config import WorkspaceConfig
 
 
@@ -107,7 +107,7 @@ async def test_the_machine_is_kept_awake_while_a_turn_runs(with_agent, tmp_path,
     )
     inhibitor.chmod(0o755)
     monkeypatch.setenv("PATH", str(programs))
-    monkeypatch.setattr(wakefulness, "_LINGER_S", 0)
+    monkeypatch.setattr(keep_awake, "_LINGER_S", 0)
     session = await with_agent(keep_awake=True)
     await session.prompt("hold")
     holder = await pid_in(tmp_path / "pid")

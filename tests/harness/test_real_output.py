@@ -8,8 +8,8 @@ import pytest
 from tests.support.confinement import MEANS, equip
 from tests.support.processes import SCRIPTED_AGENT, agent_toml, all_end, harness_processes
 from tests.support.wire import eventually
-from turnkeeper_harness.acp import explain
-from turnkeeper_harness.history import Lateness
+from turnkeeper_harness.acp.connection import explain
+from turnkeeper_harness.acp.history import LateOutput
 from turnkeeper_protocol.errors import RpcError
 
 
@@ -74,13 +74,13 @@ async def test_text_just_after_the_end_is_part_of_the_turn(machine):
 
 
 def test_only_an_agent_that_speaks_late_keeps_being_waited_for():
-    lateness = Lateness()
+    late_output = LateOutput()
     for _ in range(3):
-        assert lateness.may_speak_late
-        lateness.note(spoke_late=False)
-    assert not lateness.may_speak_late
-    lateness.note(spoke_late=True)
-    assert lateness.may_speak_late
+        assert late_output.is_expected
+        late_output.note(came_late=False)
+    assert not late_output.is_expected
+    late_output.note(came_late=True)
+    assert late_output.is_expected
 
 
 @pytest.mark.parametrize("means", MEANS)

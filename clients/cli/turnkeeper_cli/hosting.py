@@ -16,10 +16,10 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.json_log import log_as_json
 from turnkeeper_client.errors import ungrouped
-from turnkeeper_harness.catalog import DEMO
+from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
 from turnkeeper_harness.harness import Harness
-from turnkeeper_harness.launcher import Secrets
+from turnkeeper_harness.processes.launcher import Secrets
 
 CONFIG_NAME = "turnkeeper.toml"
 _OPEN_FILES = 32_768
@@ -80,11 +80,11 @@ def describe_agents(harness: Harness) -> str:
 def describe_sandbox(config: Config, harness: Harness) -> str:
     if config.sandbox == "off":
         return "off, so an agent can read all that this user can, tokens included"
-    means = harness.launchers.means
+    backend = harness.launchers.backend
     return (
-        means.name
-        if means
-        else f"no real agent or check can start: {harness.launchers.why_no_means}"
+        backend.name
+        if backend
+        else f"no real agent or check can start: {harness.launchers.why_no_backend}"
     )
 
 

@@ -1,1 +1,10 @@
-"""Runs ACP agents as subprocesses, as a client of the public protocol."""
+"""The harness: a client of the protocol that runs coding agents on this machine.
+
+Start at `harness.py`. Each folder imports only those listed after it.
+
+    sessions/    what one Turnkeeper session has here: its agent, its folder and its files
+    acp/         the conversation with one running agent, in the Agent Client Protocol
+    agents/      which agents there are, how they differ, and how each is launched
+    processes/   starting a command so that nothing that it starts outlives the harness
+    sandbox/     keeping a command away from Turnkeeper's own secrets
+"""

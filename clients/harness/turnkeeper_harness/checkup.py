@@ -9,12 +9,12 @@ import anyio
 from turnkeeper_client import RpcError, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_harness.agent import Agent, NotLoggedIn
+from turnkeeper_harness.acp.agent import Agent, NotLoggedIn
+from turnkeeper_harness.agents.launch import plan_launch
+from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.launch import plan_launch
-from turnkeeper_harness.launchers import Launchers
-from turnkeeper_harness.traits import AgentSpec
 from turnkeeper_protocol.checkup import AgentCheckup, Checkup
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import dig
@@ -22,12 +22,14 @@ from turnkeeper_protocol.wire import dig
 _LOGGED_IN = {"authenticated": True, "not_required": True, "unauthenticated": False}
 
 
-class Examiner:
+class AgentChecker:
+    """Starts each agent in a temporary folder, for `turnkeeper doctor`."""
+
     def __init__(
         self,
         config: HarnessConfig,
         agents: dict[str, AgentSpec],
-        launchers: Launchers,
+        launchers: LauncherFactory,
         scratch: Path,
     ) -> None:
         self._config = config
@@ -55,9 +57,9 @@ class Examiner:
             for name, each in self._config.workspaces.items()
             if not await anyio.Path(each.path).is_dir()
         }
-        if means := self._launchers.means:
-            return Checkup(agents, missing, means.name, means.caveats)
-        return Checkup(agents, missing, None, (self._launchers.why_no_means,))
+        if backend := self._launchers.backend:
+            return Checkup(agents, missing, backend.name, backend.caveats)
+        return Checkup(agents, missing, None, (self._launchers.why_no_backend,))
 
     async def _check_one(self, spec: AgentSpec) -> AgentCheckup:
         checkup = AgentCheckup(spec.id, spec.program, "broken")
@@ -77,17 +79,17 @@ class Examiner:
     async def _try_out(self, spec: AgentSpec, folder: Path, checkup: AgentCheckup) -> None:
         launcher, seconds = self._launchers.for_agent(spec, folder), self._config.launch_seconds
         if not spec.is_harmless:
-            checkup.sandbox = "basic" if launcher.means else "off"
+            checkup.sandbox = "basic" if launcher.backend else "off"
         agent = None
         async with anyio.create_task_group() as tasks:
             with anyio.move_on_after(seconds):
                 agent = Agent(await plan_launch(spec, launcher, AgentSettings(), None))
                 with anyio.CancelScope(shield=True):
-                    await tasks.start(agent.live)
+                    await tasks.start(agent.run_process)
                 await _open(agent, checkup)
                 await agent.shut_down()
                 return
-            said = agent.last_words if agent else ""
+            said = agent.stderr_suffix if agent else ""
             raise LaunchError(f"{spec.id} wasn't ready in {seconds:g} s{said}")
 
 
@@ -95,7 +97,7 @@ async def _open(agent: Agent, checkup: AgentCheckup) -> None:
     try:
         await agent.open(resume_id=None)
     finally:
-        version = dig(agent.introduction, "agentInfo", "version")
+        version = dig(agent.initialize_result, "agentInfo", "version")
         checkup.version = None if version is None else str(version)
     checkup.logged_in = await _logged_in(agent)
     if checkup.logged_in is False:
@@ -105,7 +107,7 @@ async def _open(agent: Agent, checkup: AgentCheckup) -> None:
 
 
 async def _logged_in(agent: Agent) -> bool | None:
-    if dig(agent.introduction, "agentCapabilities", "auth", "status") is None:
+    if dig(agent.initialize_result, "agentCapabilities", "auth", "status") is None:
         return None
     try:
         state = (await agent.acp.call("auth/status", {})).get("state")

@@ -19,7 +19,10 @@ class ConfigError(Exception):
 
 
 class AgentConfig(Struct, forbid_unknown_fields=True):
-    """For a well-known agent, whatever is left out keeps its usual value."""
+    """An `[agents.ID]` table.
+
+    For a well-known agent, whatever is left out keeps its usual value.
+    """
 
     command: Annotated[tuple[FolderPath, ...], Meta(min_length=1)] | None = None
     env: dict[str, str] = field(default_factory=dict)
@@ -31,6 +34,8 @@ class AgentConfig(Struct, forbid_unknown_fields=True):
 
 
 class McpConfig(Struct, forbid_unknown_fields=True):
+    """A `[workspaces.ID.mcp.NAME]` table: an MCP server, given by command or by URL."""
+
     command: Annotated[tuple[FolderPath, ...], Meta(min_length=1)] | None = None
     env: dict[str, str] = field(default_factory=dict)
     url: str | None = None
@@ -46,6 +51,8 @@ class McpConfig(Struct, forbid_unknown_fields=True):
 
 
 class WorkspaceConfig(Struct, forbid_unknown_fields=True):
+    """A `[workspaces.ID]` table: a folder that agents may work in."""
+
     path: FolderPath
     permissions: Permissions | None = None
     setup: Command | None = None

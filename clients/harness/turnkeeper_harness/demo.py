@@ -1,6 +1,6 @@
 """A scripted ACP agent that needs no model and touches no file.
 
-It repeats a prompt back, unless the prompt starts with one of the words in `_ACTS`. It plays
+It repeats a prompt back, unless the prompt starts with one of the words in `_KEYWORDS`. It plays
 a task through in one round.
 """
 
@@ -22,7 +22,7 @@ _SECONDS_A_WORD = {"quick": 0.0, "slow": 0.2}
 _WORDS_STREAMED = 200
 _TASK_INSTRUCTIONS = "Make its last line `GOAL: complete`"
 _PARAGRAPH = "\n\n"
-_INTRODUCTION = {
+_INITIALIZE_RESULT = {
     "protocolVersion": 1,
     "agentInfo": {"name": "turnkeeper-demo", "version": RELEASE},
     "agentCapabilities": {"sessionCapabilities": {"resume": {}}, "auth": {"status": {}}},
@@ -31,6 +31,8 @@ _INTRODUCTION = {
 
 
 class Demo:
+    """The agent's side of one ACP session."""
+
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
         self._session = {"sessionId": str(uuid4())}
@@ -45,7 +47,7 @@ class Demo:
         try:
             match message.method:
                 case "initialize":
-                    result: JsonObject = _INTRODUCTION
+                    result: JsonObject = _INITIALIZE_RESULT
                 case "auth/status":
                     result = {"state": "not_required"}
                 case "session/new" | "session/resume":
@@ -89,7 +91,7 @@ class Demo:
             with anyio.CancelScope() as self._turn:
                 if is_task:
                     await self._work_on_task(text)
-                elif not await self._act(prompt):
+                elif not await self._run_keyword(prompt):
                     await self.say(f"You said: {prompt}")
                 while self._injected:
                     await self.say(f"{_PARAGRAPH}You added: {self._injected.pop(0)}")
@@ -98,9 +100,9 @@ class Demo:
         finally:
             self._injected = None
 
-    async def _act(self, line: str) -> bool:
+    async def _run_keyword(self, line: str) -> bool:
         word, _, rest = line.strip().partition(" ")
-        if act := _ACTS.get(word):
+        if act := _KEYWORDS.get(word):
             await act(self, rest)
         return act is not None
 
@@ -112,7 +114,7 @@ class Demo:
         if self._task.startswith("blocked"):
             await self.say(f"I can't go on.\nGOAL: {self._task}")
             return
-        acted = await self._act(self._task)
+        acted = await self._run_keyword(self._task)
         report = f"The demo agent read the task and changed nothing: {self._task}"
         await self.say(f"{_PARAGRAPH * acted}{report}\n\nGOAL: complete")
 
@@ -172,7 +174,7 @@ class Demo:
         )
 
 
-_ACTS: dict[str, Callable[[Demo, str], Awaitable[None]]] = {
+_KEYWORDS: dict[str, Callable[[Demo, str], Awaitable[None]]] = {
     "sleep": Demo.sleep,
     "run": Demo.run,
     "ask": Demo.ask,

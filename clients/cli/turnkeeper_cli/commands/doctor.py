@@ -11,9 +11,9 @@ from turnkeeper_cli.failures import Exit, as_failure
 from turnkeeper_cli.options import json_option
 from turnkeeper_cli.secrets import secrets_of
 from turnkeeper_client import Client, RpcError, connect
-from turnkeeper_harness.catalog import DEMO
+from turnkeeper_harness.agents.catalog import DEMO
+from turnkeeper_harness.agents.traits import WELL_KNOWN
 from turnkeeper_harness.harness import Harness
-from turnkeeper_harness.traits import WELL_KNOWN
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.checkup import AgentCheckup, Checkup, HarnessCheck
 from turnkeeper_protocol.wire import JsonObject, NoParams
@@ -167,8 +167,8 @@ def _show(findings: _Findings) -> None:
             _show_agent(agent)
         for workspace, path in checkup.missing_folders.items():
             terminal.say(f"✗ workspace {workspace}: {path} is not a folder", "red")
-        means = checkup.confined_by
-        terminal.say(f"Sandbox: {means}. What differs inside it:" if means else "Sandbox: none")
+        backend = checkup.confined_by
+        terminal.say(f"Sandbox: {backend}. What differs inside it:" if backend else "Sandbox: none")
         for caveat in checkup.caveats:
             terminal.say(f"  - {caveat}", "dim")
     terminal.say("")

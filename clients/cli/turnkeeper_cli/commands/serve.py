@@ -13,7 +13,7 @@ from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.listening import Listening, listening_options
 from turnkeeper_cli.secrets import database_files, database_texts, secrets_of
 from turnkeeper_harness.harness import Harness
-from turnkeeper_harness.launcher import Secrets
+from turnkeeper_harness.processes.launcher import Secrets
 from turnkeeper_protocol.access import SignInCode
 
 if TYPE_CHECKING:
@@ -122,8 +122,8 @@ def command(
 
 def _configured(data: Path, secrets: Secrets) -> tuple[hosting.Config, Harness]:
     config, harness = hosting.load(data / hosting.CONFIG_NAME, secrets, built_in=True)
-    if harness.places.scratch.is_relative_to(data):
-        message = f"agents would work in {harness.places.scratch}, inside the data folder"
+    if harness.workspaces.scratch.is_relative_to(data):
+        message = f"agents would work in {harness.workspaces.scratch}, inside the data folder"
         raise Failure(message, f"Set `scratch` in {hosting.CONFIG_NAME} to a folder outside it.")
     if config.users:
         terminal.note(

@@ -8,8 +8,8 @@ from contextlib import suppress
 from glob import glob
 from pathlib import Path
 
-from turnkeeper_harness.generated import file_with
-from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, View
+from turnkeeper_harness.generated_files import file_with
+from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, FileSystemView
 
 _SSH_FOLDER = Path("/etc/ssh")
 _SSH_INCLUDE = re.compile(r"^[ \t]*Include[ \t=]+(.+)$", re.IGNORECASE | re.MULTILINE)
@@ -28,7 +28,7 @@ class Bubblewrap:
     def __init__(self, program: str) -> None:
         self._program = program
 
-    def prefix(self, view: View, scratch: Path) -> list[str]:
+    def prefix(self, view: FileSystemView, scratch: Path) -> list[str]:
         # The keeper is process 1, so that whatever kills it ends the whole tree.
         words: list[str | Path] = [self._program, "--dev-bind", "/", "/", "--unshare-pid"]
         # A mount point can't be renamed, which would uncover a secret for the next agent. The

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.sandbox import landlock_exec
-from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, View
+from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, FileSystemView
 
 # Where tools expect to be able to make their first folder.
 _USUAL_IN_HOME = (".cache", ".config", ".npm", ".local/bin", ".local/lib", ".local/state")
@@ -49,7 +49,7 @@ class Landlock:
     replaces_files = False
     lists_files = True
 
-    def prefix(self, view: View, scratch: Path) -> list[str]:
+    def prefix(self, view: FileSystemView, scratch: Path) -> list[str]:
         closed = view.above_hidden
         if view.folder in closed:
             raise LaunchError(
@@ -65,7 +65,7 @@ class Landlock:
         )
         for path in (temporary, *usual, *view.wanted):
             _make_if_closed(path, closed)
-        orders: landlock_exec.Orders = {
+        policy: landlock_exec.Policy = {
             "closed": [*map(str, closed)],
             "hidden": [*map(str, view.hidden)],
             "shown": [*map(str, view.shown)],
@@ -74,8 +74,8 @@ class Landlock:
         }
         if Path(tempfile.gettempdir()).resolve() in closed:
             temporary.mkdir(mode=0o700, parents=True, exist_ok=True)
-            orders["env"]["TMPDIR"] = str(temporary)
-        return [sys.executable, "-IS", landlock_exec.__file__, json.dumps(orders)]
+            policy["env"]["TMPDIR"] = str(temporary)
+        return [sys.executable, "-IS", landlock_exec.__file__, json.dumps(policy)]
 
 
 def _make_if_closed(path: Path, closed: set[Path]) -> None:

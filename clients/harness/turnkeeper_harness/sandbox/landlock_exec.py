@@ -1,6 +1,6 @@
 """Puts itself under Landlock, and becomes a command. It needs only the standard library.
 
-python landlock_exec.py ORDERS COMMAND...
+python landlock_exec.py POLICY COMMAND...
 """
 
 import ctypes
@@ -27,7 +27,7 @@ _SCOPE_SIGNALS = 2
 _TRUNCATE_VERSION, _SIGNALS_VERSION, _SOCKETS_VERSION = 3, 6, 9
 
 
-class Orders(TypedDict):
+class Policy(TypedDict):
     """All that is in a `closed` folder is allowed, unless it is closed too, or `hidden`."""
 
     closed: list[str]
@@ -37,22 +37,22 @@ class Orders(TypedDict):
     env: dict[str, str]
 
 
-def restrict(orders: Orders) -> None:
+def restrict(policy: Policy) -> None:
     version = _call("syscall", _CREATE_RULESET, None, 0, 1)
     if version < _TRUNCATE_VERSION:
         raise OSError("it takes Linux 6.2 or later")
     rights = _ON_FOLDERS | _ON_FILES & ~(_RESOLVE_UNIX if version < _SOCKETS_VERSION else 0)
     handled = struct.pack("QQQ", rights, 0, _SCOPE_SIGNALS if version >= _SIGNALS_VERSION else 0)
     ruleset = _call("syscall", _CREATE_RULESET, handled, len(handled), 0)
-    left_out = {*orders["closed"], *orders["hidden"]}
-    beside = [str(each) for folder in orders["closed"] or ["/"] for each in Path(folder).iterdir()]
-    for path in {*beside} - left_out | {*orders["shown"]}:
+    left_out = {*policy["closed"], *policy["hidden"]}
+    beside = [str(each) for folder in policy["closed"] or ["/"] for each in Path(folder).iterdir()]
+    for path in {*beside} - left_out | {*policy["shown"]}:
         with suppress(FileNotFoundError, PermissionError):
             _allow(ruleset, path, rights)
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
-    _keep_only(orders["capabilities"])
+    _keep_only(policy["capabilities"])
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:
@@ -88,7 +88,7 @@ def _call(function: str, *arguments: object) -> int:
 
 if __name__ == "__main__":
     _libc = ctypes.CDLL(None, use_errno=True)
-    given: Orders = json.loads(sys.argv[1])
+    given: Policy = json.loads(sys.argv[1])
     try:
         restrict(given)
     except OSError as error:

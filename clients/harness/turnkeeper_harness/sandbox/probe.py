@@ -1,4 +1,4 @@
-"""Finds the means of confinement that works on this machine, by trying each for real."""
+"""Finds the sandbox backend that works on this machine, by trying each for real."""
 
 import os
 import shutil
@@ -11,18 +11,18 @@ from pathlib import Path
 from turnkeeper_harness.sandbox.bubblewrap import Bubblewrap
 from turnkeeper_harness.sandbox.landlock import Landlock
 from turnkeeper_harness.sandbox.seatbelt import Seatbelt
-from turnkeeper_harness.sandbox.view import Means, View
+from turnkeeper_harness.sandbox.view import FileSystemView, SandboxBackend
 
-_TRIAL = 'read -r line < open && ! read -r line < "$0"'
-_TRIAL_SECONDS = 20
+_PROBE_SCRIPT = 'read -r line < open && ! read -r line < "$0"'
+_PROBE_SECONDS = 20
 
 
-def find_means() -> Means | str:
-    """A string says why there is none, and gives the ways on."""
+def find_backend() -> SandboxBackend | str:
+    """A string says why there is none, and what to do about it."""
     faults = []
-    for means in _candidates():
-        if (fault := _try(means)) is None:
-            return means
+    for backend in _candidates():
+        if (fault := _try(backend)) is None:
+            return backend
         faults.append(fault)
     return (
         f"this machine can't confine a process ({'; '.join(faults)}). Install bubblewrap where "
@@ -36,7 +36,7 @@ def system_program(name: str) -> str | None:
     return shutil.which(name) or shutil.which(name, path=os.defpath)
 
 
-def _candidates() -> Iterator[Means]:
+def _candidates() -> Iterator[SandboxBackend]:
     if sys.platform == "darwin":
         yield Seatbelt()
         return
@@ -45,17 +45,17 @@ def _candidates() -> Iterator[Means]:
     yield Landlock()
 
 
-def _try(means: Means) -> str | None:
+def _try(backend: SandboxBackend) -> str | None:
     with tempfile.TemporaryDirectory(prefix="turnkeeper-probe-") as name:
         work, hidden = (Path(name).resolve() / each for each in ("work", "hidden"))
         for file in (work / "open", hidden / "secret"):
             file.parent.mkdir()
             file.write_text("text\n")
         try:
-            prefix = means.prefix(View(work, (hidden,)), work)
-            command = [*prefix, "/bin/sh", "-c", _TRIAL, str(hidden / "secret")]
-            trial = subprocess.run(command, cwd=work, capture_output=True, timeout=_TRIAL_SECONDS)
+            prefix = backend.prefix(FileSystemView(work, (hidden,)), work)
+            command = [*prefix, "/bin/sh", "-c", _PROBE_SCRIPT, str(hidden / "secret")]
+            trial = subprocess.run(command, cwd=work, capture_output=True, timeout=_PROBE_SECONDS)
         except (OSError, subprocess.TimeoutExpired) as error:
-            return f"{means.name}: {error}"
+            return f"{backend.name}: {error}"
     said = trial.stderr.decode(errors="replace").strip()[-200:]
-    return (said or f"{means.name} didn't hide a file") if trial.returncode else None
+    return (said or f"{backend.name} didn't hide a file") if trial.returncode else None

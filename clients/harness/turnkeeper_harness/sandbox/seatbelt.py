@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from turnkeeper_harness.sandbox.view import View
+from turnkeeper_harness.sandbox.view import FileSystemView
 
 
 class Seatbelt:
@@ -13,7 +13,7 @@ class Seatbelt:
     )
     replaces_files = lists_files = False
 
-    def prefix(self, view: View, scratch: Path) -> list[str]:
+    def prefix(self, view: FileSystemView, scratch: Path) -> list[str]:
         # The last rule that matches wins.
         rules = [("deny file-write-unlink", "literal", each) for each in sorted(view.above_hidden)]
         rules += [("deny file-read-data file-write*", "subpath", each) for each in view.hidden]

@@ -1,4 +1,4 @@
-"""What a confined process sees of the file system, whichever means confines it."""
+"""What a confined process sees of the file system, whichever backend confines it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,8 +22,11 @@ CAPABILITIES_KEPT = {
 
 
 @dataclass(frozen=True)
-class View:
-    """Everything but `hidden`, whose paths exist and have no links in them."""
+class FileSystemView:
+    """The files that a sandbox shows and hides.
+
+    It shows everything but `hidden`, whose paths exist and have no links in them.
+    """
 
     folder: Path
     hidden: tuple[Path, ...]
@@ -31,7 +34,7 @@ class View:
     shown: tuple[Path, ...] = ()
     # What the agent will want to make, such as its settings. A name ending in .json is a file.
     wanted: tuple[Path, ...] = ()
-    # Files to be read with another text, where the means allows it.
+    # Files to be read with another text, where the backend allows it.
     replaced: Mapping[Path, bytes] = field(default_factory=dict)
 
     @property
@@ -39,8 +42,8 @@ class View:
         return {parent for each in self.hidden for parent in each.parents}
 
 
-class Means(Protocol):
-    """One way to confine a process."""
+class SandboxBackend(Protocol):
+    """One way to confine a process: bubblewrap, Landlock or Seatbelt."""
 
     name: str
     # What is different inside, for `doctor`.
@@ -49,5 +52,5 @@ class Means(Protocol):
     # It allows the files that stand above `hidden` as it starts, and none that come later.
     lists_files: bool
 
-    def prefix(self, view: View, scratch: Path) -> list[str]:
+    def prefix(self, view: FileSystemView, scratch: Path) -> list[str]:
         """The words that go before a command. This may block."""

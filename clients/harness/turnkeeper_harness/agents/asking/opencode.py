@@ -14,9 +14,9 @@ from typing import Any
 import anyio
 import msgspec
 
-from turnkeeper_harness.asking.overrides import Overrides, Start
+from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.kept import run_to_the_end
+from turnkeeper_harness.processes.supervised import run_to_the_end
 from turnkeeper_protocol.limits import MIB
 
 _VARIABLE = "OPENCODE_CONFIG_CONTENT"
@@ -43,7 +43,7 @@ class _Rule(msgspec.Struct):
     action: str
 
 
-async def overrides(start: Start) -> Overrides:
+async def overrides(start: AgentStart) -> Overrides:
     rules_by_agent = await _resolved_rules(start)
     try:
         config = json.loads(start.env.get(_VARIABLE) or "{}")
@@ -60,11 +60,13 @@ async def overrides(start: Start) -> Overrides:
         "1",
         "true",
     )
-    gap = "it is set to load no plugins, so a bare `> file` isn't asked about" if is_pure else None
-    return Overrides(env={_VARIABLE: json.dumps(config)}, gap=gap)
+    unasked_reason = (
+        "it is set to load no plugins, so a bare `> file` isn't asked about" if is_pure else None
+    )
+    return Overrides(env={_VARIABLE: json.dumps(config)}, unasked_reason=unasked_reason)
 
 
-async def _resolved_rules(start: Start) -> dict[str, list[_Rule]]:
+async def _resolved_rules(start: AgentStart) -> dict[str, list[_Rule]]:
     words = start.command
     program = words[: words.index("acp")] if "acp" in words else words
     # It may exit while it holds a lock there, for which the agent would then wait a minute.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from turnkeeper_harness.asking.overrides import Overrides, Start
+from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
+from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.launcher import Launcher
-from turnkeeper_harness.traits import AgentSpec
+from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject
 
@@ -16,8 +16,8 @@ MODE = "mode"
 """The category of the option that chooses an agent's mode, and in the well-known ones its id."""
 
 
-class Terms(NamedTuple):
-    """A process that was started on other terms than a turn needs is replaced."""
+class LaunchConditions(NamedTuple):
+    """What can't change while an agent runs. If a turn needs others, the process is replaced."""
 
     confined: bool
     made_to_ask: bool
@@ -26,20 +26,23 @@ class Terms(NamedTuple):
     @classmethod
     def of(
         cls, spec: AgentSpec, launcher: Launcher, settings: AgentSettings, cap_usd: float | None
-    ) -> "Terms":
+    ) -> "LaunchConditions":
         asks = spec.why_unasked(settings.options.get(MODE)) is None
-        return cls(launcher.means is not None, asks, bool(spec.cap and cap_usd))
+        return cls(launcher.backend is not None, asks, bool(spec.cap and cap_usd))
 
 
 @dataclass(frozen=True)
 class Launch:
-    """`spec` and `launcher` have the overrides in them. `gap` says why it may act unasked."""
+    """The plan for starting one agent process, with its overrides applied.
+
+    `unasked_reason` says why the agent may act without asking all the same.
+    """
 
     spec: AgentSpec
     launcher: Launcher
-    terms: Terms
+    conditions: LaunchConditions
     meta: JsonObject
-    gap: str | None
+    unasked_reason: str | None
 
 
 async def plan_launch(
@@ -47,16 +50,16 @@ async def plan_launch(
 ) -> Launch:
     if spec.program is None:
         raise LaunchError(f"the command {spec.command[0]!r} is not on the harness's PATH")
-    terms, overrides = Terms.of(spec, launcher, settings, cap_usd), Overrides()
-    env = spec.env | spec.ask_env if terms.made_to_ask else spec.env
-    if terms.made_to_ask and spec.overrides:
-        overrides = await spec.overrides(Start(spec.command, env, launcher))
+    conditions, overrides = LaunchConditions.of(spec, launcher, settings, cap_usd), Overrides()
+    env = spec.env | spec.ask_env if conditions.made_to_ask else spec.env
+    if conditions.made_to_ask and spec.overrides:
+        overrides = await spec.overrides(AgentStart(spec.command, env, launcher))
     meta = overrides.meta
-    if terms.capped and spec.cap:
+    if conditions.capped and spec.cap:
         meta = _with(meta, spec.cap[0], cap_usd)
     spec = msgspec.structs.replace(spec, env={**env, **overrides.env})
     launcher = replace(launcher, replaced=overrides.replaced_files)
-    return Launch(spec, launcher, terms, meta, overrides.gap)
+    return Launch(spec, launcher, conditions, meta, overrides.unasked_reason)
 
 
 def _with(tree: JsonObject, path: tuple[str, ...], value: object) -> JsonObject:

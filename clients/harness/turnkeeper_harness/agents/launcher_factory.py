@@ -3,24 +3,26 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.launcher import Launcher, Secrets
-from turnkeeper_harness.sandbox.probe import find_means
+from turnkeeper_harness.processes.launcher import Launcher, Secrets
+from turnkeeper_harness.sandbox.probe import find_backend
 from turnkeeper_harness.sandbox.seatbelt import Seatbelt
-from turnkeeper_harness.traits import AgentSpec
 from turnkeeper_protocol.harness import JobStart, TurnStart
 from turnkeeper_protocol.questions import Sandbox
 
 
-class Launchers:
+class LauncherFactory:
+    """Makes the `Launcher` for an agent or a job, with the sandbox that is configured for it."""
+
     def __init__(self, config: HarnessConfig, scratch: Path, secrets: Secrets) -> None:
         self._config = config
         self._scratch = scratch
         self._secrets = secrets
-        found = find_means()
-        self.means = None if isinstance(found, str) else found
-        self.why_no_means = found if isinstance(found, str) else ""
+        found = find_backend()
+        self.backend = None if isinstance(found, str) else found
+        self.why_no_backend = found if isinstance(found, str) else ""
 
     def level(self, agent_id: str | None, workspace: str | None = None) -> Sandbox:
         """An agent's or a workspace's setting beats the general one, and of those the stricter."""
@@ -38,7 +40,7 @@ class Launchers:
     def for_agent(self, spec: AgentSpec, folder: Path, start: TurnStart | None = None) -> Launcher:
         workspace = start.workspace if start else None
         level = (start and start.sandbox) or self.level(spec.id, workspace)
-        if spec.is_harmless or (spec.has_own_sandbox and isinstance(self.means, Seatbelt)):
+        if spec.is_harmless or (spec.has_own_sandbox and isinstance(self.backend, Seatbelt)):
             level = "off"
         return self._launcher(level, folder, workspace, spec.state, spec.command)
 
@@ -50,13 +52,13 @@ class Launchers:
         state: tuple[str, ...],
         command: tuple[str, ...] = (),
     ) -> Launcher:
-        if level != "off" and self.means is None:
-            raise LaunchError(self.why_no_means)
+        if level != "off" and self.backend is None:
+            raise LaunchError(self.why_no_backend)
         return Launcher(
             folder,
             self._scratch,
             self._secrets,
-            None if level == "off" else self.means,
+            None if level == "off" else self.backend,
             tuple(self._programs(workspace, command)),
             tuple(Path.home() / each for each in state),
         )

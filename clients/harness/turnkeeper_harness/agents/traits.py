@@ -5,8 +5,8 @@ import shutil
 
 from msgspec import Struct, field
 
-from turnkeeper_harness.asking import claude, codex, opencode, qwen, vibe
-from turnkeeper_harness.asking.overrides import Overrider
+from turnkeeper_harness.agents.asking import claude, codex, opencode, qwen, vibe
+from turnkeeper_harness.agents.asking.overrides import Overrider
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 
 # What model services say of a key or a login that is no good. ACP's own code needs no pattern.
@@ -16,6 +16,8 @@ _REFUSED_LOGIN = re.compile(
 
 
 class AgentSpec(Struct, frozen=True):
+    """How to start one kind of agent, and each way in which it needs special handling."""
+
     id: str
     name: str
     command: tuple[str, ...]

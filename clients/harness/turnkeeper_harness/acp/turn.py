@@ -8,11 +8,11 @@ from msgspec import Raw
 
 from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_harness import questions
-from turnkeeper_harness.acp import Acp
-from turnkeeper_harness.edits import caution_for
-from turnkeeper_harness.history import QUIET_S, Lateness
-from turnkeeper_harness.launch import Launch
+from turnkeeper_harness.acp import questions
+from turnkeeper_harness.acp.connection import AcpConnection
+from turnkeeper_harness.acp.edits import caution_for
+from turnkeeper_harness.acp.history import QUIET_S, LateOutput
+from turnkeeper_harness.agents.launch import Launch
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.questions import Answer, Cancelled, PermissionQuestion, Question, Selected
 from turnkeeper_protocol.wire import JsonObject, dig
@@ -39,19 +39,21 @@ class CancelIgnored(Exception):
     """The agent is still at work, long after being told to stop."""
 
 
-class Exchange:
+class AcpTurn:
+    """Sends one prompt, relays the agent's updates and questions, and handles a cancel."""
+
     def __init__(
         self,
-        acp: Acp,
+        acp: AcpConnection,
         launch: Launch,
         acp_session_id: str,
         turn: Turn,
         cancel_seconds: float,
-        lateness: Lateness,
+        late_output: LateOutput,
     ) -> None:
         self._spec = spec = launch.spec
         self._folder = launch.launcher.folder
-        self._lateness = lateness
+        self._late_output = late_output
         self._last_chunk_at = 0.0
         self._acp = acp
         self._session = {"sessionId": acp_session_id}
@@ -77,7 +79,7 @@ class Exchange:
                 prompt = self._session | {"prompt": blocks}
                 outcome = await self._acp.call("session/prompt", prompt, self._turn.start.action_id)
                 if outcome.get("stopReason") == "end_turn":
-                    await self._hear_it_out()
+                    await self._wait_for_late_output()
             except (RpcError, Disconnected) as error:
                 outcome = error
             finally:
@@ -85,19 +87,19 @@ class Exchange:
                 self._tasks.cancel_scope.cancel()
         if isinstance(outcome, Exception):
             raise outcome
-        return self._as_others_would_end(str(outcome.get("stopReason")))
+        return self._normalized_stop_reason(str(outcome.get("stopReason")))
 
-    async def _hear_it_out(self) -> None:
+    async def _wait_for_late_output(self) -> None:
         """Some agents send the last of their text just after they have ended the turn."""
         ended_at, self._has_ended = anyio.current_time(), True
-        if self._has_responded.is_set() and not self._lateness.may_speak_late:
+        if self._has_responded.is_set() and not self._late_output.is_expected:
             return
         with anyio.move_on_after(_FIRST_WORDS_FOLLOW_WITHIN_S):
             await self._has_responded.wait()
         with anyio.move_on_after(_LATE_TEXT_ENDS_WITHIN_S):
             while (quiet_at := max(ended_at, self._last_chunk_at) + QUIET_S) > anyio.current_time():
                 await anyio.sleep_until(quiet_at)
-        self._lateness.note(spoke_late=self._last_chunk_at > ended_at)
+        self._late_output.note(came_late=self._last_chunk_at > ended_at)
 
     async def inject(self, blocks: list[JsonObject]) -> bool:
         if self.over or self._has_ended or self._turn.cancelled.is_set():
@@ -112,7 +114,7 @@ class Exchange:
             return False
         return reply.get("outcome") not in ("promptRequired", "failed")
 
-    def _as_others_would_end(self, reason: str) -> str:
+    def _normalized_stop_reason(self, reason: str) -> str:
         if reason == "end_turn" and self._has_failed:
             why = self._last_text.strip() or "it reported a system error"
             raise RpcError(Reason.INTERNAL_ERROR.code, why)
@@ -127,7 +129,7 @@ class Exchange:
                 return "cancelled"
             raise TurnFailed(
                 f"{self._spec.id} ended its turn without a word or a tool call, which is how some "
-                f"agents show an error of their model{self._acp.process.last_words}"
+                f"agents show an error of their model{self._acp.process.stderr_suffix}"
             )
         return reason
 

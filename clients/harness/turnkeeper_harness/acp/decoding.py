@@ -17,7 +17,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Decoder:
-    """For lines that aren't clean as they stand. It holds half an emoji until the next chunk."""
+    """Repairs lines that aren't valid JSON as they stand.
+
+    If a text ends in half a surrogate pair, that half is held for the next chunk.
+    """
 
     def __init__(self) -> None:
         self._half = ""

@@ -40,7 +40,7 @@ def main(lifeline: int, output: int, command: list[str]) -> int:
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     # As process 1 it needs no second, since the kernel ends all the rest with it.
     if os.getpid() != 1 and (inner := os.fork()):
-        return _keep(inner, _signals_as_bytes(), is_outer=True)
+        return _supervise(inner, _signals_as_bytes(), is_outer=True)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signals = _signals_as_bytes()
     extra_env = json.loads(os.environ.pop(EXTRA_ENV))
@@ -54,10 +54,10 @@ def main(lifeline: int, output: int, command: list[str]) -> int:
     except (OSError, ValueError) as error:
         print(f"can't run {command[0]}: {error}", file=sys.stderr)
         return 127
-    return _keep(agent.pid, signals)
+    return _supervise(agent.pid, signals)
 
 
-def _keep(child: int, signals: int, *, is_outer: bool = False) -> int:
+def _supervise(child: int, signals: int, *, is_outer: bool = False) -> int:
     """Until it ends, a signal comes or the lifeline closes. Return its status, as a shell would."""
     # Only the agent may hold these pipes open.
     os.close(sys.stdin.fileno())

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.sandbox.view import Means, View
+from turnkeeper_harness.sandbox.view import FileSystemView, SandboxBackend
 
 # A shorter secret, such as a password, may be part of a variable by chance.
 _UNMISTAKABLE_LENGTH = 16
@@ -30,12 +30,12 @@ class Secrets:
 
 @dataclass(frozen=True)
 class Launcher:
-    """Without `means`, the sandbox is off."""
+    """The folder, environment and sandbox for a command. With no `backend`, it has no sandbox."""
 
     folder: Path
     scratch: Path
     secrets: Secrets
-    means: Means | None
+    backend: SandboxBackend | None
     # The programs that the configuration names, which may stand beside it in the data folder.
     programs: tuple[Path, ...] = ()
     wanted: tuple[Path, ...] = ()
@@ -51,7 +51,7 @@ class Launcher:
 
     def files_allowed(self) -> set[tuple[str, int]]:
         """Those in the home folder, if a new process could use no others. This may block."""
-        if not (self.means and self.means.lists_files):
+        if not (self.backend and self.backend.lists_files):
             return set()
         home = Path.home().resolve()
         if not any(
@@ -63,7 +63,7 @@ class Launcher:
 
     def prefix(self) -> list[str]:
         """The words that go before a command. This may block."""
-        if self.means is None:
+        if self.backend is None:
             return []
         named = {each.resolve() for each in self.secrets.paths() if each.exists()}
         outermost = (each for each in named if named.isdisjoint(each.parents))
@@ -72,8 +72,8 @@ class Launcher:
             raise LaunchError(f"{folder} holds Turnkeeper's own data, so no agent can work there")
         needed = {folder, *(each.resolve() for each in self.programs if each.exists())}
         shown = tuple(each for each in sorted(needed) if not named.isdisjoint(each.parents))
-        return self.means.prefix(
-            View(folder, hidden, shown, self.wanted, self.replaced), self.scratch
+        return self.backend.prefix(
+            FileSystemView(folder, hidden, shown, self.wanted, self.replaced), self.scratch
         )
 
 

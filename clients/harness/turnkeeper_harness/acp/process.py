@@ -9,9 +9,9 @@ from anyio.abc import ByteReceiveStream, Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_harness.kept import kept
-from turnkeeper_harness.launcher import Launcher
-from turnkeeper_harness.traits import AgentSpec
+from turnkeeper_harness.agents.traits import AgentSpec
+from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.processes.supervised import supervised
 from turnkeeper_protocol.limits import KIB, MIB
 
 LINE_BYTES = 64 * MIB
@@ -19,6 +19,8 @@ _STDERR_KEPT = 2 * KIB
 
 
 class AgentProcess:
+    """Reads and writes an agent's lines, and keeps the end of its stderr for error messages."""
+
     def __init__(self, process: Process, output: ByteReceiveStream) -> None:
         assert process.stdin
         self._process = process
@@ -42,10 +44,12 @@ class AgentProcess:
             with anyio.move_on_after(2):
                 await self._process.wait()
                 await self._stderr_ended.wait()
-            raise Disconnected(_how_it_ended(self._process.returncode) + self.last_words) from None
+            raise Disconnected(
+                _how_it_ended(self._process.returncode) + self.stderr_suffix
+            ) from None
 
     @property
-    def last_words(self) -> str:
+    def stderr_suffix(self) -> str:
         """The end of what the agent wrote to stderr, ready to append to a sentence."""
         text = self._stderr_tail.decode(errors="replace").strip()
         return f": {text}" if text else ""
@@ -61,7 +65,7 @@ class AgentProcess:
 async def running(spec: AgentSpec, launcher: Launcher) -> AsyncIterator[AgentProcess]:
     """When the block ends, the agent and everything that it started have ended."""
     async with (
-        kept(launcher, spec.command, spec.env, converses=True) as (process, output),
+        supervised(launcher, spec.command, spec.env, interactive=True) as (process, output),
         anyio.create_task_group() as tasks,
     ):
         assert process.stderr

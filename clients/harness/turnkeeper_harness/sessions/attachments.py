@@ -16,8 +16,8 @@ from turnkeeper_protocol.wire import as_uuid
 _NAME_CHARACTERS = 60  # Of up to four bytes, where a file's name may have 255.
 
 
-class Files:
-    """They are kept outside the workspace, where nobody commits them by accident."""
+class AttachmentFiles:
+    """Local copies of attachments, kept outside the workspace so that nobody commits them."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch

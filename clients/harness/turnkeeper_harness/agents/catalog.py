@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.agents.traits import WELL_KNOWN, AgentSpec
 from turnkeeper_harness.config import ConfigError, HarnessConfig
-from turnkeeper_harness.launchers import Launchers
-from turnkeeper_harness.traits import WELL_KNOWN, AgentSpec
 from turnkeeper_protocol.harness import AgentOffer
 
 DEMO = "demo"
@@ -46,7 +46,7 @@ def find_agents(config: HarnessConfig) -> dict[str, AgentSpec]:
 
 
 def offers(
-    agents: dict[str, AgentSpec], config: HarnessConfig, launchers: Launchers
+    agents: dict[str, AgentSpec], config: HarnessConfig, launchers: LauncherFactory
 ) -> list[AgentOffer]:
     return [
         AgentOffer(

@@ -1,6 +1,6 @@
 """Claude: an `ask` rule beats an `allow` rule, and a `deny` rule beats both."""
 
-from turnkeeper_harness.asking.overrides import Overrides, Start
+from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
 
 _TOOLS_THAT_CHANGE = (
     *("Bash", "Edit", "Write", "NotebookEdit", "Monitor", "WebFetch", "Workflow", "mcp__*"),
@@ -9,6 +9,6 @@ _TOOLS_THAT_CHANGE = (
 )
 
 
-async def overrides(_: Start) -> Overrides:
+async def overrides(_: AgentStart) -> Overrides:
     settings = {"permissions": {"ask": _TOOLS_THAT_CHANGE}}
     return Overrides(meta={"claudeCode": {"options": {"settings": settings}}})

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import anyio
 
 from turnkeeper_client import TurnFailed
-from turnkeeper_harness.acp import Acp, explain
-from turnkeeper_harness.launch import MODE
-from turnkeeper_harness.traits import AgentSpec
+from turnkeeper_harness.acp.connection import AcpConnection, explain
+from turnkeeper_harness.agents.launch import MODE
+from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_protocol.actions import ConfigValue
 from turnkeeper_protocol.agent_options import choices_of, find_option
 from turnkeeper_protocol.errors import RpcError
@@ -29,16 +29,20 @@ _OLDER_FORMS = {
 
 
 class SettingRejected(TurnFailed):
+    """The agent refused a model or an option. `rejected` says which."""
+
     def __init__(self, message: str, rejected: AgentSettings) -> None:
         super().__init__(message)
         self.rejected = rejected
 
 
 class ModeNotSet(TurnFailed):
-    """It would act unasked, so it is given no prompt."""
+    """The agent can't be put in a mode in which it asks, so it is given no prompt."""
 
 
-class Options:
+class AgentOptions:
+    """Tracks the options that one agent process reports, and applies the wanted settings."""
+
     def __init__(self, spec: AgentSpec) -> None:
         self.reported: list[JsonObject] = []
         self.mode: object = None
@@ -78,7 +82,7 @@ class Options:
                     option | {"currentValue": current, "options": choices},
                 ]
 
-    async def apply(self, acp: Acp, session_id: str, settings: AgentSettings) -> None:
+    async def apply(self, acp: AcpConnection, session_id: str, settings: AgentSettings) -> None:
         """The model goes first, since the other options may depend on it, and the mode last."""
         wanted: dict[str | None, ConfigValue] = {None: settings.model} if settings.model else {}
         model_id = dig(find_option(self.reported, None), "id") if settings.model else None
@@ -101,7 +105,7 @@ class Options:
         return find_option(self.reported, MODE) or next(by_category, None)
 
     async def _apply_one(
-        self, acp: Acp, session_id: str, config_id: str | None, value: ConfigValue
+        self, acp: AcpConnection, session_id: str, config_id: str | None, value: ConfigValue
     ) -> None:
         why = "it has no such option"
         if option := find_option(self.reported, config_id):
@@ -116,7 +120,7 @@ class Options:
             AgentSettings(options={config_id: value}) if config_id else AgentSettings(str(value)),
         )
 
-    async def _make_it_ask(self, acp: Acp, session_id: str, mode: ConfigValue) -> None:
+    async def _make_it_ask(self, acp: AcpConnection, session_id: str, mode: ConfigValue) -> None:
         try:
             if option := self._mode_option:
                 await self._set(acp, session_id, option, mode)
@@ -134,7 +138,9 @@ class Options:
             f"changes anything, so it is given no prompt: {why}"
         )
 
-    async def _set(self, acp: Acp, session_id: str, option: JsonObject, value: ConfigValue) -> None:
+    async def _set(
+        self, acp: AcpConnection, session_id: str, option: JsonObject, value: ConfigValue
+    ) -> None:
         if (category := str(option.get("id"))) in self._in_older_form:
             await acp.call(
                 _OLDER_FORMS[category].method, {"sessionId": session_id, f"{category}Id": value}

@@ -10,14 +10,17 @@ import platformdirs
 
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.kept import run_in_bash, run_to_the_end
-from turnkeeper_harness.launcher import Launcher
+from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.processes.supervised import run_in_bash, run_to_the_end
 from turnkeeper_protocol.harness import JobResult, JobStart, TurnStart
 from turnkeeper_protocol.wire import as_uuid
 
 
-class Places:
-    """Only the built-in harness takes just any folder's path from the server."""
+class Workspaces:
+    """Finds or makes the folder for a turn or a job.
+
+    Only the built-in harness accepts any path that the server sends.
+    """
 
     def __init__(self, config: HarnessConfig, *, built_in: bool) -> None:
         scratch = config.scratch or platformdirs.user_data_path("turnkeeper-scratch")

@@ -1,4 +1,4 @@
-"""One Turnkeeper session's place on the harness: its agent, started and stopped as needed."""
+"""One Turnkeeper session on the harness."""
 
 from collections import deque
 from contextlib import suppress
@@ -9,22 +9,22 @@ import anyio
 from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_client.turn import storable
-from turnkeeper_harness.agent import Agent, ContextLost, ResumeRefused
+from turnkeeper_harness.acp.agent import Agent, ContextLost, ResumeRefused
+from turnkeeper_harness.acp.history import AgentHistory
+from turnkeeper_harness.acp.mcp_servers import mcp_servers_of
+from turnkeeper_harness.acp.options import SettingRejected
+from turnkeeper_harness.agents.launch import MODE, LaunchConditions, plan_launch
+from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.history import History
-from turnkeeper_harness.launch import MODE, Terms, plan_launch
-from turnkeeper_harness.launcher import Launcher
-from turnkeeper_harness.mcp_servers import mcp_servers_of
-from turnkeeper_harness.options import SettingRejected
-from turnkeeper_harness.traits import AgentSpec
+from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentReport, AgentUpdate, SessionConfigure, TurnStart
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject, encode
 
-_RESUME_DEATHS = 3
+_RESUME_CRASHES = 3
 # With the server's growing pauses, these take about a minute.
 _RESUME_REFUSALS = 7
 _REASON_LENGTH = 1000
@@ -32,8 +32,12 @@ _IDLE_UPDATES_KEPT = 256
 _IDLE_UPDATE_BYTES = 48 * KIB
 
 
-class Seat:
-    def __init__(self, bot: Bot, config: HarnessConfig, session_id: str, history: History) -> None:
+class AgentSession:
+    """Starts, resumes and stops a session's agent, and reports its state to the server."""
+
+    def __init__(
+        self, bot: Bot, config: HarnessConfig, session_id: str, history: AgentHistory
+    ) -> None:
         self._history = history
         self.session_id = session_id
         self.agent: Agent | None = None
@@ -41,7 +45,7 @@ class Seat:
         self._config = config
         self._settings = AgentSettings()
         self._reported_options: list[JsonObject] | None = None
-        self._reported_gap: str | None = None
+        self._reported_unasked_reason: str | None = None
         self._idle_updates: deque[Any] = deque(maxlen=_IDLE_UPDATES_KEPT)
         self._sending_idle_updates = False
 
@@ -54,11 +58,11 @@ class Seat:
             agent = await self._ready_agent(start, spec, launcher)
         except LaunchError as error:
             # Once may be bad luck, but an agent that always fails on its history never starts.
-            allowed = _RESUME_REFUSALS if isinstance(error, ResumeRefused) else _RESUME_DEATHS
+            allowed = _RESUME_REFUSALS if isinstance(error, ResumeRefused) else _RESUME_CRASHES
             if (
                 self.agent
                 and self.agent.resuming
-                and self._history.fails_to_resume(self.session_id) >= allowed
+                and self._history.count_failed_resume(self.session_id) >= allowed
             ):
                 self._history.forget(self.session_id)
                 await self._report(AgentReport(self.session_id, resume_id=""))
@@ -75,7 +79,9 @@ class Seat:
         is_new = agent.session_id != start.resume_id
         await self._report(AgentReport(self.session_id, agent.session_id if is_new else None))
         if not agent.alive:
-            raise LaunchError(f"{spec.id} ended before it was given the prompt{agent.last_words}")
+            raise LaunchError(
+                f"{spec.id} ended before it was given the prompt{agent.stderr_suffix}"
+            )
         return agent
 
     async def configure(self, change: SessionConfigure, spec: AgentSpec | None) -> None:
@@ -89,18 +95,20 @@ class Seat:
                     await agent.configure(settings)
                 await self._report(AgentReport(self.session_id))
         elif spec and change.config_id == MODE:
-            self._reported_gap = gap = spec.why_unasked(settings.options.get(MODE)) or ""
-            report = AgentReport(self.session_id, may_act_unasked=gap)
+            self._reported_unasked_reason = unasked_reason = (
+                spec.why_unasked(settings.options.get(MODE)) or ""
+            )
+            report = AgentReport(self.session_id, may_act_unasked=unasked_reason)
             await self._bot.link.call(methods.AGENT_REPORT, report)
 
-    async def vacate(self) -> None:
+    async def stop_agent(self) -> None:
         if self.agent:
             await self.agent.shut_down()
 
     async def _ready_agent(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
         needs = spec, launcher, start.settings, start.max_cost_usd
-        if self.agent and not await self.agent.can_serve(Terms.of(*needs)):
-            await self.vacate()
+        if self.agent and not await self.agent.can_serve(LaunchConditions.of(*needs)):
+            await self.stop_agent()
             self.agent = None
         agent = self.agent
         try:
@@ -109,16 +117,16 @@ class Seat:
                     agent = self.agent = Agent(
                         await plan_launch(*needs),
                         self._take_idle_update,
-                        self._history.lateness(spec),
+                        self._history.late_output(spec),
                     )
                     with anyio.CancelScope(shield=True):
-                        await self._bot.tasks.start(agent.live)
+                        await self._bot.tasks.start(agent.run_process)
                     await agent.open(start.resume_id, mcp_servers_of(self._config, start.workspace))
                 # The newest settings, which may have changed during the launch.
                 await agent.configure(self._settings)
         except TimeoutError:
-            await self.vacate()
-            seconds, said = f"{self._config.launch_seconds:g}", agent.last_words if agent else ""
+            await self.stop_agent()
+            seconds, said = f"{self._config.launch_seconds:g}", agent.stderr_suffix if agent else ""
             raise LaunchError(f"{spec.id} wasn't ready in {seconds} s{said}") from None
         except Disconnected as ending:
             raise LaunchError(f"{spec.id} {ending}") from ending
@@ -133,12 +141,12 @@ class Seat:
         options = agent.options.reported if agent else None
         if options != self._reported_options and len(encode(options)) < LIMITS.config_options_bytes:
             report.config_options = options
-        gap = (agent.may_act_unasked or "")[:_REASON_LENGTH] if agent else None
-        if gap != self._reported_gap:
-            report.may_act_unasked = gap
+        unasked_reason = (agent.may_act_unasked or "")[:_REASON_LENGTH] if agent else None
+        if unasked_reason != self._reported_unasked_reason:
+            report.may_act_unasked = unasked_reason
         if report != AgentReport(self.session_id):
             await self._bot.link.call(methods.AGENT_REPORT, report)
-            self._reported_options, self._reported_gap = options, gap
+            self._reported_options, self._reported_unasked_reason = options, unasked_reason
 
     async def _take_idle_update(self, update: JsonObject) -> None:
         # Only during an outage are the oldest dropped, so that an idle agent isn't stalled.

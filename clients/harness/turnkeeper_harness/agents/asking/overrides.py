@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from turnkeeper_harness.launcher import Launcher
+from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_protocol.wire import JsonObject
 
 
 @dataclass(frozen=True)
-class Start:
+class AgentStart:
     """An agent that is about to start. `own_env` is what its configuration adds."""
 
     command: tuple[str, ...]
@@ -29,12 +29,14 @@ class Start:
 
 @dataclass(frozen=True)
 class Overrides:
+    """What to change at launch so that an agent asks before it acts."""
+
     env: Mapping[str, str] = field(default_factory=dict)
     # For `_meta`, as the session is opened.
     meta: JsonObject = field(default_factory=dict)
     replaced_files: Mapping[Path, bytes] = field(default_factory=dict)
     # Why it may act unasked all the same.
-    gap: str | None = None
+    unasked_reason: str | None = None
 
 
-Overrider = Callable[[Start], Awaitable[Overrides]]
+Overrider = Callable[[AgentStart], Awaitable[Overrides]]

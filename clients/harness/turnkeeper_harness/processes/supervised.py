@@ -11,9 +11,9 @@ from subprocess import DEVNULL, PIPE
 import anyio
 from anyio.abc import ByteReceiveStream, Process
 
-from turnkeeper_harness import keeper
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.launcher import Launcher
+from turnkeeper_harness.processes import keeper
+from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.sandbox.probe import system_program
 from turnkeeper_protocol.harness import CANNOT_RUN, JobResult
 from turnkeeper_protocol.limits import KIB
@@ -44,10 +44,13 @@ class Output(ByteReceiveStream):
 
 
 @asynccontextmanager
-async def kept(
-    launcher: Launcher, command: Sequence[str], env: Mapping[str, str], *, converses: bool
+async def supervised(
+    launcher: Launcher, command: Sequence[str], env: Mapping[str, str], *, interactive: bool
 ) -> AsyncIterator[tuple[Process, Output]]:
-    """When the block ends, so has the whole tree. One that doesn't converse has one output."""
+    """When the block ends, so has the whole process tree.
+
+    Unless it is `interactive`, the command has no stdin, and its stderr goes to its output.
+    """
     (keepers_end, our_end), (reading, writing) = os.pipe(), os.pipe()
     folder, output = launcher.folder, Output(reading)
     own = json.dumps({"PWD": str(folder), **env, INSIDE_AGENT: "1"})
@@ -60,9 +63,9 @@ async def kept(
                 sandbox = await anyio.to_thread.run_sync(launcher.prefix)
                 process = await anyio.open_process(
                     [*sandbox, *program, *command],
-                    stdin=PIPE if converses else DEVNULL,
+                    stdin=PIPE if interactive else DEVNULL,
                     stdout=DEVNULL,
-                    stderr=PIPE if converses else writing,
+                    stderr=PIPE if interactive else writing,
                     cwd=folder,
                     env=launcher.environment | {keeper.EXTRA_ENV: own},
                     pass_fds=[keepers_end, writing],
@@ -94,7 +97,7 @@ async def run_to_the_end(
 ) -> JobResult:
     """Return its exit code, and the end of what it printed."""
     tail, cut = b"", False
-    async with kept(launcher, command, env or {}, converses=False) as (process, output):
+    async with supervised(launcher, command, env or {}, interactive=False) as (process, output):
         async for chunk in output:
             cut |= len(tail) + len(chunk) > bytes_kept
             tail = (tail + chunk)[-bytes_kept:]

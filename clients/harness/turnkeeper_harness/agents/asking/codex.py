@@ -7,7 +7,7 @@ import re
 
 import anyio
 
-from turnkeeper_harness.asking.overrides import Overrides, Start
+from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
 
 _RULE = re.compile(rb"\bprefix_rule\b")
 _ASKING_RULE = b"""\
@@ -17,7 +17,7 @@ def asking_rule(*given, decision = "allow", **named):
 """
 
 
-async def overrides(start: Start) -> Overrides:
+async def overrides(start: AgentStart) -> Overrides:
     copies = {}
     for folder in start.settings_folders("CODEX_HOME", ".codex"):
         async for file in anyio.Path(folder, "rules").glob("*.rules"):
@@ -27,8 +27,10 @@ async def overrides(start: Start) -> Overrides:
                 copies[folder / "rules" / file.name] = _ASKING_RULE + _RULE.sub(
                     b"asking_rule", text
                 )
-    means = start.launcher.means
-    if not copies or (means and means.replaces_files):
+    backend = start.launcher.backend
+    if not copies or (backend and backend.replaces_files):
         return Overrides(replaced_files=copies)
-    gap = f"it runs what {next(iter(copies))} allows, and only bubblewrap can hide that from it"
-    return Overrides(gap=gap)
+    unasked_reason = (
+        f"it runs what {next(iter(copies))} allows, and only bubblewrap can hide that from it"
+    )
+    return Overrides(unasked_reason=unasked_reason)

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import anyio
 
-from turnkeeper_harness.asking.overrides import Overrides, Start
+from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
 from turnkeeper_protocol.wire import dig
 
 _HARMLESS = ("read_file", "grep", "todo", "skill", "ask_user_question")
 
 
-async def overrides(start: Start) -> Overrides:
+async def overrides(start: AgentStart) -> Overrides:
     env = {"VIBE_BYPASS_TOOL_PERMISSIONS": "false", "VIBE_TOOLS__BASH__ALLOWLIST": "[]"}
     permissions: dict[str, set[str]] = {}
     for folder in start.settings_folders("VIBE_HOME", ".vibe"):

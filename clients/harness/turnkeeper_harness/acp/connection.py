@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Raw
 
 from turnkeeper_client.peer import Disconnected, Peer
-from turnkeeper_harness.decoding import Decoder
-from turnkeeper_harness.process import AgentProcess
+from turnkeeper_harness.acp.decoding import Decoder
+from turnkeeper_harness.acp.process import AgentProcess
 from turnkeeper_protocol import RELEASE
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.wire import JsonObject, encode
@@ -46,8 +46,11 @@ def _words_in(data: object, depth: int = 0) -> str:
     return main or ", ".join(f"{name}: {words}" for name, words in said.items())
 
 
-class Acp:
-    """`handlers` get the agent's requests and notifications, one at a time and in order."""
+class AcpConnection:
+    """JSON-RPC with one agent process.
+
+    `handlers` get the agent's requests and notifications, one at a time and in order.
+    """
 
     def __init__(self, process: AgentProcess) -> None:
         self.process = process

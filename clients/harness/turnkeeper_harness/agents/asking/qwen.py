@@ -6,9 +6,9 @@ from pathlib import Path
 
 import anyio
 
-from turnkeeper_harness.asking.overrides import Overrides, Start
+from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.generated import file_with
+from turnkeeper_harness.generated_files import file_with
 from turnkeeper_protocol.wire import JsonObject
 
 _VARIABLE = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
@@ -20,7 +20,7 @@ _RULES = {
 }
 
 
-async def overrides(start: Start) -> Overrides:
+async def overrides(start: AgentStart) -> Overrides:
     system = start.env.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or f"{_SYSTEM}/settings.json"
     own = anyio.Path(start.env.get(_VARIABLE) or Path(system).with_name("system-defaults.json"))
     try:

@@ -13,14 +13,14 @@ from msgspec import Raw
 from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_harness import process, questions
-from turnkeeper_harness.acp import ACP_VERSION, AUTH_REQUIRED, Acp, explain
+from turnkeeper_harness.acp import process, questions
+from turnkeeper_harness.acp.connection import ACP_VERSION, AUTH_REQUIRED, AcpConnection, explain
+from turnkeeper_harness.acp.history import QUIET_S, LateOutput
+from turnkeeper_harness.acp.options import AgentOptions
+from turnkeeper_harness.acp.turn import AcpTurn, CancelIgnored
+from turnkeeper_harness.agents.launch import Launch, LaunchConditions
+from turnkeeper_harness.agents.traits import AgentSpec, is_refused_login
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.exchange import CancelIgnored, Exchange
-from turnkeeper_harness.history import QUIET_S, Lateness
-from turnkeeper_harness.launch import Launch, Terms
-from turnkeeper_harness.options import Options
-from turnkeeper_harness.traits import AgentSpec, is_refused_login
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.harness import CAP_REACHED
 from turnkeeper_protocol.questions import Cancelled
@@ -34,14 +34,16 @@ _GONE_WORDS = re.compile(r"not found|no (such|conversation|rollout)|unknown sess
 
 
 class NotLoggedIn(LaunchError):
-    pass
+    """The agent needs a login or a key before it can work."""
 
 
 class ResumeRefused(LaunchError):
-    """It answered with an error that may pass, so its context is kept for another try."""
+    """The agent refused to resume, with an error that may pass, so its context is kept."""
 
 
 class ContextLost(TurnFailed):
+    """The agent's earlier conversation can't be resumed, now or later."""
+
     def __init__(self, spec: AgentSpec, why: str) -> None:
         super().__init__(
             f"the context of {spec.id} can't be restored ({why}). "
@@ -50,99 +52,105 @@ class ContextLost(TurnFailed):
 
 
 class Agent:
-    """`live` runs the process. `open` must succeed before any turn."""
+    """An agent process and the ACP session in it.
+
+    `run_process` runs for as long as the process does. `open` must succeed before any turn.
+    """
 
     def __init__(
         self,
         launch: Launch,
         on_idle_update: Callable[[JsonObject], Awaitable[None]] | None = None,
-        lateness: Lateness | None = None,
+        late_output: LateOutput | None = None,
     ) -> None:
-        self._lateness = lateness or Lateness()
+        self._late_output = late_output or LateOutput()
         self._last_turn_ended_at = -math.inf
         self._files_allowed: set[tuple[str, int]] = set()
         self.launch = launch
         self.spec = launch.spec
         self.session_id = ""
-        self.options = Options(launch.spec)
-        self.introduction: JsonObject = {}
+        self.options = AgentOptions(launch.spec)
+        self.initialize_result: JsonObject = {}
         self.ended = anyio.Event()
         self._on_idle_update = on_idle_update
-        self._life = anyio.CancelScope()
-        self._exchange: Exchange | None = None
+        self._process_scope = anyio.CancelScope()
+        self._acp_turn: AcpTurn | None = None
         self.resuming = False
 
     @property
     def alive(self) -> bool:
-        return not self._life.cancel_called
+        return not self._process_scope.cancel_called
 
     @property
     def resume_method(self) -> str | None:
-        abilities = self.introduction.get("agentCapabilities")
+        abilities = self.initialize_result.get("agentCapabilities")
         if dig(abilities, "sessionCapabilities", "resume") is not None:
             return "session/resume"
         return "session/load" if dig(abilities, "loadSession") else None
 
     @property
     def takes_prompts_mid_turn(self) -> bool:
-        return dig(self.introduction, "_meta", "steering", "supported") is True
+        return dig(self.initialize_result, "_meta", "steering", "supported") is True
 
     @property
     def may_act_unasked(self) -> str | None:
-        return self.spec.why_unasked(self.options.mode) or self.launch.gap
+        return self.spec.why_unasked(self.options.mode) or self.launch.unasked_reason
 
     @property
-    def last_words(self) -> str:
-        return self.acp.process.last_words
+    def stderr_suffix(self) -> str:
+        return self.acp.process.stderr_suffix
 
-    async def can_serve(self, terms: Terms) -> bool:
-        """If not, it is shut down and another resumes its session."""
-        if not self.alive or self.launch.terms != terms:
+    async def can_serve(self, conditions: LaunchConditions) -> bool:
+        """Whether this process suits the next turn. If not, a new one resumes its session."""
+        if not self.alive or self.launch.conditions != conditions:
             return False
         return not self.resume_method or await self._files_now() <= self._files_allowed
 
     async def _files_now(self) -> set[tuple[str, int]]:
         launcher = self.launch.launcher
-        lists_files = launcher.means and launcher.means.lists_files
+        lists_files = launcher.backend and launcher.backend.lists_files
         return await anyio.to_thread.run_sync(launcher.files_allowed) if lists_files else set()
 
-    async def live(self, task_status: TaskStatus[None]) -> None:
+    async def run_process(self, task_status: TaskStatus[None]) -> None:
         try:
-            with ungrouped(), self._life:
+            with ungrouped(), self._process_scope:
                 async with process.running(self.spec, self.launch.launcher) as running:
-                    self.acp = Acp(running)
+                    self.acp = AcpConnection(running)
                     self._files_allowed = await self._files_now()
                     self.acp.handlers["session/update"] = self._on_update
                     for method in (questions.PERMISSION, questions.ELICITATION):
                         self.acp.handlers[method] = partial(self._on_question, method)
                     task_status.started()
                     await self.acp.listen()
-                    self._life.cancel()
+                    self._process_scope.cancel()
         finally:
-            self._life.cancel()
+            self._process_scope.cancel()
             self.ended.set()
 
     async def shut_down(self) -> None:
         """Returns once the process tree is gone."""
-        self._life.cancel()
+        self._process_scope.cancel()
         with anyio.CancelScope(shield=True):
             await self.ended.wait()
 
     async def open(self, resume_id: str | None, mcp_servers: Sequence[JsonObject] = ()) -> None:
         try:
-            self.introduction = await self.acp.initialize()
-            if (version := self.introduction.get("protocolVersion")) != ACP_VERSION:
+            self.initialize_result = await self.acp.initialize()
+            if (version := self.initialize_result.get("protocolVersion")) != ACP_VERSION:
                 raise LaunchError(f"{self.spec.id} speaks ACP {version}, not {ACP_VERSION}")
             self._check_reachable(mcp_servers)
-            place: JsonObject = {"cwd": str(self.launch.launcher.folder), "mcpServers": mcp_servers}
+            params: JsonObject = {
+                "cwd": str(self.launch.launcher.folder),
+                "mcpServers": mcp_servers,
+            }
             if self.launch.meta:
-                place["_meta"] = self.launch.meta
+                params["_meta"] = self.launch.meta
             try:
-                opened = await self._open_session(place, resume_id)
+                opened = await self._open_session(params, resume_id)
             except RpcError as error:
                 if not (_needs_login(error) and await self.log_in_with_key()):
                     raise
-                opened = await self._open_session(place, resume_id)
+                opened = await self._open_session(params, resume_id)
         except RpcError as error:
             kind = NotLoggedIn if _needs_login(error) else LaunchError
             raise kind(self._explain(error)) from error
@@ -164,14 +172,14 @@ class Agent:
     async def configure(self, settings: AgentSettings) -> None:
         await self.options.apply(self.acp, self.session_id, settings)
 
-    async def play(self, turn: Turn, files: Sequence[Attachment], cancel_seconds: float) -> str:
+    async def run_turn(self, turn: Turn, files: Sequence[Attachment], cancel_seconds: float) -> str:
         text = self.spec.compact if turn.start.kind == "compact" else turn.prompt
         self._refuse_unasked(text)
-        self._exchange = exchange = Exchange(
-            self.acp, self.launch, self.session_id, turn, cancel_seconds, self._lateness
+        self._acp_turn = acp_turn = AcpTurn(
+            self.acp, self.launch, self.session_id, turn, cancel_seconds, self._late_output
         )
         try:
-            reason = await exchange.run(self._blocks(text, files))
+            reason = await acp_turn.run(self._blocks(text, files))
         except CancelIgnored:
             await self.shut_down()
             return "cancelled"
@@ -179,19 +187,19 @@ class Agent:
             # An agent reads its credentials as it starts, so a retry after a login needs a new one.
             if isinstance(error, Disconnected) or (_needs_login(error) and self.resume_method):
                 await self.shut_down()
-            if self.spec.cap and self.launch.terms.capped and self.spec.cap[1] in str(error):
+            if self.spec.cap and self.launch.conditions.capped and self.spec.cap[1] in str(error):
                 return CAP_REACHED
             if not turn.cancelled.is_set():
                 raise TurnFailed(self._explain(error)) from error
             reason = "cancelled"
         finally:
-            self._exchange, self._last_turn_ended_at = None, anyio.current_time()
-        if turn.cancelled.is_set() and exchange.used_tools and self.spec.cancel_leaves_commands:
+            self._acp_turn, self._last_turn_ended_at = None, anyio.current_time()
+        if turn.cancelled.is_set() and acp_turn.used_tools and self.spec.cancel_leaves_commands:
             await self.shut_down()
         return reason
 
     async def inject(self, text: str, files: Sequence[Attachment]) -> bool:
-        return self._exchange is not None and await self._exchange.inject(self._blocks(text, files))
+        return self._acp_turn is not None and await self._acp_turn.inject(self._blocks(text, files))
 
     def _refuse_unasked(self, text: str) -> None:
         if self.spec.unasked_prompt and self.spec.unasked_prompt.match(text):
@@ -211,20 +219,20 @@ class Agent:
     def _check_reachable(self, mcp_servers: Iterable[JsonObject]) -> None:
         for server in mcp_servers:
             if "url" in server and not dig(
-                self.introduction, "agentCapabilities", "mcpCapabilities", "http"
+                self.initialize_result, "agentCapabilities", "mcpCapabilities", "http"
             ):
                 raise LaunchError(
                     f"{self.spec.id} can't use the MCP server {server['name']!r} by URL"
                 )
 
-    async def _open_session(self, place: JsonObject, resume_id: str | None) -> JsonObject:
+    async def _open_session(self, params: JsonObject, resume_id: str | None) -> JsonObject:
         if not resume_id:
-            return await self.acp.call("session/new", place)
+            return await self.acp.call("session/new", params)
         if not (method := self.resume_method):
             raise ContextLost(self.spec, "it can't resume a session")
         self.resuming = True
         try:
-            resumed = await self.acp.call(method, place | {"sessionId": resume_id})
+            resumed = await self.acp.call(method, params | {"sessionId": resume_id})
         except RpcError as error:
             if _needs_login(error):
                 self.resuming = False
@@ -241,18 +249,18 @@ class Agent:
             return
         if update.get("sessionUpdate") in ("config_option_update", "current_mode_update"):
             self.options.note(update)
-        if self._exchange and not self._exchange.over:
-            await self._exchange.take_update(update)
+        if self._acp_turn and not self._acp_turn.over:
+            await self._acp_turn.take_update(update)
             return
         is_fresh = anyio.current_time() < self._last_turn_ended_at + QUIET_S
         if is_fresh and update.get("sessionUpdate") == "agent_message_chunk":
-            self._lateness.note(spoke_late=True)
+            self._late_output.note(came_late=True)
         if self._on_idle_update:
             await self._on_idle_update(update)
 
     async def _on_question(self, method: str, request_id: Raw, params: JsonObject) -> None:
-        if request_id and self._exchange and not self._exchange.over:
-            await self._exchange.take_question(method, request_id, params)
+        if request_id and self._acp_turn and not self._acp_turn.over:
+            await self._acp_turn.take_question(method, request_id, params)
         elif request_id:
             await self.acp.peer.respond(request_id, questions.reply_to(method, Cancelled()))
 

@@ -18,7 +18,9 @@ _COMMANDS = (
 _LINGER_S = 5.0
 
 
-class Wakefulness:
+class SleepInhibitor:
+    """Runs the system's command that prevents sleep, for as long as anyone is in `held`."""
+
     def __init__(
         self, start_soon: Callable[[Callable[[], Awaitable[object]]], None], *, wanted: bool
     ) -> None:

@@ -1,0 +1,1 @@
+"""The conversation with one running agent, in the Agent Client Protocol (ACP)."""

@@ -1,0 +1,1 @@
+"""Which agents there are, how they differ, and how each is launched."""

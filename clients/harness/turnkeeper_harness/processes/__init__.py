@@ -1,0 +1,1 @@
+"""Starts commands so that nothing that they start outlives the harness."""

@@ -1,0 +1,1 @@
+"""What one Turnkeeper session has on the harness: its agent, its folder and its files."""
