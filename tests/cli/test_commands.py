@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.wire import DONE, chunk, new_id, permission, texts
-from turnkeeper_cli.lookup import short_id
+from turnkeeper_cli.connection.lookup import short_id
 
 
 @pytest.fixture

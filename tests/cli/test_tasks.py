@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.wire import DONE, eventually
-from turnkeeper_cli.service_managers import Launchd, Systemd
+from turnkeeper_cli.hosting.service_managers import Launchd, Systemd
 
 
 async def test_an_evening_and_a_morning_with_the_demo_agent(machine):

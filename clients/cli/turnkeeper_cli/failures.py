@@ -14,6 +14,8 @@ class Exit(IntEnum):
 
 
 class Failure(Exception):
+    """An error for the person at the terminal, with advice and the command's exit code."""
+
     def __init__(self, message: str, advice: str = "", exit_code: Exit = Exit.REFUSED) -> None:
         super().__init__(message)
         self.advice = advice

@@ -39,6 +39,8 @@ _COMMANDS = (
 
 
 class _LazyGroup(click.Group):
+    """Imports a command's module only when it is needed, so that the others start quickly."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

@@ -13,12 +13,12 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def inert(text: str) -> str:
+def escaped(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int = 72) -> str:
-    flat = inert(" ".join(text[: width * 20].split()))
+    flat = escaped(" ".join(text[: width * 20].split()))
     return flat if len(flat) <= width else f"{flat[: width - 1]}…"
 
 
@@ -64,16 +64,20 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 def log_to_stderr(line_format: str) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_InertFormatter(line_format, "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(_EscapingFormatter(line_format, "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
 
 
-class _InertFormatter(logging.Formatter):
+class _EscapingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return inert(super().format(record))
+        return escaped(super().format(record))
 
 
 def _styled(text: str, color: str | None) -> str:
     if color is None:
-        return inert(text)
-    return click.style(inert(text), dim=True) if color == "dim" else click.style(inert(text), color)
+        return escaped(text)
+    return (
+        click.style(escaped(text), dim=True)
+        if color == "dim"
+        else click.style(escaped(text), color)
+    )

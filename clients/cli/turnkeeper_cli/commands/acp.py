@@ -1,12 +1,16 @@
+"""`turnkeeper acp` serves an editor as an ACP agent."""
+
 import asyncio
 
 import anyio
 import click
 import msgspec
 
-from turnkeeper_cli import options, reaching, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import connecting
 from turnkeeper_cli.editor import stdio
 from turnkeeper_cli.editor.bridge import Bridge
+from turnkeeper_cli.inputs import options
 from turnkeeper_client import Reason, RpcError
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Peer
@@ -33,7 +37,7 @@ def command(
 async def _serve(wanted: SessionCreate) -> None:
     """Until the editor closes stdin, which stops no work."""
     editor = Peer(stdio.write_line)
-    async with reaching.server(stays=True) as client, anyio.create_task_group() as tasks:
+    async with connecting.server(stays=True) as client, anyio.create_task_group() as tasks:
         bridge = Bridge(client, editor, tasks, wanted)
         async for line in stdio.read_lines():
             try:

@@ -1,9 +1,12 @@
+"""`turnkeeper answer` answers a running turn's question."""
+
 import click
 
-from turnkeeper_cli import answers, options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection.lookup import only_match, short_id
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.lookup import only_match, short_id
-from turnkeeper_cli.wording import question_lines
+from turnkeeper_cli.inputs import answers, options
+from turnkeeper_cli.output.wording import question_lines
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol.questions import Answer, Elicitation, Elicited, Question
 

@@ -1,8 +1,11 @@
+"""`turnkeeper audit` lists the audit log."""
+
 import click
 import msgspec
 
-from turnkeeper_cli import options, terminal
-from turnkeeper_cli.wording import local_time
+from turnkeeper_cli import terminal
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.wording import local_time
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.audit import AuditEntry, AuditList

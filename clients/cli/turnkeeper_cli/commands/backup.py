@@ -1,8 +1,13 @@
+"""`turnkeeper backup` writes the database to a file."""
+
 from pathlib import Path
 
 import click
 
-from turnkeeper_cli import copying, discovery, options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
+from turnkeeper_cli.hosting import copying
+from turnkeeper_cli.inputs import options
 
 
 @click.command("backup")

@@ -1,9 +1,12 @@
+"""`turnkeeper config` shows and changes the server's stored settings."""
+
 from pathlib import Path
 
 import click
 import msgspec
 
-from turnkeeper_cli import options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.inputs import options
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import ConfigFields, ConfigSet

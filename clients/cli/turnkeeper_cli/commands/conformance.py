@@ -1,10 +1,13 @@
+"""`turnkeeper conformance` runs the conformance kit against a server."""
+
 import asyncio
 from fnmatch import fnmatch
 from typing import BinaryIO
 
 import click
 
-from turnkeeper_cli import discovery, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Exit, Failure
 
 

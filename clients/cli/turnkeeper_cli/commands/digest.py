@@ -1,14 +1,17 @@
+"""`turnkeeper digest` sums up what ran and what needs a person."""
+
 import shlex
 import textwrap
 from datetime import datetime
 
 import click
 
-from turnkeeper_cli import options, terminal, times
-from turnkeeper_cli.lookup import short_id
-from turnkeeper_cli.task_wording import RESULT_COLORS, run_in_brief
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection.lookup import short_id
+from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.output.task_wording import RESULT_COLORS, run_in_brief
+from turnkeeper_cli.output.wording import cost_in_words, local_time
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, local_time
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Attention, DigestDismiss, DigestGet, Totals

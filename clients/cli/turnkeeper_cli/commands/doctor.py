@@ -1,3 +1,5 @@
+"""`turnkeeper doctor` checks the server, the agents and the sandbox."""
+
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,10 +8,12 @@ from pathlib import Path
 import click
 import msgspec
 
-from turnkeeper_cli import discovery, hosting, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Exit, as_failure
-from turnkeeper_cli.options import json_option
-from turnkeeper_cli.secrets import secrets_of
+from turnkeeper_cli.hosting import harness_setup
+from turnkeeper_cli.hosting.secrets import secrets_of
+from turnkeeper_cli.inputs.options import json_option
 from turnkeeper_client import Client, RpcError, connect
 from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.agents.traits import WELL_KNOWN
@@ -24,6 +28,8 @@ _RESTART = "Restart the server from this shell, or give the agent's `command` in
 
 @dataclass
 class _Findings:
+    """What the checks found, in this shell and on each harness."""
+
     server: str = ""
     # By harness, with None for this shell. A string says why there is no checkup.
     checkups: dict[str | None, Checkup | str] = field(default_factory=dict)
@@ -62,9 +68,9 @@ def command(file: Path | None, as_json: bool) -> None:
     With a server up, its harnesses try their agents. Without one, this shell does. No prompt is
     sent. The exit code is 1 if there is a problem, or if this shell's agents aren't the server's.
     """
-    own_file = discovery.local_data_folder() / hosting.CONFIG_NAME
-    _, shell = hosting.load(file or own_file, secrets_of(), built_in=file is None)
-    findings = asyncio.run(_examine(shell, shell_only=file is not None))
+    own_file = discovery.local_data_folder() / harness_setup.CONFIG_NAME
+    _, shell = harness_setup.load(file or own_file, secrets_of(), built_in=file is None)
+    findings = asyncio.run(_run_checks(shell, shell_only=file is not None))
     found = {agent.id for _, agent in findings.agents}
     missing = [spec for spec in WELL_KNOWN if spec.id not in found | shell.agents.keys()]
     if as_json:
@@ -78,7 +84,7 @@ def command(file: Path | None, as_json: bool) -> None:
         raise click.exceptions.Exit(Exit.REFUSED)
 
 
-async def _examine(shell: Harness, *, shell_only: bool) -> _Findings:
+async def _run_checks(shell: Harness, *, shell_only: bool) -> _Findings:
     findings = _Findings()
     try:
         url = discovery.server_url()

@@ -1,11 +1,16 @@
+"""`turnkeeper harness` runs agents on this machine for a server."""
+
 from pathlib import Path
 
 import anyio
 import click
 
-from turnkeeper_cli import discovery, hosting, options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.secrets import secrets_of
+from turnkeeper_cli.hosting import harness_setup, lifetime
+from turnkeeper_cli.hosting.secrets import secrets_of
+from turnkeeper_cli.inputs import options
 from turnkeeper_client import Replaced
 
 _HOW_TO_GET_A_TOKEN = (
@@ -30,21 +35,21 @@ def command(file: Path, json_logs: bool) -> None:
     """
     if not (token := discovery.own_token()):
         raise Failure("a harness needs a token of its own", _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
-    config, harness = hosting.load(file, secrets_of(texts=[token]), built_in=False)
+    config, harness = harness_setup.load(file, secrets_of(texts=[token]), built_in=False)
     url = discovery.server_url()
 
     def announce() -> None:
         terminal.say(f"Taking turns from {url}", "green")
-        terminal.say(f"  agents   {hosting.describe_agents(harness)}")
-        terminal.say(f"  sandbox  {hosting.describe_sandbox(config, harness)}")
+        terminal.say(f"  agents   {harness_setup.describe_agents(harness)}")
+        terminal.say(f"  sandbox  {harness_setup.describe_sandbox(config, harness)}")
 
-    async def serve(signalled: hosting.Signalled) -> None:
+    async def serve(signalled: lifetime.Signalled) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(harness.serve, url, token, announce, discovery.tls_for(url))
             await signalled()
             tasks.cancel_scope.cancel()
 
     try:
-        hosting.run_until_signalled(serve, json_logs)
+        lifetime.run_until_signalled(serve, json_logs)
     except Replaced as error:
         raise Failure(str(error), "Give each harness a token with a name of its own.") from None

@@ -1,9 +1,11 @@
+"""`turnkeeper mcp` serves an agent as an MCP server."""
+
 import asyncio
 from importlib.util import find_spec
 
 import click
 
-from turnkeeper_cli import discovery, reaching
+from turnkeeper_cli.connection import connecting, discovery
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client.errors import ungrouped
 
@@ -28,8 +30,8 @@ async def _serve() -> None:
 
     if not (token := discovery.own_token()):
         raise Failure("an agent needs a bot's token", _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
-    async with reaching.server(stays=True, token_for=lambda _: token) as client:
+    async with connecting.server(stays=True, token_for=lambda _: token) as client:
         if (role := client.principal.role) != "bot":
             message = f"an agent needs a bot's token, and this one's role is {role}"
             raise Failure(message, _HOW_TO_GET_A_TOKEN, Exit.NO_ACCESS)
-        await server_for(client, reaching.patience()).run_stdio_async()
+        await server_for(client, connecting.patience()).run_stdio_async()

@@ -1,8 +1,12 @@
+"""`turnkeeper open` signs a browser in to the console."""
+
 import sys
 
 import click
 
-from turnkeeper_cli import options, sign_in, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output import sign_in
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.wire import NoParams

@@ -1,3 +1,5 @@
+"""`turnkeeper queue` shows and changes a session's queue."""
+
 import sys
 from datetime import datetime
 from typing import NoReturn
@@ -5,10 +7,12 @@ from typing import NoReturn
 import anyio
 import click
 
-from turnkeeper_cli import options, reaching, terminal, times
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import connecting
+from turnkeeper_cli.connection.lookup import find_action, find_entry, short_id
 from turnkeeper_cli.failures import Failure
-from turnkeeper_cli.lookup import find_action, find_entry, short_id
-from turnkeeper_cli.wording import local_time, queue_lines
+from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.output.wording import local_time, queue_lines
 from turnkeeper_client import Client, RpcError, Session
 from turnkeeper_client.errors import ungrouped
 
@@ -116,7 +120,7 @@ async def _explain_the_wait(session: Session, action_id: str) -> NoReturn:
         is_offline = waiting and waiting.reason == "harnessOffline"
         return "the harness is offline" if is_offline else "the agent hasn't answered"
 
-    seconds = reaching.patience()
+    seconds = connecting.patience()
     await anyio.sleep(_SILENT_S)
     terminal.note(f"Waiting up to {seconds:g} s: {await cause()}.")
     await anyio.sleep(max(seconds - _SILENT_S, 0))

@@ -1,9 +1,14 @@
+"""`turnkeeper restore` brings a backup back."""
+
 import asyncio
 from pathlib import Path
 
 import click
 
-from turnkeeper_cli import copying, discovery, options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
+from turnkeeper_cli.hosting import copying
+from turnkeeper_cli.inputs import options
 from turnkeeper_protocol.wording import counted
 
 _HOW_TO_GO_ON = """\

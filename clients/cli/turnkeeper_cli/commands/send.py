@@ -1,3 +1,5 @@
+"""`turnkeeper send` queues a prompt, and can wait for the reply."""
+
 import asyncio
 import mimetypes
 import os
@@ -10,12 +12,14 @@ import anyio
 import click
 import msgspec
 
-from turnkeeper_cli import lookup, options, terminal
-from turnkeeper_cli.asking import Asker, stdin_is_a_pipe
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import lookup
+from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.lookup import short_id
-from turnkeeper_cli.transcript import PlainPage, Transcript
-from turnkeeper_cli.wording import note_if_unasked, wait_in_full
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs.questions import QuestionPrompter, stdin_is_a_pipe
+from turnkeeper_cli.output.transcript import PlainPage, Transcript
+from turnkeeper_cli.output.wording import note_if_unasked, wait_in_full
 from turnkeeper_client import Client, Session
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_protocol import methods
@@ -115,7 +119,7 @@ async def command(
     if not attended and info.permissions not in ("allow", "deny"):
         _warn_of_questions(info)
     if wait:
-        await _stay_for_reply(session, accepted.action_id, last_seq, attended, as_json)
+        await _wait_for_reply(session, accepted.action_id, last_seq, attended, as_json)
     else:
         await _confirm(session, info, accepted, as_json)
 
@@ -128,7 +132,7 @@ def _type_of(name: str) -> str | None:
 
 async def _session_for(client: Client, wanted: SessionCreate) -> SessionInfo:
     offered = await lookup.harnesses(client)
-    place = await lookup.place_for_work(
+    place = await lookup.workspace_for_work(
         client, offered, wanted.workspace, wanted.harness, wanted.agent_preset
     )
     wanted.harness, wanted.workspace = place
@@ -173,10 +177,10 @@ async def _confirm(session: Session, info: SessionInfo, accepted: Accepted, as_j
         terminal.note(f"Queue: {wait_in_full(snapshot.waiting)}", "yellow")
 
 
-async def _stay_for_reply(
+async def _wait_for_reply(
     session: Session, action_id: str, last_seq: int, attended: bool, as_json: bool
 ) -> None:
-    page, reply = PlainPage(asides_to_stderr=True), Reply()
+    page, reply = PlainPage(notes_to_stderr=True), Reply()
     try:
         await _follow(session, action_id, last_seq, page, attended, reply if as_json else None)
     except asyncio.CancelledError:
@@ -206,12 +210,12 @@ async def _follow(
     transcript, said, own = Transcript(page), "", {action_id}
     with ungrouped():
         async with session.subscribe(last_seq) as events, anyio.create_task_group() as tasks:
-            asker = Asker(session, page, tasks, listens=attended)
+            prompter = QuestionPrompter(session, page, tasks, listens=attended)
             async for event in events:
                 if isinstance(event, Snapshot):
                     if (delay := _delay_of(action_id, event)) and delay != said:
                         page.line(said := delay, "yellow" if event.waiting else "dim")
-                    asker.follow(event.running.questions if event.running else ())
+                    prompter.follow(event.running.questions if event.running else ())
                 elif event.request_id not in own:
                     continue
                 elif isinstance(event, InjectionLogged):

@@ -1,3 +1,5 @@
+"""`turnkeeper serve` runs the server and its built-in harness."""
+
 import logging
 import os
 import signal
@@ -8,10 +10,14 @@ from typing import TYPE_CHECKING, Any
 import anyio
 import click
 
-from turnkeeper_cli import discovery, hosting, options, sign_in, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Failure
-from turnkeeper_cli.listening import Listening, listening_options
-from turnkeeper_cli.secrets import database_files, database_texts, secrets_of
+from turnkeeper_cli.hosting import harness_setup, lifetime
+from turnkeeper_cli.hosting.listening import ListenOptions, listening_options
+from turnkeeper_cli.hosting.secrets import database_files, database_texts, secrets_of
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output import sign_in
 from turnkeeper_harness.harness import Harness
 from turnkeeper_harness.processes.launcher import Secrets
 from turnkeeper_protocol.access import SignInCode
@@ -48,7 +54,7 @@ def _checked_name(_: click.Context, __: click.Parameter, name: str | None) -> st
 @click.option("--no-link", is_flag=True, help="Print no sign-in link, as when output is logged.")
 def command(
     data: Path | None,
-    listening: Listening,
+    listening: ListenOptions,
     database: str | None,
     json_logs: bool,
     qr: bool,
@@ -87,7 +93,7 @@ def command(
 
     certificate, listed = listening.certificate, tuple(str(each.absolute()) for each in private)
 
-    async def serve(signalled: hosting.Signalled) -> None:
+    async def serve(signalled: lifetime.Signalled) -> None:
         async with serving(settings) as server:
             no_console = console.why_missing()
             has_link = not (no_link or json_logs or no_console) and server.admin_token_file.exists()
@@ -97,7 +103,7 @@ def command(
                 if json_logs:
                     logger.info("listening on %s", server.url)
                     return
-                _introduce(server, config, harness, code, qr)
+                _print_banner(server, config, harness, code, qr)
                 if no_console:
                     terminal.note(no_console, "yellow")
 
@@ -111,20 +117,22 @@ def command(
                     else:
                         announce()
                     if await signalled() == signal.SIGTERM:
-                        await _give_grace(server.drain, signalled, config.grace_seconds)
+                        await _wait_for_running_turns(server.drain, signalled, config.grace_seconds)
                     tasks.cancel_scope.cancel()
 
     try:
-        hosting.run_until_signalled(serve, json_logs)
+        lifetime.run_until_signalled(serve, json_logs)
     except StartupError as error:
         raise Failure(str(error)) from None
 
 
-def _configured(data: Path, secrets: Secrets) -> tuple[hosting.Config, Harness]:
-    config, harness = hosting.load(data / hosting.CONFIG_NAME, secrets, built_in=True)
+def _configured(data: Path, secrets: Secrets) -> tuple[harness_setup.Config, Harness]:
+    config, harness = harness_setup.load(data / harness_setup.CONFIG_NAME, secrets, built_in=True)
     if harness.workspaces.scratch.is_relative_to(data):
         message = f"agents would work in {harness.workspaces.scratch}, inside the data folder"
-        raise Failure(message, f"Set `scratch` in {hosting.CONFIG_NAME} to a folder outside it.")
+        raise Failure(
+            message, f"Set `scratch` in {harness_setup.CONFIG_NAME} to a folder outside it."
+        )
     if config.users:
         terminal.note(
             "warning: `users` is ignored here. Only admins may start work on the built-in "
@@ -134,18 +142,21 @@ def _configured(data: Path, secrets: Secrets) -> tuple[hosting.Config, Harness]:
     return config, harness
 
 
-def _introduce(
-    server: "Running", config: hosting.Config, harness: Harness, code: SignInCode | None, qr: bool
+def _print_banner(
+    server: "Running",
+    config: harness_setup.Config,
+    harness: Harness,
+    code: SignInCode | None,
+    qr: bool,
 ) -> None:
     terminal.say(f"Turnkeeper is listening on {server.url}", "green")
     token_file = server.admin_token_file
     terminal.say(f"  admin token  {token_file if token_file.exists() else 'on the first node'}")
     without = "none on this node (see --harness-name)"
-    terminal.say(
-        f"  agents       {hosting.describe_agents(harness) if server.built_in_token else without}"
-    )
+    agents = harness_setup.describe_agents(harness) if server.built_in_token else without
+    terminal.say(f"  agents       {agents}")
     if server.built_in_token:
-        terminal.say(f"  sandbox      {hosting.describe_sandbox(config, harness)}")
+        terminal.say(f"  sandbox      {harness_setup.describe_sandbox(config, harness)}")
     if code:
         link = sign_in.link_for(code, server.url)
         terminal.say(f"  console      {link}")
@@ -154,8 +165,8 @@ def _introduce(
             sign_in.show_qr(link)
 
 
-async def _give_grace(
-    drain: Callable[[], Awaitable[None]], signalled: hosting.Signalled, seconds: float
+async def _wait_for_running_turns(
+    drain: Callable[[], Awaitable[None]], signalled: lifetime.Signalled, seconds: float
 ) -> None:
     """Until running turns have ended, the time is up, or another signal comes."""
     logger.warning("Stopping. Running turns get up to %g s.", seconds)

@@ -1,3 +1,5 @@
+"""`turnkeeper service` runs the server under systemd or launchd."""
+
 import math
 import os
 import sys
@@ -6,10 +8,13 @@ from pathlib import Path
 
 import click
 
-from turnkeeper_cli import discovery, hosting, options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.listening import Listening, listening_options
-from turnkeeper_cli.service_managers import own_manager
+from turnkeeper_cli.hosting import harness_setup
+from turnkeeper_cli.hosting.listening import ListenOptions, listening_options
+from turnkeeper_cli.hosting.service_managers import own_manager
+from turnkeeper_cli.inputs import options
 
 # Not the rest, since keys in this shell's environment don't belong in a file.
 _PASSED_ON = ("PATH", "LANG", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
@@ -26,12 +31,12 @@ def command() -> None:
 @command.command()
 @options.data_option
 @listening_options
-def install(data: Path | None, listening: Listening) -> None:
+def install(data: Path | None, listening: ListenOptions) -> None:
     """Start the server now and at every login, with this shell's PATH."""
     manager, data = own_manager(), (data or discovery.data_folder()).expanduser().resolve()
     if (earlier := discovery.server_on(data)) and not manager.is_running():
         raise Failure(f"a server is already running on {data}", "Stop it, then install again.")
-    config = hosting.read(data / hosting.CONFIG_NAME)
+    config = harness_setup.read(data / harness_setup.CONFIG_NAME)
     listening.tls(config.public_url)  # To refuse it here and now.
     serve = ["serve", "--data", str(data), *listening.arguments, "--no-link"]
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}

@@ -1,14 +1,18 @@
+"""`turnkeeper session` lists, creates and changes sessions."""
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, Literal
 
 import click
 
-from turnkeeper_cli import lookup, options, terminal
-from turnkeeper_cli.lookup import short_id
-from turnkeeper_cli.run_log import RunLog
-from turnkeeper_cli.transcript import PlainPage, Transcript
-from turnkeeper_cli.wording import local_time, note_if_unasked, wait_in_brief, work_ended
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import lookup
+from turnkeeper_cli.connection.lookup import short_id
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.run_log import RunLog
+from turnkeeper_cli.output.transcript import PlainPage, Transcript
+from turnkeeper_cli.output.wording import local_time, note_if_unasked, wait_in_brief, work_ended
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import SetConfigOption, Then
@@ -106,7 +110,9 @@ async def create(
         raise click.UsageError("Give --scratch or --workspace, not both.")
     if not scratch:
         offered = await lookup.harnesses(client)
-        harness, workspace = await lookup.place_for_work(client, offered, workspace, harness, agent)
+        harness, workspace = await lookup.workspace_for_work(
+            client, offered, workspace, harness, agent
+        )
     wanted = SessionCreate(agent, workspace, harness, title, permissions, on_failure or "pause")
     wanted.sandbox = sandbox
     info = await client.call(methods.SESSION_CREATE, wanted)
@@ -262,4 +268,4 @@ async def messages(_: Client, session: Session, limit: int, as_json: bool) -> No
 @on_named_session
 async def log(client: Client, session: Session, after: int, as_json: bool) -> None:
     """Print the whole log, one JSON object a line."""
-    await RunLog(client, session.id, as_json=True, after_seq=after).print_news()
+    await RunLog(client, session.id, as_json=True, after_seq=after).print_new_entries()

@@ -1,15 +1,18 @@
+"""`turnkeeper task` adds, shows and controls tasks."""
+
 from functools import partial
 from typing import Any
 
 import click
 
-from turnkeeper_cli import options, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.commands.task_add import add
+from turnkeeper_cli.connection.lookup import only_match, short_id
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.lookup import only_match, short_id
-from turnkeeper_cli.run_log import RunLog, until
-from turnkeeper_cli.task_add import add
-from turnkeeper_cli.task_wording import RESULT_COLORS, plan_of, run_in_brief, when_next
-from turnkeeper_cli.wording import local_time
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.run_log import RunLog, until
+from turnkeeper_cli.output.task_wording import RESULT_COLORS, plan_of, run_in_brief, when_next
+from turnkeeper_cli.output.wording import local_time
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import (

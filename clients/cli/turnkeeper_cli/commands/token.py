@@ -1,9 +1,12 @@
+"""`turnkeeper token` creates, lists and revokes tokens."""
+
 from typing import get_args
 
 import click
 
-from turnkeeper_cli import options, terminal
-from turnkeeper_cli.wording import local_time, work_ended
+from turnkeeper_cli import terminal
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.wording import local_time, work_ended
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import (

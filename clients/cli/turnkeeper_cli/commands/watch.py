@@ -1,3 +1,5 @@
+"""`turnkeeper watch` follows a session's queue and transcript."""
+
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -6,11 +8,12 @@ from functools import partial
 import anyio
 import click
 
-from turnkeeper_cli import options, terminal
-from turnkeeper_cli.asking import Asker, stdin_is_a_pipe
-from turnkeeper_cli.lookup import short_id
-from turnkeeper_cli.transcript import Page, PlainPage, Transcript
-from turnkeeper_cli.wording import Line, queue_lines
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection.lookup import short_id
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs.questions import QuestionPrompter, stdin_is_a_pipe
+from turnkeeper_cli.output.transcript import Page, PlainPage, Transcript
+from turnkeeper_cli.output.wording import Line, queue_lines
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.log import FinishLogged, Message
@@ -39,11 +42,11 @@ async def command(client: Client, session: Session, as_json: bool) -> None:
         _watch, client, session, may_answer and (sys.stdin.isatty() or stdin_is_a_pipe())
     )
     if sys.stdout.isatty():
-        from turnkeeper_cli.live_page import LivePage
+        from turnkeeper_cli.output.live_page import LivePage
 
         name = terminal.one_line(info.title or info.workspace or "scratch")
         with LivePage(f"{short_id(session.id)} · {info.agent_preset} · {name}") as live:
-            await watch(live, live.show_queue, live.held_still)
+            await watch(live, live.show_queue, live.paused)
     else:
         page = PlainPage()
         await watch(page, partial(_print_queue, page), nullcontext)
@@ -55,7 +58,7 @@ async def _watch(
     listens: bool,
     page: Page,
     show_queue: Callable[[Iterable[Line]], None],
-    hold_still: Callable[[], AbstractContextManager[object]],
+    pause_display: Callable[[], AbstractContextManager[object]],
 ) -> None:
     transcript = Transcript(page)
     history = await session.messages(_MESSAGES_OF_HISTORY)
@@ -63,11 +66,13 @@ async def _watch(
     for message in history.messages:
         await _mark_seen(session, message)
     async with session.subscribe(history.through_seq) as events, anyio.create_task_group() as tasks:
-        asker = Asker(session, page, tasks, listens=listens, hold_still=hold_still)
+        prompter = QuestionPrompter(
+            session, page, tasks, listens=listens, pause_display=pause_display
+        )
         async for event in events:
             if isinstance(event, Snapshot):
                 show_queue(queue_lines(event))
-                asker.follow(event.running.questions if event.running else ())
+                prompter.follow(event.running.questions if event.running else ())
             else:
                 await transcript.show_any(client, session.id, event)
                 if isinstance(event, FinishLogged):

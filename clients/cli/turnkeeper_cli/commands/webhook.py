@@ -1,7 +1,10 @@
+"""`turnkeeper webhook` shows the webhook secret and the deliveries."""
+
 import click
 
-from turnkeeper_cli import options, terminal
-from turnkeeper_cli.wording import local_time
+from turnkeeper_cli import terminal
+from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.wording import local_time
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.webhooks import DeliveryList, SecretChoice

@@ -10,8 +10,8 @@ import msgspec
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from turnkeeper_cli import lookup
-from turnkeeper_cli.editor.thread import Thread
+from turnkeeper_cli.connection import lookup
+from turnkeeper_cli.editor.open_session import OpenSession
 from turnkeeper_cli.failures import Failure
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Peer
@@ -23,7 +23,7 @@ from turnkeeper_protocol.wire import JsonObject, Wire, as_uuid
 
 _NOT_FOUND = -32002
 _LAST_WAIT_S = 5
-_INTRODUCTION = {
+_INITIALIZE_RESULT = {
     "protocolVersion": 1,
     "agentInfo": {"name": "turnkeeper", "title": "Turnkeeper", "version": RELEASE},
     "agentCapabilities": {
@@ -51,6 +51,8 @@ class _Params(Wire):
 
 
 class Bridge:
+    """Handles one editor's ACP calls, and holds the sessions that it has open."""
+
     def __init__(
         self, client: Client, editor: Peer, tasks: TaskGroup, wanted: SessionCreate
     ) -> None:
@@ -58,8 +60,8 @@ class Bridge:
         self._editor = editor
         self._tasks = tasks
         self._wanted = wanted
-        self._elicits: JsonObject = {}
-        self._threads: dict[str, Thread] = {}
+        self._elicitation_modes: JsonObject = {}
+        self._open_sessions: dict[str, OpenSession] = {}
         # Two loads at once would both follow the session.
         self._loading = anyio.Lock()
         self._handlers: dict[str, Callable[[_Params, Envelope], Awaitable[JsonObject]]] = {
@@ -98,51 +100,55 @@ class Bridge:
     async def finish_submitting(self) -> None:
         with anyio.move_on_after(_LAST_WAIT_S):
             await anyio.sleep(0.01)  # For the calls that were only just read.
-            while any(thread.submitting for thread in self._threads.values()):
+            while any(opened.submitting for opened in self._open_sessions.values()):
                 await anyio.sleep(0.01)
 
     async def _initialize(self, params: _Params, _: Envelope) -> JsonObject:
-        self._elicits = (
+        self._elicitation_modes = (
             params.client_capabilities and params.client_capabilities.elicitation
         ) or {}
-        return _INTRODUCTION
+        return _INITIALIZE_RESULT
 
     async def _new(self, params: _Params, _: Envelope) -> JsonObject:
         wanted, offered = self._wanted, await lookup.harnesses(self._client)
         folder = Path(params.cwd or ".").resolve()
-        place = await lookup.place_for_work(
+        place = await lookup.workspace_for_work(
             self._client, offered, wanted.workspace, wanted.harness, wanted.agent_preset, folder
         )
         wanted = replace(wanted, harness=place.harness, workspace=place.workspace)
         session_id = (await self._client.call(methods.SESSION_CREATE, wanted)).agent_session_id
-        await self._follow(Thread(self._client, self._editor, session_id, self._elicits), 0)
+        await self._follow(
+            OpenSession(self._client, self._editor, session_id, self._elicitation_modes), 0
+        )
         return {"sessionId": session_id}
 
     async def _load(self, params: _Params, message: Envelope) -> JsonObject:
         async with self._loading:
-            thread = self._threads.get(params.session_id.lower())
-            thread = thread or Thread(self._client, self._editor, params.session_id, self._elicits)
-            options = await thread.options()
-            thread.life.cancel()
+            opened = self._open_sessions.get(params.session_id.lower())
+            opened = opened or OpenSession(
+                self._client, self._editor, params.session_id, self._elicitation_modes
+            )
+            options = await opened.options()
+            opened.following.cancel()
             try:
                 if message.method == "session/load":
-                    await self._follow(thread, await thread.replay())
+                    await self._follow(opened, await opened.replay())
                 else:
-                    await self._follow(thread, (await thread.session.get()).last_seq)
+                    await self._follow(opened, (await opened.session.get()).last_seq)
             except RpcError as error:
-                thread.lose(error)
+                opened.close_with(error)
                 raise
         return {"configOptions": options}
 
-    async def _follow(self, thread: Thread, after_seq: int) -> None:
-        await self._tasks.start(thread.follow, after_seq)
-        self._threads[thread.session.id] = thread
+    async def _follow(self, opened: OpenSession, after_seq: int) -> None:
+        await self._tasks.start(opened.follow, after_seq)
+        self._open_sessions[opened.session.id] = opened
 
     async def _list(self, params: _Params, _: Envelope) -> JsonObject:
         offered, wanted = await lookup.harnesses(self._client), self._wanted
         only = SessionList(wanted.harness, wanted.workspace, cursor=params.cursor)
         if params.cwd and not wanted.workspace:
-            place = lookup.place_of_folder(
+            place = lookup.workspace_of_folder(
                 self._client, offered, wanted.harness, Path(params.cwd).resolve()
             )
             if not place:
@@ -166,24 +172,24 @@ class Bridge:
 
     async def _prompt(self, params: _Params, message: Envelope) -> JsonObject:
         action_id = as_uuid(msgspec.json.decode(message.id or b"null")) or str(uuid4())
-        return {"stopReason": await self._thread(params).prompt(action_id, params.prompt)}
+        return {"stopReason": await self._open_session(params).prompt(action_id, params.prompt)}
 
     async def _cancel(self, params: _Params, _: Envelope) -> JsonObject:
-        await self._thread(params).cancel()
+        await self._open_session(params).cancel()
         return {}
 
     async def _set_option(self, params: _Params, _: Envelope) -> JsonObject:
-        thread = self._thread(params)
-        model = find_option(await thread.options(), None)
+        opened = self._open_session(params)
+        model = find_option(await opened.options(), None)
         if model and model.get("id") == params.config_id:
-            await thread.session.set_model(str(params.value))
+            await opened.session.set_model(str(params.value))
         else:
-            await thread.session.control(
-                actions.SetConfigOption(thread.session.id, params.config_id, params.value)
+            await opened.session.control(
+                actions.SetConfigOption(opened.session.id, params.config_id, params.value)
             )
-        return {"configOptions": await thread.options()}
+        return {"configOptions": await opened.options()}
 
-    def _thread(self, params: _Params) -> Thread:
-        if thread := self._threads.get(params.session_id.lower()):
-            return thread
+    def _open_session(self, params: _Params) -> OpenSession:
+        if opened := self._open_sessions.get(params.session_id.lower()):
+            return opened
         raise Failure(f"the session {params.session_id!r} isn't open", "Load it first.")

@@ -1,32 +1,21 @@
-"""What the commands that run a harness share: its settings, and staying up until a signal."""
+"""Reads `turnkeeper.toml`, builds the harness from it, and describes the result."""
 
-import gc
-import resource
-import signal
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import anyio
 import httpx
 from msgspec import Meta
 
-from turnkeeper_cli import terminal
 from turnkeeper_cli.failures import Failure
-from turnkeeper_cli.json_log import log_as_json
-from turnkeeper_client.errors import ungrouped
 from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
 from turnkeeper_harness.harness import Harness
 from turnkeeper_harness.processes.launcher import Secrets
 
 CONFIG_NAME = "turnkeeper.toml"
-_OPEN_FILES = 32_768
 
 Days = Annotated[int, Meta(ge=1, le=36_500)]
-Signalled = Callable[[], Awaitable[int]]
-"""Waits for the next SIGINT or SIGTERM, and returns which it was."""
 
 
 class Config(HarnessConfig, forbid_unknown_fields=True):
@@ -86,22 +75,3 @@ def describe_sandbox(config: Config, harness: Harness) -> str:
         if backend
         else f"no real agent or check can start: {harness.launchers.why_no_backend}"
     )
-
-
-def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs: bool) -> None:
-    if json_logs:
-        log_as_json()
-    else:
-        terminal.log_to_stderr("%(asctime)s %(levelname)s %(message)s")
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
-
-    gc.freeze()  # What is imported never dies, so no collection need look at it.
-
-    async def main() -> None:
-        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            await work(signals.__anext__)
-
-    with ungrouped():
-        anyio.run(main, backend_options={"use_uvloop": True})

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from turnkeeper_cli.output.wording import cost_in_words, local_time, unasked_warning
 from turnkeeper_cli.terminal import one_line
-from turnkeeper_cli.wording import cost_in_words, local_time, unasked_warning
 from turnkeeper_protocol.harness import AgentOffer
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 from turnkeeper_protocol.tasks import Execution, TaskInfo, TaskWait
@@ -11,7 +11,7 @@ from turnkeeper_protocol.wording import counted
 
 RESULT_COLORS = {"done": "green", "completed": "green", "failed": "red", "interrupted": "red"}
 
-_CHOICES_FOR_A_NIGHT = """\
+_UNATTENDED_CHOICES = """\
   --permissions allow --worktree   edits and commands, on a branch of its own
   --permissions read,edit          edits, while commands still wait for you
   --permissions deny               reading only, as for a review"""
@@ -63,7 +63,7 @@ def warnings_for(task: TaskInfo, agent: AgentOffer) -> Iterator[str]:
         yield (
             f"This task will stop and wait for you before each edit or command. After "
             f"{_duration(task.question_timeout_ms)} a request is declined, and three in a row fail "
-            f"the run. To leave it alone, add it with one of these:\n{_CHOICES_FOR_A_NIGHT}"
+            f"the run. To leave it alone, add it with one of these:\n{_UNATTENDED_CHOICES}"
         )
     if not agent.asks and task.permissions != "allow":
         yield unasked_warning(task.agent, NOT_KNOWN_TO_ASK)

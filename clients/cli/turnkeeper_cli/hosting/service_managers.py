@@ -13,7 +13,9 @@ import platformdirs
 from turnkeeper_cli.failures import Failure
 
 
-class Manager(ABC):
+class ServiceManager(ABC):
+    """Starts and stops the server as a service. `file` holds its definition."""
+
     file: Path
     logs: str
 
@@ -37,7 +39,7 @@ class Manager(ABC):
         return False
 
 
-class Systemd(Manager):
+class Systemd(ServiceManager):
     _UNIT = "turnkeeper.service"
 
     def __init__(self) -> None:
@@ -81,7 +83,7 @@ class Systemd(Manager):
         return _run("loginctl", "--no-ask-password", "enable-linger") is not None
 
 
-class Launchd(Manager):
+class Launchd(ServiceManager):
     _LABEL = "turnkeeper"
 
     def __init__(self) -> None:
@@ -120,7 +122,7 @@ class Launchd(Manager):
         )
 
 
-def own_manager() -> Manager:
+def own_manager() -> ServiceManager:
     return Launchd() if sys.platform == "darwin" else Systemd()
 
 

@@ -23,10 +23,13 @@ class Page(Protocol):
 
 
 class PlainPage:
-    """With `asides_to_stderr`, stdout gets the agent's words and nothing else."""
+    """A page that only appends lines.
 
-    def __init__(self, *, asides_to_stderr: bool = False) -> None:
-        self._aside = terminal.note if asides_to_stderr else terminal.say
+    With `notes_to_stderr`, stdout gets the agent's words and nothing else.
+    """
+
+    def __init__(self, *, notes_to_stderr: bool = False) -> None:
+        self._print_note = terminal.note if notes_to_stderr else terminal.say
         self._mid_line = False
         # The agent's own newline, if it comes next, has been written already.
         self._has_ended_line = False
@@ -40,7 +43,7 @@ class PlainPage:
 
     def line(self, text: str, color: str | None = "dim") -> None:
         self.end_line()
-        self._aside(text, color)
+        self._print_note(text, color)
 
     def end_line(self) -> None:
         if self._mid_line:
@@ -49,6 +52,8 @@ class PlainPage:
 
 
 class Transcript:
+    """Writes messages and log entries to a page."""
+
     def __init__(self, page: Page) -> None:
         self._page = page
         self._tool_titles: dict[str, str] = {}

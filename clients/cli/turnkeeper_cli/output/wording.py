@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 
 from turnkeeper_cli import terminal
-from turnkeeper_cli.lookup import short_id
+from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.questions import Elicitation, Question, question_title

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from setproctitle import setproctitle
 
-from turnkeeper_cli import discovery
+from turnkeeper_cli.connection import discovery
 from turnkeeper_harness.processes.launcher import Secrets
 
 # Where a PostgreSQL client looks for a socket when it is given no host.

@@ -11,7 +11,8 @@ from typing import Any, get_args
 
 import click
 
-from turnkeeper_cli import lookup, reaching, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import connecting, lookup
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client
 from turnkeeper_protocol.limits import LIMITS
@@ -60,7 +61,7 @@ def connected(command: AsyncCommand, *, stays: bool = False) -> Callable[..., No
     @wraps(command)
     def run(**arguments: Any) -> None:
         async def with_client() -> None:
-            async with reaching.server(stays=stays or bool(arguments.get("wait"))) as client:
+            async with connecting.server(stays=stays or bool(arguments.get("wait"))) as client:
                 await command(client, **arguments)
 
         arguments["as_json"] |= click.get_current_context().meta.get("as_json", False)

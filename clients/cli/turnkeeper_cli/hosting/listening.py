@@ -28,7 +28,9 @@ _OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Listening:
+class ListenOptions:
+    """The options of `serve` and `service install` that choose the address and TLS."""
+
     host: str
     port: int
     tls_cert: Path | None
@@ -77,7 +79,9 @@ def listening_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        listening = Listening(**{name: given.pop(name) for name in Listening.__annotations__})
+        listening = ListenOptions(
+            **{name: given.pop(name) for name in ListenOptions.__annotations__}
+        )
         if bool(listening.tls_cert) != bool(listening.tls_key):
             raise click.UsageError("Give both --tls-cert and --tls-key.")
         command(listening=listening, **given)

@@ -5,17 +5,19 @@ from collections.abc import Callable
 import anyio
 
 from turnkeeper_cli import terminal
-from turnkeeper_cli.transcript import PlainPage, Transcript
+from turnkeeper_cli.output.transcript import PlainPage, Transcript
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.log import HistoryRange
 from turnkeeper_protocol.tasks import TaskGet, TaskInfo
 
-_LOOK_EVERY_S = 0.5
+_POLL_S = 0.5
 
 
 class RunLog:
+    """Prints a session's log, and remembers how far it has got."""
+
     def __init__(self, client: Client, session_id: str, as_json: bool, after_seq: int = 0) -> None:
         self._client = client
         self._session_id = session_id
@@ -24,7 +26,7 @@ class RunLog:
         self._transcript = Transcript(self._page)
         self._seq = after_seq
 
-    async def print_news(self) -> None:
+    async def print_new_entries(self) -> None:
         while True:
             within = HistoryRange(self._session_id, self._seq, limit=LIMITS.page_length)
             if not (entries := (await self._client.call(methods.SESSION_LOG, within)).entries):
@@ -47,7 +49,7 @@ async def until(
     while True:
         task = (await client.call(methods.TASK_GET, TaskGet(key))).task
         if log:
-            await log.print_news()
+            await log.print_new_entries()
         if condition(task):
             return task
-        await anyio.sleep(_LOOK_EVERY_S)
+        await anyio.sleep(_POLL_S)

@@ -9,17 +9,19 @@ from rich.live import Live
 from rich.rule import Rule
 from rich.text import Text
 
-from turnkeeper_cli.terminal import inert
-from turnkeeper_cli.wording import Line
+from turnkeeper_cli.output.wording import Line
+from turnkeeper_cli.terminal import escaped
 
 _LONGEST_UNFINISHED_LINE = 600
 
 
 class LivePage:
+    """A page for a terminal, which redraws the queue below the transcript."""
+
     def __init__(self, title: str) -> None:
         self._console = Console()
         self._live = self._new_live()
-        self._rule = Rule(Text(inert(title), "dim"), style="dim", align="left")
+        self._rule = Rule(Text(escaped(title), "dim"), style="dim", align="left")
         self._unfinished = ""
         self._queue: list[Line] = []
 
@@ -32,7 +34,7 @@ class LivePage:
         self._live.stop()
 
     @contextmanager
-    def held_still(self) -> Iterator[None]:
+    def paused(self) -> Iterator[None]:
         """Hide the queue while someone types."""
         self._end_line()
         self._live.stop()
@@ -71,18 +73,18 @@ class LivePage:
             self.write("\n")
 
     def _print(self, text: str, color: str | None) -> None:
-        self._console.print(Text(inert(text), color or ""))
+        self._console.print(Text(escaped(text), color or ""))
 
     def _redraw(self, *, refresh: bool) -> None:
-        room = max(4, self._console.height // 2)
+        max_lines = max(4, self._console.height // 2)
         lines = self._queue
-        if len(lines) > room:
+        if len(lines) > max_lines:
             # The last line says why the queue waits, so it stays.
             lines = [
-                *lines[: room - 2],
-                (f"{'…':>8}  {len(lines) - room + 1} more", "dim"),
+                *lines[: max_lines - 2],
+                (f"{'…':>8}  {len(lines) - max_lines + 1} more", "dim"),
                 lines[-1],
             ]
-        shown = [Text(inert(text), color or "") for text, color in lines]
-        unfinished = [Text(inert(self._unfinished))] if self._unfinished else []
+        shown = [Text(escaped(text), color or "") for text, color in lines]
+        unfinished = [Text(escaped(self._unfinished))] if self._unfinished else []
         self._live.update(Group(*unfinished, self._rule, *shown), refresh=refresh)

@@ -1,4 +1,7 @@
-"""How commands find the server: by the environment, or by the note that a local one leaves."""
+"""How commands find the server: by the environment, or by the note that a local one leaves.
+
+A note is a JSON file with the address, which the server keeps locked for as long as it runs.
+"""
 
 import fcntl
 import hashlib
@@ -14,7 +17,7 @@ import platformdirs
 
 from turnkeeper_cli.failures import Exit, Failure
 
-_NOTE = "server.json"
+_SERVER_FILE = "server.json"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _OPENSSL_NO_CHECK_TIME = 0x200000
 _NO_SERVER = (
@@ -71,7 +74,7 @@ def advertised(server: LocalServer) -> Iterator[None]:
     """
     name = hashlib.sha256(os.fsencode(server.data)).hexdigest()[:16]
     with ExitStack() as notes:
-        for file in (Path(server.data, _NOTE), _registry() / f"{name}.json"):
+        for file in (Path(server.data, _SERVER_FILE), _registry() / f"{name}.json"):
             # A service account may have no home. Its clients are given the address instead.
             with suppress(OSError):
                 file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -123,15 +126,15 @@ def is_this_machine(url: str) -> bool:
 
 
 def server_on(data: Path) -> LocalServer | None:
-    return next(iter(_running([data / _NOTE])), None)
+    return next(iter(_running([data / _SERVER_FILE])), None)
 
 
 def local_servers() -> list[LocalServer]:
-    return _running([data_folder() / _NOTE, *sorted(_registry().glob("*.json"))])
+    return _running([data_folder() / _SERVER_FILE, *sorted(_registry().glob("*.json"))])
 
 
 def _has_stopped() -> bool:
-    notes = [data_folder() / _NOTE]
+    notes = [data_folder() / _SERVER_FILE]
     if not os.environ.get("TURNKEEPER_DATA"):
         notes += _registry().glob("*.json")
     return any(map(os.path.exists, notes)) and not _running(notes)
@@ -143,7 +146,7 @@ def _server_at(url: str) -> LocalServer | None:
 
 
 def _local_server() -> LocalServer | None:
-    servers = _running([data_folder() / _NOTE])
+    servers = _running([data_folder() / _SERVER_FILE])
     if not servers and not os.environ.get("TURNKEEPER_DATA"):
         servers = local_servers()
     if len(servers) > 1:

@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from turnkeeper_cli.editor import content
 from turnkeeper_cli.failures import Failure
-from turnkeeper_cli.wording import wait_in_full
+from turnkeeper_cli.output.wording import wait_in_full
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Disconnected, Peer
 from turnkeeper_client.turn import OMITTED
@@ -26,17 +26,21 @@ from turnkeeper_protocol.wire import ActionParams, JsonObject
 _STOP_REASONS = ("max_tokens", "max_turn_requests", "refusal")
 
 
-class Thread:
-    def __init__(self, client: Client, editor: Peer, session_id: str, elicits: JsonObject) -> None:
+class OpenSession:
+    """Queues the editor's prompts, and relays the session's log and questions to the editor."""
+
+    def __init__(
+        self, client: Client, editor: Peer, session_id: str, elicitation_modes: JsonObject
+    ) -> None:
         self.session = client.session(session_id)
-        self.life = anyio.CancelScope()
+        self.following = anyio.CancelScope()
         # The editor's prompts that the server hasn't acknowledged yet.
         self.submitting: set[str] = set()
         # Or a prompt would overtake one whose files are still being uploaded.
         self._in_order = anyio.Lock()
         self._client = client
         self._editor = editor
-        self._elicits = elicits
+        self._elicitation_modes = elicitation_modes
         # The editor's own prompts, until each has ended.
         self._own: dict[str, asyncio.Future[log.FinishLogged]] = {}
         self._cancelled: set[str] = set()
@@ -44,7 +48,7 @@ class Thread:
         self._delays: dict[str, str] = {}
         self._options: list[JsonObject] = []
         self._seen_seq = 0
-        self._loss: RpcError | None = None
+        self._closed_by: RpcError | None = None
 
     async def replay(self) -> int:
         """Send the whole conversation, and return the last log entry that it includes."""
@@ -70,8 +74,8 @@ class Thread:
 
     async def prompt(self, action_id: str, blocks: list[JsonObject]) -> str:
         """Return the stop reason, once all of the turn's updates have gone to the editor."""
-        if self._loss:
-            raise Failure(f"this session was closed: {self._loss.message}", "Load it again.")
+        if self._closed_by:
+            raise Failure(f"this session was closed: {self._closed_by.message}", "Load it again.")
         self._own[action_id] = future = asyncio.get_running_loop().create_future()
         self.submitting.add(action_id)
         try:
@@ -108,12 +112,12 @@ class Thread:
         self._asking = {}  # A load has withdrawn those that were open.
         # One of the editor's prompts may have ended in the part that a load has skipped.
         self._seen_seq = min(self._seen_seq, after_seq) if self._own else after_seq
-        with anyio.CancelScope() as self.life:
+        with anyio.CancelScope() as self.following:
             async with (
                 self.session.subscribe(self._seen_seq) as events,
                 anyio.create_task_group() as tasks,
             ):
-                self._loss = None
+                self._closed_by = None
                 task_status.started()
                 try:
                     async for event in events:
@@ -121,18 +125,18 @@ class Thread:
                             await self._show(event, tasks)
                             continue
                         if event.seq > after_seq or isinstance(event, log.FinishLogged):
-                            await self._tell(event)
+                            await self._send_entry(event)
                         self._seen_seq = event.seq
                 except RpcError as error:
-                    self.lose(error)
+                    self.close_with(error)
 
-    def lose(self, error: RpcError) -> None:
+    def close_with(self, error: RpcError) -> None:
         """Nothing follows the session any more, so no prompt would ever be answered."""
-        self._loss = error
+        self._closed_by = error
         for future in self._own.values():
             if not future.done():
                 future.set_exception(error)
-        self.life.cancel()
+        self.following.cancel()
 
     async def _withdraw(self, action_id: str) -> None:
         try:
@@ -147,7 +151,7 @@ class Thread:
             if running and action_id in (running.action_id, *joined):
                 await self.session.stop(running.action_id)
 
-    async def _tell(self, entry: log.LogEntry) -> None:
+    async def _send_entry(self, entry: log.LogEntry) -> None:
         action_id = entry.request_id or ""
         match entry:
             case log.UpdateLogged(update=update) if update.get("sessionUpdate") != OMITTED:
@@ -209,7 +213,7 @@ class Thread:
                     return Selected(option_id)
             return None
         mode = "url" if question.url else "form"
-        if self._elicits.get(mode) is None:
+        if self._elicitation_modes.get(mode) is None:
             note = f"The agent asks: {question.message}\nAnswer with `turnkeeper answer`.\n"
             await self._send([content.chunk("agent_thought", note)])
             return None

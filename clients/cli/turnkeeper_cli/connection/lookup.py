@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from turnkeeper_cli import discovery
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client, Reason, RpcError, Session
 from turnkeeper_protocol import methods
@@ -19,7 +19,9 @@ _SHORT = 8
 _THROUGH_MILLISECONDS = 13
 
 
-class Place(NamedTuple):
+class WorkspaceRef(NamedTuple):
+    """A workspace, and the harness that offers it."""
+
     harness: str | None
     workspace: str | None
 
@@ -46,7 +48,7 @@ async def find_session(client: Client, name: str | None) -> SessionInfo:
     """By the start of its id or its task's key. Without a name, this folder's newest."""
     if name is not None:
         return await _named_session(client, name)
-    place = place_of_folder(client, await harnesses(client), None)
+    place = workspace_of_folder(client, await harnesses(client), None)
     if place and (sessions := await sessions_at(client, place)):
         return sessions[0]
     advice = "Start one with `turnkeeper send`, or name one with --session."
@@ -82,7 +84,7 @@ async def _task_named(client: Client, key: str) -> TaskInfo | None:
         raise
 
 
-async def sessions_at(client: Client, place: Place) -> list[SessionInfo]:
+async def sessions_at(client: Client, place: WorkspaceRef) -> list[SessionInfo]:
     """The caller's own, newest first."""
     me = client.principal.acts_for or client.principal.name
     only = SessionList(place.harness, place.workspace, of_tasks=False)
@@ -111,9 +113,9 @@ async def harnesses(client: Client) -> list[HarnessInfo]:
     return (await client.call(methods.OPTIONS_GET, NoParams())).harnesses
 
 
-def place_of_folder(
+def workspace_of_folder(
     client: Client, offered: list[HarnessInfo], harness: str | None, here: Path | None = None
-) -> Place | None:
+) -> WorkspaceRef | None:
     """The workspace that the working folder is, or is part of."""
     if not discovery.is_this_machine(client.url):
         return None
@@ -123,28 +125,28 @@ def place_of_folder(
         for each in offered:
             for workspace in each.workspaces:
                 if workspace.path == str(folder) and harness in (None, each.name):
-                    return Place(each.name, workspace.id)
+                    return WorkspaceRef(each.name, workspace.id)
     return None
 
 
-async def place_for_work(
+async def workspace_for_work(
     client: Client,
     offered: list[HarnessInfo],
     workspace: str | None,
     harness: str | None,
     agent: str | None,
     here: Path | None = None,
-) -> Place:
+) -> WorkspaceRef:
     """The named workspace, or this folder's, which an admin's first use of it makes."""
     if workspace is not None:
-        return Place(harness, workspace)
+        return WorkspaceRef(harness, workspace)
     offered = sorted(offered, key=lambda each: all(a.id != agent for a in each.agents))
-    if place := place_of_folder(client, offered, harness, here):
+    if place := workspace_of_folder(client, offered, harness, here):
         return place
     may_add = client.principal.role == "admin" and discovery.is_this_machine(client.url)
     if may_add and (built_in := client.built_in_harness) and harness in (None, built_in):
         added = await client.call(methods.WORKSPACE_ADD, WorkspaceAdd(str(here or Path.cwd())))
-        return Place(built_in, added.id)
+        return WorkspaceRef(built_in, added.id)
     names = ", ".join(sorted({ws.id for each in offered for ws in each.workspaces})) or "none"
     raise Failure(
         "this folder is not a workspace that you can use",

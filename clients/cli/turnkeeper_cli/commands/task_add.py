@@ -1,4 +1,4 @@
-"""`turnkeeper task add`."""
+"""`turnkeeper task add`, which is long enough to stand apart from the other task commands."""
 
 import os
 import re
@@ -10,9 +10,11 @@ from typing import Any
 import click
 import msgspec
 
-from turnkeeper_cli import lookup, options, terminal, times
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.task_wording import plan_of, warnings_for
+from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.output.task_wording import plan_of, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentOffer
@@ -115,7 +117,7 @@ async def add(
         times.future_in(at, fields.get("timezone")).isoformat(timespec="seconds") if at else None
     )
     fields |= {name: value for name, value in named.items() if value is not None}
-    await _choose_place(client, fields, scratch)
+    await _choose_workspace(client, fields, scratch)
 
     stem = "-".join(re.findall(r"[^\W_]+", fields["content"][:200].lower())[:5])[:40] or "task"
     own_key = fields.get("key", file_key) if key is None else key
@@ -142,13 +144,13 @@ async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:
     return next(offers, AgentOffer(task.agent))
 
 
-async def _choose_place(client: Client, fields: JsonObject, scratch: bool) -> None:
+async def _choose_workspace(client: Client, fields: JsonObject, scratch: bool) -> None:
     if scratch:
         fields["scratch"] = True
     if not fields.get("scratch"):
         offered = await lookup.harnesses(client)
         wanted = fields.get("workspace"), fields.get("harness"), fields.get("agentPreset")
-        fields["harness"], fields["workspace"] = await lookup.place_for_work(
+        fields["harness"], fields["workspace"] = await lookup.workspace_for_work(
             client, offered, *wanted
         )
 

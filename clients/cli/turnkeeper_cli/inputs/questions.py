@@ -10,10 +10,11 @@ from contextlib import AbstractContextManager, nullcontext
 import anyio
 from anyio.abc import TaskGroup
 
-from turnkeeper_cli import answers, terminal
+from turnkeeper_cli import terminal
 from turnkeeper_cli.failures import Failure
-from turnkeeper_cli.transcript import Page
-from turnkeeper_cli.wording import question_lines
+from turnkeeper_cli.inputs import answers
+from turnkeeper_cli.output.transcript import Page
+from turnkeeper_cli.output.wording import question_lines
 from turnkeeper_client import Reason, RpcError, Session
 from turnkeeper_protocol.questions import Answer, Elicitation, Elicited, Question
 
@@ -24,8 +25,11 @@ def stdin_is_a_pipe() -> bool:
     return stat.S_ISFIFO(os.fstat(_STDIN).st_mode)
 
 
-class Asker:
-    """Without `listens`, it only shows each question and how to answer it."""
+class QuestionPrompter:
+    """Shows each open question, and reads its answer from stdin.
+
+    Without `listens`, it only says how to answer.
+    """
 
     def __init__(
         self,
@@ -34,13 +38,13 @@ class Asker:
         tasks: TaskGroup,
         *,
         listens: bool,
-        hold_still: Callable[[], AbstractContextManager[object]] = nullcontext,
+        pause_display: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self._session = session
         self._page = page
         self._tasks = tasks
         self._listens = listens
-        self._hold_still = hold_still
+        self._pause_display = pause_display
         self._request_id: str | None = None
         self._asking = anyio.CancelScope()
         self._keyboard = anyio.Lock()
@@ -58,7 +62,7 @@ class Asker:
     async def _ask(self, question: Question, scope: anyio.CancelScope) -> None:
         with scope:
             async with self._keyboard:
-                with self._hold_still():
+                with self._pause_display():
                     for text, color in question_lines(question):
                         self._page.line(text, color)
                     await self._get_answered(question)

@@ -8,7 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import anyio
 
-from turnkeeper_cli import discovery, terminal
+from turnkeeper_cli import terminal
+from turnkeeper_cli.connection import discovery
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client, Unreachable, connect
 

@@ -1,0 +1,1 @@
+"""Finds the server, connects to it, and turns names into its ids."""

@@ -1,0 +1,37 @@
+"""Sets up a long-running process, and tells it when a signal asks it to stop."""
+
+import gc
+import resource
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import anyio
+
+from turnkeeper_cli import terminal
+from turnkeeper_cli.hosting.json_log import log_as_json
+from turnkeeper_client.errors import ungrouped
+
+_OPEN_FILES = 32_768
+
+Signalled = Callable[[], Awaitable[int]]
+"""Waits for the next SIGINT or SIGTERM, and returns which it was."""
+
+
+def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs: bool) -> None:
+    if json_logs:
+        log_as_json()
+    else:
+        terminal.log_to_stderr("%(asctime)s %(levelname)s %(message)s")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
+
+    gc.freeze()  # What is imported never dies, so no collection need look at it.
+
+    async def main() -> None:
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            await work(signals.__anext__)
+
+    with ungrouped():
+        anyio.run(main, backend_options={"use_uvloop": True})

@@ -1,0 +1,1 @@
+"""What people type: options that commands share, times, and answers to questions."""

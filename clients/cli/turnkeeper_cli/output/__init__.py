@@ -1,0 +1,1 @@
+"""What people read: queues, tasks, transcripts and sign-in links."""
