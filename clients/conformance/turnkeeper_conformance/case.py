@@ -37,6 +37,8 @@ class Step(Struct, forbid_unknown_fields=True):
 
 
 class Case(Struct, forbid_unknown_fields=True):
+    """A sequence of steps that checks the named rules of docs/protocol.md."""
+
     id: str
     rules: list[str]
     steps: list[Step]

@@ -19,6 +19,8 @@ def brief(value: Json) -> str:
 
 
 class Variables:
+    """The values of the `$names` in one case."""
+
     def __init__(self, known: dict[str, Json]) -> None:
         self.known = dict(known)
 

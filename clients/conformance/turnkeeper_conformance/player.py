@@ -17,13 +17,16 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Player:
-    """Frames are read only while a step waits, and sorted into piles until some step wants them."""
+    """One of a case's named connections, such as `owner` or `harness`.
+
+    Frames are read only while a step waits, and are queued by kind until a step wants them.
+    """
 
     def __init__(self, socket: ClientConnection) -> None:
         self.socket = socket
         self.messages: defaultdict[str, deque[Json]] = defaultdict(deque)
         self.log: deque[Json] = deque()
-        self.strays: deque[Json] = deque()
+        self.unmatched: deque[Json] = deque()
         self._asked: dict[str | int, str] = {}
         self._replies: dict[str | int, Json] = {}
         self._numbers = count(1000)
@@ -52,9 +55,9 @@ class Player:
     async def call(self, method: str, params: Json) -> Json:
         return await self.reply_to(await self.ask(method, params))
 
-    async def take_from(self, pile: deque[Json]) -> Json:
-        await self.read_until(lambda: bool(pile))
-        return pile.popleft()
+    async def take_from(self, queue: deque[Json]) -> Json:
+        await self.read_until(lambda: bool(queue))
+        return queue.popleft()
 
     async def read_until(self, enough: Callable[[], bool]) -> None:
         while not enough():
@@ -78,4 +81,4 @@ class Player:
                 del self._asked[key]
                 self._replies[key] = message
             case _:
-                self.strays.append(message)
+                self.unmatched.append(message)

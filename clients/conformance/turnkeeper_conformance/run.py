@@ -12,7 +12,7 @@ from websockets.exceptions import WebSocketException
 from turnkeeper_conformance.case import Case, Json, Step
 from turnkeeper_conformance.patterns import Mismatch, Variables, brief
 from turnkeeper_conformance.player import Player
-from turnkeeper_conformance.scene import Scene
+from turnkeeper_conformance.steps import StepRunner
 
 _ROLES = {
     "owner": "user",
@@ -32,6 +32,8 @@ class CannotRun(Exception):
 
 @dataclass(frozen=True)
 class Verdict:
+    """How one case went. `failure` is None if it passed."""
+
     case: Case
     seconds: float
     failure: str | None
@@ -44,30 +46,30 @@ async def run_cases(
     timeout: float,
     on_verdict: Callable[[Verdict], None],
 ) -> None:
-    stage = _Stage(url, token, timeout)
+    accounts = _Accounts(url, token, timeout)
     try:
-        await stage.make_names()
+        await accounts.create()
         for case in cases:
             started = time.monotonic()
-            failure = await _failure_of(case, Scene(url, Variables(stage.known)), timeout)
+            failure = await _failure_of(case, StepRunner(url, Variables(accounts.known)), timeout)
             on_verdict(Verdict(case, time.monotonic() - started, failure))
-            await stage.remove_work()
+            await accounts.remove_work()
     finally:
         with anyio.CancelScope(shield=True):
-            await stage.remove_names()
+            await accounts.revoke()
 
 
-async def _failure_of(case: Case, scene: Scene, timeout: float) -> str | None:
+async def _failure_of(case: Case, runner: StepRunner, timeout: float) -> str | None:
     try:
         for number, step in enumerate(case.steps, start=1):
             try:
                 with anyio.fail_after((step.within or 0) + timeout):
-                    await scene.play(step)
+                    await runner.run(step)
             except _FAILURES as error:
                 why = "it didn't happen in time" if isinstance(error, TimeoutError) else error
                 return f"step {number}, {_in_words(step)}: {why}"
     finally:
-        await scene.close()
+        await runner.close()
     return None
 
 
@@ -80,8 +82,11 @@ def _in_words(step: Step) -> str:
     return next((f"{step.by} {verb} {what}" for verb, what in doing.items() if what), step.by)
 
 
-class _Stage:
-    """The admin token only makes and revokes names. All else is done, and undone, under those."""
+class _Accounts:
+    """The temporary names and tokens that cases run under.
+
+    The admin token only makes and revokes them. All else is done, and undone, under those names.
+    """
 
     def __init__(self, url: str, token: str, timeout: float) -> None:
         self._url = url
@@ -91,7 +96,7 @@ class _Stage:
         names = {role: f"{self._prefix}-{role}" for role in (*_ROLES, "passer", "agent", "task")}
         self.known: dict[str, Json] = {**names, "token.admin": token}
 
-    async def make_names(self) -> None:
+    async def create(self) -> None:
         async with self._as("admin") as admin:
             for player, role in _ROLES.items():
                 acts_for = {"actsFor": self.known["owner"]} if role == "bot" else {}
@@ -112,7 +117,7 @@ class _Stage:
                         "session.delete", {"agentSessionId": session["agentSessionId"]}
                     )
 
-    async def remove_names(self) -> None:
+    async def revoke(self) -> None:
         if not self._made:
             return
         try:

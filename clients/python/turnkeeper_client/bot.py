@@ -47,7 +47,7 @@ class TurnFailed(Exception):
 
 
 @dataclass
-class _Carried:
+class _ActiveTurn:
     """A turn from `turn.start` until its finish is acknowledged."""
 
     turn: Turn
@@ -63,6 +63,8 @@ class _Carried:
 
 
 class Bot(ABC):
+    """Registers as a harness, takes the server's turns, and reports how each one ends."""
+
     stops_by_itself = False
     """If true, `run` isn't cancelled by a stop, and must watch `turn.cancelled`."""
 
@@ -79,7 +81,7 @@ class Bot(ABC):
     ) -> None:
         offers = tuple(AgentOffer(each) if isinstance(each, str) else each for each in agents)
         self.offer = HarnessRegister(str(uuid4()), capacity, offers, (*workspaces,), (*users,))
-        self._carried: dict[str, _Carried] = {}
+        self._active: dict[str, _ActiveTurn] = {}
         self._finished: dict[str, TurnFinish] = {}
 
     @abstractmethod
@@ -120,7 +122,7 @@ class Bot(ABC):
         """Take turns until cancelled, revoked or replaced. Outages are ridden out."""
         self.link = link = Link(url, token, patience=None, tls=tls)
         self._jobs = Jobs(link, self.run_job, self.start_soon)
-        link.greetings.append(self._register)
+        link.on_connect.append(self._register)
         link.handlers[methods.TURN_START.name] = self._on_start
         link.handlers[methods.TURN_INJECT.name] = self._on_inject
         link.handlers[methods.TURN_CANCEL.name] = self._on_cancel
@@ -152,29 +154,29 @@ class Bot(ABC):
 
     async def _register(self, peer: Peer) -> None:
         # A turn that is listed can't be refused any more, so those not yet taken are given back.
-        untaken = [each for each in self._carried.values() if each.requests is not None]
-        for carried in untaken:
-            carried.cancel()
-        for carried in untaken:
-            await carried.refused.wait()
-        offer = replace(self.offer, turns=(*self._carried,), jobs=(*self._jobs.running,))
+        untaken = [each for each in self._active.values() if each.requests is not None]
+        for active in untaken:
+            active.cancel()
+        for active in untaken:
+            await active.refused.wait()
+        offer = replace(self.offer, turns=(*self._active,), jobs=(*self._jobs.running,))
         reply = await peer.call(methods.HARNESS_REGISTER.name, offer)
         patience_ms = methods.HARNESS_REGISTER.decode_result(reply).patience_ms
-        self.link.silence = patience_ms / 1000 if patience_ms else None
+        self.link.silence_timeout = patience_ms / 1000 if patience_ms else None
 
     def _on_start(self, peer: Peer, message: Envelope) -> None:
         start = methods.TURN_START.decode_params(message.params)
-        carried = self._carried.get(start.action_id)
+        active = self._active.get(start.action_id)
         if finish := self._finished.get(start.action_id):
             self.start_soon(partial(self._finish_again, peer, message.id, finish))
             return
-        if carried is None:
-            carried = self._carried[start.action_id] = _Carried(Turn(self.link, start))
-            self.start_soon(partial(self._carry, carried))
-        if carried.requests is not None:
-            carried.requests.append((peer, message.id.copy()))
+        if active is None:
+            active = self._active[start.action_id] = _ActiveTurn(Turn(self.link, start))
+            self.start_soon(partial(self._handle_turn, active))
+        if active.requests is not None:
+            active.requests.append((peer, message.id.copy()))
         else:
-            self.start_soon(partial(peer.respond, message.id, TurnTaken(carried.turn.can_inject)))
+            self.start_soon(partial(peer.respond, message.id, TurnTaken(active.turn.can_inject)))
 
     async def _finish_again(self, peer: Peer, request_id: Raw, finish: TurnFinish) -> None:
         """A server that went back to a backup has forgotten how the turn ended."""
@@ -185,11 +187,9 @@ class Bot(ABC):
         prompt = methods.TURN_INJECT.decode_params(message.params)
 
         async def answer() -> None:
-            if carried := self._carried.get(prompt.into):
-                hand_over = partial(self.inject, carried.turn, prompt)
-                taken = await carried.injections.answer(
-                    bytes(message.id), prompt.action_id, hand_over
-                )
+            if active := self._active.get(prompt.into):
+                deliver = partial(self.inject, active.turn, prompt)
+                taken = await active.injections.answer(bytes(message.id), prompt.action_id, deliver)
             else:
                 finish = self._finished.get(prompt.into)
                 taken = bool(finish and prompt.action_id in finish.injected)
@@ -199,8 +199,8 @@ class Bot(ABC):
 
     def _on_cancel(self, _: Peer, message: Envelope) -> None:
         cancel = methods.TURN_CANCEL.decode_params(message.params)
-        if carried := self._carried.get(cancel.action_id):
-            carried.cancel()
+        if active := self._active.get(cancel.action_id):
+            active.cancel()
 
     def _on_configure(self, _: Peer, message: Envelope) -> None:
         change = methods.SESSION_CONFIGURE.decode_params(message.params)
@@ -220,70 +220,73 @@ class Bot(ABC):
 
         self.start_soon(answer)
 
-    async def _carry(self, carried: _Carried) -> None:
-        action_id = carried.turn.start.action_id
+    async def _handle_turn(self, active: _ActiveTurn) -> None:
+        action_id = active.turn.start.action_id
         finish = None
         try:
-            await self._unless_cancelled(carried, self.prepare, interruptible=True)
+            await self._unless_cancelled(active, self.prepare, interruptible=True)
         except Exception as error:
             finish = TurnFinish(action_id, error=describe(error))
             if not isinstance(error, TurnFailed):
-                await self._refuse(carried, str(finish.error))
+                await self._refuse(active, str(finish.error))
                 return
-        if carried.turn.cancelled.is_set():
-            await self._refuse(carried, "cancelled before it began")
+        if active.turn.cancelled.is_set():
+            await self._refuse(active, "cancelled before it began")
             return
 
-        await _answer(carried, TurnTaken(carried.turn.can_inject))
+        await _answer(active, TurnTaken(active.turn.can_inject))
         try:
-            finish = finish or await self._play(carried)
+            finish = finish or await self._run_turn(active)
             self._remember(finish)
-            self.release(carried.turn)
+            self.release(active.turn)
             await self.link.call(methods.TURN_FINISH, finish)
         finally:
-            del self._carried[action_id]
+            del self._active[action_id]
 
     def _remember(self, finish: TurnFinish) -> None:
         self._finished[finish.action_id] = finish
         if len(self._finished) > _FINISHED_TURNS_REMEMBERED:
             del self._finished[next(iter(self._finished))]
 
-    async def _refuse(self, carried: _Carried, why: str) -> None:
+    async def _refuse(self, active: _ActiveTurn, why: str) -> None:
         # Forgotten before the reply, so that the next attempt isn't taken for a repeat.
-        del self._carried[carried.turn.start.action_id]
-        self.release(carried.turn)
-        carried.refused.set()
-        await _answer(carried, refusal(Reason.UNAVAILABLE, why))
+        del self._active[active.turn.start.action_id]
+        self.release(active.turn)
+        active.refused.set()
+        await _answer(active, refusal(Reason.UNAVAILABLE, why))
 
-    async def _play(self, carried: _Carried) -> TurnFinish:
-        turn = carried.turn
+    async def _run_turn(self, active: _ActiveTurn) -> TurnFinish:
+        turn = active.turn
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(turn.send_updates)
             try:
-                reason = await self._unless_cancelled(carried, self.run, not self.stops_by_itself)
+                reason = await self._unless_cancelled(active, self.run, not self.stops_by_itself)
                 finish = TurnFinish(turn.start.action_id, _stop_reason(reason))
             except Exception as error:
                 finish = TurnFinish(turn.start.action_id, error=describe(error))
-            await carried.injections.close()
-            finish.injected = carried.injections.taken
-            if carried.injections.is_unsure and not finish.error:
+            await active.injections.close()
+            finish.injected = active.injections.taken
+            if active.injections.is_unsure and not finish.error:
                 finish.error = "it isn't known whether the agent got an injected prompt"
             await turn.flush()
             tasks.cancel_scope.cancel()
         return finish
 
     async def _unless_cancelled(
-        self, carried: _Carried, step: Callable[[Turn], Awaitable[str | None]], interruptible: bool
+        self,
+        active: _ActiveTurn,
+        step: Callable[[Turn], Awaitable[str | None]],
+        interruptible: bool,
     ) -> str | None:
-        if not carried.turn.cancelled.is_set():
+        if not active.turn.cancelled.is_set():
             with ungrouped(), anyio.CancelScope() as scope:
-                carried.on_cancel = scope.cancel if interruptible else lambda: None
-                return await step(carried.turn)
+                active.on_cancel = scope.cancel if interruptible else lambda: None
+                return await step(active.turn)
         return "cancelled"
 
 
-async def _answer(carried: _Carried, outcome: TurnTaken | RpcError) -> None:
-    requests, carried.requests = carried.requests or [], None
+async def _answer(active: _ActiveTurn, outcome: TurnTaken | RpcError) -> None:
+    requests, active.requests = active.requests or [], None
     for peer, request_id in requests:
         await peer.respond(request_id, outcome)
 

@@ -1,4 +1,4 @@
-"""The client's front door."""
+"""`connect`, and the client that it gives."""
 
 import math
 from collections.abc import AsyncIterator, Iterator
@@ -44,6 +44,8 @@ async def connect(
 
 
 class Client:
+    """A signed-in connection, with the calls that aren't about one session."""
+
     def __init__(self, link: Link) -> None:
         self._link = link
         self._subscriptions = Subscriptions(link)

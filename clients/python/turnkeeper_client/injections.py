@@ -1,4 +1,4 @@
-"""The prompts that one turn is offered while it runs. Each offer gets one answer, for ever."""
+"""The prompts that the server offers to one running turn."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -9,6 +9,8 @@ _WAIT_AT_THE_END_S = 5
 
 
 class Injections:
+    """Remembers the answer to each offer, so that a repeated offer gets the same one."""
+
     def __init__(self) -> None:
         self._answers: dict[bytes, asyncio.Future[bool]] = {}
         self._action_ids: dict[bytes, str] = {}
@@ -20,7 +22,7 @@ class Injections:
         return tuple(self._action_ids[key] for key, each in self._answers.items() if each.result())
 
     async def answer(
-        self, offer_id: bytes, action_id: str, hand_over: Callable[[], Awaitable[bool]]
+        self, offer_id: bytes, action_id: str, deliver: Callable[[], Awaitable[bool]]
     ) -> bool:
         if offer_id in self._answers:
             return await asyncio.shield(self._answers[offer_id])
@@ -29,7 +31,7 @@ class Injections:
         answer = self._answers[offer_id] = asyncio.Future[bool]()
         self._action_ids[offer_id] = action_id
         try:
-            self._settle(answer, await hand_over())
+            self._settle(answer, await deliver())
         except Exception:
             self._settle(answer, None)
         return answer.result()

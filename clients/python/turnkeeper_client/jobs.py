@@ -20,11 +20,15 @@ _RESULTS_KEPT = 1000
 
 @dataclass
 class _Job:
+    """A running job, and the `job.start` requests that wait for its result."""
+
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     requests: list[tuple[Peer, Raw]] = field(default_factory=list)
 
 
 class Jobs:
+    """Handles `job.start` and `job.cancel` for a bot."""
+
     def __init__(
         self,
         link: Link,
@@ -45,14 +49,14 @@ class Jobs:
             return
         if start.job_id not in self.running:
             self.running[start.job_id] = _Job()
-            self._start_soon(partial(self._carry, start))
+            self._start_soon(partial(self._run_and_reply, start))
         self.running[start.job_id].requests.append((peer, message.id.copy()))
 
     def _on_cancel(self, _: Peer, message: Envelope) -> None:
         if job := self.running.get(methods.JOB_CANCEL.decode_params(message.params).job_id):
             job.scope.cancel()
 
-    async def _carry(self, start: JobStart) -> None:
+    async def _run_and_reply(self, start: JobStart) -> None:
         outcome: JobResult | RpcError = refusal(Reason.INVALID_STATE, "it was cancelled")
         try:
             with ungrouped(), self.running[start.job_id].scope:

@@ -41,7 +41,10 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Link:
-    """`patience` is how many seconds to keep trying without success. None is for ever."""
+    """Keeps one websocket open, and sends each call again until it is answered.
+
+    `patience` is how many seconds to keep trying without success. None is for ever.
+    """
 
     def __init__(
         self, url: str, token: str, patience: float | None, tls: SSLContext | None = None
@@ -51,14 +54,14 @@ class Link:
         self.welcome: Welcome | None = None
         self.handlers: dict[str, Handler] = {}
         # Run on each new connection before any call is sent on it.
-        self.greetings: list[Callable[[Peer], Awaitable[None]]] = []
+        self.on_connect: list[Callable[[Peer], Awaitable[None]]] = []
         # Told when a connection is ready, when it is lost, and when the link gives up.
         self.observers: set[Callable[[], None]] = set()
         self.peer: Peer | None = None
         self.failure: Exception | None = None
         # With other nodes to turn to: how many seconds without a sign of life are too many.
-        self.silence: float | None = None
-        self._silences = 0
+        self.silence_timeout: float | None = None
+        self._timeouts = 0
         self._heard_at = 0.0
         self._token = token
         self._patience = patience
@@ -71,7 +74,7 @@ class Link:
         if request_id is None and method.effect is Effect.ONCE:
             request_id = str(uuid7())
         encoded = _sendable(params)
-        attempts = _Attempts(self._patience)
+        backoff = _Backoff(self._patience)
         while True:
             peer = await self.ready()
             try:
@@ -82,9 +85,9 @@ class Link:
                 while self.peer is peer:
                     await self._changed.wait()
             except RpcError as error:
-                if not error.retryable or attempts.exhausted:
+                if not error.retryable or backoff.exhausted:
                     raise
-                await attempts.pause()
+                await backoff.pause()
 
     async def ready(self) -> Peer:
         while self.peer is None:
@@ -109,7 +112,7 @@ class Link:
             self._set_peer(None)
 
     async def _keep_connected(self, wait_for_server: bool) -> NoReturn:
-        attempts = _Attempts(self._patience)
+        backoff = _Backoff(self._patience)
         while True:
             welcome_before = self.welcome
             try:
@@ -118,14 +121,14 @@ class Link:
             except (OSError, WebSocketException, RpcError) as error:
                 if fatal := _fatal(error):
                     raise fatal from None
-                self._silences += isinstance(error, TimeoutError)
+                self._timeouts += isinstance(error, TimeoutError)
                 if self.welcome is not welcome_before:
-                    attempts = _Attempts(self._patience)
-                if attempts.exhausted or not (self.welcome or wait_for_server):
+                    backoff = _Backoff(self._patience)
+                if backoff.exhausted or not (self.welcome or wait_for_server):
                     raise Unreachable(f"can't reach {self.url}: {error}") from error
-                if attempts.is_first:
+                if backoff.is_first:
                     logger.warning("no connection to %s (%s); trying again", self.url, error)
-            await attempts.pause()
+            await backoff.pause()
 
     async def _connect_once(self) -> None:
         opening = connect(
@@ -133,7 +136,7 @@ class Link:
             additional_headers={"Authorization": f"Bearer {self._token}"},
             compression=None,
             max_size=2 * LIMITS.frame_bytes,
-            open_timeout=self._tolerated_silence or _OPEN_TIMEOUT_S,
+            open_timeout=self._current_timeout or _OPEN_TIMEOUT_S,
             close_timeout=1,
             proxy=None if urlsplit(self.url).hostname in _LOOPBACK else True,
             **self._tls_options,
@@ -141,8 +144,8 @@ class Link:
         async with opening as socket, anyio.create_task_group() as tasks:
             peer = Peer(lambda frame: _send(socket, frame))
             try:
-                tasks.start_soon(self._greet, peer)
-                tasks.start_soon(self._watch, socket)
+                tasks.start_soon(self._handshake, peer)
+                tasks.start_soon(self._ping, socket)
                 while True:
                     frame = await socket.recv(decode=False)
                     self._heard_at = time.monotonic()
@@ -152,33 +155,35 @@ class Link:
                 peer.end("the connection closed")
 
     @property
-    def _tolerated_silence(self) -> float | None:
+    def _current_timeout(self) -> float | None:
         """It doubles with each time that it ran out, since a slow line looks the same."""
-        return self.silence and min(self.silence * 2**self._silences, _LONGEST_SILENCE_S)
+        return self.silence_timeout and min(
+            self.silence_timeout * 2**self._timeouts, _LONGEST_SILENCE_S
+        )
 
-    async def _watch(self, socket: ClientConnection) -> None:
+    async def _ping(self, socket: ClientConnection) -> None:
         """A node that hangs, or whose machine is gone, closes no socket."""
-        if self.silence is None:
+        if self.silence_timeout is None:
             await self.ready()
         for answered in count():
-            if (limit := self._tolerated_silence) is None:
+            if (limit := self._current_timeout) is None:
                 return
             asked_at = time.monotonic()
             with anyio.move_on_after(limit) as waiting, suppress(ConnectionClosed):
                 await (await socket.ping())
             if waiting.cancelled_caught and self._heard_at < asked_at:
-                self._silences += 1
+                self._timeouts += 1
                 socket.transport.abort()
                 return
             if answered > _LONGEST_SILENCE_S:
-                self._silences = 0
+                self._timeouts = 0
             await anyio.sleep(1)
 
-    async def _greet(self, peer: Peer) -> None:
+    async def _handshake(self, peer: Peer) -> None:
         try:
             welcome = HELLO.decode_result(await peer.call(HELLO.name, Hello()))
-            for greeting in self.greetings:
-                await greeting(peer)
+            for hook in self.on_connect:
+                await hook(peer)
         except Disconnected:
             return  # The reader raises the cause.
         if self.welcome:
@@ -205,7 +210,7 @@ class Link:
             observer()
 
 
-class _Attempts:
+class _Backoff:
     """Growing pauses, with jitter so that clients don't all come back at once."""
 
     def __init__(self, patience: float | None) -> None:

@@ -21,7 +21,10 @@ class Disconnected(ConnectionError):
 
 
 class Peer:
-    """`send` writes one message, and raises `Disconnected` if it can't."""
+    """Sends requests and matches the responses to them.
+
+    `send` writes one message, and raises `Disconnected` if it can't.
+    """
 
     def __init__(self, send: Callable[[bytes], Awaitable[None]]) -> None:
         self._send = send

@@ -19,7 +19,7 @@ from turnkeeper_protocol.wire import ActionParams, SessionParams
 
 
 class Session:
-    """The common calls. `Client.call` makes any other."""
+    """One session, with a method for each common call. `Client.call` makes any other."""
 
     def __init__(self, link: Link, subscriptions: Subscriptions, session_id: str) -> None:
         self.id = session_id.lower()

@@ -30,7 +30,7 @@ class SessionWatch:
         self._known: set[str] = set()
         self._unread: dict[str, SessionState] = {}
         self._stale = True
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
 
     def __aiter__(self) -> Self:
         return self
@@ -40,19 +40,19 @@ class SessionWatch:
             if self._stale:
                 await self._list_again()
             else:
-                self._news.clear()
-                await self._news.wait()
+                self._changed.clear()
+                await self._changed.wait()
         state = self._unread.pop(next(iter(self._unread)))
         (self._known.add if state.session else self._known.discard)(state.agent_session_id)
         return state
 
     def take(self, state: SessionState) -> None:
         self._unread[state.agent_session_id] = state
-        self._news.set()
+        self._changed.set()
 
     def on_connection_change(self) -> None:
         self._stale = True
-        self._news.set()
+        self._changed.set()
 
     async def _list_again(self) -> None:
         peer = await self._link.ready()

@@ -23,18 +23,23 @@ _BUFFER_BYTES = 8 * MIB
 
 
 class Subscription:
-    """Iterate over it. If you fall far behind, it stops listening and later catches up."""
+    """An async iterator over one session's snapshots and log entries.
 
-    def __init__(self, hub: "Subscriptions", session_id: str, after_seq: int | None) -> None:
+    If its reader falls far behind, it stops listening and later catches up.
+    """
+
+    def __init__(
+        self, subscriptions: "Subscriptions", session_id: str, after_seq: int | None
+    ) -> None:
         self.session_id = session_id
         self.cursor = after_seq
         self.stale = True
-        self._hub = hub
+        self._subscriptions = subscriptions
         self._revision = -1
         self._buffer: deque[tuple[Snapshot | LogEntry, int]] = deque()
         self._buffered = 0
         self._ended: RpcError | None = None
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
 
     def __aiter__(self) -> Self:
         return self
@@ -44,10 +49,10 @@ class Subscription:
             if self._ended:
                 raise self._ended
             if self.stale:
-                await self._hub.renew(self)
+                await self._subscriptions.renew(self)
             else:
-                self._news.clear()
-                await self._news.wait()
+                self._changed.clear()
+                await self._changed.wait()
         event, size = self._buffer.popleft()
         self._buffered -= size
         return event
@@ -67,11 +72,11 @@ class Subscription:
 
     def mark_stale(self) -> None:
         self.stale = True
-        self._news.set()
+        self._changed.set()
 
     def end(self) -> None:
         self._ended = refusal(Reason.FORBIDDEN, "the session was deleted, or is no longer shared")
-        self._news.set()
+        self._changed.set()
 
     def _has_room(self) -> bool:
         if self._buffered > _BUFFER_BYTES:
@@ -81,7 +86,7 @@ class Subscription:
     def _push(self, event: Snapshot | LogEntry, size: int) -> None:
         self._buffer.append((event, size))
         self._buffered += size
-        self._news.set()
+        self._changed.set()
 
 
 class Subscriptions:

@@ -41,7 +41,10 @@ def storable(update: JsonObject, limit: int = LIMITS.update_bytes) -> Raw:
 
 
 class Turn:
-    """Updates are kept until the server has them, so a turn rides out a dropped connection."""
+    """The prompt that a bot is running, and the way to send its reply.
+
+    Updates are kept until the server has them, so a turn rides out a dropped connection.
+    """
 
     def __init__(self, link: Link, start: TurnStart) -> None:
         self.start = start

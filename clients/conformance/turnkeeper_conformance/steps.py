@@ -1,4 +1,4 @@
-"""Plays one case's steps."""
+"""Runs one case's steps."""
 
 import json
 from contextlib import suppress
@@ -16,8 +16,11 @@ _QUIET_S = 0.15
 _POLL_S = 0.05
 
 
-class Scene:
-    """A player connects when it first acts. `harness#2` is a second socket of `harness`."""
+class StepRunner:
+    """Holds the connections and the variables of one case.
+
+    A player connects when it first acts. `harness#2` is a second socket of `harness`.
+    """
 
     def __init__(self, url: str, variables: Variables) -> None:
         self._url = url
@@ -29,7 +32,7 @@ class Scene:
         for player in self._players.values():
             player.socket.transport.abort()
 
-    async def play(self, step: Step) -> None:
+    async def run(self, step: Step) -> None:
         fill, match = self._variables.fill, self._variables.match
         if step.upgrade is not None:
             match(step.status, await self._upgrade_status(fill(step.upgrade)), "the status")
@@ -53,7 +56,9 @@ class Scene:
             )
             if step.answer is not UNSET:
                 match(
-                    step.answer, _in_id_order(await player.take_from(player.strays)), "the answer"
+                    step.answer,
+                    _in_id_order(await player.take_from(player.unmatched)),
+                    "the answer",
                 )
         elif step.drop:
             await self._players.pop(step.by).socket.close()
@@ -120,12 +125,12 @@ class Scene:
 
 
 async def _expect_nothing(player: Player, what: str) -> None:
-    pile = {"log": player.log, "answers": player.strays}.get(what, player.messages[what])
+    queue = {"log": player.log, "answers": player.unmatched}.get(what, player.messages[what])
     await player.call("hello", {})
     with anyio.move_on_after(_QUIET_S):
-        await player.read_until(lambda: bool(pile))
-    if pile:
-        raise Mismatch(f"expected no more {what}, got {brief(pile[0])}")
+        await player.read_until(lambda: bool(queue))
+    if queue:
+        raise Mismatch(f"expected no more {what}, got {brief(queue[0])}")
 
 
 def _in_id_order(answer: Json) -> Json:
