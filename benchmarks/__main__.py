@@ -1,10 +1,12 @@
+"""Runs the named benchmarks, or all of them."""
+
 import argparse
 from importlib import import_module
 
 import uvloop
 
 import benchmarks
-from benchmarks.stage import Stage
+from benchmarks.runner import Runner
 
 NAMES = ("enqueue", "updates", "handover", "viewers", "growth", "neighbours", "nodes", "console")
 
@@ -19,4 +21,4 @@ if unknown := set(options.names) - set(NAMES):
 for name in options.names or NAMES:
     module = import_module(f"benchmarks.{name}")
     print(f"\n## {name}\n{module.__doc__.strip()}\n", flush=True)
-    uvloop.run(module.run(Stage(options.folder, options.runs)))
+    uvloop.run(module.run(Runner(options.folder, options.runs)))

@@ -11,8 +11,8 @@ import time
 
 from playwright.async_api import Page, async_playwright
 
-from benchmarks.cast import Actor, with_bot
-from benchmarks.stage import Server, Stage
+from benchmarks.fixtures import BenchBot, with_bot
+from benchmarks.runner import Runner, Server
 from turnkeeper_client import Turn
 
 MESSAGES = 10_000
@@ -35,14 +35,14 @@ SCROLL = """async pixels => {
 }"""
 
 
-async def talk(turn: Turn) -> None:
+async def reply(turn: Turn) -> None:
     call = {"toolCallId": "1", "title": "make test", "kind": "execute", "status": "completed"}
     await turn.update({"sessionUpdate": "tool_call", **call})
     await turn.say(REPLY)
 
 
 async def long_session(server: Server, messages: int) -> str:
-    async with with_bot(server, Actor(talk)) as client:
+    async with with_bot(server, BenchBot(reply)) as client:
         session = await client.create_session("bench")
         for number in range(messages // 2):
             await session.wait((await session.prompt(f"prompt {number}")).action_id)
@@ -82,6 +82,6 @@ async def measure(server: Server, messages: int) -> None:
         )
 
 
-async def run(stage: Stage) -> None:
-    async with stage.turnkeeper() as server:
+async def run(runner: Runner) -> None:
+    async with runner.turnkeeper() as server:
         await measure(server, MESSAGES)

@@ -15,9 +15,9 @@ from uuid import uuid4
 
 from uuid_utils import uuid7
 
-from benchmarks.cast import PROMPT, Actor, in_parallel, paused_session, with_bot
+from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, with_bot
+from benchmarks.runner import PEER_CODE, PEERS, Figures, Runner, Server, Stopwatch, report_target
 from benchmarks.sockets import Socket, frame, one_at_a_time
-from benchmarks.stage import PEER_CODE, PEERS, Figures, Server, Stage, Stopwatch, judge
 from turnkeeper_protocol import jsonrpc
 from turnkeeper_protocol.actions import Prompt
 from turnkeeper_protocol.limits import LIMITS
@@ -51,30 +51,30 @@ async def load(
 
 
 async def enqueues(servers: list[Server], new_id: NewId = uuid7) -> Figures:
-    async with with_bot(servers[0], Actor()) as client:
+    async with with_bot(servers[0], BenchBot()) as client:
         sessions = await in_parallel(paused_session, [client] * CONNECTIONS * QUEUES_EACH)
         return await load(servers, [each.id for each in sessions], b'"status":"queued"', new_id)
 
 
-async def turnkeeper(stage: Stage, new_id: NewId = uuid7) -> Figures:
-    async with stage.turnkeeper() as server:
+async def turnkeeper(runner: Runner, new_id: NewId = uuid7) -> Figures:
+    async with runner.turnkeeper() as server:
         return await enqueues([server], new_id)
 
 
-async def echo(stage: Stage) -> Figures:
-    async with stage.peer(sys.executable, PEER_CODE / "echo.py") as server:
+async def echo(runner: Runner) -> Figures:
+    async with runner.peer(sys.executable, PEER_CODE / "echo.py") as server:
         session_ids = [str(uuid4()) for _ in range(CONNECTIONS * QUEUES_EACH)]
         return await load([server], session_ids, b'"result"')
 
 
-async def huey(stage: Stage) -> Figures:
-    with stage.folder() as folder:
+async def huey(runner: Runner) -> Figures:
+    with runner.folder() as folder:
         command = [PEERS / "bin/python", PEER_CODE / "huey_enqueue.py", str(CALLS // 2)]
         return json.loads(subprocess.check_output(command, cwd=folder, env={"HOME": str(folder)}))
 
 
-async def run(stage: Stage) -> None:
-    medians = await stage.compare(
+async def run(runner: Runner) -> None:
+    medians = await runner.compare(
         {
             "Turnkeeper": turnkeeper,
             "Turnkeeper, random ids": partial(turnkeeper, new_id=uuid4),
@@ -82,5 +82,5 @@ async def run(stage: Stage) -> None:
             "the bare echo": echo,
         }
     )
-    judge(medians, "a second", "huey", at_least=2)
-    judge(medians, "a second", "the bare echo", at_least=0.25)
+    report_target(medians, "a second", "huey", at_least=2)
+    report_target(medians, "a second", "the bare echo", at_least=0.25)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from uuid_utils import uuid7
 
-from benchmarks.cast import PROMPT, Actor, in_parallel, paused_session, with_bot
-from benchmarks.stage import Figures, Server, Stage, median_ms, report
+from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, with_bot
+from benchmarks.runner import Figures, Runner, Server, median_ms, report
 from turnkeeper_client import Client, Turn
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import TaskCreate
@@ -25,7 +25,7 @@ _UPDATES_A_TURN = 97
 _IDLE_S = 20
 
 
-async def act(turn: Turn) -> None:
+async def reply(turn: Turn) -> None:
     for _ in range(_UPDATES_A_TURN * (turn.prompt == PROMPT)):
         await turn.say("a few words ")
     if turn.prompt != PROMPT:
@@ -48,7 +48,7 @@ async def grow(client: Client, long_id: str, numbers: range) -> None:
         await session.wait(accepted[-1].action_id)
 
 
-async def lateness_ms(client: Client, bot: Actor, size: int) -> float:
+async def lateness_ms(client: Client, bot: BenchBot, size: int) -> float:
     delays = []
     for number in range(30):
         due, turns = round(time.time() + 0.1, 3), len(bot.spans)
@@ -65,7 +65,7 @@ async def lateness_ms(client: Client, bot: Actor, size: int) -> float:
 
 async def measure(server: Server, long_id: str, size: int) -> Figures:
     figures = {"ms to start": server.startup_s * 1000, "MiB idle": server.memory / 2**20}
-    async with with_bot(server, bot := Actor(act)) as client:
+    async with with_bot(server, bot := BenchBot(reply)) as client:
         enqueue = partial((await paused_session(client)).prompt, PROMPT)
         figures["ms an enqueue"] = await median_ms(50, enqueue)
         figures["ms a page of messages"] = await median_ms(20, client.session(long_id).messages)
@@ -74,7 +74,7 @@ async def measure(server: Server, long_id: str, size: int) -> Figures:
     return figures
 
 
-async def at_rest(server: Server, home: Path, session_id: str) -> Figures:
+async def measure_idle(server: Server, home: Path, session_id: str) -> Figures:
     before = server.cpu_s
     await asyncio.sleep(_IDLE_S)
     figures = {"% of a core idle": (server.cpu_s - before) / _IDLE_S * 100}
@@ -89,18 +89,18 @@ async def at_rest(server: Server, home: Path, session_id: str) -> Figures:
     return figures
 
 
-async def run(stage: Stage) -> None:
-    with stage.folder() as home:
+async def run(runner: Runner) -> None:
+    with runner.folder() as home:
         long_id = ""
         for before, size in zip((0, *SIZES), SIZES, strict=False):
             async with (
-                stage.turnkeeper(home=home) as server,
-                with_bot(server, Actor(act)) as client,
+                runner.turnkeeper(home=home) as server,
+                with_bot(server, BenchBot(reply)) as client,
             ):
                 long_id = long_id or (await client.create_session("bench")).id
                 await grow(client, long_id, range(before, size))
                 entries = (await client.session(long_id).get()).last_seq
-            async with stage.turnkeeper(home=home) as server:
+            async with runner.turnkeeper(home=home) as server:
                 report(f"{size:,}, and {entries:,} entries", await measure(server, long_id, size))
                 if size == SIZES[-1]:
-                    report("at rest, at that size", await at_rest(server, home, long_id))
+                    report("at rest, at that size", await measure_idle(server, home, long_id))

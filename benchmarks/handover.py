@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import httpx
 
-from benchmarks.cast import PROMPT, Actor, paused_session, with_bot
-from benchmarks.stage import PEER_CODE, PEERS, Figures, Server, Stage, judge
+from benchmarks.fixtures import PROMPT, BenchBot, paused_session, with_bot
+from benchmarks.runner import PEER_CODE, PEERS, Figures, Runner, Server, report_target
 
 TURNS = 50
 _QUIET = {
@@ -28,7 +28,7 @@ def figures_of(spans: list[tuple[float, float]], cpu_s: float) -> Figures:
 
 
 async def handovers(server: Server, bot_url: str | None = None) -> Figures:
-    async with with_bot(server, bot := Actor(), bot_url) as client:
+    async with with_bot(server, bot := BenchBot(), bot_url) as client:
         cpu_s = 0.0
         for _ in range(4):
             session = await paused_session(client, [PROMPT] * TURNS)
@@ -39,20 +39,20 @@ async def handovers(server: Server, bot_url: str | None = None) -> Figures:
         return figures_of(bot.spans, cpu_s)
 
 
-async def turnkeeper(stage: Stage) -> Figures:
-    async with stage.turnkeeper() as server:
+async def turnkeeper(runner: Runner) -> Figures:
+    async with runner.turnkeeper() as server:
         return await handovers(server)
 
 
-async def langgraph(stage: Stage) -> Figures:
+async def langgraph(runner: Runner) -> Figures:
     """Its first run waits until all are queued, as ours do behind a pause."""
-    with stage.folder() as folder:
+    with runner.folder() as folder:
         config = {"dependencies": [str(PEER_CODE)], "graphs": {"g": f"{PEER_CODE}/graph.py:graph"}}
         (folder / "langgraph.json").write_text(json.dumps(config))
         options = ("--no-browser", "--no-reload", "--allow-blocking", "--server-log-level=ERROR")
         command = (PEERS / "bin/langgraph", "dev", f"--config={folder}/langgraph.json", *options)
         async with (
-            stage.peer(*command, "--port", **_QUIET, FOLDER=str(folder)) as server,
+            runner.peer(*command, "--port", **_QUIET, FOLDER=str(folder)) as server,
             httpx.AsyncClient(
                 base_url=f"http://127.0.0.1:{server.port}", trust_env=False, timeout=120
             ) as web,
@@ -72,6 +72,6 @@ async def langgraph(stage: Stage) -> Figures:
             return figures_of(spans, server.cpu_s - before)
 
 
-async def run(stage: Stage) -> None:
-    medians = await stage.compare({"Turnkeeper": turnkeeper, "LangGraph": langgraph})
-    judge(medians, "ms", "LangGraph", at_most=0.25)
+async def run(runner: Runner) -> None:
+    medians = await runner.compare({"Turnkeeper": turnkeeper, "LangGraph": langgraph})
+    report_target(medians, "ms", "LangGraph", at_most=0.25)

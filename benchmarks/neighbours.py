@@ -10,14 +10,14 @@ from itertools import count
 
 import uvloop
 
-from benchmarks.cast import PROMPT, Actor, in_parallel, paused_session, viewer, with_bot
-from benchmarks.stage import Figures, Server, Stage
+from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, viewer, with_bot
+from benchmarks.runner import Figures, Runner, Server
 from turnkeeper_client import Client, connect
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.tasks import TaskCreate, TaskGet
 
-Burden = Callable[[Server, Client], Awaitable[Callable[[], Awaitable[object]]]]
+BackgroundLoad = Callable[[Server, Client], Awaitable[Callable[[], Awaitable[object]]]]
 
 _SECONDS = 4
 
@@ -67,13 +67,13 @@ async def latencies(url: str, token: str) -> list[float]:
 
 
 def probe(url: str, token: str) -> list[float]:
-    """In a process of its own, so that it doesn't wait for the burden's side of the work."""
+    """In a process of its own, so that it doesn't wait for the work of making the load."""
     return uvloop.run(latencies(url, token))
 
 
-async def beside(burden: Burden, stage: Stage) -> Figures:
-    async with stage.turnkeeper() as server, with_bot(server, Actor()) as client:
-        step, steps = await burden(server, client), 0
+async def beside(load: BackgroundLoad, runner: Runner) -> Figures:
+    async with runner.turnkeeper() as server, with_bot(server, BenchBot()) as client:
+        step, steps = await load(server, client), 0
         with multiprocessing.get_context("forkserver").Pool(1) as pool:
             probing = pool.apply_async(probe, (server.url, server.token))
             while not probing.ready():
@@ -83,14 +83,14 @@ async def beside(burden: Burden, stage: Stage) -> Figures:
     return {
         "ms, median": cuts[49],
         "ms at the 99th percentile": cuts[98],
-        "heavy steps": steps * (burden is not nothing),
+        "heavy steps": steps * (load is not nothing),
     }
 
 
-async def run(stage: Stage) -> None:
-    burdens = {
+async def run(runner: Runner) -> None:
+    loads = {
         "alone": nothing,
         "4 MiB queue, 100 viewers": full_queue,
         "2 MiB tasks, back to back": large_tasks,
     }
-    await stage.compare({name: partial(beside, each) for name, each in burdens.items()})
+    await runner.compare({name: partial(beside, each) for name, each in loads.items()})

@@ -11,16 +11,16 @@ from functools import partial
 
 from benchmarks.enqueue import enqueues
 from benchmarks.handover import handovers
-from benchmarks.stage import Figures, Stage
+from benchmarks.runner import Figures, Runner
 from tests.support.cluster import Cluster
 from tests.support.postgres import PostgresServer
 
 
-async def on_nodes(postgres: PostgresServer, count: int, stage: Stage) -> Figures:
+async def on_nodes(postgres: PostgresServer, count: int, runner: Runner) -> Figures:
     url = postgres.new_database()
     async with AsyncExitStack() as stack:
         servers = [
-            await stack.enter_async_context(stage.turnkeeper("--database", url))
+            await stack.enter_async_context(runner.turnkeeper("--database", url))
             for _ in range(count)
         ]
         for each in servers:
@@ -29,9 +29,9 @@ async def on_nodes(postgres: PostgresServer, count: int, stage: Stage) -> Figure
         return await enqueues(servers) | {"ms from turn to turn": handover["ms"]}
 
 
-async def recovery(postgres: PostgresServer, blow: signal.Signals, stage: Stage) -> Figures:
-    """From the blow to a harness's node, behind nginx, until its turn and the next have ended."""
-    with stage.folder() as folder:
+async def recovery(postgres: PostgresServer, fault: signal.Signals, runner: Runner) -> Figures:
+    """From the signal to a harness's node, behind nginx, until its turn and the next have ended."""
+    with runner.folder() as folder:
         cluster = Cluster(folder, postgres.new_database())
         try:
             await cluster.serve_nodes(3)
@@ -41,18 +41,18 @@ async def recovery(postgres: PostgresServer, blow: signal.Signals, stage: Stage)
             _, following = await session.prompts("run it", "hello")
             question = await session.question()
             await asyncio.sleep(1)
-            struck = time.perf_counter()
-            cluster.nodes[0].process.send_signal(blow)
+            signalled_at = time.perf_counter()
+            cluster.nodes[0].process.send_signal(fault)
             await session.choose(question, "allow")
             await session.ending(following)
-            return {"s until work goes on": time.perf_counter() - struck}
+            return {"s until work goes on": time.perf_counter() - signalled_at}
         finally:
             await cluster.shut_down()
 
 
-async def run(stage: Stage) -> None:
+async def run(runner: Runner) -> None:
     with PostgresServer() as postgres:
-        await stage.compare(
+        await runner.compare(
             {
                 "one node": partial(on_nodes, postgres, 1),
                 "two nodes": partial(on_nodes, postgres, 2),

@@ -4,7 +4,7 @@ import asyncio
 import struct
 from collections.abc import Callable, Iterable
 
-from benchmarks.stage import Server
+from benchmarks.runner import Server
 
 _UPGRADE = (
     "GET {} HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"

@@ -7,16 +7,16 @@ row has it wait for each update to be stored, from 64 turns.
 import asyncio
 from functools import partial
 
-from benchmarks.cast import Actor, viewer, with_bot
 from benchmarks.enqueue import echo
-from benchmarks.stage import Figures, Stage, Stopwatch, judge
+from benchmarks.fixtures import BenchBot, viewer, with_bot
+from benchmarks.runner import Figures, Runner, Stopwatch, report_target
 from turnkeeper_client import Turn
 
 
 async def turnkeeper(
-    stage: Stage, turns: int = 8, each: int = 12_500, waits: bool = False
+    runner: Runner, turns: int = 8, each: int = 12_500, waits: bool = False
 ) -> Figures:
-    async def talk(turn: Turn) -> None:
+    async def reply(turn: Turn) -> None:
         for _ in range(each):
             await turn.say("a few words of a streamed reply ")
             if waits:
@@ -29,7 +29,7 @@ async def turnkeeper(
             delivered.set()
 
     missing, delivered = turns * each, asyncio.Event()
-    async with stage.turnkeeper() as server, with_bot(server, Actor(talk)) as client:
+    async with runner.turnkeeper() as server, with_bot(server, BenchBot(reply)) as client:
         sessions = [await client.create_session("bench") for _ in range(turns)]
         for session in sessions:
             (await viewer(server, session.id, after_seq=0)).on_message = count
@@ -38,9 +38,9 @@ async def turnkeeper(
         return stopwatch.figures(turns * each)
 
 
-async def run(stage: Stage) -> None:
+async def run(runner: Runner) -> None:
     singly = partial(turnkeeper, turns=64, each=100, waits=True)
-    medians = await stage.compare(
+    medians = await runner.compare(
         {"Turnkeeper": turnkeeper, "Turnkeeper, one a call": singly, "the bare echo": echo}
     )
-    judge(medians, "a second", "the bare echo", at_least=0.5)
+    report_target(medians, "a second", "the bare echo", at_least=0.5)

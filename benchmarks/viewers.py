@@ -7,9 +7,9 @@ from functools import partial
 
 from uuid_utils import uuid7
 
-from benchmarks.cast import PROMPT, Actor, in_parallel, paused_session, viewer, with_bot
+from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, viewer, with_bot
+from benchmarks.runner import PEER_CODE, PEERS, Figures, Runner, Server, median_ms, report_target
 from benchmarks.sockets import Socket, frame
-from benchmarks.stage import PEER_CODE, PEERS, Figures, Server, Stage, judge, median_ms
 from turnkeeper_protocol.jsonrpc import request
 from turnkeeper_protocol.queue import QueueEdit
 from turnkeeper_protocol.wire import encode
@@ -17,7 +17,7 @@ from turnkeeper_protocol.wire import encode
 VIEWERS, IDLE_VIEWERS, CHANGES = 1000, 10_000, 100
 
 
-async def crowd(
+async def measure_fanout(
     server: Server, join: Callable[[], Awaitable[Socket]], change: Callable[[], None]
 ) -> Figures:
     def count(message: bytes) -> None:
@@ -49,12 +49,12 @@ async def crowd(
     return figures
 
 
-async def run(stage: Stage) -> None:
+async def run(runner: Runner) -> None:
     payload = b""
 
-    async def turnkeeper(stage: Stage) -> Figures:
+    async def turnkeeper(runner: Runner) -> Figures:
         nonlocal payload
-        async with stage.turnkeeper() as server, with_bot(server, Actor()) as client:
+        async with runner.turnkeeper() as server, with_bot(server, BenchBot()) as client:
             session = await paused_session(client, [PROMPT] * 5)
             payload = encode(snapshot := await session.snapshot())
             edit = QueueEdit(session.id, snapshot.entries[0].action_id, PROMPT)
@@ -63,9 +63,9 @@ async def run(stage: Stage) -> None:
             def change() -> None:
                 sender.write(frame(request(str(uuid7()), "queue.edit", edit)))
 
-            return await crowd(server, partial(viewer, server, session.id), change)
+            return await measure_fanout(server, partial(viewer, server, session.id), change)
 
-    async def socket_io(stage: Stage) -> Figures:
+    async def socket_io(runner: Runner) -> Figures:
         async def join(room: bytes = b"") -> Socket:
             socket = await Socket.open(server, "/socket.io/?EIO=4&transport=websocket")
             await socket.until(b'"sid"')
@@ -79,12 +79,12 @@ async def run(stage: Stage) -> None:
             sender.write(frame(b'42["change",%s]' % payload))
 
         script = PEER_CODE / "room.cjs"
-        async with stage.peer(
+        async with runner.peer(
             shutil.which("node"), script, NODE_PATH=str(PEERS / "node_modules")
         ) as server:
             sender = await join()
-            return await crowd(server, partial(join, b"queue"), change)
+            return await measure_fanout(server, partial(join, b"queue"), change)
 
-    medians = await stage.compare({"Turnkeeper": turnkeeper, "Socket.IO": socket_io})
-    judge(medians, "ms", "Socket.IO", at_most=1)
-    judge(medians, "KiB a viewer", "Socket.IO", at_most=1.5)
+    medians = await runner.compare({"Turnkeeper": turnkeeper, "Socket.IO": socket_io})
+    report_target(medians, "ms", "Socket.IO", at_most=1)
+    report_target(medians, "KiB a viewer", "Socket.IO", at_most=1.5)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.support.confinement import MEANS, USERS, equip
+from tests.support.confinement import BACKENDS, USERS, use_sandbox
 from tests.support.processes import TURNKEEPER, all_end
 from tests.support.real_agents import LOGINS, add_own_rules, real_agent_toml
 from tests.support.wire import eventually, refused
@@ -123,14 +123,14 @@ async def test_own_rules(agent, machine, config):
     assert made(machine) == ["allowed", "kept"]
 
 
-@pytest.mark.parametrize("means", MEANS)
-async def test_sandbox(agent, machine, model, means):
+@pytest.mark.parametrize("backend", BACKENDS)
+async def test_sandbox(agent, machine, model, backend):
     """works inside the `basic` sandbox, and can't read the token"""
-    equip(machine, means, USERS[-1])
+    use_sandbox(machine, backend, USERS[-1])
     workspace = f'[workspaces.project]\npath = "{machine.folder}"\n'
     settings = real_agent_toml(agent, model, machine.home)
     server = await machine.serve(f"keep_awake = false\n{settings}{workspace}")
-    await server.shows(f"sandbox +{means}")
+    await server.shows(f"sandbox +{backend}")
     session = await machine.admin.new_session(workspace="project", permissions="allow")
     login = machine.home / LOGINS[agent]
     script = (

@@ -16,7 +16,7 @@ from turnkeeper_protocol.questions import Elicitation
 EXAMPLE = Path(__file__).parents[2] / "examples/shouting_bot.py"
 
 
-class Puppet(Bot):
+class ScriptedBot(Bot):
     """Its steps are whatever the test gives it."""
 
     def __init__(self, run, prepare=None):
@@ -65,7 +65,7 @@ async def test_a_turn_rides_out_a_lost_message(server, admin, lost):
         await turn.say(answer.action)
         return "end_turn"
 
-    bot, token = Puppet(interview), await server.token("bot", "harness")
+    bot, token = ScriptedBot(interview), await server.token("bot", "harness")
     async with Proxy(server.port) as proxy, serving_turns(bot, proxy.url, token):
         proxy.cut_instead_of(lost)
         session = await admin.new_session()
@@ -85,7 +85,7 @@ async def test_a_failure_to_prepare_is_tried_again_but_a_failure_to_run_is_not(s
     async def run(turn):
         raise ValueError("bad \ud800 luck")
 
-    bot = Puppet(run, prepare)
+    bot = ScriptedBot(run, prepare)
     async with serving_turns(bot, server.url, await server.token("bot", "harness")):
         session = await admin.new_session()
         action_id = await session.prompt("go")
@@ -103,7 +103,7 @@ async def test_a_turn_that_was_still_starting_when_the_socket_dropped_is_sent_ag
             preparing.set()
             await asyncio.Future()
 
-    bot, token = Puppet(done, prepare), await server.token("bot", "harness")
+    bot, token = ScriptedBot(done, prepare), await server.token("bot", "harness")
     async with Proxy(server.port) as proxy, serving_turns(bot, proxy.url, token):
         session = await admin.new_session()
         action_id = await session.prompt("go")
@@ -113,14 +113,14 @@ async def test_a_turn_that_was_still_starting_when_the_socket_dropped_is_sent_ag
 
 
 async def test_a_run_that_returns_no_stop_reason_fails_its_turn(server, admin):
-    bot = Puppet(lambda turn: turn.say("forgot to return"))
+    bot = ScriptedBot(lambda turn: turn.say("forgot to return"))
     async with serving_turns(bot, server.url, await server.token("bot", "harness")):
         assert "not a stop reason" in (await (await admin.new_session()).run("go"))["error"]
 
 
 async def test_a_replaced_bot_gives_up_and_does_not_fight_back(server):
     async with serving_turns(
-        Puppet(done), server.url, await server.token("bot", "harness")
+        ScriptedBot(done), server.url, await server.token("bot", "harness")
     ) as task:
         await server.harness("bot")
         with pytest.raises(Replaced):
@@ -137,7 +137,7 @@ async def test_a_repeated_start_is_answered_without_a_second_run(server):
         await wire.send(id=(await wire.next("harness.register"))["id"], result={"epoch": 1})
         await wire.closed()
 
-    bot, action_id = Puppet(done), new_id()
+    bot, action_id = ScriptedBot(done), new_id()
     start = {
         "agentSessionId": "s",
         "actionId": action_id,

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.conformance.saboteur import SABOTAGES, sabotaged
+from tests.conformance.faulty_proxy import FAULTS, faulty_proxy
 from turnkeeper_conformance.case import load_cases
 from turnkeeper_conformance.run import run_cases
 
@@ -59,12 +59,12 @@ async def test_the_slow_cases_pass_too(machine):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("name", SABOTAGES)
+@pytest.mark.parametrize("name", FAULTS)
 async def test_a_broken_rule_is_caught_by_its_case(server, name):
-    sabotage, case_id = SABOTAGES[name]
+    fault, case_id = FAULTS[name]
     verdicts = []
-    for behaviour, timeout in [(lambda message: [message], 30), (sabotage, 3)]:
-        async with sabotaged(server.url, behaviour) as url:
+    for behaviour, timeout in [(lambda message: [message], 30), (fault, 3)]:
+        async with faulty_proxy(server.url, behaviour) as url:
             await run_cases(url, server.admin_token, [CASES[case_id]], timeout, verdicts.append)
     honest, broken = (each.failure for each in verdicts)
     assert honest is None

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support.confinement import MEANS, equip
+from tests.support.confinement import BACKENDS, use_sandbox
 from tests.support.processes import SCRIPTED_AGENT, agent_toml, all_end, harness_processes
 from tests.support.wire import eventually
 from turnkeeper_harness.acp.connection import explain
@@ -83,18 +83,18 @@ def test_only_an_agent_that_speaks_late_keeps_being_waited_for():
     assert late_output.is_expected
 
 
-@pytest.mark.parametrize("means", MEANS)
-async def test_an_agent_that_closes_its_output_fails_the_turn(machine, means):
-    equip(machine, means)
+@pytest.mark.parametrize("backend", BACKENDS)
+async def test_an_agent_that_closes_its_output_fails_the_turn(machine, backend):
+    use_sandbox(machine, backend)
     await machine.serve(agent_toml("agent", SCRIPTED_AGENT))
     ending = await (await machine.admin.new_session()).run("hang_up")
     assert ending["error"] == "agent closed its output"
 
 
-@pytest.mark.parametrize("means", MEANS)
+@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("depth", [0, 1])
-async def test_killing_a_keeper_leaves_no_child_of_the_agents(machine, means, depth):
-    equip(machine, means)
+async def test_killing_a_keeper_leaves_no_child_of_the_agents(machine, backend, depth):
+    use_sandbox(machine, backend)
     server = await machine.serve("keep_awake = false\n" + agent_toml("agent", SCRIPTED_AGENT))
     session = await machine.admin.new_session()
     action_id = await session.prompt("orphan")

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.confinement import MEANS, USERS, equip
+from tests.support.confinement import BACKENDS, USERS, use_sandbox
 from tests.support.processes import SCRIPTED_AGENT, TURNKEEPER, agent_toml, all_end
 from tests.support.real_agents import tools_folder
 from tests.support.repository import make_repository
@@ -15,9 +15,9 @@ from tests.support.wire import eventually, refused
 
 pytestmark = pytest.mark.heavy
 everywhere = pytest.mark.parametrize(
-    ("means", "user"), [(means, user) for means in MEANS for user in USERS]
+    ("backend", "user"), [(backend, user) for backend in BACKENDS for user in USERS]
 )
-either = pytest.mark.parametrize("means", MEANS)
+either = pytest.mark.parametrize("backend", BACKENDS)
 AGENT = "keep_awake = false\n" + agent_toml("agent", SCRIPTED_AGENT)
 
 
@@ -38,11 +38,11 @@ async def succeeds(session, script):
 
 
 @everywhere
-async def test_an_agent_can_neither_read_nor_change_the_data(machine, means, user):
-    equip(machine, means, user)
+async def test_an_agent_can_neither_read_nor_change_the_data(machine, backend, user):
+    use_sandbox(machine, backend, user)
     (elsewhere := machine.root / "db").mkdir()
     server = await machine.serve(AGENT, options=("--database", f"sqlite:///{elsewhere}/t.db"))
-    await server.shows(f"sandbox +{means}")
+    await server.shows(f"sandbox +{backend}")
     session, data, pid = await machine.admin.new_session(), machine.data, server.process.pid
     assert (await succeeds(session, "id -u") == "0\n") == (user == "root")
     for attempt in [
@@ -70,8 +70,8 @@ async def test_an_agent_can_neither_read_nor_change_the_data(machine, means, use
 
 
 @everywhere
-async def test_ordinary_work_goes_on(machine, means, user):
-    equip(machine, means, user)
+async def test_ordinary_work_goes_on(machine, backend, user):
+    use_sandbox(machine, backend, user)
     package = machine.folder / "package"
     package.mkdir()
     (package / "package.json").write_text('{"name": "own", "version": "1.0.0"}')
@@ -95,8 +95,8 @@ async def test_ordinary_work_goes_on(machine, means, user):
 
 
 @either
-async def test_checks_setup_and_hooks_are_confined_too(machine, means):
-    equip(machine, means)
+async def test_checks_setup_and_hooks_are_confined_too(machine, backend):
+    use_sandbox(machine, backend)
     make_repository(machine.folder)
     read = f"cat {machine.data}/admin.token"
     (hook := machine.folder / ".git/hooks/post-checkout").write_text(f"#!/bin/sh\n{read} > h; :")
@@ -113,8 +113,8 @@ async def test_checks_setup_and_hooks_are_confined_too(machine, means):
 
 
 @everywhere
-async def test_a_dialling_harness_hides_its_token_and_the_local_servers(machine, means, user):
-    equip(machine, means, user)
+async def test_a_dialling_harness_hides_its_token_and_the_local_servers(machine, backend, user):
+    use_sandbox(machine, backend, user)
     await machine.serve()
     await machine.dial_in(AGENT)
     session = await machine.admin.new_session(harness="remote")
@@ -123,8 +123,8 @@ async def test_a_dialling_harness_hides_its_token_and_the_local_servers(machine,
 
 
 @either
-async def test_the_url_of_postgresql_is_hidden(machine, database, means):
-    equip(machine, means)
+async def test_the_url_of_postgresql_is_hidden(machine, database, backend):
+    use_sandbox(machine, backend)
     options = ("--database", database, "--harness-name", "local")
     server = await machine.serve(AGENT, options=options, DATABASE_URL=database)
     session, pid = await machine.admin.new_session(), server.process.pid
@@ -133,8 +133,8 @@ async def test_the_url_of_postgresql_is_hidden(machine, database, means):
 
 
 @either
-async def test_a_socket_that_needs_no_password_is_hidden(machine, postgres, database, means):
-    equip(machine, means)
+async def test_a_socket_that_needs_no_password_is_hidden(machine, postgres, database, backend):
+    use_sandbox(machine, backend)
     url = postgres.socket_url(database)
     await machine.serve(AGENT, options=("--database", url, "--harness-name", "local"))
     code, said = await sh(await machine.admin.new_session(), f"psql '{url}' -c 'SELECT 1'")
@@ -142,8 +142,8 @@ async def test_a_socket_that_needs_no_password_is_hidden(machine, postgres, data
 
 
 @either
-async def test_a_workspace_and_an_agent_in_the_data_folder_show_through(machine, means):
-    equip(machine, means)
+async def test_a_workspace_and_an_agent_in_the_data_folder_show_through(machine, backend):
+    use_sandbox(machine, backend)
     (machine.data / "work").mkdir()
     (program := machine.data / "agent").write_text(f"#!/bin/sh\nexec {' '.join(SCRIPTED_AGENT)}")
     program.chmod(0o755)
@@ -153,8 +153,10 @@ async def test_a_workspace_and_an_agent_in_the_data_folder_show_through(machine,
 
 
 @either
-async def test_an_agent_has_its_grace_and_leaves_nothing_when_the_server_is_killed(machine, means):
-    equip(machine, means)
+async def test_an_agent_has_its_grace_and_leaves_nothing_when_the_server_is_killed(
+    machine, backend
+):
+    use_sandbox(machine, backend)
     server = await machine.serve(project(machine))
     session = await machine.admin.new_session(workspace="project")
     await session.prompt("sh trap 'sleep 0.3; touch saved' TERM; touch began; sleep 600 & wait")
@@ -167,7 +169,7 @@ async def test_an_agent_has_its_grace_and_leaves_nothing_when_the_server_is_kill
 
 @pytest.mark.parametrize("user", USERS)
 async def test_with_neither_only_the_demo_starts_until_the_sandbox_is_off(machine, user):
-    equip(machine, "neither", user)
+    use_sandbox(machine, "neither", user)
     server = await machine.serve(AGENT)
     await server.shows("no real agent or check can start")
     assert (await (await machine.admin.new_session(agentPreset="demo")).run("hi"))["reply"]
@@ -226,9 +228,9 @@ async def test_a_session_or_a_task_can_only_tighten_it(machine):
 
 @either
 async def test_a_file_that_the_person_replaces_in_their_home_is_read_in_the_next_turn(
-    machine, means
+    machine, backend
 ):
-    equip(machine, means)
+    use_sandbox(machine, backend)
     await machine.serve(AGENT)
     session = await machine.admin.new_session()
     await succeeds(session, "true")

@@ -1,3 +1,5 @@
+"""Runs a bot beside a test."""
+
 import asyncio
 from contextlib import asynccontextmanager, suppress
 

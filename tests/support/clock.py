@@ -1,3 +1,5 @@
+"""A clock for the server that only tests move."""
+
 import asyncio
 from dataclasses import dataclass
 
@@ -6,6 +8,8 @@ NEW_YEAR_2027 = 1_798_761_600_000
 
 @dataclass(eq=False)
 class Alarm:
+    """A callback that runs when the clock reaches `when`."""
+
     when: int
     callback: object
     clock: "ManualClock"

@@ -7,22 +7,22 @@ from pathlib import Path
 
 from tests.support.processes import TURNKEEPER
 
-MEANS = ("bubblewrap", "Landlock")
+BACKENDS = ("bubblewrap", "Landlock")
 # Only root can be both.
 USERS = ("root", "ordinary") if os.geteuid() == 0 else ("ordinary",)
 _REFUSING = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"
 
 
-def equip(machine, means, user=USERS[0]):
+def use_sandbox(machine, backend, user=USERS[0]):
     """From here on, the machine's long-lived commands run so, with the data in its usual place."""
     machine.data = machine.home / ".local/share/turnkeeper"
     machine.data.mkdir(parents=True)
     machine.env["PATH"] += ":/usr/bin:/bin"
     options = []
-    if means != "bubblewrap":
+    if backend != "bubblewrap":
         (bwrap := machine.root / "bin/bwrap").write_text(_REFUSING)
         bwrap.chmod(0o755)
-    if means == "neither":
+    if backend == "neither":
         options.append("--without-landlock")
     if user != USERS[0]:
         checkout = Path(__file__).parents[2]
@@ -30,5 +30,5 @@ def equip(machine, means, user=USERS[0]):
         machine.before_serving = lambda: subprocess.run(
             ["chown", "-R", "nobody:", machine.root], check=True
         )
-    host = Path(__file__).with_name("host.py")
+    host = Path(__file__).with_name("simulated_host.py")
     machine.launcher = (sys.executable, host, *options, "--", TURNKEEPER)

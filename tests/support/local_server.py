@@ -1,3 +1,5 @@
+"""A server in the test's own process."""
+
 import asyncio
 import sqlite3
 from contextlib import closing
@@ -9,7 +11,7 @@ from turnkeeper_server.server import serving
 from turnkeeper_server.settings import Settings
 
 
-class Doors:
+class Connections:
     """Opens sockets to a server that has a `url` and an `admin`, and closes them all."""
 
     def __init__(self):
@@ -39,7 +41,9 @@ class Doors:
             await self._wires.pop().close()
 
 
-class LocalServer(Doors):
+class LocalServer(Connections):
+    """A real server on a real socket and database, with a manual clock and name resolution."""
+
     def __init__(self, data, **settings):
         super().__init__()
         self.data = data

@@ -62,6 +62,8 @@ class _Api:
 
 
 class Chat(_Api):
+    """OpenAI's Chat Completions API."""
+
     def messages(self):
         return [(each["role"], _text(each.get("content"))) for each in self.request["messages"]]
 
@@ -97,6 +99,8 @@ class Chat(_Api):
 
 
 class Messages(_Api):
+    """Anthropic's Messages API."""
+
     def messages(self):
         for each in self.request["messages"]:
             if '"tool_result"' in json.dumps(each["content"]):
@@ -134,6 +138,8 @@ class Messages(_Api):
 
 
 class Responses(_Api):
+    """OpenAI's Responses API."""
+
     def messages(self):
         roles = {"function_call": "assistant", "function_call_output": "tool"}
         return [

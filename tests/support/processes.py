@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.local_server import Doors
+from tests.support.local_server import Connections
 from tests.support.wire import PATIENCE, eventually
 
 TURNKEEPER = str(Path(sys.executable).with_name("turnkeeper"))
@@ -61,6 +61,8 @@ def agent_toml(name, command, **env):
 
 @dataclass
 class Finished:
+    """The exit code and the output of a command that has ended."""
+
     code: int
     out: str
     err: str
@@ -102,7 +104,9 @@ class Background:
         return await asyncio.wait_for(self.process.wait(), PATIENCE)
 
 
-class Machine(Doors):
+class Machine(Connections):
+    """A scratch home, data folder and project, and the `turnkeeper` processes that run there."""
+
     def __init__(self, root):
         super().__init__()
         self.root = root = root.resolve()

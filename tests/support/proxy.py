@@ -1,3 +1,5 @@
+"""A TCP proxy that drops connections on demand."""
+
 import asyncio
 from contextlib import suppress
 

@@ -1,3 +1,5 @@
+"""An HTTP server that records webhooks."""
+
 import asyncio
 import json
 from contextlib import suppress
@@ -8,6 +10,8 @@ from tests.support.wire import PATIENCE
 
 @dataclass
 class Posted:
+    """One request that the receiver got."""
+
     path: str
     headers: dict
     body: bytes

@@ -1,3 +1,5 @@
+"""Reads the file in which the scripted agent records its messages."""
+
 import json
 
 

@@ -1,3 +1,5 @@
+"""Git repositories for tests to work in."""
+
 import shutil
 import subprocess
 

@@ -52,6 +52,8 @@ async def eventually(probe, patience=PATIENCE):
 
 
 class Refused(Exception):
+    """An error response."""
+
     def __init__(self, error):
         super().__init__(error)
         self.code, self.message, self.data = error["code"], error["message"], error["data"]
@@ -67,6 +69,8 @@ def refused(reason, mentions="", **data):
 
 
 class Wire:
+    """One websocket, which keeps every message that it gets."""
+
     def __init__(self, socket):
         self.socket = socket
         self.inbox = []
@@ -170,6 +174,8 @@ class Wire:
 
 
 class Pending:
+    """The reply to a request that has been sent. Await it for the result."""
+
     def __init__(self, reply):
         self.reply = reply
 
@@ -181,6 +187,8 @@ class Pending:
 
 
 class SessionOnWire:
+    """One session's calls, made on a `Wire`."""
+
     def __init__(self, wire, id):
         self.wire, self.id = wire, id
 
@@ -255,6 +263,8 @@ class SessionOnWire:
 
 
 class TaskOnWire:
+    """One task's calls, made on a `Wire`."""
+
     def __init__(self, wire, key):
         self.wire, self.key = wire, key
 
@@ -283,6 +293,8 @@ class TaskOnWire:
 
 
 class HarnessOnWire(Wire):
+    """A harness whose every step the test takes by hand."""
+
     async def play(self, *updates, **ending):
         """Take the next turn, and end it after these words and updates."""
         turn = await self.take()

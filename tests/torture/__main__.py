@@ -12,8 +12,8 @@ import uvloop
 
 from tests.support.postgres import PostgresServer
 from tests.torture.checker import violations
-from tests.torture.ordeal import Ordeal
-from tests.torture.sites import Nodes, OneServer
+from tests.torture.deployments import Nodes, OneServer
+from tests.torture.fault_run import FaultRun
 
 parser = argparse.ArgumentParser(prog="make torture ARGS=", description=__doc__)
 parser.add_argument("--seed", type=int, default=1)
@@ -29,13 +29,13 @@ options = parser.parse_args()
 started = time.monotonic()
 with tempfile.TemporaryDirectory(prefix="turnkeeper-torture-") as folder, ExitStack() as stack:
     if options.nodes:
-        site = Nodes(
+        deployment = Nodes(
             Path(folder), stack.enter_context(PostgresServer()), options.nodes, options.seed
         )
     else:
-        site = OneServer(Path(folder), options.plant)
-    ordeal = Ordeal(site, options.seed, options.actions, options.kills)
-    history = uvloop.run(ordeal.run(options.minutes * 60))
+        deployment = OneServer(Path(folder), options.plant)
+    fault_run = FaultRun(deployment, options.seed, options.actions, options.kills)
+    history = uvloop.run(fault_run.run(options.minutes * 60))
 found = list(violations(history))
 
 endings = Counter(each["state"] for log in history.logs.values() for each in log if "state" in each)

@@ -8,7 +8,7 @@ WORDS_A_TURN = 3
 
 @dataclass
 class Action:
-    """One that was acknowledged. `text` is that of its last acknowledged edit."""
+    """An action that was acknowledged. `text` is that of its last acknowledged edit."""
 
     session: str
     text: str | None
@@ -38,6 +38,8 @@ class View:
 
 @dataclass
 class History:
+    """All that the checker looks at."""
+
     actions: dict[str, Action] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     views: dict[tuple[int, str], View] = field(default_factory=dict)

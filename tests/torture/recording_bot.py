@@ -18,7 +18,7 @@ from turnkeeper_client import Bot
 
 URL, TOKEN, FILE, SEED, *PLANTED = sys.argv[1:]
 RECORD = os.open(FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-chance = random.Random(SEED)
+rng = random.Random(SEED)
 
 
 def note(*facts):
@@ -27,7 +27,7 @@ def note(*facts):
 
 class Recorder(Bot):
     async def prepare(self, turn):
-        if chance.random() < 0.002:
+        if rng.random() < 0.002:
             raise OSError("a launch that fails")
 
     async def run(self, turn):
@@ -36,8 +36,8 @@ class Recorder(Bot):
         try:
             for number in range(WORDS_A_TURN):
                 await turn.say(str(number))
-                if chance.random() < 0.1:
-                    await asyncio.sleep(chance.random() / 10)
+                if rng.random() < 0.1:
+                    await asyncio.sleep(rng.random() / 10)
         finally:
             note(turn.start.action_id)
         return "end_turn"

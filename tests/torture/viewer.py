@@ -11,6 +11,8 @@ from tests.torture.history import View
 
 
 class Viewer:
+    """Subscribes to some sessions and records all it gets. Set `stall` to make it stop reading."""
+
     def __init__(self, number, sessions, history):
         self.views = {each: history.views.setdefault((number, each), View()) for each in sessions}
         self.stall = 0

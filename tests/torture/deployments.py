@@ -1,4 +1,4 @@
-"""What is tortured, and how it is struck: one server on SQLite, or nodes on PostgreSQL."""
+"""What a fault run tests, and the faults that each kind of deployment can suffer."""
 
 import asyncio
 import random
@@ -13,13 +13,15 @@ from tests.support.wire import eventually
 
 
 class OneServer:
+    """One server on SQLite. `plant` names a bug to simulate, for the checker to find."""
+
     def __init__(self, folder, plant=None):
         self.machine, self.plant = Machine(folder), plant
 
     async def open(self):
         await self.machine.serve()
 
-    async def strike(self, history):
+    async def inject_fault(self, history):
         loses = self.plant == "loss" and not history.events["server kills"]
         if loses:
             self._copy_database("data/turnkeeper.db", "earlier.db")
@@ -31,7 +33,7 @@ class OneServer:
         await self.machine.serve()
         history.events["server kills"] += 1
 
-    async def calm_down(self):
+    async def reconnect_admin(self):
         pass
 
     def _copy_database(self, *names):
@@ -41,22 +43,24 @@ class OneServer:
 
 
 class Nodes:
+    """Several nodes on PostgreSQL, behind nginx."""
+
     plant = None
 
     def __init__(self, folder, postgres, count, seed):
         self.machine = Cluster(folder, postgres.new_database())
-        self._postgres, self._count, self._chance = postgres, count, random.Random(seed)
-        self._blows = cycle(
+        self._postgres, self._count, self._rng = postgres, count, random.Random(seed)
+        self._faults = cycle(
             [self._kill, self._freeze, self._crash_postgres, self._kill, self._kill]
         )
 
     async def open(self):
         await self.machine.serve_nodes(self._count)
 
-    async def strike(self, history):
-        history.events[await next(self._blows)(self._chance.randrange(self._count))] += 1
+    async def inject_fault(self, history):
+        history.events[await next(self._faults)(self._rng.randrange(self._count))] += 1
 
-    async def calm_down(self):
+    async def reconnect_admin(self):
         self.machine.admin = await self.machine.connect(self.machine.admin_token)
 
     async def _kill(self, number):
@@ -68,7 +72,7 @@ class Nodes:
         """Sometimes for long enough to be taken for dead."""
         process = self.machine.nodes[number].process
         process.send_signal(signal.SIGSTOP)
-        await asyncio.sleep(self._chance.uniform(1, 9))
+        await asyncio.sleep(self._rng.uniform(1, 9))
         process.send_signal(signal.SIGCONT)
         return "node freezes"
 

@@ -1,6 +1,6 @@
 """Runs a command as if on another machine. Nothing outside its own processes changes.
 
-python host.py [--without-landlock] [--as-nobody FOLDER...] -- COMMAND...
+python simulated_host.py [--without-landlock] [--as-nobody FOLDER...] -- COMMAND...
 """
 
 import ctypes

@@ -1,6 +1,6 @@
 """A proxy that makes a good server break one rule.
 
-A sabotage gets each message, in either direction, and returns the messages to pass on in its place.
+A fault gets each message, in either direction, and returns the messages to pass on in its place.
 """
 
 import asyncio
@@ -56,7 +56,7 @@ SNAPSHOT = {"method": "agent_session_queue"}
 LOG = {"method": "agent_session_log"}
 
 # What it does, and the case that must catch it.
-SABOTAGES = {
+FAULTS = {
     "drops a snapshot": (
         lambda m: (
             []
@@ -144,7 +144,7 @@ SABOTAGES = {
 
 
 @asynccontextmanager
-async def sabotaged(url, sabotage):
+async def faulty_proxy(url, fault):
     async def dial(client, request):
         headers = {
             k: request.headers[k] for k in ("Authorization", "Origin") if k in request.headers
@@ -163,7 +163,7 @@ async def sabotaged(url, sabotage):
                 frames = [frame]
                 with suppress(ValueError):
                     if isinstance(message := json.loads(frame), dict):
-                        frames = [*map(json.dumps, sabotage(message))]
+                        frames = [*map(json.dumps, fault(message))]
                 for each in frames:
                     await target.send(each)
         await target.close(source.close_code if (source.close_code or 0) >= 4000 else 1000)

@@ -27,6 +27,8 @@ Figures = dict[str, float]
 
 @dataclass
 class Server:
+    """A running contender's process, and how to reach it."""
+
     port: int
     process: psutil.Process
     token: str = ""
@@ -45,7 +47,9 @@ class Server:
         return self.process.memory_info().rss
 
 
-class Stage:
+class Runner:
+    """Starts servers in temporary folders, and runs each contender `runs` times."""
+
     def __init__(self, folder: str, runs: int) -> None:
         self._folder, self.runs = folder, runs
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -87,7 +91,7 @@ class Stage:
             yield Server(port, psutil.Process(process.pid))
 
     async def compare(
-        self, contenders: dict[str, Callable[["Stage"], Awaitable[Figures]]]
+        self, contenders: dict[str, Callable[["Runner"], Awaitable[Figures]]]
     ) -> dict[str, Figures]:
         """In turn, so that a slow minute of the machine falls on all of them."""
         results: dict[str, list[Figures]] = {name: [] for name in contenders}
@@ -111,7 +115,7 @@ def report(name: str, figures: Figures) -> None:
     print(f"{name:32} {' | '.join(shown)}", flush=True)
 
 
-def judge(
+def report_target(
     medians: dict[str, Figures], figure: str, peer: str, at_least: float = 0, at_most: float = 0
 ) -> None:
     """The first contender, against its target."""
@@ -123,7 +127,7 @@ def judge(
 
 
 class Stopwatch:
-    """Of the wall clock, the servers' processors and the load generator's."""
+    """Measures wall time, and the processor time of the servers and of the load generator."""
 
     def __init__(self, *servers: Server) -> None:
         self._servers = servers

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
+from benchmarks.runner import Server
 from benchmarks.sockets import Socket, frame
-from benchmarks.stage import Server
 from turnkeeper_client import Bot, Client, Session, Turn, connect
 from turnkeeper_protocol import jsonrpc, methods
 from turnkeeper_protocol.access import TokenCreate
@@ -19,18 +19,18 @@ R = TypeVar("R")
 PROMPT = "x" * 200
 
 
-class Actor(Bot):
-    """Its agent is `bench`. It notes when each turn began and ended."""
+class BenchBot(Bot):
+    """A bot that offers the agent `bench`, and notes when each turn began and ended."""
 
-    def __init__(self, act: Callable[[Turn], Awaitable[object]] | None = None) -> None:
+    def __init__(self, reply: Callable[[Turn], Awaitable[object]] | None = None) -> None:
         super().__init__(["bench"], capacity=64)
         self.spans: list[tuple[float, float]] = []
-        self._act = act
+        self._reply = reply
 
     async def run(self, turn: Turn) -> str:
         began = time.time()
-        if self._act:
-            await self._act(turn)
+        if self._reply:
+            await self._reply(turn)
         self.spans.append((began, time.time()))
         return "end_turn"
 
@@ -72,9 +72,9 @@ async def in_parallel(
 ) -> list[R]:
     remaining, results = iter(items), []
 
-    async def lane() -> None:
+    async def worker() -> None:
         for item in remaining:
             results.append(await work(item))
 
-    await asyncio.gather(*(lane() for _ in range(width)))
+    await asyncio.gather(*(worker() for _ in range(width)))
     return results
