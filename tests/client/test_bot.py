@@ -60,7 +60,7 @@ async def test_the_example_bot_runs_turns_and_can_be_stopped(server, machine):
 @pytest.mark.parametrize("lost", [b"turn.start", b'"result":{}', b'"answer"'])
 async def test_a_turn_rides_out_a_lost_message(server, admin, lost):
     async def interview(turn):
-        await turn.say("before ")
+        await turn.say("before")
         answer = await turn.ask(Elicitation(new_id(), "Go on?"))
         await turn.say(answer.action)
         return "end_turn"
@@ -73,7 +73,8 @@ async def test_a_turn_rides_out_a_lost_message(server, admin, lost):
         request_id = (await session.question())["requestId"]
         await session.control("respondElicitation", requestId=request_id, action="accept")
         assert (await session.ending(action_id))["state"] == "completed"
-        assert (proxy.cuts, bot.runs, await session.reply_to(action_id)) == (1, 1, "before accept")
+        assert (proxy.cuts, bot.runs) == (1, 1)
+        assert await session.reply_to(action_id) == "before\n\naccept"
     assert [each["kind"] for each in await session.log()].count("question") == 1
 
 
