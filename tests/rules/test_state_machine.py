@@ -6,7 +6,14 @@ from itertools import count
 
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 from msgspec import json
 
 from turnkeeper_protocol.errors import RpcError
@@ -27,6 +34,10 @@ def pick(items, index):
 
 
 class Sessions(RuleBasedStateMachine):
+    def __init__(self, seen):
+        super().__init__()
+        self.seen = seen
+
     @initialize(capacity=st.integers(1, 3))
     def begin(self, capacity):
         self.now = 0
@@ -84,6 +95,7 @@ class Sessions(RuleBasedStateMachine):
         assert rise == (new != old)
 
     def observe(self, name, event):
+        self.seen[type(event).__name__] += 1
         match event:
             case events.Queued(entry):
                 self.session_of[entry.action_id] = name
@@ -120,10 +132,13 @@ class Sessions(RuleBasedStateMachine):
 
     @rule(name=SESSIONS, which=PICK)
     def steer(self, name, which):
-        chosen = pick(self.sessions[name].queue, which)
+        before = self.sessions[name]
+        chosen = pick(before.queue, which)
         self.apply(name, commands.Steer(chosen))
         after = self.sessions[name]
-        if chosen != "unknown":
+        if chosen == before.injecting:
+            assert after == before, "an entry on its way into the turn can't be steered"
+        elif chosen != "unknown":
             assert not after.pause
             assert not after.halt
             if after.queue[:1] == (chosen,):
@@ -150,6 +165,18 @@ class Sessions(RuleBasedStateMachine):
     @rule(name=SESSIONS, which=PICK)
     def inject(self, name, which):
         self.apply(name, commands.Inject(pick(self.sessions[name].queue, which), next(self.ids)))
+
+    @rule(name=SESSIONS, is_considered=st.booleans(), answer_is_lost=st.booleans())
+    def inject_into_a_running_turn(self, name, is_considered, answer_is_lost):
+        """An injection is taken only after so many steps that chance alone never gets there."""
+        self.prompt(name, 2)
+        while self.starts:
+            self.launch(0, succeeds=True)
+        while self.replies:
+            self.reply_arrives()
+        self.inject(name, 0)
+        if is_considered and self.offers:
+            self.consider_offer(0, willing=True, answer_is_lost=answer_is_lost)
 
     @rule(name=SESSIONS)
     def answer(self, name):
@@ -193,6 +220,7 @@ class Sessions(RuleBasedStateMachine):
             if self.answers[attempt_id]:
                 self.runs[action_id] += 1
                 self.taken.append(action_id)
+                self.seen["injection taken"] += 1
         if answer_is_lost:
             self.disconnect()
         else:
@@ -299,11 +327,18 @@ class Sessions(RuleBasedStateMachine):
                 assert not self.pool.online or session.turn.action_id in self.told_to_cancel
 
 
-TestSessions = seed(2027)(Sessions).TestCase
-TestSessions.settings = settings(
-    max_examples=200,
-    stateful_step_count=60,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
+def test_random_lives_keep_every_invariant():
+    seen = Counter()
+    run_state_machine_as_test(
+        seed(2027)(lambda: Sessions(seen)),
+        settings=settings(
+            max_examples=200,
+            stateful_step_count=60,
+            deadline=None,
+            database=None,
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
+    # An invariant proves nothing about a state that no life reaches.
+    rarest = ("Returned", "Asked", "QuestionClosed", "InjectionEnded", "injection taken")
+    assert min(seen[each] for each in rarest) >= 10, seen
