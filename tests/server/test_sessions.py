@@ -29,7 +29,7 @@ async def test_a_session_is_bound_to_the_one_harness_that_fits(server, admin):
     for params, mentions in [
         ({"agentPreset": "/bin/sh"}, "x, y, z"),
         ({"workspace": "/etc"}, "site"),
-        ({"workspace": "site", "agentPreset": "z"}, "x, y"),
+        ({"workspace": "site", "agentPreset": "z"}, "on the harness b"),
         ({"harness": "c"}, "'c'"),
     ]:
         with refused("not_found", mentions):
