@@ -12,7 +12,7 @@ from scripts.typescript_types import typescript
 from turnkeeper_protocol import schemas
 from turnkeeper_protocol.errors import Reason
 from turnkeeper_protocol.methods import METHODS, SERVER_MESSAGES, Notification
-from turnkeeper_server.http.openapi import openapi
+from turnkeeper_server.transports.http.openapi import openapi
 
 ROOT = Path(__file__).parent.parent
 

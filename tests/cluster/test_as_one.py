@@ -22,7 +22,7 @@ from tests.support.wire import (
     texts,
 )
 from turnkeeper_client import Bot
-from turnkeeper_server.tasks import filing
+from turnkeeper_server.features.tasks.service import run_files
 
 pytestmark = pytest.mark.heavy
 
@@ -70,7 +70,7 @@ async def test_a_node_is_not_behind_the_others_on_its_own_commit(nodes, monkeypa
     turn = await harness.take()
     await harness.call("turn.update", actionId=turn["id"], seq=1, updates=[chunk(DONE)])
     here, there = (SessionOnWire(each.admin, turn["agentSessionId"]) for each in (one, two))
-    monkeypatch.setattr(filing, "_write", lambda *_: time.sleep(1))  # A slow disk.
+    monkeypatch.setattr(run_files, "_write", lambda *_: time.sleep(1))  # A slow disk.
     finishing = asyncio.create_task(harness.finish(turn["id"]))
     await there.until(lambda now: "running" not in now)
     assert "running" not in await here.snapshot()

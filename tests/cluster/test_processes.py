@@ -12,9 +12,9 @@ import trustme
 
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.wire import eventually
+from turnkeeper_server.db import postgres as store
+from turnkeeper_server.db.schema import bundled_migrations
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.store import postgres as store
-from turnkeeper_server.store.schema import bundled_migrations
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 

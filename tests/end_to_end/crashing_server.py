@@ -8,9 +8,9 @@ import signal
 import sys
 
 from turnkeeper_cli.main import main
-from turnkeeper_server.store import writes
-from turnkeeper_server.store.sqlite import Sqlite
-from turnkeeper_server.webhooks import courier
+from turnkeeper_server.db.sqlite import Sqlite
+from turnkeeper_server.features.notifications.service import sender
+from turnkeeper_server.features.sessions.store import writes
 
 MOMENT, STEP = sys.argv.pop(1), sys.argv.pop(1)
 
@@ -34,7 +34,7 @@ def commits_the_step(_, change, *arguments):
 
 
 if STEP == "send":
-    courier._post = deadly(courier._post, lambda *_: True)
+    sender._post = deadly(sender._post, lambda *_: True)
 else:
     Sqlite.write = deadly(Sqlite.write, commits_the_step)
 main()

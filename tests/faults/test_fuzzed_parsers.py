@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 from turnkeeper_protocol import jsonrpc
 from turnkeeper_protocol.errors import RpcError
+from turnkeeper_protocol.task_files.fields import TaskFileError
+from turnkeeper_protocol.task_files.reader import read_task
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.inbox.fields import TaskFileError
-from turnkeeper_server.inbox.task_file import read_task
-from turnkeeper_server.rpc import frames
-from turnkeeper_server.tasks import cron, terms
-from turnkeeper_server.webhooks.guard import parse_url
+from turnkeeper_server.features.notifications.service.address_guard import parse_url
+from turnkeeper_server.features.tasks.rules import cron, terms
+from turnkeeper_server.transports.websocket import frames
 
 ZONE = ZoneInfo("America/New_York")
 EXAMPLES = 250

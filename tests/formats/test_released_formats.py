@@ -10,8 +10,8 @@ import pytest
 from tests.formats.make import answers
 from tests.support.local_server import LocalServer
 from tests.support.wire import DONE, SessionOnWire, TaskOnWire
-from turnkeeper_server.operations.transfer import TABLES
-from turnkeeper_server.store import schema
+from turnkeeper_server.db import schema
+from turnkeeper_server.features.operations.transfer import TABLES
 
 SAMPLES = Path(__file__).parent
 # Their times are compared instead.
@@ -32,8 +32,8 @@ def keeps(new, old):
 
 async def into_postgresql(file, version, url):
     """As that version would have laid it out, so that PostgreSQL runs the later migrations."""
-    from turnkeeper_server.store import postgres
-    from turnkeeper_server.store.postgres_sql import PostgresSql
+    from turnkeeper_server.db import postgres
+    from turnkeeper_server.db.postgres_sql import PostgresSql
 
     async with postgres.direct_connection(url) as connection:
         await postgres.migrate(connection, schema.bundled_migrations()[:version])

@@ -10,7 +10,7 @@ import pytest
 from tests.console.showcase import showcase
 from tests.support.local_server import LocalServer
 from tests.support.wire import SessionOnWire, new_id, texts
-from turnkeeper_server.operations import transfer
+from turnkeeper_server.features.operations import transfer
 
 LISTS = ("options.get", "token.list", "audit.list", "config.get", "session.list", "task.list")
 OF_A_SESSION = ("session.get", "queue.get", "session.log", "session.messages", "action.list")
@@ -177,7 +177,7 @@ async def test_the_next_backup_clears_what_a_killed_one_left(machine, served, tm
     await served("source")
     (backups := tmp_path / "backups").mkdir()
     begins = (
-        "import sys, time, pathlib; from turnkeeper_server.drafts import draft_folder\n"
+        "import sys, time, pathlib; from turnkeeper_server.db.drafts import draft_folder\n"
         "with draft_folder(pathlib.Path(sys.argv[1])) as folder:\n"
         "    (folder / 'copy').touch(); print('copying', flush=True); time.sleep(600)"
     )

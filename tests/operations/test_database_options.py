@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from tests.support.local_server import LocalServer
+from turnkeeper_server.db.postgres_url import read_url
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.store.postgres_url import read_url
 
 
 @pytest.mark.heavy

@@ -16,7 +16,7 @@ from tests.support.wire import DONE, HarnessOnWire, TaskOnWire, refused
 DYING = """
 import itertools, os, sys
 from turnkeeper_cli.main import main
-import turnkeeper_server.server
+import turnkeeper_server.app.server
 steps, last = itertools.count(1), int(sys.argv.pop(1))
 def step(event, args):
     is_ours = event in ("sqlite3.connect", "open", "os.rename") and "/copy/" in str(args)

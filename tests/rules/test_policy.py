@@ -1,7 +1,7 @@
 import pytest
 
 from turnkeeper_protocol.questions import AllowKinds
-from turnkeeper_server.sessions.policy import loosens
+from turnkeeper_server.features.sessions.rules.policy import loosens
 
 READ, READ_EDIT, EXECUTE = (
     AllowKinds(("read",)),

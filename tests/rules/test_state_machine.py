@@ -18,10 +18,12 @@ from msgspec import json
 
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.questions import PermissionOption, PermissionQuestion, Selected
-from turnkeeper_server.harnesses.pool import Pool
-from turnkeeper_server.sessions import commands, events, rules, views
-from turnkeeper_server.sessions.draft import NotQueued
-from turnkeeper_server.sessions.state import NOBODY, Content, Session
+from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.model import NOBODY, Content, Session
+from turnkeeper_server.features.sessions.rules import commands, events
+from turnkeeper_server.features.sessions.rules import queue as rules
+from turnkeeper_server.features.sessions.rules.editor import NotQueued
+from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
 
 SESSIONS = st.sampled_from("abc")
 PICK = st.integers(0, 5)
@@ -42,7 +44,7 @@ class Sessions(RuleBasedStateMachine):
     def begin(self, capacity):
         self.now = 0
         self.ids = (f"action-{number}" for number in count())
-        self.pool = Pool(capacity, online=True)
+        self.pool = HarnessSlots(capacity, online=True)
         self.sessions = {
             name: Session(
                 id=name,

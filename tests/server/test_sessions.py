@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.wire import permission, refused
-from turnkeeper_server.operations import transfer
+from turnkeeper_server.features.operations import transfer
 
 SITE = {"id": "site", "permissions": {"allow": ["read"]}}
 

@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.local_server import LocalServer
 from tests.support.wire import chunk, new_id, refused, texts
+from turnkeeper_server.db import sqlite
 from turnkeeper_server.engine.cache import SessionCache
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.sessions.state import Session
-from turnkeeper_server.store import sqlite
+from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.store.changes import SessionRecord
 
 

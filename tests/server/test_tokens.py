@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from tests.support.wire import Refused, new_id, refused
-from turnkeeper_server.rpc.origins import origin_is_welcome
+from turnkeeper_server.transports.websocket.origins import origin_is_welcome
 
 
 async def upgrade_status(server, token=None, **options):

@@ -11,7 +11,7 @@ from websockets.frames import Frame, Opcode
 
 from tests.support.wire import new_id, texts
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_server.rpc import socket
+from turnkeeper_server.transports.websocket import socket
 
 
 def masked(opcode, payload):

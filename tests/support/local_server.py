@@ -7,8 +7,8 @@ from contextlib import closing
 from tests.support.clock import ManualClock
 from tests.support.wire import HarnessOnWire, Wire
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_server.server import serving
-from turnkeeper_server.settings import Settings
+from turnkeeper_server.app.server import serving
+from turnkeeper_server.app.settings import Settings
 
 
 class Connections:

@@ -8,7 +8,7 @@ from cronsim import CronSim, CronSimError
 
 from tests.support.wire import refused
 from turnkeeper_protocol.wire import epoch_ms, timestamp
-from turnkeeper_server.tasks import cron
+from turnkeeper_server.features.tasks.rules import cron
 
 NEW_YORK = "America/New_York"
 

@@ -3,8 +3,8 @@ import textwrap
 
 import pytest
 
-from turnkeeper_server.inbox.fields import TaskFileError
-from turnkeeper_server.inbox.task_file import read_task
+from turnkeeper_protocol.task_files.fields import TaskFileError
+from turnkeeper_protocol.task_files.reader import read_task
 
 BODY = "# 日报\n\nWrite it.\n\n---\n\nThanks."
 CLEAN = f'---\ncron: "*/5 * * * *"\npriority: 8\nautoArchive: true\n---\n{BODY}\n'

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.wire import TOOL, chunk
-from turnkeeper_server.tasks.verdict import verdict_of
+from turnkeeper_server.features.tasks.rules.verdict import verdict_of
 
 COMPLETE = [
     "Report.\nGOAL: complete\n\n",

@@ -3,12 +3,12 @@
 from collections import OrderedDict
 
 from turnkeeper_protocol.limits import KIB, MIB
-from turnkeeper_server.access.identity import Identity
-from turnkeeper_server.harnesses.pool import Pool
-from turnkeeper_server.harnesses.record import HarnessRecord
-from turnkeeper_server.sessions.state import total_weight
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.features.harnesses.model import HarnessRecord
+from turnkeeper_server.features.sessions.model import total_weight
+from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
+from turnkeeper_server.features.tasks.rules.task_queue import TaskQueue
 from turnkeeper_server.store.changes import SessionRecord
-from turnkeeper_server.tasks.board import Board
 
 SESSION_CACHE_BYTES = 128 * MIB
 _SESSION_OVERHEAD = 4 * KIB
@@ -58,9 +58,9 @@ class Cache:
     def drop_names(self) -> None:
         self.identities: dict[str, Identity] = {}
         self.harnesses: dict[str, HarnessRecord] | None = None
-        self.pools: dict[str, Pool] = {}
+        self.pools: dict[str, HarnessSlots] = {}
 
     def drop_working_state(self) -> None:
         """Only transactions look at this. They change it in place, so a failure must drop it."""
         self.pools = {}
-        self.board: Board | None = None
+        self.board: TaskQueue | None = None

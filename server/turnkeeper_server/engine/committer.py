@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_server.clock import Clock
-from turnkeeper_server.engine.timeline import Timeline
+from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.clock import Clock
+from turnkeeper_server.engine.commit_log import CommitLog
+from turnkeeper_server.engine.metrics import Metrics
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.metrics import Metrics
 from turnkeeper_server.store.changes import (
     Conflict,
     Overtaken,
@@ -20,7 +21,6 @@ from turnkeeper_server.store.changes import (
     SessionRecord,
     StorageError,
 )
-from turnkeeper_server.store.database import Database
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +30,9 @@ Work = Callable[[Transaction], Awaitable[T]]
 _JOBS_A_COMMIT = 256
 _TURNS_FROM_REPLY_TO_CALL = 3  # Of the event loop.
 _ATTEMPTS = 5
-_INSIST_AFTER_MS = 1000
-_WAIT_FOR_COMPANY_S = 0.003
-_WARY_COMMITS_AFTER_A_REPEAT = 100
+_SUBMIT_AGAIN_MS = 1000
+_WAIT_TO_SHARE_A_COMMIT_S = 0.003
+_RECEIPT_CHECKS_AFTER_A_REPEAT = 100
 
 
 @dataclass(slots=True)
@@ -45,25 +45,25 @@ class _Job:
 
 
 class Committer:
-    def __init__(self, timeline: Timeline, clock: Clock, metrics: Metrics) -> None:
-        self.database = timeline.database
-        self.notices = timeline.notices
+    def __init__(self, commit_log: CommitLog, clock: Clock, metrics: Metrics) -> None:
+        self.database = commit_log.database
+        self.notices = commit_log.notices
         self.clock = clock
         self.metrics = metrics
         self._loop = asyncio.get_running_loop()
-        self._timeline = timeline
-        self._cache = timeline.cache
+        self._commit_log = commit_log
+        self._cache = commit_log.cache
         self._jobs: deque[_Job] = deque()
         self._arrived = asyncio.Event()
         self._turn = asyncio.Lock()
-        self._wary_commits = 0
+        self._receipt_checks_left = 0
 
     def submit(self, work: Work[T], receipt_id: str | None = None) -> asyncio.Future[T]:
         """Jobs run in the order submitted, and go ahead even if their future is cancelled."""
         self._arrived.set()
         return self._line_up(work, receipt_id)
 
-    def insist(self, work: Work[object], *, can_wait: bool = False) -> None:
+    def submit_until_stored(self, work: Work[object], *, can_wait: bool = False) -> None:
         """Submit a job that no caller would resend, again and again until storage takes it.
 
         One that `can_wait` keeps its place, and for a moment waits to share another's commit.
@@ -72,11 +72,11 @@ class Committer:
         def check(future: asyncio.Future[object]) -> None:
             error = future.exception()
             if isinstance(error, RpcError) and error.retryable:
-                self.clock.call_later(_INSIST_AFTER_MS, lambda: self.insist(work))
+                self.clock.call_later(_SUBMIT_AGAIN_MS, lambda: self.submit_until_stored(work))
 
         self._line_up(work, None).add_done_callback(check)
         if can_wait:
-            self._loop.call_later(_WAIT_FOR_COMPANY_S, self._arrived.set)
+            self._loop.call_later(_WAIT_TO_SHARE_A_COMMIT_S, self._arrived.set)
         else:
             self._arrived.set()
 
@@ -87,13 +87,13 @@ class Committer:
 
     async def read(self, work: Work[T]) -> T:
         """Look at committed state. It stays current until the caller next awaits."""
-        async with self._turn, self._timeline.present(to_write=False) as database:
+        async with self._turn, self._commit_log.present(to_write=False) as database:
             return await work(self._begin(database))
 
     async def catch_up(self) -> None:
         """Take in all that other nodes had committed when this was called."""
-        if not await self._timeline.is_current():
-            async with self._turn, self._timeline.present(to_write=False):
+        if not await self._commit_log.is_current():
+            async with self._turn, self._commit_log.present(to_write=False):
                 pass
 
     async def session(self, session_id: str) -> SessionRecord | None:
@@ -152,7 +152,7 @@ class Committer:
                 break
             except Conflict as conflict:
                 if isinstance(conflict, Repeated):
-                    self._wary_commits = _WARY_COMMITS_AFTER_A_REPEAT
+                    self._receipt_checks_left = _RECEIPT_CHECKS_AFTER_A_REPEAT
                 else:
                     self.metrics.conflicts.inc()
                 if isinstance(conflict, Overtaken | Repeated):
@@ -178,18 +178,18 @@ class Committer:
                 logger.exception("announcing a committed change failed")
 
     async def _attempt(self, batch: list[_Job]) -> tuple[Transaction, list[object]]:
-        async with self._timeline.present(to_write=True) as database:
+        async with self._commit_log.present(to_write=True) as database:
             tx = self._begin(database)
             tx.unchecked_ids = [job.receipt_id for job in batch if job.receipt_id]
             # Few calls are repeats, and writing a repeat's receipt fails, so we seldom look first.
-            if self._wary_commits:
-                self._wary_commits -= 1
+            if self._receipt_checks_left:
+                self._receipt_checks_left -= 1
                 await tx.load_receipts()
             outcomes = [await _outcome(job, tx) for job in batch]
             tx.collect_slot_changes()
             if tx.writes:
                 started = time.perf_counter()
-                await self._timeline.commit(tx)
+                await self._commit_log.commit(tx)
                 self.metrics.commit_seconds.observe(time.perf_counter() - started)
         return tx, outcomes
 

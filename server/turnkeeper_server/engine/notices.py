@@ -102,7 +102,7 @@ class DeliveriesChanged(_Notice, frozen=True):
     pass
 
 
-class OutOfTouch(_Notice, frozen=True):
+class NoticesMissed(_Notice, frozen=True):
     """This node has missed notices that it can no longer get. No commit sends this one."""
 
 
@@ -122,12 +122,12 @@ Notice = (
     | TaskChanged
     | ConfigChanged
     | DeliveriesChanged
-    | OutOfTouch
+    | NoticesMissed
 )
 N = TypeVar("N", bound=Notice)
 
 
-class Noticeboard:
+class NoticeBus:
     def __init__(self) -> None:
         self._readers: defaultdict[type, list[Callable[[Any], object]]] = defaultdict(list)
 

@@ -11,16 +11,16 @@ from msgspec.structs import replace
 
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject
-from turnkeeper_server.access.identity import Identity
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.cache import Cache
-from turnkeeper_server.engine.notices import Notice, Noticeboard
-from turnkeeper_server.engine.task_ledger import TaskLedger
-from turnkeeper_server.harnesses.pool import Pool
-from turnkeeper_server.harnesses.record import HarnessRecord
-from turnkeeper_server.sessions.state import ActionRecord, Content, Session
-from turnkeeper_server.store import queries
+from turnkeeper_server.engine.notices import Notice, NoticeBus
+from turnkeeper_server.features.harnesses.model import HarnessRecord
+from turnkeeper_server.features.sessions.model import ActionRecord, Content, Session
+from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.tasks.store.tasks import TaskLedger
 from turnkeeper_server.store.changes import Changes, LogRow, Receipt, SessionRecord
-from turnkeeper_server.store.database import Database
 
 T = TypeVar("T")
 Step = Callable[[], Awaitable[object]]
@@ -41,7 +41,7 @@ class Vision:
 class Transaction:
     """Only one exists at a time, so what it loads can't be stale when it enters the cache."""
 
-    def __init__(self, database: Database, cache: Cache, board: Noticeboard, now: int) -> None:
+    def __init__(self, database: Database, cache: Cache, board: NoticeBus, now: int) -> None:
         self.database = database
         self.now = now
         self.changes = Changes(now)
@@ -206,12 +206,14 @@ class Transaction:
         pool = await self.pool(record.name)
         pool.capacity, pool.online = self._capacity_of(record), record.online
 
-    async def pool(self, name: str) -> Pool:
+    async def pool(self, name: str) -> HarnessSlots:
         self.seen.pools.add(name)
         if name not in self._cache.pools:
             record = (await self.harnesses())[name]
             slots, line = await self.database.read(queries.slots_and_line, name)
-            self._cache.pools[name] = Pool(self._capacity_of(record), record.online, slots, line)
+            self._cache.pools[name] = HarnessSlots(
+                self._capacity_of(record), record.online, slots, line
+            )
         return self._cache.pools[name]
 
     def _capacity_of(self, record: HarnessRecord) -> int:

@@ -8,12 +8,12 @@ from msgspec import Struct
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.tasks import Reports
 from turnkeeper_protocol.wire import JsonObject
-from turnkeeper_server.access.identity import Identity
-from turnkeeper_server.harnesses.pool import Slot
-from turnkeeper_server.harnesses.record import HarnessRecord
-from turnkeeper_server.sessions.state import ActionRecord, Content, Session
-from turnkeeper_server.tasks.state import Book, Run, Task
-from turnkeeper_server.webhooks.parcel import Parcel
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.features.harnesses.model import HarnessRecord
+from turnkeeper_server.features.notifications.model import DeliveryRecord
+from turnkeeper_server.features.sessions.model import ActionRecord, Content, Session
+from turnkeeper_server.features.sessions.rules.slots import Slot
+from turnkeeper_server.features.tasks.model import Run, Task, TaskSettings
 
 RECEIPT_LIFETIME_MS = 30 * 24 * 3600 * 1000
 
@@ -86,7 +86,7 @@ class AuditRow(Struct, frozen=True):
 class TaskChanges:
     """Tasks are by id. The book's version moves with any change to them."""
 
-    book: Book | None = None
+    book: TaskSettings | None = None
     tasks: dict[str, Task] = field(default_factory=dict)
     # Their keys, by id.
     deleted: dict[str, str] = field(default_factory=dict)
@@ -95,7 +95,7 @@ class TaskChanges:
     reports: dict[str, Reports] = field(default_factory=dict)
     # Runs whose folder on disk is out of date.
     unfiled: set[str] = field(default_factory=set)
-    deliveries: dict[str, Parcel] = field(default_factory=dict)
+    deliveries: dict[str, DeliveryRecord] = field(default_factory=dict)
     dismissed_deliveries: set[str] = field(default_factory=set)
     secrets: dict[str, str] = field(default_factory=dict)
 

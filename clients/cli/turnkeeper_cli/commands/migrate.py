@@ -16,7 +16,7 @@ from turnkeeper_cli.inputs import options
 @click.option("--database", metavar="URL", help="sqlite:///PATH. By default, the file in DIR.")
 def command(target: str, data: Path | None, database: str | None) -> None:
     """Move a stopped SQLite installation to PostgreSQL."""
-    from turnkeeper_server.store.database import locate
+    from turnkeeper_server.db.database import locate
 
     with copying.installation(data or discovery.data_folder(), database) as folder:
         if not isinstance(source := folder.database, Path) or isinstance(locate(target), Path):

@@ -31,7 +31,7 @@ Start the server, see what has happened since the backup, and then:
 @options.database_option
 def command(file: Path, pause: bool, data: Path | None, database: str | None) -> None:
     """Fill an empty database from a backup, wholly or not at all."""
-    from turnkeeper_server.server import restore
+    from turnkeeper_server.app.server import restore
 
     with (
         copying.installation(data or discovery.data_folder(), database) as folder,

@@ -23,7 +23,7 @@ from turnkeeper_harness.processes.launcher import Secrets
 from turnkeeper_protocol.access import SignInCode
 
 if TYPE_CHECKING:
-    from turnkeeper_server.server import Running
+    from turnkeeper_server.app.server import Running
 
 logger = logging.getLogger(__name__)
 
@@ -63,11 +63,11 @@ def command(
 ) -> None:
     """Run the server, with a built-in harness for this machine's agents."""
     # Here, so that listing the commands doesn't import the server.
-    from turnkeeper_server.data_folder import DataFolder
+    from turnkeeper_server.app.data_folder import DataFolder
+    from turnkeeper_server.app.server import serving
+    from turnkeeper_server.app.settings import Settings
     from turnkeeper_server.errors import StartupError
-    from turnkeeper_server.http import console
-    from turnkeeper_server.server import serving
-    from turnkeeper_server.settings import Settings
+    from turnkeeper_server.transports.http import console
 
     data = (data or discovery.data_folder()).expanduser().resolve()
     try:

@@ -30,8 +30,8 @@ _ONE_PATH = re.compile(rf"[!-~]+/[!-~]*|\S+{_SUFFIX.pattern}")
 def _read_source(words: tuple[str, ...]) -> tuple[JsonObject, str | None]:
     """Return the content with any fields in it, and the key that a file's name gives."""
     # Here, so that other commands don't import any of the server.
-    from turnkeeper_server.inbox.fields import TaskFileError
-    from turnkeeper_server.inbox.task_file import FILE_BYTES, read_task
+    from turnkeeper_protocol.task_files.fields import TaskFileError
+    from turnkeeper_protocol.task_files.reader import FILE_BYTES, read_task
 
     text = " ".join(words)
     if len(words) > 1 and all(map(_names_a_file, words)):
@@ -63,7 +63,7 @@ def _names_a_file(text: str) -> bool:
 
 
 def _settings(pairs: tuple[str, ...]) -> JsonObject:
-    from turnkeeper_server.inbox.fields import TaskFileError, fields_from
+    from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
 
     if bare := [pair for pair in pairs if "=" not in pair]:
         raise click.UsageError(f"--set takes FIELD=VALUE, not {bare[0]!r}.")

@@ -11,13 +11,13 @@ from turnkeeper_cli.failures import Failure
 from turnkeeper_protocol.wording import counted
 
 if TYPE_CHECKING:
-    from turnkeeper_server.data_folder import DataFolder
-    from turnkeeper_server.store.queries import Workload
+    from turnkeeper_server.app.data_folder import DataFolder
+    from turnkeeper_server.features.sessions.store.queries import Workload
 
 
 @contextmanager
 def installation(data: Path, database: str | None) -> Iterator["DataFolder"]:
-    from turnkeeper_server.data_folder import DataFolder
+    from turnkeeper_server.app.data_folder import DataFolder
     from turnkeeper_server.errors import StartupError
 
     # So that a service manager's stop clears the unfinished copy away, as Ctrl-C does.
@@ -30,7 +30,7 @@ def installation(data: Path, database: str | None) -> Iterator["DataFolder"]:
 
 def copy(source: Path | str, target: Path | str) -> str:
     """Return the unfinished work in words."""
-    from turnkeeper_server.operations import transfer
+    from turnkeeper_server.features.operations import transfer
 
     return in_words(asyncio.run(transfer.copy(source, target)))
 

@@ -1,0 +1,1 @@
+"""The files in which people write tasks. The command line and the server's inbox both read them."""

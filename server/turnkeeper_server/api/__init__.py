@@ -1,0 +1,1 @@
+"""From the method table to handlers: decoding, access and receipts."""

@@ -1,0 +1,86 @@
+"""The data folder: its lock, its database and the first admin's token."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from turnkeeper_server.db.database import locate
+from turnkeeper_server.db.drafts import remove_abandoned
+from turnkeeper_server.errors import StartupError
+
+
+class DataFolder:
+    def __init__(self, path: Path, database_url: str | None = None) -> None:
+        self.path = path
+        self.admin_token_file = path / "admin.token"
+        self.database = locate(database_url) if database_url else path / "turnkeeper.db"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Make the folder if need be, and keep any other server out of it and its database."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # It may have been made by hand. One that holds anything else isn't ours to close.
+            if all(each.name == "turnkeeper.toml" for each in self.path.iterdir()):
+                self.path.chmod(0o700)
+        except OSError as error:
+            raise StartupError(f"can't use {self.path} for data: {error.strerror}") from error
+        with ExitStack() as locks:
+            locks.enter_context(_locked(self.path / "server.lock", self.path))
+            remove_abandoned(self.path)
+            if isinstance(self.database, Path):
+                locks.enter_context(_locked(Path(f"{self.database}.lock"), self.database))
+                self._refuse_emptied(self.database)
+            yield
+
+    def _refuse_emptied(self, file: Path) -> None:
+        """SQLite would take an empty file for a new database, and everything would look fine."""
+        if self.admin_token_file.exists() and file.exists() and file.stat().st_size == 0:
+            raise StartupError(f"{file} is empty. Restore a backup, or delete it to start afresh.")
+        if not file.exists() and _retired(file).exists():
+            raise StartupError(
+                f"{file} was moved to PostgreSQL, so give its URL as --database. "
+                f"To go back instead, rename {_retired(file).name} and the files beside it."
+            )
+
+    def retire_database(self) -> Path:
+        """After a move to PostgreSQL. Serving it by mistake would run its waiting prompts again."""
+        retired = _retired(file := Path(self.database))
+        for suffix in ("-wal", "-shm", ""):
+            with suppress(FileNotFoundError):
+                Path(f"{file}{suffix}").rename(f"{retired}{suffix}")
+        return retired
+
+    def read_admin_token(self) -> str | None:
+        if not self.admin_token_file.exists():
+            return None
+        return self.admin_token_file.read_text(errors="replace").strip()
+
+    def write_admin_token(self, token: str) -> None:
+        """All or nothing, and never readable by others."""
+        draft = self.admin_token_file.with_suffix(".new")
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            print(token, file=file, flush=True)
+            os.fsync(file.fileno())
+        draft.replace(self.admin_token_file)
+
+
+def _retired(file: Path) -> Path:
+    return file.with_name(f"migrated-{file.name}")
+
+
+@contextmanager
+def _locked(lock_file: Path, resource: Path) -> Iterator[None]:
+    try:
+        descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise StartupError(f"can't use {resource}: {error.strerror}") from error
+    with os.fdopen(descriptor) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            message = f"another server is using {resource}. Stop it, or choose another with --data."
+            raise StartupError(message) from None
+        yield

@@ -1,0 +1,1 @@
+"""One folder for each subject. A feature imports only those below it."""

@@ -1,0 +1,141 @@
+"""Making, listing and revoking tokens."""
+
+from collections.abc import Awaitable, Callable
+
+from msgspec.structs import replace
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.access import (
+    BUILT_IN_HARNESS,
+    NewToken,
+    Reinstated,
+    Role,
+    TokenCreate,
+    TokenDiscard,
+    TokenHolder,
+    TokenList,
+    TokenPage,
+    TokenReinstate,
+    TokenRevoke,
+    WorkEnded,
+)
+from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.wire import Empty, timestamp
+from turnkeeper_server.api.identity import Identity, new_token, token_digest
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.notices import Revoked
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.model import Actor
+from turnkeeper_server.features.sessions.store import queries
+
+EndWork = Callable[[Transaction, frozenset[str], Actor], Awaitable[WorkEnded]]
+
+
+class Tokens:
+    def __init__(self, database: Database, end_work: EndWork) -> None:
+        self._end_work = end_work
+        self._database = database
+
+    def add_routes(self, router: Router) -> None:
+        router.changes(methods.TOKEN_CREATE, self._create)
+        router.reads(methods.TOKEN_LIST, self._list)
+        router.changes(methods.TOKEN_REVOKE, self._revoke)
+        router.changes(methods.TOKEN_REINSTATE, self._reinstate)
+        router.changes(methods.TOKEN_DISCARD, self._discard)
+
+    async def _create(self, tx: Transaction, _: Call, params: TokenCreate) -> NewToken:
+        await _refuse_reserved(tx, params.name)
+        if params.name != params.name.strip() or params.name == "*":
+            message = "`name` can't be `*`, or start or end with white space"
+            raise refusal(Reason.INVALID_PARAMS, message)
+        if params.acts_for is not None:
+            if params.role != "bot":
+                raise refusal(Reason.INVALID_PARAMS, "`actsFor` is only for the role bot")
+            person = await known_identity(tx, params.acts_for)
+            if not person.is_person or person.revoked_at is not None:
+                message = f"`actsFor` must be a person with a live token, unlike {person.name!r}"
+                raise refusal(Reason.INVALID_PARAMS, message)
+        return NewToken(await issue_token(tx, params.name, params.role, params.acts_for))
+
+    async def _list(self, _: Call, params: TokenList) -> TokenPage:
+        rows = await self._database.read(queries.token_holders, params.cursor or "", params.limit)
+        holders = [
+            TokenHolder(
+                name=identity.name,
+                role=identity.role,
+                acts_for=identity.acts_for,
+                tokens=tokens,
+                suspended=suspended,
+                created_at=timestamp(identity.created_at),
+                revoked_at=timestamp(identity.revoked_at) if identity.revoked_at else None,
+            )
+            for identity, tokens, suspended in rows
+            if not identity.built_in
+        ]
+        return TokenPage(holders, rows[-1][0].name if len(rows) == params.limit else None)
+
+    async def _revoke(self, tx: Transaction, call: Call, params: TokenRevoke) -> WorkEnded:
+        await _refuse_reserved(tx, params.name)
+        await known_identity(tx, params.name)
+        bots = await tx.database.read(queries.bots_acting_for, params.name)
+        bots += [i.name for i in tx.changes.identities.values() if i.acts_for == params.name]
+        names = frozenset([params.name, *bots])
+        for name in names:
+            revoke(tx, await known_identity(tx, name))
+        return await self._end_work(tx, names, call.caller.actor)
+
+    async def _reinstate(self, tx: Transaction, _: Call, params: TokenReinstate) -> Reinstated:
+        names = await tx.database.read(queries.suspended_names)
+        if params.name is not None:
+            names &= {(await known_identity(tx, params.name)).name}
+        holders = [await known_identity(tx, name) for name in sorted(names)]
+        live = [each.name for each in holders if each.revoked_at is None and not each.built_in]
+        tx.edit().reinstated.update(live)
+        return Reinstated(live)
+
+    async def _discard(self, tx: Transaction, call: Call, params: TokenDiscard) -> Empty:
+        digest = token_digest(params.token)
+        holder = await tx.database.read(queries.identity_with_token, digest)
+        if holder and holder.name == call.caller.name:
+            tx.edit().discarded_tokens.add(digest)
+            tx.announce(Revoked(holder.name, digest))
+        return Empty()
+
+
+async def issue_token(tx: Transaction, name: str, role: Role, acts_for: str | None = None) -> str:
+    identity = await tx.identity(name) or Identity(name, role, tx.now, acts_for)
+    if (identity.role, identity.acts_for) != (role, acts_for):
+        acting = f", acting for {identity.acts_for!r}" if identity.acts_for else ""
+        message = f"{name!r} has the role {identity.role}{acting}, and a name keeps its role"
+        raise refusal(Reason.ID_CONFLICT, message)
+    token = new_token()
+    tx.save_identity(replace(identity, revoked_at=None))
+    tx.edit().tokens[token_digest(token)] = identity
+    return token
+
+
+def revoke(tx: Transaction, identity: Identity) -> None:
+    ended = replace(identity, revoked_at=tx.now, sign_in_codes=())
+    tx.save_identity(replace(ended, generation=identity.generation + 1))
+    tx.announce(Revoked(identity.name))
+
+
+async def renew_built_in_token(tx: Transaction, name: str) -> str:
+    """It is kept in memory only, and is good for this run of the node alone."""
+    identity = await tx.identity(name) or Identity(name, "harness", tx.now)
+    revoke(tx, replace(identity, built_in=True))
+    return await issue_token(tx, name, "harness")
+
+
+async def known_identity(tx: Transaction, name: str) -> Identity:
+    if identity := await tx.identity(name):
+        return identity
+    raise refusal(Reason.NOT_FOUND, f"nobody is named {name!r}; a name begins with its first token")
+
+
+async def _refuse_reserved(tx: Transaction, name: str) -> None:
+    identity = await tx.identity(name)
+    if name.casefold() == BUILT_IN_HARNESS or (identity and identity.built_in):
+        message = f"the name {name!r} is reserved for a built-in harness"
+        raise refusal(Reason.INVALID_PARAMS, message)

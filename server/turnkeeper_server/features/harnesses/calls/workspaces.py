@@ -1,0 +1,111 @@
+"""What can be worked on: the list of options, and folders added to the built-in harness."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, count
+from pathlib import Path
+
+import anyio
+from msgspec.structs import replace
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.errors import Reason, check_limit, refusal
+from turnkeeper_protocol.harness import (
+    HarnessInfo,
+    Options,
+    PresetChoice,
+    WorkspaceAdd,
+    WorkspaceChoice,
+    WorkspaceOffer,
+)
+from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.wire import NoParams, timestamp
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.model import HarnessRecord
+from turnkeeper_server.features.harnesses.service.offers import agent_on, harnesses_open_to
+
+_LOOKUP_TIMEOUT_S = 2
+
+
+class WorkspaceCalls:
+    def __init__(self, committer: Committer, built_in_harness: str | None) -> None:
+        self._built_in_harness = built_in_harness
+        self._committer = committer
+
+    def add_routes(self, router: Router) -> None:
+        router.reads(methods.OPTIONS_GET, self._options)
+        router.changes(methods.WORKSPACE_ADD, self._add)
+
+    async def _options(self, call: Call, _: NoParams) -> Options:
+        records = await self._committer.read(lambda tx: harnesses_open_to(tx, call.caller))
+        harnesses = [
+            HarnessInfo(
+                each.name, each.online, each.capacity, each.agents, (*each.all_workspaces.values(),)
+            )
+            for each in records
+        ]
+        # The first harness to offer an id speaks for it.
+        workspaces = {w.workspace_id: w for each in reversed(records) for w in _workspaces(each)}
+        presets = {p.id: p for each in reversed(records) for p in _presets(each)}
+        return Options(harnesses, list(workspaces.values()), list(presets.values()))
+
+    async def _add(self, tx: Transaction, _: Call, params: WorkspaceAdd) -> WorkspaceOffer:
+        record = (await tx.harnesses()).get(self._built_in_harness or "")
+        if record is None:
+            raise refusal(Reason.NOT_FOUND, "this node has no built-in harness")
+        folder = await _existing_folder(params.path)
+        known = record.all_workspaces
+        same = [each for each in known.values() if each.path == str(folder)]
+        existing = next((each for each in same if params.id in (None, each.id)), None)
+        if existing and params.permissions in (None, existing.permissions):
+            return existing
+        if existing in record.workspaces:
+            message = "this workspace comes from turnkeeper.toml: set its permissions there"
+            raise refusal(Reason.ID_CONFLICT, message)
+        if not existing and params.id in known:
+            raise refusal(Reason.ID_CONFLICT, f"the workspace {params.id!r} is another folder")
+
+        name = existing.id if existing else params.id or _unused_id(folder, set(known))
+        added = WorkspaceOffer(name, str(folder), params.permissions)
+        workspaces = (*(each for each in record.added_workspaces if each.id != name), added)
+        check_limit("the built-in harness", len(workspaces), LIMITS.workspaces, "workspaces")
+        changed = replace(record, added_workspaces=workspaces)
+        await tx.save_harness(changed.with_workspace_times(record, tx.now))
+        return added
+
+
+def _workspaces(record: HarnessRecord) -> Iterator[WorkspaceChoice]:
+    for name, offer in record.all_workspaces.items():
+        created, updated = map(timestamp, record.workspace_times[name])
+        yield WorkspaceChoice(name, offer.path or "", name, created, updated)
+
+
+def _presets(record: HarnessRecord) -> Iterator[PresetChoice]:
+    default = agent_on(record, None)
+    for agent in record.agents:
+        yield PresetChoice(agent.id, agent.id == default, agent.name or agent.id, "trusted")
+
+
+async def _existing_folder(path: str) -> Path:
+    if not Path(path).is_absolute():
+        raise refusal(Reason.INVALID_PARAMS, f"`path` must be absolute, unlike {path!r}")
+    try:
+        # Every commit waits for this, so a dead network mount mustn't hang it.
+        with anyio.fail_after(_LOOKUP_TIMEOUT_S):
+            return await anyio.to_thread.run_sync(_resolve, Path(path), abandon_on_cancel=True)
+    except OSError as error:
+        why = error.strerror or "it doesn't answer"
+        raise refusal(Reason.NOT_FOUND, f"can't use the folder {path!r}: {why}") from None
+
+
+def _resolve(path: Path) -> Path:
+    next(path.iterdir(), None)
+    return path.resolve()
+
+
+def _unused_id(folder: Path, taken: set[str]) -> str:
+    stem = re.sub(r"[^\w.-]+", "-", folder.name).strip("-")[:100] or "root"
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken)

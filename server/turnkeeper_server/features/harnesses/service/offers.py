@@ -1,0 +1,148 @@
+"""Which harnesses someone may start work on, and which one a new session is bound to."""
+
+from typing import NamedTuple
+from uuid import uuid4
+
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.harness import WorkspaceOffer
+from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Permissions
+from turnkeeper_protocol.sessions import SessionCreate
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.model import HarnessRecord
+from turnkeeper_server.features.sessions.model import Session
+
+
+class Binding(NamedTuple):
+    harness: HarnessRecord
+    agent_preset: str
+    workspace: WorkspaceOffer | None
+
+    @property
+    def default_permissions(self) -> Permissions:
+        return (self.workspace.permissions if self.workspace else None) or "ask"
+
+    def new_session(self, owner: str, wanted: SessionCreate, now: int) -> Session:
+        added = self.workspace if self.workspace not in self.harness.workspaces else None
+        return Session(
+            # Random from the first digit, unlike a UUIDv7, so that a short prefix names it.
+            id=str(uuid4()),
+            owner=owner,
+            harness=self.harness.name,
+            agent_preset=self.agent_preset,
+            workspace=wanted.workspace,
+            workspace_path=added.path if added else None,
+            title=wanted.title or None,
+            permissions=wanted.permissions or self.default_permissions,
+            may_act_unasked=None
+            if self.harness.agent(self.agent_preset).asks
+            else NOT_KNOWN_TO_ASK,
+            sandbox=wanted.sandbox,
+            on_failure=wanted.on_failure,
+            created_at=now,
+            updated_at=now,
+        )
+
+
+async def harnesses_open_to(tx: Transaction, caller: Identity) -> list[HarnessRecord]:
+    """Offline ones too: work for them waits."""
+    open_ones = []
+    for name, record in sorted((await tx.harnesses()).items()):
+        identity = await tx.identity(name)
+        if identity and identity.revoked_at is None and _admits(record, identity, caller):
+            open_ones.append(record)
+    return open_ones
+
+
+def _admits(record: HarnessRecord, harness: Identity, caller: Identity) -> bool:
+    if caller.role == "admin":
+        return True
+    # The built-in harness's agents run as the server's own user, whose files they can change.
+    return not harness.built_in and bool({"*", caller.name, caller.grantee} & {*record.users})
+
+
+async def still_serves(tx: Transaction, record: HarnessRecord, owner: str) -> bool:
+    """Whether the harness takes work for this person, as itself or through one of their bots."""
+    if "*" in record.users or owner in record.users:
+        return True
+    person = await tx.identity(owner)
+    bots = [await tx.identity(name) for name in record.users]
+    return bool(person and person.role == "admin") or any(b and b.acts_for == owner for b in bots)
+
+
+async def require_served(tx: Transaction, caller: Identity, session: Session) -> None:
+    record = (await tx.harnesses())[session.harness]
+    if caller.role != "admin" and not await still_serves(tx, record, session.owner):
+        message = f"the harness {record.name!r} no longer lists {session.owner!r} among its `users`"
+        raise refusal(Reason.FORBIDDEN, message)
+
+
+async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Binding:
+    harnesses = everywhere = await harnesses_open_to(tx, caller)
+    if wanted.harness is not None:
+        harnesses = [each for each in harnesses if each.name == wanted.harness]
+    if not harnesses:
+        raise _no_harness(caller, wanted)
+
+    if wanted.workspace is not None:
+        known = {name for each in harnesses for name in each.all_workspaces}
+        harnesses = [each for each in harnesses if wanted.workspace in each.all_workspaces]
+        if not harnesses:
+            raise unknown("workspace", wanted.workspace, known)
+
+    bindings = [
+        Binding(each, agent, each.all_workspaces.get(wanted.workspace or ""))
+        for each in harnesses
+        if (agent := agent_on(each, wanted.agent_preset))
+    ]
+    if not bindings:
+        if wanted.agent_preset:
+            _refuse_if_elsewhere(wanted.agent_preset, harnesses, everywhere)
+        known = {agent.id for each in harnesses for agent in each.agents}
+        raise unknown("agent", wanted.agent_preset, known)
+    if len(bindings) > 1:
+        names = [each.harness.name for each in bindings]
+        message = f"several harnesses fit: {', '.join(names)}. Choose one with `harness`"
+        raise refusal(Reason.AMBIGUOUS, message, harnesses=names)
+    if wanted.sandbox:
+        require_sandbox(bindings[0].harness, bindings[0].agent_preset)
+    return bindings[0]
+
+
+def require_sandbox(record: HarnessRecord, agent_id: str) -> None:
+    """A harness that doesn't know the field would ignore it."""
+    if record.agent(agent_id).sandbox is None:
+        message = (
+            f"`sandbox` can't apply, since the harness {record.name!r} has none for {agent_id}"
+        )
+        raise refusal(Reason.INVALID_PARAMS, message)
+
+
+def agent_on(record: HarnessRecord, wanted: str | None) -> str | None:
+    for agent in record.agents:
+        if agent.id == wanted or (wanted is None and not agent.only_when_named):
+            return agent.id
+    return None
+
+
+def _refuse_if_elsewhere(
+    agent: str, searched: list[HarnessRecord], everywhere: list[HarnessRecord]
+) -> None:
+    if names := [each.name for each in everywhere if agent_on(each, agent)]:
+        here = ", ".join(each.name for each in searched)
+        message = f"the agent {agent!r} is on the harness {', '.join(names)}, and not on {here}"
+        raise refusal(Reason.NOT_FOUND, message, unknown="agent", harnesses=names)
+
+
+def _no_harness(caller: Identity, wanted: SessionCreate) -> RpcError:
+    named = f" named {wanted.harness!r}" if wanted.harness else ""
+    if caller.role == "admin":
+        return refusal(Reason.NOT_FOUND, f"no harness{named} has registered")
+    message = f"no harness{named} lists {caller.grantee!r} among its `users`"
+    return refusal(Reason.FORBIDDEN, message)
+
+
+def unknown(what: str, name: str | None, known: set[str]) -> RpcError:
+    problem = f"there is no default {what}" if name is None else f"there is no {what} {name!r}"
+    offered = ", ".join(sorted(known)) or "none"
+    return refusal(Reason.NOT_FOUND, f"{problem}; on offer: {offered}", unknown=what)

@@ -1,0 +1,1 @@
+"""The handlers of this feature's methods."""

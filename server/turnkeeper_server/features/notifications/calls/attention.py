@@ -1,0 +1,168 @@
+"""What needs a person. Each item stays until it is mended, archived or dismissed."""
+
+from collections.abc import Iterator
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.digest import Attention, DigestDismiss
+from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.methods import Needs
+from turnkeeper_protocol.questions import question_title
+from turnkeeper_protocol.queue import WAIT_MEANINGS
+from turnkeeper_protocol.tasks import SKIP_MEANINGS
+from turnkeeper_protocol.wire import Empty
+from turnkeeper_protocol.wording import start_of
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.notifications.store import digest_queries
+from turnkeeper_server.features.notifications.store.digest_queries import FailingHost
+from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.tasks.calls.changes import visible_task
+from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.rules import timetable
+from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.transports.inbox.scanner import Scanner
+
+_WEBHOOK_PATIENCE_MS = 3600 * 1000
+_CAUSE_LENGTH = 300
+
+
+class AttentionList:
+    """An item's id is a kind of subject and its name, as in `task:nightly`."""
+
+    def __init__(
+        self, committer: Committer, sessions: SessionService, scheduler: Scheduler, inbox: Scanner
+    ) -> None:
+        self._committer = committer
+        self._sessions = sessions
+        self._scheduler = scheduler
+        self._inbox = inbox
+
+    def add_routes(self, router: Router) -> None:
+        router.changes(methods.DIGEST_DISMISS, self._dismiss)
+
+    async def by_kind(self, caller: Identity, since: int, limit: int) -> list[list[Attention]]:
+        """Each kind has the limit to itself, so that many of one can't push out another."""
+        read, reader = self._committer.database.read, caller.reader
+        in_need = queries.SessionFilter(reader=reader, in_need=True)
+        sessions = await read(queries.session_page, in_need, queries.NEWEST, limit)
+        tasks = await read(digest_queries.tasks_in_need, reader, limit)
+        # A skip in the period is shown even if the task has run again.
+        recent = await read(digest_queries.skipped_since, reader, since, limit)
+        skipping = {each.key: each for each in (*tasks, *recent) if each.has_new_skip}
+        overdue = self._committer.clock.now() - _WEBHOOK_PATIENCE_MS
+        hosts = await read(digest_queries.failing_hosts, reader, overdue, limit)
+        return [
+            [item for session in sessions for item in _needs_of(session)],
+            [item for task in tasks for item in _failure_of(task)],
+            await self._committer.read(lambda tx: _due_but_offline(tx, caller, limit)),
+            [*map(_last_skip, skipping.values())],
+            [*map(_failing_webhook, hosts)],
+            await self._inbox_items() if caller.role == "admin" else [],
+        ]
+
+    async def _inbox_items(self) -> list[Attention]:
+        problem = [Attention("inbox", self._inbox.problem)] if self._inbox.problem else []
+        ignored = [
+            Attention(
+                "inbox", f"the file {each.file} isn't taken: {each.reason}", id=f"inbox:{each.file}"
+            )
+            for each in self._inbox.ignored
+        ]
+        return (
+            problem
+            + ignored
+            + [
+                Attention(
+                    "inbox",
+                    f"the file {each.file} was rejected: {each.reason}",
+                    id=f"inbox:{each.file}",
+                    at=each.rejected_at,
+                )
+                for each in await self._inbox.unmended_rejections()
+            ]
+        )
+
+    async def _dismiss(
+        self, tx: Transaction, call: Call, params: DigestDismiss
+    ) -> Empty | Later[Empty]:
+        caller = call.caller
+        match params.id.partition(":"):
+            case "task", _, key:
+                task = await visible_task(tx, caller, key)
+                await self._scheduler.change(tx, task, lambda copy, _: timetable.dismiss(copy))
+            case "session", _, session_id:
+                if not (record := await tx.session(session_id)):
+                    raise checks.unseen(session_id)
+                checks.require_level(caller, record.session, Needs.EDIT)
+                if failure := record.session.failure:
+                    seen = commands.See(failure.action_id)
+                    await self._sessions.apply(tx, record.session, seen, caller.actor)
+            case "webhook", _, host:
+                overdue = tx.now - _WEBHOOK_PATIENCE_MS
+                query = digest_queries.undelivered_to
+                if ids := await tx.database.read(query, host, caller.reader, overdue):
+                    tx.edit().tasks.dismissed_deliveries.update(ids)
+            case "inbox", _, name:
+                checks.require_role(caller, Needs.ADMIN)
+                return tx.afterwards(lambda: self._inbox.dismiss(name))
+            case _:
+                message = f"{params.id!r} is not the id of an item in the digest"
+                raise refusal(Reason.NOT_FOUND, message)
+        return Empty()
+
+
+def _needs_of(session: Session) -> Iterator[Attention]:
+    key = session.run.task_key if session.run else None
+    for question in session.turn.questions if session.turn else ():
+        yield Attention("question", f"the agent asks: {question_title(question)}", session.id, key)
+    if session.queue and (waiting := session.waiting):
+        text = f"{len(session.queue)} queued, but {WAIT_MEANINGS[waiting.reason]}"
+        yield Attention("queue", _with_cause(text, waiting.error), session.id, key)
+    elif (failure := session.failure) and not failure.seen_by:
+        text = "a turn was cut off" if failure.halt.reason == "interrupted" else "a turn failed"
+        text = _with_cause(text, failure.halt.error)
+        yield Attention("queue", text, session.id, key, f"session:{session.id}")
+
+
+def _with_cause(text: str, error: str | None) -> str:
+    return f"{text}: {start_of(error, _CAUSE_LENGTH)}" if error else text
+
+
+def _failure_of(task: Task) -> Iterator[Attention]:
+    if run := task.failure:
+        text = f"{run.result}: {run.error}"
+        yield Attention("run", text, run.session_id, task.key, f"task:{task.key}", run.ended_at)
+
+
+def _last_skip(task: Task) -> Attention:
+    skip = task.skipped[-1]
+    text = f"a run was skipped: {SKIP_MEANINGS[skip.reason]}"
+    return Attention("task", text, key=task.key, id=f"task:{task.key}", at=skip.last)
+
+
+def _failing_webhook(host: FailingHost) -> Attention:
+    name, many = host.latest.host, host.undelivered > 1
+    subject = f"{host.undelivered} webhooks to {name}" if many else f"a webhook to {name}"
+    if host.lost == host.undelivered:
+        text = f"{subject} {'were' if many else 'was'} never delivered"
+    else:
+        text = f"{subject} {'have' if many else 'has'} been failing for over an hour"
+    return Attention("webhook", _with_cause(text, host.latest.error), id=f"webhook:{name}")
+
+
+async def _due_but_offline(tx: Transaction, caller: Identity, limit: int) -> list[Attention]:
+    items: list[Attention] = []
+    harnesses = await tx.harnesses()
+    for key in (await tx.tasks.board()).due_on({n for n, h in harnesses.items() if not h.online}):
+        task = await tx.tasks.get(key)
+        if task and caller.reader in (None, task.owner):
+            items.append(Attention("task", f"due, but {task.harness} is offline", key=key))
+        if len(items) == limit:
+            break
+    return items

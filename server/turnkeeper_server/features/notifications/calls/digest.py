@@ -1,0 +1,88 @@
+"""`digest.get`: what ended since the evening, and what needs a person."""
+
+from msgspec.structs import asdict
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.digest import Digest, DigestGet, PromptDigest, RunDigest, Totals
+from turnkeeper_protocol.wire import timestamp
+from turnkeeper_protocol.wording import end_of, start_of
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.features.notifications.calls.attention import AttentionList
+from turnkeeper_server.features.notifications.store import digest_queries
+from turnkeeper_server.features.notifications.store.digest_queries import Tally
+from turnkeeper_server.features.sessions.model import ActionRecord
+from turnkeeper_server.features.sessions.rules.replies import ReplyReader
+from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.tasks import views
+from turnkeeper_server.features.tasks.model import Run
+from turnkeeper_server.features.tasks.rules.terms import checked_zone, moment_of
+from turnkeeper_server.features.tasks.store import queries as task_queries
+
+_DAY_MS = 24 * 3600 * 1000
+_ITEMS = 200
+_PROMPT_CHARACTERS = 200
+_REPLY_CHARACTERS = 2000
+
+
+class DigestCalls:
+    def __init__(self, committer: Committer, attention: AttentionList, zone: str) -> None:
+        self._committer = committer
+        self._database = committer.database
+        self._attention = attention
+        self._zone = zone
+
+    def add_routes(self, router: Router) -> None:
+        router.reads(methods.DIGEST_GET, self._get)
+
+    async def _get(self, call: Call, params: DigestGet) -> Digest:
+        since, reader = self._committer.clock.now() - _DAY_MS, call.caller.reader
+        if params.since is not None:
+            since = moment_of("since", params.since, checked_zone(self._zone))
+        read, limit = self._database.read, _ITEMS + 1
+        runs, of_runs = await read(digest_queries.ended_runs, reader, since, limit)
+        prompts, of_prompts = await read(
+            digest_queries.ended_prompts, reader, timestamp(since), limit
+        )
+        needs = await self._attention.by_kind(call.caller, since, limit)
+        return Digest(
+            timestamp(since),
+            _totals(of_runs, of_prompts),
+            [await self._run(run) for run in reversed(runs[:_ITEMS])],
+            [await self._prompt(record) for record in reversed(prompts[:_ITEMS])],
+            [item for kind in needs for item in kind[:_ITEMS]],
+            truncated=max(len(runs), len(prompts), *map(len, needs)) > _ITEMS,
+        )
+
+    async def _run(self, run: Run) -> RunDigest:
+        found = await self._database.read(task_queries.run_with_reports, run.id)
+        report = found[1].report if found and found[1] else ""
+        ending = asdict(views.execution(run))
+        return RunDigest(**ending, key=run.key, last_reply=end_of(report, _REPLY_CHARACTERS))
+
+    async def _prompt(self, record: ActionRecord) -> PromptDigest:
+        assert record.outcome, "the query asks for ended ones"
+        content = await self._database.read(queries.content, record.action_id)
+        reader = ReplyReader(record.action_id, _REPLY_CHARACTERS)
+        reply = await reply_through(
+            self._database, record.session_id, record.finished_seq or 0, reader
+        )
+        return PromptDigest(
+            **asdict(record.outcome),
+            agent_session_id=record.session_id,
+            prompt=start_of(content.prompt or "", _PROMPT_CHARACTERS),
+            last_reply=reply.text,
+        )
+
+
+def _totals(runs: Tally, prompts: Tally) -> Totals:
+    priced = runs.priced + prompts.priced
+    return Totals(
+        runs=runs.ended,
+        runs_done=runs.succeeded,
+        prompts=prompts.ended,
+        prompts_completed=prompts.succeeded,
+        cost_usd=round(float(runs.cost_usd + prompts.cost_usd), 9) if priced else None,
+        unknown_costs=runs.ended + prompts.ended - priced,
+    )

@@ -1,0 +1,193 @@
+"""Delivers stored webhooks, signed as Standard Webhooks describes, until they arrive."""
+
+import asyncio
+import base64
+import hmac
+import logging
+import ssl
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import NoReturn
+
+import anyio
+import httpx
+
+from turnkeeper_protocol import RELEASE
+from turnkeeper_protocol.errors import RpcError
+from turnkeeper_server.engine.clock import sleep, sleep_until
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.notices import DeliveriesChanged, NoticesMissed
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.notifications.model import (
+    FOR_EVER,
+    TRIED_FOR_MS,
+    Answer,
+    DeliveryRecord,
+)
+from turnkeeper_server.features.notifications.service.address_guard import AddressGuard, parse_url
+from turnkeeper_server.features.tasks.store import queries as task_queries
+from turnkeeper_server.features.tasks.store import writes as task_writes
+from turnkeeper_server.store.changes import StorageError
+
+logger = logging.getLogger(__name__)
+
+_HOSTS_AT_ONCE = 32
+_ATTEMPT_TIMEOUT_S = 15
+_CONNECT_TIMEOUT_S = 5
+_AFTER_A_FAILURE_MS = 5000
+_RECORD_AGAIN_MS = 1000
+_LEASE_MS = 20_000
+
+
+class WebhookSender:
+    """One request at a time to each host, so a slow one holds up only its own deliveries."""
+
+    def __init__(self, committer: Committer, guard: AddressGuard, *, is_shared: bool) -> None:
+        self._is_shared = is_shared
+        self._database = committer.database
+        self._committer = committer
+        self._clock = committer.clock
+        self._guard = guard
+        self._busy_hosts: set[str] = set()
+        self._tls: ssl.SSLContext | None = None
+        self._woken = asyncio.Event()
+        for kind in (DeliveriesChanged, NoticesMissed):
+            committer.notices.on(kind, lambda _: self._woken.set())
+
+    async def run(self) -> NoReturn:
+        async with anyio.create_task_group() as tasks:
+            while True:
+                try:
+                    delivery, due = await self._next_delivery()
+                except StorageError as error:
+                    logger.error("storage is failing: %s", error)
+                    delivery, due = None, self._clock.now() + _AFTER_A_FAILURE_MS
+                if delivery:
+                    self._busy_hosts.add(delivery.host)
+                    tasks.start_soon(self._deliver, delivery)
+                else:
+                    await sleep_until(self._clock, due, or_until=self._woken)
+        raise AssertionError("the loop never ends")
+
+    async def _next_delivery(self) -> tuple[DeliveryRecord | None, int | None]:
+        """One that is ours to send now, or else when to look again."""
+        if len(self._busy_hosts) >= _HOSTS_AT_ONCE:
+            return None, None
+        now = self._clock.now()
+        delivery = await self._database.read(task_queries.next_delivery, {*self._busy_hosts}, now)
+        due = delivery.next_attempt_at if delivery else None
+        if delivery and due is not None and due <= now:
+            lease = task_writes.lease_delivery, delivery, now, now + _LEASE_MS
+            is_ours = not self._is_shared or await self._database.write(*lease)
+            return (delivery, None) if is_ours else (None, now)
+        # The node that holds a lease may die.
+        lease_end = await self._database.read(task_queries.first_lease_end, now)
+        return None, min(filter(None, (due, lease_end)), default=None)
+
+    async def _deliver(self, delivery: DeliveryRecord) -> None:
+        """An attempt that is never recorded is made again, under the same id."""
+        try:
+            read, now = self._database.read, self._clock.now()
+            if standing := await read(task_queries.standing_answer, delivery, now):
+                answer = Answer(standing.error, standing.quiet_until, was_sent=False)
+            else:
+                secrets = await read(task_queries.signing_secrets, delivery.owner, now)
+                answer = await self._attempt(delivery, secrets)
+            await self._record(delivery, answer)
+        except (RpcError, StorageError):
+            await sleep(self._clock, _AFTER_A_FAILURE_MS)
+        finally:
+            self._busy_hosts.remove(delivery.host)
+            self._woken.set()
+
+    async def _record(self, delivery: DeliveryRecord, answer: Answer) -> None:
+        """It waits for storage to come back, rather than send what has arrived once more."""
+
+        async def record(tx: Transaction) -> None:
+            tx.edit().tasks.deliveries[delivery.id] = tried = delivery.after_attempt(answer, tx.now)
+            tx.announce(DeliveriesChanged())
+            tx.after_commit(lambda: self._count(tried))
+
+        while True:
+            try:
+                return await self._committer.submit(record)
+            except RpcError as failure:
+                if not failure.retryable:
+                    raise
+            await sleep(self._clock, _RECORD_AGAIN_MS)
+
+    def _count(self, tried: DeliveryRecord) -> None:
+        self._committer.metrics.failed_attempts.inc(tried.error is not None)
+        self._committer.metrics.failed_deliveries.inc(tried.state == "failed")
+
+    async def _attempt(self, delivery: DeliveryRecord, secrets: list[str]) -> Answer:
+        try:
+            with anyio.fail_after(_ATTEMPT_TIMEOUT_S):
+                url = parse_url(delivery.url)
+                headers = _headers(delivery, secrets, self._clock.now() // 1000)
+                addresses = await self._guard.addresses_of(url)
+                if self._tls is None:
+                    self._tls = await anyio.to_thread.run_sync(httpx.create_ssl_context)
+                response = await _post(url, addresses, headers, delivery.body, self._tls)
+        except TimeoutError:
+            return Answer("no answer in time")
+        except (RpcError, OSError, ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
+            return Answer((str(error) or type(error).__name__)[:300])
+        return _answer_in(response, self._clock.now())
+
+
+def _answer_in(response: httpx.Response, now: int) -> Answer:
+    if response.is_success:
+        return Answer(None)
+    if response.status_code == HTTPStatus.GONE:
+        return Answer("HTTP 410: nothing more is sent there until this is dismissed", FOR_EVER)
+    why = ": redirects aren't followed" if 300 <= response.status_code < 400 else ""
+    wait_ms = _wait_in(response.headers.get("retry-after", "").strip(), now)
+    quiet_until = now + min(wait_ms, TRIED_FOR_MS) if wait_ms > 0 else 0
+    return Answer(f"HTTP {response.status_code}{why}", quiet_until)
+
+
+def _wait_in(retry_after: str, now: int) -> int:
+    """It is a number of seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        return int(float(retry_after) * 1000)
+    with suppress(ValueError, OverflowError):
+        return int(parsedate_to_datetime(retry_after).timestamp() * 1000) - now
+    return 0
+
+
+def _headers(delivery: DeliveryRecord, secrets: list[str], seconds: int) -> dict[str, str]:
+    keys = (base64.b64decode(each.removeprefix("whsec_")) for each in secrets)
+    signed = f"{delivery.id}.{seconds}.{delivery.body}".encode()
+    signatures = (base64.b64encode(hmac.digest(key, signed, "sha256")).decode() for key in keys)
+    return {
+        "content-type": "application/json; charset=utf-8",
+        "user-agent": f"turnkeeper/{RELEASE}",
+        "webhook-id": delivery.id,
+        "webhook-timestamp": str(seconds),
+        "webhook-signature": " ".join(f"v1,{each}" for each in signatures),
+    }
+
+
+async def _post(
+    url: httpx.URL, addresses: list[str], headers: dict[str, str], body: str, tls: ssl.SSLContext
+) -> httpx.Response:
+    """To the first address that takes a connection. The answer's body is never read."""
+    timeout = httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S)
+    # No proxy from the environment: it would resolve the name again, past the guard.
+    async with httpx.AsyncClient(verify=tls, trust_env=False, timeout=timeout) as client:
+        for address in addresses:
+            try:
+                async with client.stream(
+                    "POST",
+                    url.copy_with(host=address),
+                    content=body,
+                    headers=headers | {"host": url.netloc.decode()},
+                    extensions={"sni_hostname": url.raw_host.decode()},
+                ) as response:
+                    return response
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                if address == addresses[-1]:
+                    raise
+    raise OSError(f"{url.host} has no address")

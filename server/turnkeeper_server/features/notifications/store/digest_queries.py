@@ -1,0 +1,107 @@
+"""The SQL that reads for the digest."""
+
+from typing import NamedTuple
+
+from turnkeeper_server.db.sql import Sql, every, one, those_given
+from turnkeeper_server.features.notifications.model import DeliveryRecord
+from turnkeeper_server.features.sessions.model import ActionRecord
+from turnkeeper_server.features.tasks.model import Run, Task
+
+_IS_READABLE = (
+    "EXISTS (SELECT 1 FROM session_readers AS readers"
+    " WHERE readers.session_id = actions.session_id AND name = ?)"
+)
+_UNDELIVERED = "state != 'delivered' AND dismissed = 0 AND (state = 'failed' OR created_at <= ?)"
+
+
+class Tally(NamedTuple):
+    """`priced` counts those whose cost is known."""
+
+    ended: int
+    succeeded: int
+    priced: int
+    cost_usd: float
+
+
+class FailingHost(NamedTuple):
+    """`lost` counts the webhooks that are no longer tried."""
+
+    undelivered: int
+    lost: int
+    latest: DeliveryRecord
+
+
+async def ended_runs(db: Sql, owner: str | None, since: int, limit: int) -> tuple[list[Run], Tally]:
+    """The newest, and a tally of them all."""
+    conditions, params = those_given({"owner = ?": owner})
+    source = f"FROM runs WHERE ended_at >= ?{conditions}"
+    newest = f"SELECT document {source} ORDER BY ended_at DESC, id DESC LIMIT ?"
+    tally = await _tally(db, f"{_field('result')} = 'done'", "cost_usd", source, since, *params)
+    return await every(db, Run, newest, since, *params, limit), tally
+
+
+async def ended_prompts(
+    db: Sql, reader: str | None, since: str, limit: int
+) -> tuple[list[ActionRecord], Tally]:
+    """Likewise, in the sessions that the reader can see."""
+    conditions, params = those_given({_IS_READABLE: reader})
+    source = f"FROM actions WHERE turn_ended_at >= ?{conditions}"
+    newest = (
+        f"SELECT document {source} ORDER BY turn_ended_at DESC, created_at DESC, id DESC LIMIT ?"
+    )
+    completed = f"{_field('outcome.state')} = 'completed'"
+    tally = await _tally(db, completed, "outcome.costUsd", source, since, *params)
+    return await every(db, ActionRecord, newest, since, *params, limit), tally
+
+
+async def _tally(db: Sql, success: str, cost_field: str, source: str, *params: object) -> Tally:
+    cost = f"CAST({_field(cost_field)} AS DOUBLE PRECISION)"
+    counts = f"count(*), count(*) FILTER (WHERE {success}), count({cost})"
+    [row] = await db.rows(f"SELECT {counts}, coalesce(sum({cost}), 0) {source}", *params)
+    return Tally(*row)
+
+
+def _field(path: str) -> str:
+    return f"json_extract(CAST(document AS TEXT), '$.{path}')"
+
+
+async def tasks_in_need(db: Sql, owner: str | None, limit: int) -> list[Task]:
+    conditions, params = those_given({"owner = ?": owner})
+    sql = (
+        f"SELECT document FROM tasks WHERE needs_a_person = 1{conditions}"
+        " ORDER BY updated_at DESC, id DESC LIMIT ?"
+    )
+    return await every(db, Task, sql, *params, limit)
+
+
+async def skipped_since(db: Sql, owner: str | None, since: int, limit: int) -> list[Task]:
+    conditions, params = those_given({"owner = ?": owner})
+    sql = (
+        f"SELECT document FROM tasks WHERE skipped_at >= ? AND archived = 0{conditions}"
+        " ORDER BY skipped_at DESC, id DESC LIMIT ?"
+    )
+    return await every(db, Task, sql, since, *params, limit)
+
+
+async def failing_hosts(db: Sql, owner: str | None, before: int, limit: int) -> list[FailingHost]:
+    """Those that have yet to take a webhook that was made before this time, or given up."""
+    conditions, params = those_given({"owner = ?": owner})
+    rows = await db.rows(
+        "SELECT count(*), count(*) FILTER (WHERE state = 'failed'), max(id) FROM deliveries"
+        f" WHERE {_UNDELIVERED}{conditions} GROUP BY host ORDER BY max(id) DESC LIMIT ?",
+        before,
+        *params,
+        limit,
+    )
+    by_id = "SELECT document FROM deliveries WHERE id = ?"
+    return [
+        FailingHost(undelivered, lost, latest)
+        for undelivered, lost, latest_id in rows
+        if (latest := await one(db, DeliveryRecord, by_id, latest_id))
+    ]
+
+
+async def undelivered_to(db: Sql, host: str, owner: str | None, before: int) -> list[str]:
+    conditions, params = those_given({"host = ?": host, "owner = ?": owner})
+    sql = f"SELECT id FROM deliveries WHERE {_UNDELIVERED}{conditions}"
+    return [delivery_id for [delivery_id] in await db.rows(sql, before, *params)]

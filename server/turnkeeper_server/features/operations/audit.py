@@ -1,0 +1,66 @@
+"""The audit trail. An entry is stored in the same commit as the change that it records."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+from uuid_utils import uuid7
+
+from turnkeeper_protocol import actions, methods
+from turnkeeper_protocol.audit import AuditEntry, AuditList, AuditPage
+from turnkeeper_protocol.wire import encode, timestamp
+from turnkeeper_server.api import paging
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.store.changes import AuditRow
+
+# The day's work: each session's own log has it.
+_ROUTINE = ("queue.", "turn.", "agent.", "attachment.", "action.", "harness.check")
+_APPROVALS = (actions.RespondToPermission, actions.RespondElicitation, actions.SetConfigOption)
+_SUBJECTS = ("agentSessionId", "key", "name")
+# Any other value is hidden, unless it is a number, a truth value or null.
+_SHOWN = {
+    *("name", "actsFor", "role", "level", "users", "scope", "permissions", "sandbox", "onFailure"),
+    *("type", "requestId", "answer", "action", "configId", "value"),
+    *("harness", "agentPreset", "workspace", "path", "queueDir", "isolation", "keys"),
+    *("cron", "schedule", "timezone", "deadline", "defaultDeadline", "missed"),
+}
+
+
+def record(tx: Transaction, name: str, method: str, params: object, result: object = None) -> None:
+    is_action = isinstance(params, actions.Action)
+    if method.startswith(_ROUTINE) or (is_action and not isinstance(params, _APPROVALS)):
+        return
+    given = msgspec.to_builtins(params)
+    subjects = (given.pop(field) for field in _SUBJECTS if field in given)
+    entry = AuditEntry(
+        id=str(uuid7()),
+        created_at=timestamp(tx.now),
+        name=name,
+        method=method,
+        subject=next(subjects, getattr(result, "agent_session_id", None)),
+        params={
+            field: value if field in _SHOWN or isinstance(value, int | float | None) else "…"
+            for field, value in given.items()
+        },
+    )
+    tx.edit().audit.append(AuditRow(entry.id, tx.now, name, method, entry.subject, encode(entry)))
+
+
+class AuditCalls:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add_routes(self, router: Router) -> None:
+        router.on_change = record
+        router.reads(methods.AUDIT_LIST, self._list)
+
+    async def _list(self, _: Call, params: AuditList) -> AuditPage:
+        rows = await self._database.read(
+            queries.audit_page, params, paging.position_of(params.cursor)
+        )
+        entries: list[Any] = [Raw(row.body) for row in rows]
+        cursor = paging.next_cursor([(row.created_at, row.id) for row in rows], params.limit)
+        return AuditPage(entries, cursor)

@@ -1,0 +1,63 @@
+"""`attachment.*`: files that are stored with a session. No HTTP route serves them."""
+
+from collections.abc import Iterable
+
+from uuid_utils import uuid7
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.attachments import SCHEME, AttachmentGet, AttachmentUpload, FileContent
+from turnkeeper_protocol.errors import Reason, RpcError, check_limit, refusal
+from turnkeeper_protocol.limits import KIB, LIMITS
+from turnkeeper_protocol.queue import Attachment
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.store.changes import FileRow
+
+# So that the limit on bytes is also one on files.
+_LEAST_WEIGHT = 64 * KIB
+
+
+class AttachmentCalls:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add_routes(self, router: Router) -> None:
+        router.changes(methods.ATTACHMENT_UPLOAD, _upload)
+        router.reads(methods.ATTACHMENT_GET, self._get)
+
+    async def _get(self, call: Call, params: AttachmentGet) -> FileContent:
+        data = await self._database.read(queries.file, call.record.session.id, params.uri)
+        if data is None:
+            raise _unknown(params.uri)
+        return FileContent(data)
+
+
+async def require_stored(
+    tx: Transaction, session_id: str, attachments: Iterable[Attachment]
+) -> None:
+    if wanted := [each.uri for each in attachments if each.uri.startswith(SCHEME)]:
+        stored = await _weights(tx, session_id)
+        if missing := next((uri for uri in wanted if uri not in stored), None):
+            raise _unknown(missing)
+
+
+async def _upload(tx: Transaction, call: Call, params: AttachmentUpload) -> Attachment:
+    session_id, size = call.record.session.id, len(params.data)
+    check_limit("the file", size, LIMITS.file_bytes)
+    row = FileRow(session_id, f"{SCHEME}{uuid7()}", max(size, _LEAST_WEIGHT), params.data)
+    total = row.weight + sum((await _weights(tx, session_id)).values())
+    check_limit("the session", total, LIMITS.session_file_bytes, "bytes of files")
+    tx.save_session(call.record.session)  # So that another node's upload or deletion conflicts.
+    tx.edit().files.append(row)
+    return Attachment(row.uri, params.name, params.mime_type, size)
+
+
+async def _weights(tx: Transaction, session_id: str) -> dict[str, int]:
+    unsaved = {each.uri: each.weight for each in tx.changes.files if each.session_id == session_id}
+    return unsaved | await tx.database.read(queries.file_weights, session_id)
+
+
+def _unknown(uri: str) -> RpcError:
+    return refusal(Reason.NOT_FOUND, f"this session has no file {uri!r}")

@@ -1,0 +1,181 @@
+"""The `session.*` calls that make, find, change, share and follow sessions."""
+
+from msgspec.structs import asdict
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.access import WorkEnded
+from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.sessions import (
+    Person,
+    SessionCreate,
+    SessionDetail,
+    SessionGrant,
+    SessionInfo,
+    SessionList,
+    SessionPage,
+    SessionSubscribe,
+    SessionUpdate,
+)
+from turnkeeper_protocol.wire import Empty, NoParams, SessionParams
+from turnkeeper_server.api import paging
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.calls.tokens import known_identity
+from turnkeeper_server.features.harnesses.service.offers import bind, require_sandbox
+from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.calls.history import check_cursor
+from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.features.sessions.rules import commands, policy
+from turnkeeper_server.features.sessions.service.fanout import SessionFanout
+from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.sessions.service.withdrawal import withdraw
+from turnkeeper_server.features.sessions.store import queries
+
+_LOOSEN = "loosen `permissions`"
+
+
+class SessionCalls:
+    def __init__(self, database: Database, service: SessionService, fanout: SessionFanout) -> None:
+        self._database = database
+        self._service = service
+        self._fanout = fanout
+
+    def add_routes(self, router: Router) -> None:
+        router.changes(methods.SESSION_CREATE, self._create)
+        router.changes(methods.SESSION_UPDATE, self._update)
+        router.changes(methods.SESSION_GRANT, self._grant)
+        router.changes(methods.SESSION_DELETE, self._delete)
+        router.reads(methods.SESSION_GET, self._get)
+        router.reads(methods.SESSION_LIST, self._list)
+        router.reads(methods.SESSION_WATCH, self._watch)
+        router.reads(methods.SESSION_SUBSCRIBE, self._subscribe)
+        router.reads(methods.SESSION_UNSUBSCRIBE, self._unsubscribe)
+
+    async def _create(self, tx: Transaction, call: Call, params: SessionCreate) -> SessionInfo:
+        binding = await bind(tx, call.caller, params)
+        session = binding.new_session(call.caller.grantee, params, tx.now)
+        if policy.loosens(binding.default_permissions, session.permissions):
+            checks.require_person(call.caller, _LOOSEN)
+        twin = await _newest_twin(tx, session) if params.reuse and params.workspace else None
+        if (
+            twin
+            and params.permissions in (None, twin.permissions)
+            and params.sandbox in (None, twin.sandbox)
+        ):
+            return _info(call.caller, twin)
+        self._service.create(tx, session)
+        return _info(call.caller, session)
+
+    async def _update(self, tx: Transaction, call: Call, params: SessionUpdate) -> SessionInfo:
+        session = call.record.session
+        if params.permissions and policy.loosens(session.permissions, params.permissions):
+            checks.require_owner_in_person(call.caller, session, _LOOSEN)
+        if params.sandbox:
+            require_sandbox((await tx.harnesses())[session.harness], session.agent_preset)
+        update = commands.Update(
+            params.title, params.permissions, params.on_failure, params.sandbox
+        )
+        return _info(call.caller, await self._service.apply(tx, session, update, call.caller.actor))
+
+    async def _grant(self, tx: Transaction, call: Call, params: SessionGrant) -> WorkEnded:
+        session = call.record.session
+        grantee = await known_identity(tx, params.name)
+        if problem := _why_no_grant(grantee, session):
+            raise refusal(Reason.INVALID_PARAMS, f"{params.name!r} {problem}")
+        session = await self._service.apply(tx, session, commands.Grant(params), call.caller.actor)
+        if checks.level_of(grantee, session) in ("edit", "owner"):
+            return WorkEnded()
+        command = commands.Withdraw(frozenset([grantee.name]), stops=False)
+        return await withdraw(self._service, tx, [session], command, call.caller.actor)
+
+    async def _delete(self, tx: Transaction, call: Call, _: SessionParams) -> Empty:
+        await self._service.delete(tx, call.record.session)
+        return Empty()
+
+    async def _get(self, call: Call, _: SessionParams) -> SessionDetail:
+        session = call.record.session
+        names = [session.owner, *session.grants]
+        known = {
+            each.name: each for each in await self._database.read(queries.identities_named, names)
+        }
+        people = [
+            Person(
+                each.name,
+                checks.level_of(each, session) or "view",
+                each.role,
+                each.revoked_at is not None,
+            )
+            for each in map(known.__getitem__, names)
+        ]
+        return SessionDetail(
+            **asdict(_info(call.caller, session)),
+            grants={session.owner: "owner", **session.grants},
+            people=people,
+            settings=session.settings,
+            config_options=await self._database.read(queries.config_options, session.id),
+            last_seq=call.record.last_seq,
+        )
+
+    async def _list(self, call: Call, params: SessionList) -> SessionPage:
+        only = queries.SessionFilter(
+            reader=call.caller.reader,
+            harness=params.harness,
+            workspace=params.workspace,
+            of_tasks=params.of_tasks,
+            id_prefix=params.id_prefix.lower(),
+        )
+        after = paging.position_of(params.cursor)
+        page = await self._database.read(queries.session_page, only, after, params.limit)
+        cursor = paging.next_cursor([(each.created_at, each.id) for each in page], params.limit)
+        return SessionPage([_info(call.caller, each) for each in page], cursor)
+
+    async def _watch(self, call: Call, _: NoParams) -> Empty:
+        self._fanout.watchers.add(call.remote, call.caller)
+        return Empty()
+
+    async def _subscribe(self, call: Call, params: SessionSubscribe) -> Empty:
+        check_cursor(call.record, params.after_seq)
+        self._fanout.subscriptions.add(call.remote, call.record, params.after_seq)
+        return Empty()
+
+    async def _unsubscribe(self, call: Call, params: SessionParams) -> Empty:
+        self._fanout.subscriptions.remove(call.remote, params.agent_session_id)
+        return Empty()
+
+
+def _info(caller: Identity, session: Session) -> SessionInfo:
+    if level := checks.level_of(caller, session):
+        return views.session_info(session, level)
+    raise checks.unseen(session.id)
+
+
+def _why_no_grant(grantee: Identity, session: Session) -> str | None:
+    if grantee.name == session.owner:
+        return "owns this session"
+    if grantee.role == "harness":
+        return "is a harness, and reaches only the sessions bound to it"
+    if grantee.acts_for:
+        return f"has the grants of {grantee.acts_for!r}: grant to that name"
+    return None
+
+
+async def _newest_twin(tx: Transaction, session: Session) -> Session | None:
+    def likeness(each: Session) -> queries.SessionFilter:
+        return queries.SessionFilter(
+            owner=each.owner,
+            harness=each.harness,
+            agent_preset=each.agent_preset,
+            workspace=each.workspace,
+            of_tasks=each.run is not None,
+        )
+
+    wanted, deleted = likeness(session), tx.changes.deleted
+    tx.seen.claims.add(f"twin of {session.owner}")
+    stored = await tx.database.read(queries.session_page, wanted, queries.NEWEST, len(deleted) + 1)
+    changed = [record.session for record in tx.changes.sessions.values()]
+    twins = [each for each in changed + stored if likeness(each) == wanted]
+    live = [each for each in twins if each.id not in deleted]
+    return max(live, key=lambda each: (each.created_at, each.id), default=None)

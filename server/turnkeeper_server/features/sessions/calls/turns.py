@@ -1,0 +1,160 @@
+"""What a harness says about its turns and agents."""
+
+import asyncio
+from functools import partial
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.errors import Reason, check_limit, refusal
+from turnkeeper_protocol.harness import (
+    AgentReport,
+    AgentUpdate,
+    Answered,
+    TurnAsk,
+    TurnFinish,
+    TurnUpdate,
+)
+from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.questions import Cancelled
+from turnkeeper_protocol.wire import Empty, JsonObject, encode
+from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.sessions.service.waits import Subject, Waits
+
+_ABSURD_USD = 1e12
+
+
+class TurnCalls:
+    """A call about a turn that has already ended succeeds and changes nothing."""
+
+    def __init__(self, service: SessionService, waits: Waits) -> None:
+        self._service = service
+        self._waits = waits
+
+    def add_routes(self, router: Router) -> None:
+        router.changes(methods.TURN_UPDATE, self._update)
+        router.changes(methods.TURN_ASK, self._ask)
+        router.changes(methods.TURN_FINISH, self._finish)
+        router.changes(methods.AGENT_REPORT, self._report)
+        router.changes(methods.AGENT_UPDATE, self._update_between_turns)
+
+    async def _update(self, tx: Transaction, call: Call, params: TurnUpdate) -> Empty:
+        session = await _session_running(tx, call, params.action_id)
+        if not session or not session.turn:
+            return Empty()
+        turn = session.turn
+        stored = tx.loaded(session.id).turn_updates if turn.delivered else 0
+        if params.seq > stored + 1:
+            message = f"`seq` {params.seq} would leave a gap: the next update is {stored + 1}"
+            raise refusal(Reason.INVALID_PARAMS, message, expectedSeq=stored + 1)
+        fresh = params.updates[stored + 1 - params.seq :]
+        updates = _encoded(fresh)
+        if not turn.delivered:
+            await self._service.apply(tx, session, commands.Deliver(turn.action_id, turn.attempt))
+        if updates:
+            self._service.log_updates(tx, session.id, turn.action_id, updates)
+            await self._note_costs(tx, session.id, fresh)
+        return Empty()
+
+    async def _ask(
+        self, tx: Transaction, call: Call, params: TurnAsk
+    ) -> Answered | Later[Answered]:
+        check_limit("the question", len(encode(params.question)), LIMITS.question_bytes)
+        if not (session := await _session_running(tx, call, params.action_id)):
+            return Answered(Cancelled())
+        request_id = params.question.request_id
+        if answer := await tx.answer(session.id, request_id):
+            return Answered(answer)
+        await self._service.apply(tx, session, commands.Ask(params.action_id, params.question))
+        if answer := tx.changes.answers.get((session.id, request_id)):
+            return Answered(answer)
+        later: Later[Answered] = asyncio.get_running_loop().create_future()
+        subject: Subject = ("question", request_id)
+        tx.after_commit(partial(self._waits.add, session.id, subject, call.caller, later))
+        return later
+
+    async def _finish(self, tx: Transaction, call: Call, params: TurnFinish) -> Empty:
+        if session := await _session_running(tx, call, params.action_id):
+            finish = commands.Finish(
+                params.action_id,
+                params.stop_reason,
+                params.error,
+                tuple(map(str.lower, params.injected)),
+            )
+            await self._service.apply(tx, session, finish)
+        else:
+            await self._service.release_straggler(tx, call.caller.name, params.action_id)
+        return Empty()
+
+    async def _report(self, tx: Transaction, call: Call, params: AgentReport) -> Empty:
+        session = await _bound_session(tx, call, params.agent_session_id)
+        if params.config_options is not None:
+            size = len(encode(params.config_options))
+            check_limit("`configOptions`", size, LIMITS.config_options_bytes)
+            tx.edit().config_options[session.id] = params.config_options
+        report = commands.Report(params.resume_id, params.rejected, params.may_act_unasked)
+        await self._service.apply(tx, session, report)
+        return Empty()
+
+    async def _update_between_turns(
+        self, tx: Transaction, call: Call, params: AgentUpdate
+    ) -> Empty:
+        session = await _bound_session(tx, call, params.agent_session_id)
+        if updates := _encoded(params.updates):
+            self._service.log_updates(tx, session.id, None, updates)
+            await self._note_costs(tx, session.id, params.updates)
+        return Empty()
+
+    async def _note_costs(
+        self, tx: Transaction, session_id: str, updates: list[JsonObject]
+    ) -> None:
+        for update in updates:
+            match update:
+                case {
+                    "sessionUpdate": "usage_update",
+                    "cost": {"currency": "USD", "amount": int(total) | float(total)},
+                } if 0 <= total < _ABSURD_USD:
+                    await self._service.apply(
+                        tx, tx.loaded(session_id).session, commands.Spend(total)
+                    )
+
+
+def _encoded(updates: list[JsonObject]) -> list[bytes]:
+    check_limit("the call", len(updates), LIMITS.updates_per_call, "updates")
+    encoded = [encode(update) for update in updates]
+    check_limit("an update", max(map(len, encoded), default=0), LIMITS.update_bytes)
+    return encoded
+
+
+async def _require_registered(tx: Transaction, call: Call) -> None:
+    record = (await tx.harnesses()).get(call.caller.name)
+    if record is None or record.connection != call.remote.id:
+        raise refusal(Reason.INVALID_STATE, "call `harness.register` on this connection first")
+    tx.changes.epochs[record.name] = record.epoch
+
+
+async def _bound_session(tx: Transaction, call: Call, session_id: str) -> Session:
+    record = await tx.session(session_id)
+    if record is None or record.session.harness != call.caller.name:
+        raise checks.unseen(session_id)
+    await _require_registered(tx, call)
+    return record.session
+
+
+async def _session_running(tx: Transaction, call: Call, action_id: str) -> Session | None:
+    """The session whose running turn this is, or None if the turn has ended."""
+    await _require_registered(tx, call)
+    if slot := (await tx.pool(call.caller.name)).slots.get(action_id):
+        if slot.straggler or slot.session_id is None:
+            return None
+        return await _bound_session(tx, call, slot.session_id)
+    action = await tx.action(action_id)
+    if action is None:
+        raise refusal(Reason.NOT_FOUND, f"there is no action {action_id!r}")
+    await _bound_session(tx, call, action.session_id)
+    if action.outcome is None:
+        raise refusal(Reason.INVALID_STATE, f"the action {action_id} is waiting, not running")
+    return None

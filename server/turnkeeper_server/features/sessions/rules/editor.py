@@ -1,0 +1,232 @@
+"""A session in the middle of a decision, and the moves that several rules share."""
+
+from copy import copy
+
+from msgspec.structs import replace
+
+from turnkeeper_protocol.actions import FinalState, Outcome
+from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.questions import Answer, Cancelled
+from turnkeeper_protocol.queue import HaltReason
+from turnkeeper_protocol.wire import timestamp
+from turnkeeper_server.features.sessions.model import (
+    NOBODY,
+    Actor,
+    Entry,
+    Failure,
+    Halt,
+    Room,
+    Session,
+    Turn,
+    total_weight,
+)
+from turnkeeper_server.features.sessions.rules import events
+
+_ERROR_LENGTH = 4000
+
+
+class NotQueued(Exception):
+    """The entry isn't waiting. Only the store knows what became of it."""
+
+    def __init__(self, action_id: str) -> None:
+        self.action_id = action_id
+
+
+class SessionEditor:
+    """Works on its own copy, so a rule that raises leaves no trace."""
+
+    def __init__(self, session: Session, actor: Actor, room: Room, now: int) -> None:
+        self.session = copy(session)
+        self.actor = actor
+        self.room = room
+        self.now = now
+        self.events: list[events.Event] = []
+
+    def waiting_entry(self, action_id: str) -> Entry:
+        if action_id not in self.session.queue:
+            raise NotQueued(action_id)
+        if action_id == self.session.injecting:
+            raise refusal(Reason.INVALID_STATE, "the entry is on its way to the running turn")
+        return self.session.entries[action_id]
+
+    def turn(self, action_id: str, attempt: int | None = None) -> Turn | None:
+        """The running turn if it is this one. Word of any other comes too late to matter."""
+        turn = self.session.turn
+        if turn and turn.action_id == action_id and attempt in (None, turn.attempt):
+            return turn
+        return None
+
+    def keep(self, entry: Entry) -> None:
+        self.session.entries = {**self.session.entries, entry.action_id: entry}
+
+    def place(self, action_id: str, *, before: str | None) -> None:
+        """Put an entry before another, or last."""
+        if action_id != before:
+            queue = list(self.session.queue)
+            if action_id in queue:
+                queue.remove(action_id)
+            queue.insert(queue.index(before) if before else len(queue), action_id)
+            self.session.queue = tuple(queue)
+
+    def place_first(self, action_id: str) -> None:
+        self.place(action_id, before=next(iter(self.session.queue), None))
+
+    def check_room_in_queue(self, *, entries: int, weight: int) -> None:
+        session = self.session
+        # The snapshot shows those that have joined the turn too.
+        held = session.queue + session.turn.joined if session.turn else session.queue
+        if entries and len(held) + entries > LIMITS.queue_entries:
+            message = f"the queue already holds its limit of {LIMITS.queue_entries} entries"
+            raise refusal(Reason.QUEUE_FULL, message, limit=LIMITS.queue_entries)
+        total = weight + total_weight(map(session.entries.__getitem__, held))
+        if session.round_id and session.round_id not in session.queue:
+            # A running round may be larger than any prompt, and the snapshot holds it too.
+            total += max(
+                0, session.entries[session.round_id].content.weight - 3 * LIMITS.prompt_bytes
+            )
+        if weight > 0 and total > LIMITS.queue_bytes:
+            message = f"the queue would hold {total} bytes, over its limit of {LIMITS.queue_bytes}"
+            raise refusal(Reason.QUEUE_FULL, message, limit=LIMITS.queue_bytes)
+
+    def lift_pauses(self) -> None:
+        self.session.pause = self.session.halt = self.session.failure = None
+        self.retry_at_once()
+
+    def note_failure_seen(self) -> None:
+        failure = self.session.failure
+        if failure and self.actor.name not in failure.seen_by:
+            self.session.failure = replace(failure, seen_by=(*failure.seen_by, self.actor.name))
+
+    def retry_at_once(self) -> None:
+        if backoff := self.session.backoff:
+            self.session.backoff = replace(backoff, retry_at=self.now)
+
+    def dispatch(self) -> None:
+        session = self.session
+        entry = session.entries[session.queue[0]]
+        session.queue = session.queue[1:]
+        if session.failure and session.failure.author == entry.actor.name:
+            session.failure = None
+        session.turn = Turn(entry.action_id, entry.failed_attempts + 1, self.now)
+        self.events.append(events.Dispatched(entry, session.turn.attempt))
+
+    def mark_delivered(self) -> None:
+        session = self.session
+        if session.turn and not session.turn.delivered:
+            session.turn = replace(session.turn, delivered=True)
+            session.backoff = None
+            self.events.append(events.Started(session.entries[session.turn.action_id]))
+
+    def take_back(self, turn: Turn, error: str | None) -> None:
+        """Deal with a turn that certainly never reached the agent."""
+        if turn.cancelling:
+            self.end_turn(turn, "cancelled")
+            return
+        entry = replace(self.session.entries[turn.action_id], failed_attempts=turn.attempt)
+        self.session.turn = None
+        self.keep(entry)
+        self.place_first(entry.action_id)
+        previous = self.session.backoff
+        is_news = error is not None and not (previous and previous.error == error)
+        self.events.append(events.Returned(entry, error, is_news))
+
+    def end_injection(self, *, taken: bool) -> None:
+        session = self.session
+        if (turn := session.turn) and (action_id := session.injecting):
+            joined = (*turn.joined, action_id) if taken else turn.joined
+            session.turn = replace(turn, injection=None, joined=joined)
+            if taken:
+                session.queue = tuple(each for each in session.queue if each != action_id)
+            into = turn.action_id if taken else None
+            self.events.append(events.InjectionEnded(session.entries[action_id], into))
+
+    def cancel_turn(self) -> None:
+        if turn := self.session.turn:
+            self.session.turn = replace(turn, cancelling=True)
+            self.events.append(events.CancelRequested(turn.action_id))
+            self._close_all_questions(turn)
+
+    def stop_turn(self, turn: Turn) -> None:
+        self.cancel_turn()
+        if self.room == "offline":
+            self.interrupt_turn(
+                replace(turn, cancelling=True), "stopped while the harness was offline"
+            )
+
+    def interrupt_turn(self, turn: Turn, why: str) -> None:
+        # It may have reached the agent, so it belongs in the conversation.
+        self.mark_delivered()
+        self.end_turn(turn, "interrupted", error=why)
+
+    def end_turn(
+        self,
+        turn: Turn,
+        state: FinalState,
+        stop_reason: str | None = None,
+        error: str | None = None,
+    ) -> None:
+        session = self.session
+        self._close_all_questions(turn)
+        # If nobody has said, it may have reached the agent, and so mustn't run again.
+        self.end_injection(taken=True)
+        for action_id in session.turn.joined if session.turn else ():
+            self.settle(action_id, state, stop_reason, error)
+        is_round = turn.action_id == session.round_id
+        author = session.entries[turn.action_id].actor.name
+        session.turn = None
+        outcome = self.settle(turn.action_id, state, stop_reason, error, turn.cost_usd)
+        session.last_outcome = outcome
+        if is_round:
+            session.held = True
+        # Whoever asked for the cancel has already said what follows it.
+        if is_round or turn.cancelling:
+            return
+        if session.had_backlog and not session.queue:
+            self.events.append(events.Drained(outcome))
+        if state != "completed" and session.on_failure == "pause":
+            reason: HaltReason = "interrupted" if state == "interrupted" else "turnFailed"
+            session.halt = Halt(reason, outcome.error)
+            session.failure = Failure(turn.action_id, author, session.halt)
+
+    def settle(
+        self,
+        action_id: str,
+        state: FinalState,
+        stop_reason: str | None = None,
+        error: str | None = None,
+        cost_usd: float | None = None,
+    ) -> Outcome:
+        session = self.session
+        if action_id == session.round_id:
+            session.round_id = None
+        session.entries = dict(session.entries)
+        entry = session.entries.pop(action_id)
+        session.queue = tuple(each for each in session.queue if each != action_id)
+        outcome = Outcome(
+            action_id=action_id,
+            state=state,
+            stop_reason=stop_reason,
+            error=error and shortened(error),
+            cost_usd=cost_usd,
+            finished_at=timestamp(self.now),
+        )
+        injected = bool(session.turn and action_id in session.turn.joined)
+        self.events.append(events.Settled(entry, outcome, self.actor, injected))
+        return outcome
+
+    def close_question(self, request_id: str, answer: Answer, actor: Actor = NOBODY) -> None:
+        turn = self.session.turn
+        if turn and any(each.request_id == request_id for each in turn.questions):
+            still_open = tuple(each for each in turn.questions if each.request_id != request_id)
+            self.session.turn = replace(turn, questions=still_open)
+            self.events.append(events.QuestionClosed(turn.action_id, request_id, answer, actor))
+
+    def _close_all_questions(self, turn: Turn) -> None:
+        for question in turn.questions:
+            self.close_question(question.request_id, Cancelled())
+
+
+def shortened(error: str) -> str:
+    """A long error is cut and not refused, since a refusal would leave its turn hanging."""
+    return error[:_ERROR_LENGTH]

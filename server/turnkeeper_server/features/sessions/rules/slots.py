@@ -1,0 +1,142 @@
+"""A harness's capacity: who holds its slots, and who is next. Pure, like the session rules."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+
+from msgspec import Struct
+
+from turnkeeper_protocol.queue import WaitReason
+from turnkeeper_server.features.sessions.model import Room, Session
+
+
+class Slot(Struct, frozen=True):
+    """A straggler is a turn that has ended here, but that the harness may still be running."""
+
+    action_id: str
+    number: int
+    session_id: str | None
+    straggler: bool = False
+
+
+class HarnessSlots:
+    """Sessions get a slot in the order in which they came to need one."""
+
+    def __init__(
+        self,
+        capacity: int,
+        online: bool,
+        slots: Iterable[Slot] = (),
+        line: Iterable[tuple[str, WaitReason]] = (),
+    ) -> None:
+        self.capacity = capacity
+        self.online = online
+        self.slots = {slot.action_id: slot for slot in slots}
+        self._line = dict(line)
+        self._numbers = {slot.number for slot in self.slots.values()}
+        self._stragglers = {
+            slot.action_id: slot.session_id for slot in self.slots.values() if slot.straggler
+        }
+        self._as_stored: dict[str, Slot | None] = {}
+        self.has_changed = False
+
+    def room_for(self, session: Session) -> Room:
+        """The room that the session would find once its running turn, if any, had ended."""
+        if not self.online:
+            return "offline"
+        if session.id in self._stragglers.values():
+            return "full"
+        free = self.capacity - len(self.slots) + bool(session.turn)
+        # A steered entry takes over its session's slot, and doesn't go to the back of the line.
+        for ahead in () if session.turn and session.turn.cancelling else self._ready():
+            if free <= 0 or ahead == session.id:
+                break
+            free -= 1
+        return "free" if free > 0 else "full"
+
+    def room_for_another(self) -> Room:
+        """The room that a new session would find."""
+        if not self.online:
+            return "offline"
+        return "free" if len(self.slots) < self.capacity and not self.next_in_line() else "full"
+
+    def next_in_line(self) -> str | None:
+        """A session that could start now."""
+        if self.online and len(self.slots) < self.capacity:
+            return next(self._ready(), None)
+        return None
+
+    def sessions(self) -> list[str]:
+        """The sessions that the harness's coming or going concerns, running ones first."""
+        running = [slot.session_id for slot in self.slots.values() if not slot.straggler]
+        return [each for each in (*running, *self._line) if each]
+
+    def follow(self, before: Session, after: Session) -> None:
+        """Bring slots and line up to date with a decision."""
+        old = before.turn and before.turn.action_id
+        new = after.turn and after.turn.action_id
+        if old != new:
+            if old and old not in self._stragglers:
+                self._release(old)
+            if new:
+                self._put(Slot(new, self._free_number(), after.id))
+        in_line = after.in_line_since is not None and after.waiting
+        self._stand(after.id, in_line.reason if in_line else None)
+
+    def forget(self, session: Session) -> None:
+        """A deleted session's turn keeps its slot until the harness finishes it."""
+        self._stand(session.id, None)
+        if session.turn:
+            self._hold_straggler(session.turn.action_id, session.id)
+
+    def turns_that_go_on(self, same_instance: bool) -> set[str]:
+        """Of the turns that a registering harness may list, those that haven't ended here."""
+        return self.slots.keys() - self._stragglers.keys() if same_instance else set()
+
+    def set_stragglers(self, sessions_by_action: Mapping[str, str | None]) -> None:
+        for action_id in self._stragglers.keys() - sessions_by_action.keys():
+            self._release(action_id)
+        for action_id, session_id in sessions_by_action.items():
+            self._hold_straggler(action_id, session_id)
+
+    def release_straggler(self, action_id: str) -> None:
+        if action_id in self._stragglers:
+            self._release(action_id)
+
+    def take_changes(self) -> tuple[list[Slot], list[Slot]]:
+        """The stored slots to delete and those to insert, since this was last called."""
+        changed, self._as_stored, self.has_changed = self._as_stored, {}, False
+        claimed = [self.slots[action_id] for action_id in changed if action_id in self.slots]
+        return [slot for slot in changed.values() if slot], claimed
+
+    def _stand(self, session_id: str, reason: WaitReason | None) -> None:
+        self.has_changed |= self._line.get(session_id) != reason
+        if reason:
+            self._line[session_id] = reason
+        else:
+            self._line.pop(session_id, None)
+
+    def _ready(self) -> Iterator[str]:
+        for session_id, reason in self._line.items():
+            if reason != "dispatchFailed" and session_id not in self._stragglers.values():
+                yield session_id
+
+    def _hold_straggler(self, action_id: str, session_id: str | None) -> None:
+        number = self.slots[action_id].number if action_id in self.slots else self._free_number()
+        self._put(Slot(action_id, number, session_id, straggler=True))
+        self._stragglers[action_id] = session_id
+
+    def _free_number(self) -> int:
+        return next(number for number in count() if number not in self._numbers)
+
+    def _put(self, slot: Slot) -> None:
+        self._as_stored.setdefault(slot.action_id, self.slots.get(slot.action_id))
+        self.slots[slot.action_id] = slot
+        self._numbers.add(slot.number)
+        self.has_changed = True
+
+    def _release(self, action_id: str) -> None:
+        slot = self.slots.pop(action_id)
+        self._as_stored.setdefault(action_id, slot)
+        self._numbers.remove(slot.number)
+        self._stragglers.pop(action_id, None)
+        self.has_changed = True

@@ -1,0 +1,143 @@
+"""Turns what the rules decided into log entries and rows."""
+
+from typing import Any, assert_never
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from turnkeeper_protocol import log
+from turnkeeper_protocol.actions import Outcome
+from turnkeeper_protocol.wire import encode, timestamp
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.model import GOAL_LOOP, NOBODY, ActionRecord, Actor, Entry
+from turnkeeper_server.features.sessions.rules import events
+from turnkeeper_server.store.changes import LogRow, Receipt
+
+
+def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None) -> ActionRecord:
+    return ActionRecord(
+        entry.action_id,
+        session_id,
+        entry.kind,
+        entry.actor,
+        entry.created_at,
+        entry.version,
+        entry.failed_attempts,
+        outcome,
+    )
+
+
+def reserve_id(tx: Transaction, action_id: str) -> None:
+    """For an action that no call made. Without a receipt, a call could overwrite it by its id."""
+    tx.edit().receipts[action_id] = Receipt(action_id, GOAL_LOOP, b"", b"", None)
+
+
+class Journal:
+    """One step of one session. `close` adds its entries to the log, and returns them."""
+
+    def __init__(self, tx: Transaction, session_id: str) -> None:
+        self._tx = tx
+        self._changes = tx.edit()
+        self._session_id = session_id
+        self._seq = tx.loaded(session_id).last_seq
+        self._now = timestamp(tx.now)
+        self._rows: list[LogRow] = []
+
+    def record(self, event: events.Event) -> None:
+        match event:
+            case events.Queued(entry, retry_of):
+                self._save(entry)
+                if entry.actor.bot == GOAL_LOOP:
+                    reserve_id(self._tx, entry.action_id)
+                self._changes.contents[entry.action_id] = content = entry.content
+                self._log(
+                    log.ActionLogged,
+                    entry.action_id,
+                    entry.actor,
+                    type=entry.kind,
+                    prompt=content.prompt,
+                    attachments=content.attachments,
+                    retry_of=retry_of,
+                )
+            case events.Edited(entry, attachments):
+                self._save(entry)
+                self._changes.contents[entry.action_id] = entry.content
+                text = {"prompt": entry.content.prompt, "version": entry.version}
+                self._log(
+                    log.EditLogged, entry.action_id, entry.actor, attachments=attachments, **text
+                )
+            case events.Rearranged(change, actor, action_id):
+                self._log(log.QueueLogged, action_id, actor, change=change)
+            case events.Applied():
+                self._record_applied(event)
+            case events.Returned(entry, error, is_news):
+                self._save(entry)
+                if is_news:
+                    self._log(log.DispatchFailureLogged, entry.action_id, NOBODY, error=error)
+            case events.Started(entry):
+                self._log(log.StartLogged, entry.action_id, entry.actor)
+            case events.InjectionEnded(entry, into):
+                if into:
+                    self._log(log.InjectionLogged, entry.action_id, entry.actor, into=into)
+            case events.Asked(action_id, question):
+                self._log(log.QuestionLogged, action_id, NOBODY, question=question)
+            case events.QuestionClosed(action_id, request_id, answer, actor):
+                self._changes.answers[self._session_id, request_id] = answer
+                self._log(log.AnswerLogged, action_id, actor, question_id=request_id, answer=answer)
+            case events.Settled(entry, outcome, actor, injected):
+                record = replace(action_record(self._session_id, entry), injected=injected)
+                self._record_outcome(record, outcome, actor)
+            case events.Dispatched() | events.CancelRequested() | events.InjectionOffered():
+                pass  # The session's own row holds these.
+            case events.Spent() | events.ContextLost() | events.Drained():
+                pass  # These follow from other entries.
+            case _:
+                assert_never(event)
+
+    def record_update(self, action_id: str | None, number: int | None, update: bytes) -> None:
+        """`update` is JSON already."""
+        self._seq += 1
+        raw: Any = Raw(update)
+        entry = log.UpdateLogged(
+            seq=self._seq, created_at=self._now, request_id=action_id, update=raw
+        )
+        row = LogRow(self._session_id, self._seq, "update", action_id, number, encode(entry))
+        self._rows.append(row)
+
+    def close(self) -> list[LogRow]:
+        if self._rows:
+            self._tx.append_log(self._rows)
+        return self._rows
+
+    def _record_applied(self, event: events.Applied) -> None:
+        setting = {"model": event.model, "config_id": event.config_id, "value": event.value}
+        self._log(log.ActionLogged, event.action_id, event.actor, type=event.kind, **setting)
+        self._record_outcome(
+            ActionRecord(event.action_id, self._session_id, event.kind, event.actor, self._tx.now),
+            Outcome(action_id=event.action_id, state="completed", finished_at=self._now),
+            NOBODY,
+        )
+
+    def _record_outcome(self, record: ActionRecord, outcome: Outcome, actor: Actor) -> None:
+        ending = {"stop_reason": outcome.stop_reason, "error": outcome.error}
+        self._log(log.FinishLogged, record.action_id, actor, state=outcome.state, **ending)
+        finished = replace(record, outcome=outcome, finished_seq=self._seq)
+        self._changes.actions[record.action_id] = finished
+
+    def _save(self, entry: Entry) -> None:
+        self._changes.actions[entry.action_id] = action_record(self._session_id, entry)
+
+    def _log(
+        self, kind: type[log.LogEntry], action_id: str | None, actor: Actor, **fields: Any
+    ) -> None:
+        self._seq += 1
+        entry = kind(
+            seq=self._seq,
+            created_at=self._now,
+            request_id=action_id,
+            actor_user_id=actor.user,
+            bot=actor.bot,
+            **fields,
+        )
+        tag = str(kind.__struct_config__.tag)
+        self._rows.append(LogRow(self._session_id, self._seq, tag, action_id, None, encode(entry)))

@@ -1,0 +1,280 @@
+"""Carries a command through: decide, store, and after the commit tell whoever should know."""
+
+from functools import partial
+from typing import Protocol
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.harness import (
+    SessionClose,
+    SessionConfigure,
+    TurnCancel,
+    TurnInject,
+    TurnStart,
+)
+from turnkeeper_server.engine.clock import Alarms
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.notices import (
+    Notice,
+    PromptOffered,
+    SessionAlarm,
+    TurnOffered,
+    TurnOrphaned,
+)
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
+from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.model import NOBODY, Actor, Session
+from turnkeeper_server.features.sessions.rules import commands, events
+from turnkeeper_server.features.sessions.rules import queue as rules
+from turnkeeper_server.features.sessions.rules.editor import NotQueued
+from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
+from turnkeeper_server.features.sessions.service.fanout import SessionFanout
+from turnkeeper_server.features.sessions.service.journal import Journal
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.store.changes import LogRow
+
+_DELETIONS_REMEMBERED = 500
+
+
+class Observer(Protocol):
+    """Builds on sessions. It hears of a change inside the transaction, and may add follow-ups."""
+
+    def session_changed(
+        self, tx: Transaction, before: Session, after: Session | None, happened: list[events.Event]
+    ) -> None: ...
+
+    def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
+        """It came or went, or has more room."""
+
+
+class SessionService:
+    """Every change to a session goes through here."""
+
+    def __init__(
+        self, committer: Committer, fanout: SessionFanout, connections: HarnessConnections
+    ) -> None:
+        self._committer = committer
+        self._fanout = fanout
+        self._connections = connections
+        self._alarms = Alarms(
+            committer.clock, lambda id: committer.submit_until_stored(partial(self._wake, id))
+        )
+        self.observers: list[Observer] = []
+        committer.notices.on(
+            SessionAlarm, lambda alarm: self._alarms.set(alarm.session_id, alarm.when)
+        )
+        committer.notices.on(TurnOffered, self._offer)
+        committer.notices.on(PromptOffered, self._offer_prompt)
+        committer.notices.on(TurnOrphaned, self._give_up_later)
+
+    async def set_stored_alarms(self, tx: Transaction) -> None:
+        for session_id, wake_at in await tx.database.read(queries.wake_times):
+            self._alarms.set(session_id, wake_at)
+
+    def create(self, tx: Transaction, session: Session) -> None:
+        tx.save_session(session)
+        tx.after_commit(
+            partial(self._fanout.watchers.send_state, session.id, session, session.readers)
+        )
+
+    async def apply(
+        self, tx: Transaction, session: Session, command: commands.Command, actor: Actor = NOBODY
+    ) -> Session:
+        """Return the session as this command left it."""
+        pool = await tx.pool(session.harness)
+        try:
+            after = self._step(tx, pool, session, command, actor)
+        except NotQueued as missing:
+            raise await _not_queued(tx, session, missing.action_id) from None
+        await self.serve_line(tx, pool)
+        return after
+
+    async def apply_in_place(
+        self, tx: Transaction, session: Session, command: commands.Command, actor: Actor
+    ) -> Session:
+        """Like `apply`, but no other session moves up until the caller calls `serve_line`."""
+        return self._step(tx, await tx.pool(session.harness), session, command, actor)
+
+    async def apply_to_all(
+        self, tx: Transaction, pool: HarnessSlots, session_ids: list[str], command: commands.Command
+    ) -> None:
+        """Give one command to several sessions of a pool, before any of them moves up in line."""
+        for session_id in session_ids:
+            if record := await tx.session(session_id):
+                self._step(tx, pool, record.session, command, NOBODY)
+        await self.serve_line(tx, pool)
+
+    async def serve_line(self, tx: Transaction, pool: HarnessSlots) -> None:
+        while (session_id := pool.next_in_line()) and (record := await tx.session(session_id)):
+            self._step(tx, pool, record.session, commands.Tick(), NOBODY)
+
+    def log_updates(
+        self, tx: Transaction, session_id: str, action_id: str | None, updates: list[bytes]
+    ) -> None:
+        """Add the next updates of a turn, or with no `action_id` those from between turns."""
+        journal = Journal(tx, session_id)
+        for number, update in enumerate(updates, start=tx.loaded(session_id).turn_updates + 1):
+            journal.record_update(action_id, number if action_id else None, update)
+        tx.after_commit(partial(self._fanout.log_grew, journal.close()))
+
+    async def delete(self, tx: Transaction, session: Session) -> None:
+        pool = await tx.pool(session.harness)
+        tx.save_session(session)  # So that the deletion is checked against the row's version.
+        tx.edit().deleted.add(session.id)
+        pool.forget(session)
+        harness = (await tx.harnesses())[session.harness]
+        deleted = (*harness.deleted_sessions, session.id)[-_DELETIONS_REMEMBERED:]
+        await tx.save_harness(replace(harness, deleted_sessions=deleted))
+        tx.after_commit(partial(self._fanout.session_deleted, session.id, session.readers))
+        _announce_deletion(tx, session)
+        for observer in self.observers:
+            observer.session_changed(tx, session, None, [])
+        await self.serve_line(tx, pool)
+
+    async def release_straggler(self, tx: Transaction, harness: str, action_id: str) -> None:
+        """The harness has said its last word on a turn: a finish, or a refusal."""
+        pool = await tx.pool(harness)
+        pool.release_straggler(action_id)
+        await self.serve_line(tx, pool)
+        self.harness_changed(tx, harness)
+
+    def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
+        for observer in self.observers:
+            observer.harness_changed(tx, name, restarted=restarted)
+
+    def _step(
+        self,
+        tx: Transaction,
+        pool: HarnessSlots,
+        before: Session,
+        command: commands.Command,
+        actor: Actor,
+    ) -> Session:
+        after, happened = rules.decide(before, command, actor, pool.room_for(before), tx.now)
+        if after is not before:
+            tx.save_session(after)
+            journal = Journal(tx, after.id)
+            for event in happened:
+                journal.record(event)
+            pool.follow(before, after)
+            tx.after_commit(partial(self._fan_out, before, after, happened, journal.close()))
+            if after.wake_at != before.wake_at:
+                tx.announce(SessionAlarm(after.id, after.wake_at))
+            for event in happened:
+                if notice := _for_the_harness(event, after):
+                    tx.announce(notice)
+            for observer in self.observers:
+                observer.session_changed(tx, before, after, happened)
+        return after
+
+    def _fan_out(
+        self, before: Session, after: Session, happened: list[events.Event], rows: list[LogRow]
+    ) -> None:
+        self._fanout.log_grew(rows)
+        self._fanout.session_changed(before, after, happened)
+
+    def _offer(self, offer: TurnOffered) -> None:
+        on_reply = partial(self._start_answered, offer.harness, offer.start)
+        self._connections.request(
+            offer.harness, methods.TURN_START, offer.start.action_id, offer.start, on_reply
+        )
+
+    def _offer_prompt(self, offer: PromptOffered) -> None:
+        def on_reply(reply: Raw | str) -> None:
+            answer = commands.AnswerInjection(offer.attempt_id, _says(reply, "injected"))
+            self._committer.submit_until_stored(
+                partial(self._apply_if_present, offer.session_id, answer)
+            )
+
+        self._connections.request(
+            offer.harness, methods.TURN_INJECT, offer.attempt_id, offer.prompt, on_reply
+        )
+
+    def _give_up_later(self, orphan: TurnOrphaned) -> None:
+        give_up = partial(self._connections.give_up_on, orphan.harness, orphan.action_id)
+        self._committer.clock.call_at(orphan.give_up_at, give_up)
+
+    def _start_answered(self, harness: str, start: TurnStart, reply: Raw | str) -> None:
+        error = reply if isinstance(reply, str) else None
+        turn = start.action_id, start.attempt
+        command = (
+            commands.Deliver(*turn, _says(reply, "canInject"))
+            if error is None
+            else commands.Refuse(*turn, error)
+        )
+
+        async def work(tx: Transaction) -> None:
+            await self._apply_if_present(start.agent_session_id, command, tx)
+            if error is not None:
+                await self.release_straggler(tx, harness, start.action_id)
+
+        # The turn's first update, or its end, is often right behind.
+        self._committer.submit_until_stored(work, can_wait=error is None)
+
+    async def _wake(self, session_id: str, tx: Transaction) -> None:
+        if session := await self._apply_if_present(session_id, commands.Tick(), tx):
+            # Even if unchanged: the clock may have gone back since the alarm rang.
+            tx.after_commit(partial(self._alarms.set, session_id, session.wake_at))
+
+    async def _apply_if_present(
+        self, session_id: str, command: commands.Command, tx: Transaction
+    ) -> Session | None:
+        if record := await tx.session(session_id):
+            await self.apply(tx, record.session, command)
+            return tx.loaded(session_id).session
+        return None
+
+
+def _for_the_harness(event: events.Event, session: Session) -> Notice | None:
+    match event:
+        case events.Dispatched(entry, attempt):
+            return TurnOffered(session.harness, views.turn_start(session, entry, attempt))
+        case events.InjectionOffered(attempt_id, entry, into):
+            prompt = TurnInject(
+                into=into,
+                action_id=entry.action_id,
+                prompt=entry.content.prompt or "",
+                attachments=entry.content.attachments,
+                actor_user_id=entry.actor.user,
+            )
+            return PromptOffered(session.harness, session.id, attempt_id, prompt)
+        case events.CancelRequested(action_id):
+            return told(session.harness, methods.TURN_CANCEL, TurnCancel(action_id))
+        case events.Applied(kind="setModel" | "setConfigOption"):
+            configure = SessionConfigure(
+                session.id, session.settings, event.config_id, session.agent_preset
+            )
+            return told(session.harness, methods.SESSION_CONFIGURE, configure)
+    return None
+
+
+def _says(reply: Raw | str, field: str) -> bool:
+    """Whether a harness's result has this field as true. An error or any other shape hasn't."""
+    try:
+        result = None if isinstance(reply, str) else msgspec.json.decode(reply)
+    except (msgspec.DecodeError, msgspec.ValidationError):
+        return False
+    return isinstance(result, dict) and result.get(field) is True
+
+
+def _announce_deletion(tx: Transaction, session: Session) -> None:
+    tx.announce(SessionAlarm(session.id, None))
+    if turn := session.turn:
+        tx.announce(told(session.harness, methods.TURN_CANCEL, TurnCancel(turn.action_id)))
+        give_up_at = turn.started_at + rules.START_TIMEOUT_MS
+        tx.announce(TurnOrphaned(session.harness, turn.action_id, give_up_at))
+    tx.announce(told(session.harness, methods.SESSION_CLOSE, SessionClose(session.id)))
+
+
+async def _not_queued(tx: Transaction, session: Session, action_id: str) -> RpcError:
+    record = await tx.action(action_id)
+    if record is None or record.session_id != session.id:
+        return refusal(Reason.NOT_QUEUED, f"this session has no entry {action_id!r}")
+    state = views.action_state(session, record)
+    message = f"the entry {action_id} is no longer waiting: its state is {state}"
+    return refusal(Reason.NOT_QUEUED, message, state=state)

@@ -1,0 +1,133 @@
+"""Sessions and actions as the wire shows them."""
+
+from msgspec.structs import asdict
+
+from turnkeeper_protocol.access import Level
+from turnkeeper_protocol.actions import ActionInfo, ActionState
+from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.questions import Elicitation, question_title
+from turnkeeper_protocol.queue import Injected, QueueEntry, RunningTurn, Snapshot
+from turnkeeper_protocol.sessions import OpenQuestion, SessionInfo
+from turnkeeper_protocol.wire import timestamp
+from turnkeeper_server.features.sessions.model import ActionRecord, Content, Entry, Session, Turn
+
+
+def snapshot(session: Session) -> Snapshot:
+    entries = [_queue_entry(session.entries[action_id]) for action_id in session.queue]
+    running = _running_turn(session, session.turn) if session.turn else None
+    return Snapshot(session.id, session.revision, entries, running, session.waiting)
+
+
+def _queue_entry(entry: Entry) -> QueueEntry:
+    return QueueEntry(
+        action_id=entry.action_id,
+        kind=entry.kind,
+        prompt=entry.content.prompt,
+        attachments=entry.content.attachments,
+        actor_user_id=entry.actor.user,
+        created_at=timestamp(entry.created_at),
+        version=entry.version,
+    )
+
+
+def _running_turn(session: Session, turn: Turn) -> RunningTurn:
+    return RunningTurn(
+        **asdict(_queue_entry(session.entries[turn.action_id])),
+        started_at=timestamp(turn.started_at),
+        questions=turn.questions,
+        cancelling=turn.cancelling,
+        can_inject=session.can_inject,
+        injecting=session.injecting,
+        injected=tuple(_queue_entry(session.entries[each]) for each in turn.joined),
+    )
+
+
+def session_info(session: Session, level: Level) -> SessionInfo:
+    """Doesn't need the session's `entries`, so a list needn't load them."""
+    questions = tuple(
+        OpenQuestion(
+            each.request_id,
+            "elicitation" if isinstance(each, Elicitation) else "permission",
+            question_title(each),
+        )
+        for each in (session.turn.questions if session.turn else ())
+    )
+    return SessionInfo(
+        agent_session_id=session.id,
+        title=session.title,
+        owner=session.owner,
+        level=level,
+        harness=session.harness,
+        agent_preset=session.agent_preset,
+        workspace=session.workspace,
+        task_key=session.run.task_key if session.run else None,
+        permissions=session.permissions,
+        may_act_unasked=session.may_act_unasked,
+        sandbox=session.sandbox,
+        on_failure=session.on_failure,
+        created_at=timestamp(session.created_at),
+        updated_at=timestamp(session.updated_at),
+        revision=session.revision,
+        queued=len(session.queue),
+        running_action_id=session.turn.action_id if session.turn else None,
+        waiting=session.waiting,
+        questions=questions,
+        last_outcome=session.last_outcome,
+    )
+
+
+def open_state(session: Session, action_id: str) -> ActionState | None:
+    """None unless the action is waiting or running."""
+    if session.turn and (session.turn.action_id == action_id or action_id in session.turn.joined):
+        return "running"
+    return "queued" if action_id in session.queue else None
+
+
+def action_state(session: Session, record: ActionRecord) -> ActionState:
+    final = record.outcome and record.outcome.state
+    return open_state(session, record.action_id) or final or "queued"
+
+
+def action_info(session: Session, record: ActionRecord, content: Content) -> ActionInfo:
+    outcome = None if open_state(session, record.action_id) else record.outcome
+    return ActionInfo(
+        action_id=record.action_id,
+        kind=record.kind,
+        state=action_state(session, record),
+        prompt=content.prompt,
+        attachments=content.attachments,
+        actor_user_id=record.actor.user,
+        created_at=timestamp(record.created_at),
+        finished_at=outcome.finished_at if outcome else None,
+        stop_reason=outcome.stop_reason if outcome else None,
+        error=outcome.error if outcome else None,
+        cost_usd=outcome.cost_usd if outcome else None,
+    )
+
+
+def injection_outcome(session: Session, action_id: str, was_injected: bool) -> Injected | None:
+    """None while it is on its way. `was_injected` is for an action that has ended."""
+    if session.injecting == action_id:
+        return None
+    if was_injected or (session.turn and action_id in session.turn.joined):
+        return Injected(True, session.revision)
+    return Injected(False, session.revision, "the turn was ending, or the agent declined it")
+
+
+def turn_start(session: Session, entry: Entry, attempt: int) -> TurnStart:
+    return TurnStart(
+        agent_session_id=session.id,
+        action_id=entry.action_id,
+        agent_preset=session.agent_preset,
+        attempt=attempt,
+        kind=entry.kind,
+        prompt=entry.content.prompt,
+        attachments=entry.content.attachments,
+        actor_user_id=entry.actor.user,
+        workspace=session.workspace,
+        workspace_path=session.workspace_path,
+        settings=session.settings,
+        resume_id=session.resume_id,
+        sandbox=session.sandbox,
+        max_cost_usd=session.budget_usd,
+    )

@@ -1,0 +1,210 @@
+"""The `task.*` calls that change a task."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec import UNSET
+from msgspec.structs import replace
+from uuid_utils import uuid7
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.sessions import SessionCreate
+from turnkeeper_protocol.tasks import (
+    Archived,
+    ArchiveResult,
+    TaskArchive,
+    TaskCreate,
+    TaskCreated,
+    TaskFields,
+    TaskKey,
+    TaskStop,
+    TaskTerms,
+    TaskUpdate,
+)
+from turnkeeper_protocol.wire import Empty, timestamp
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.calls.tokens import known_identity
+from turnkeeper_server.features.harnesses.service.offers import bind
+from turnkeeper_server.features.notifications.service.address_guard import AddressGuard
+from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.features.sessions.rules import policy
+from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.rules import run_events, timetable
+from turnkeeper_server.features.tasks.rules.terms import patched
+from turnkeeper_server.features.tasks.service.fanout import TaskFanout
+from turnkeeper_server.features.tasks.service.runs import RunService
+from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.service.submission import fixed_fields, heading_of
+
+P = TypeVar("P", bound=TaskKey)
+
+_PRIVILEGE = "set `check`, loosen `permissions` or `sandbox`, or change a task that has such terms"
+
+
+class TaskCalls:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        runs: RunService,
+        fanout: TaskFanout,
+        guard: AddressGuard,
+        zone: str,
+    ) -> None:
+        self._scheduler = scheduler
+        self._runs = runs
+        self._fanout = fanout
+        self._guard = guard
+        self._zone = zone
+
+    def add_routes(self, router: Router) -> None:
+        def route(method: methods.Method[P, Empty], rule: Callable[[Task, P, int], None]) -> None:
+            async def handle(tx: Transaction, call: Call, params: P) -> Empty:
+                task = await _changeable_task(tx, call.caller, params.key)
+                await self._scheduler.change(tx, task, lambda copy, _: rule(copy, params, tx.now))
+                return Empty()
+
+            router.changes(method, handle)
+
+        route(methods.TASK_RERUN, lambda task, params, now: timetable.rerun(task, params, now))
+        router.changes(methods.TASK_PAUSE, self._pause)
+        route(methods.TASK_RESUME, lambda task, _, now: timetable.resume(task, now))
+        route(methods.TASK_RESTORE, lambda task, _, now: timetable.restore(task, now))
+        router.changes(methods.TASK_CREATE, self._create, prepare=self._guard.vet_params)
+        router.changes(methods.TASK_UPDATE, self._update, prepare=self._guard.vet_params)
+        router.changes(methods.TASK_STOP, self._stop)
+        router.changes(methods.TASK_ARCHIVE, self._archive)
+        router.changes(methods.TASK_DELETE, self._delete)
+
+    async def end_all_of(self, tx: Transaction, names: frozenset[str]) -> int:
+        """Pause the tasks of revoked names, and stop their runs. Return how many were running."""
+        keys = sorted({key for name in names for key in await tx.tasks.keys_of(name)})
+        found = [await tx.tasks.get(key) for key in keys]
+        tasks = [each for each in found if each and names & each.authors]
+        await self.pause_all(tx, [each.key for each in tasks])
+        running = [(each.running, min(names & each.authors)) for each in tasks if each.running]
+        for run_id, author in running:
+            why = f"the access of {author} was revoked"
+            await self._runs.tell(tx, run_id, run_events.CutShort("stopped", why))
+        return len(running)
+
+    async def pause_all(self, tx: Transaction, keys: list[str]) -> None:
+        for key in keys:
+            if task := await tx.tasks.get(key):
+                await self._scheduler.change(tx, task, lambda copy, _: timetable.pause(copy))
+
+    async def _create(self, tx: Transaction, call: Call, params: TaskCreate) -> TaskCreated:
+        caller, heading = call.caller, heading_of(params.content)
+        if existing := await tx.tasks.get(params.key):
+            raise await _key_taken(tx, caller, existing)
+        task = Task(
+            id=str(uuid7()),
+            key=params.key,
+            heading=heading,
+            owner=caller.grantee,
+            creator=caller.name,
+            created_at=tx.now,
+            updated_at=tx.now,
+            **await fixed_fields(tx, caller, patched(TaskFields(), params), None, self._zone),
+        )
+        if task.privileged:
+            checks.require_person(caller, _PRIVILEGE)
+        tx.edit().tasks.bodies[task.id] = params.content
+        await self._scheduler.change(
+            tx, task, lambda copy, terms: timetable.arm(copy, terms, tx.now), always=True
+        )
+        return TaskCreated(task.key)
+
+    async def _update(self, tx: Transaction, call: Call, params: TaskUpdate) -> Empty:
+        old = await _changeable_task(tx, call.caller, params.key)
+        timetable.require_idle(old)
+        # As its creator, so that an admin's change can't give them a harness that they lack.
+        creator = await known_identity(tx, old.creator)
+        chosen = patched(old.chosen, params)
+        task = replace(old, **await fixed_fields(tx, creator, chosen, old, self._zone))
+        # And as the caller, so that a bot can't write for a harness that it has no access to.
+        await bind(tx, call.caller, SessionCreate(task.agent, task.workspace, task.harness))
+        unconfines = old.chosen.sandbox and not chosen.sandbox
+        if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
+            checks.require_person(call.caller, _PRIVILEGE)
+        if call.caller.name not in task.authors:
+            task.editors += (call.caller.name,)
+        if params.content is not UNSET:
+            task.heading = heading_of(params.content)
+            tx.edit().tasks.bodies[task.id] = params.content
+
+        def replan(copy: Task, terms: TaskTerms) -> None:
+            if (chosen.cron, chosen.schedule) != (old.chosen.cron, old.chosen.schedule):
+                timetable.arm(copy, terms, tx.now)
+            elif copy.timezone != old.timezone:
+                timetable.move_to_new_zone(copy, terms, tx.now)
+
+        await self._scheduler.change(tx, task, replan, always=True)
+        return Empty()
+
+    async def _pause(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
+        task = await visible_task(tx, call.caller, params.key)
+        await self._scheduler.change(tx, task, lambda copy, _: timetable.pause(copy))
+        return Empty()
+
+    async def _stop(self, tx: Transaction, call: Call, params: TaskStop) -> Empty:
+        task = await visible_task(tx, call.caller, params.key)
+        if params.execution_id is not None and params.execution_id.lower() != task.running:
+            return Empty()
+        if task.running:
+            stop = run_events.CutShort("stopped", f"{call.caller.name} stopped it")
+            await self._runs.tell(tx, task.running, stop)
+        else:
+            await self._scheduler.change(tx, task, timetable.stop)
+        return Empty()
+
+    async def _archive(self, tx: Transaction, call: Call, params: TaskArchive) -> Archived:
+        async def archive(key: str) -> None:
+            task = await _changeable_task(tx, call.caller, key)
+            await self._scheduler.change(tx, task, lambda copy, _: timetable.archive(copy, tx.now))
+
+        if params.key is not None:
+            await archive(params.key)
+            return Archived()
+        results = []
+        for key in params.keys or ():
+            try:
+                await archive(key)
+                results.append(ArchiveResult(key, ok=True))
+            except RpcError as error:
+                results.append(ArchiveResult(key, ok=False, error=error.message))
+        return Archived(results)
+
+    async def _delete(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
+        task = await _changeable_task(tx, call.caller, params.key)
+        timetable.require_idle(task)
+        await self._fanout.delete(tx, task)
+        return Empty()
+
+
+async def visible_task(tx: Transaction, caller: Identity, key: str) -> Task:
+    """Someone else's task is as unknown as one that never was."""
+    task = await tx.tasks.get(key)
+    if task is None or caller.reader not in (None, task.owner):
+        raise refusal(Reason.NOT_FOUND, f"there is no task {key!r}", key=key)
+    return task
+
+
+async def _changeable_task(tx: Transaction, caller: Identity, key: str) -> Task:
+    """A bot may stop or pause a privileged task, and nothing more."""
+    task = await visible_task(tx, caller, key)
+    if task.privileged:
+        checks.require_person(caller, _PRIVILEGE)
+    return task
+
+
+async def _key_taken(tx: Transaction, caller: Identity, task: Task) -> RpcError:
+    details = {}
+    if caller.reader in (None, task.owner):
+        cron = {"cron": task.chosen.cron} if task.chosen.cron else {}
+        body = {"body": await tx.tasks.body(task.id), "createdAt": timestamp(task.created_at)}
+        details["existing"] = {"status": task.status, **cron, **body}
+    message = f"there already is a task {task.key!r}"
+    return refusal(Reason.TASK_EXISTS, message, key=task.key, **details)

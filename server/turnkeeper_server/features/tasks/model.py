@@ -1,0 +1,202 @@
+"""Tasks and their runs. These structs are stored, so renaming a field takes a migration."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.tasks import (
+    ConfigFields,
+    Execution,
+    RunResult,
+    Skipped,
+    TaskFields,
+    TaskStatus,
+    TaskTerms,
+)
+from turnkeeper_protocol.wire import timestamp
+
+
+class TaskSettings(Struct, frozen=True):
+    """What all tasks share. `config` holds only what an admin has set."""
+
+    version: int = 0
+    revision: int = 0
+    config: ConfigFields = field(default_factory=ConfigFields)
+
+
+class Rerun(Struct, frozen=True):
+    """`set_time` is a one-off's own, which comes back if the rerun is called off or `keeps` it."""
+
+    set_time: int | None
+    keeps: bool
+
+
+class Task(Struct, kw_only=True, omit_defaults=True):
+    """The rules work on a copy. `chosen` holds only the fields that someone set."""
+
+    id: str
+    key: str
+    heading: str
+    owner: str
+    creator: str
+    # Who else has changed it. Revoking any of them pauses it.
+    editors: tuple[str, ...] = ()
+    chosen: TaskFields
+    # Fixed when the task is submitted or changed, from `chosen` and the defaults of that time.
+    harness: str
+    agent: str
+    workspace: str | None
+    permissions: Permissions
+    timezone: str
+    # It has a check or loosened permissions, so only a person may change it.
+    privileged: bool
+    created_at: int
+    updated_at: int
+    archived_at: int | None = None
+    paused: bool = False
+
+    # When a one-off or a rerun is to happen, until it starts.
+    owed_at: int | None = None
+    # While a rerun waits.
+    rerun: Rerun | None = None
+    next_cron_time: int | None = None
+    # Set from the moment that it should run until it does.
+    due_at: int | None = None
+    # Where a newer cron time has replaced one that waited, when the wait began.
+    due_since: int | None = None
+    wake_at: int | None = None
+    skipped: tuple[Skipped, ...] = ()
+    skipped_count: int = 0
+    skipped_at: int | None = None
+
+    result: RunResult | None = None
+    running: str | None = None
+    recent: tuple[Execution, ...] = ()
+    goal_revision: int = 0
+    # Its `failure`, once that has left `recent`.
+    older_failure: Execution | None = None
+    # What was dismissed from the digest: a failed run, and this many skipped times.
+    dismissed_run: str | None = None
+    dismissed_skips: int = 0
+
+    @property
+    def authors(self) -> set[str]:
+        return {self.owner, self.creator, *self.editors}
+
+    @property
+    def failure(self) -> Execution | None:
+        """Its newest failed or interrupted run, unless it was dismissed or a later one is done."""
+        runs = filter(None, (*reversed(self.recent), self.older_failure))
+        last = next((each for each in runs if each.result not in (None, "stopped")), None)
+        return last if last and last.result != "done" and last.id != self.dismissed_run else None
+
+    @property
+    def has_new_skip(self) -> bool:
+        return self.skipped_count > self.dismissed_skips
+
+    @property
+    def needs_a_person(self) -> bool:
+        """A skipped time does until a later run starts."""
+        last_start = self.recent[-1].started_at if self.recent else ""
+        is_skipping = self.has_new_skip and timestamp(self.skipped_at or 0) > last_start
+        return self.archived_at is None and bool(self.failure or is_skipping)
+
+    @property
+    def status(self) -> TaskStatus:
+        if self.running:
+            return "running"
+        return "pending" if self.owed_at is not None else self.result or "pending"
+
+    @property
+    def lane(self) -> str | None:
+        """What it needs to itself: its workspace, unless it has a worktree or a scratch folder."""
+        if self.workspace is None or self.chosen.isolation == "worktree":
+            return None
+        return lane_of(self.harness, self.workspace)
+
+
+def lane_of(harness: str, workspace: str) -> str:
+    """Neither name can hold a newline."""
+    return f"{harness}\n{workspace}"
+
+
+class Job(Struct, frozen=True):
+    """Work for the harness that isn't a turn."""
+
+    id: str
+    kind: Literal["worktree", "check"]
+
+
+class Run(Struct, kw_only=True, omit_defaults=True):
+    """It keeps the terms that it started with, and its `slot` until all its work has settled."""
+
+    id: str
+    task_id: str
+    key: str
+    heading: str
+    owner: str
+    session_id: str
+    terms: TaskTerms
+    work_dir: str
+    due_at: int
+    cron_time: int | None
+    started_at: int
+    deadline_at: int | None
+    slot: int | None
+    lane: str | None
+    branch: str | None = None
+    worktree: str | None = None
+
+    rounds: int = 0
+    attempts: int = 1
+    blocked_resumes: int = 0
+    goal_revision: int = 0
+    cost_usd: float | None = None
+    # Streaks, each of which ends the run if it grows too long.
+    failed_launches: int = 0
+    failed_turns: int = 0
+    rounds_without_tools: int = 0
+    identical_replies: int = 0
+    unrunnable_checks: int = 0
+    rounds_without_cost: int = 0
+    unanswered_questions: int = 0
+    last_reply_digest: str = ""
+    # Whether the agent has the task's text in its context.
+    briefed: bool = False
+    # Where the latest round in which the agent said anything ended in the log.
+    reply_seq: int | None = None
+
+    job: Job | None = None
+    # The check is run without the agent's word, only to see whether it can be run by now.
+    trying_check: bool = False
+    # Open questions by id: when each was asked, and what about.
+    questions: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # After a failed turn: when to carry on, and from what error.
+    carry_on: tuple[int, str] | None = None
+    harness_away_since: int | None = None
+    # When the running round passed the cost cap.
+    over_cap_since: int | None = None
+    reports_over_cap: int = 0
+    last_round: str | None = None
+
+    result: RunResult | None = None
+    error: str | None = None
+    ended_at: int | None = None
+    # The turn that was running when it ended.
+    last_turn: str | None = None
+
+    @property
+    def warning(self) -> str | None:
+        """What a person must know of the cost cap, whatever the result."""
+        cap, cost = self.terms.max_cost_usd, self.cost_usd
+        if cap is not None and cost is not None and cost > cap:
+            return f"its cost of ${cost:g} passed the cap of ${cap:g}"
+        if (
+            cap is not None
+            and not cost
+            and self.briefed
+            and (self.result or self.rounds_without_cost)
+        ):
+            return f"the agent reported no cost, so the cap of ${cap:g} couldn't apply"
+        return None

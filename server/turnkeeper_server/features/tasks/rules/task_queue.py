@@ -1,0 +1,150 @@
+"""The runs that hold slots, and the due tasks in the order that they may take one. Pure."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import count
+from typing import NamedTuple
+
+from turnkeeper_protocol.tasks import TaskWait
+from turnkeeper_server.features.sessions.model import Room
+from turnkeeper_server.features.tasks.model import Run, Task, TaskSettings
+from turnkeeper_server.features.tasks.rules.terms import config_of
+
+
+class Availability(NamedTuple):
+    """Each harness's room, the workspaces in use, and the tasks whose last turn is still ending."""
+
+    rooms: Mapping[str, Room]
+    busy_lanes: Set[str]
+    ending_tasks: Set[str]
+
+
+class _Waiter(NamedTuple):
+    task_id: str
+    key: str
+    harness: str
+    lane: str | None
+    priority: int | None
+    due_at: int
+
+
+_Rank = tuple[int, int, str, str]
+
+
+class TaskQueue:
+    """Tasks that need the same things share a line, so a choice looks only at the lines' heads."""
+
+    def __init__(self, book: TaskSettings, runs: Iterable[Run], due: Iterable[Task]) -> None:
+        self.runs = {run.id: run for run in runs}
+        self.settling = {run.id for run in self.runs.values() if run.result}
+        self._waiters: dict[str, _Waiter] = {}
+        self.adopt(book)
+        for task in due:
+            self.follow(task)
+
+    def adopt(self, book: TaskSettings) -> None:
+        """Take a new config, whose default priority may reorder the lines."""
+        self.book, self.config = book, config_of(book.config)
+        self._lines: dict[tuple[str, str | None], list[_Rank]] = {}
+        for waiter in self._waiters.values():
+            self._join(waiter)
+
+    @property
+    def could_start_one(self) -> bool:
+        return bool(self._waiters) and len(self.runs) < self.config.max_concurrent
+
+    @property
+    def wanted_harnesses(self) -> set[str]:
+        return {harness for harness, _ in self._lines}
+
+    def due_on(self, harnesses: Set[str]) -> list[str]:
+        return [waiter.key for waiter in self._waiters.values() if waiter.harness in harnesses]
+
+    def follow(self, task: Task) -> None:
+        self.withdraw(task.key)
+        if task.due_at is not None:
+            priority = task.chosen.priority or None
+            waiter = _Waiter(
+                task.id, task.key, task.harness, task.lane, priority, task.due_since or task.due_at
+            )
+            self._waiters[task.key] = waiter
+            self._join(waiter)
+
+    def withdraw(self, key: str) -> None:
+        if waiter := self._waiters.pop(key, None):
+            line = self._lines[waiter.harness, waiter.lane]
+            del line[bisect_left(line, self._rank(waiter))]
+            if not line:
+                del self._lines[waiter.harness, waiter.lane]
+
+    def follow_run(self, run: Run) -> None:
+        if run.slot is None:
+            self.runs.pop(run.id, None)
+            self.settling.discard(run.id)
+        else:
+            self.runs[run.id] = run
+            if run.result:
+                self.settling.add(run.id)
+
+    def replace_part(
+        self,
+        run_ids: Set[str],
+        keys: Set[str],
+        book: TaskSettings,
+        runs: list[Run],
+        due: list[Task],
+    ) -> None:
+        """Take over another node's changes to these runs and tasks."""
+        self.runs = {run.id: run for run in self.runs.values() if run.id not in run_ids}
+        self.settling -= run_ids
+        for key in keys:
+            self.withdraw(key)
+        if book.config != self.book.config:
+            self.adopt(book)
+        self.book = book
+        for run in runs:
+            self.follow_run(run)
+        for task in due:
+            self.follow(task)
+
+    def free_slot(self) -> int:
+        taken = {run.slot for run in self.runs.values()}
+        return next(number for number in count() if number not in taken)
+
+    def next_to_start(self, around: Availability) -> str | None:
+        """The key of the best task that nothing holds up."""
+        best = min(self._heads(around), default=None) if self.could_start_one else None
+        return best[-1] if best else None
+
+    def why_waiting(self, task: Task, around: Availability) -> TaskWait | None:
+        if task.due_at is None:
+            return None
+        if around.rooms[task.harness] == "offline":
+            return "harnessOffline"
+        if task.id in self._unsettled(around):
+            return "previousRun"
+        if task.lane in self._taken_lanes(around):
+            return "workspaceBusy"
+        return "harnessBusy" if self.could_start_one else "maxConcurrent"
+
+    def _heads(self, around: Availability) -> Iterator[_Rank]:
+        taken = self._taken_lanes(around)
+        unsettled = self._unsettled(around)
+        for (harness, lane), line in self._lines.items():
+            if around.rooms[harness] == "free" and lane not in taken:
+                startable = (rank for rank in line if rank[2] not in unsettled)
+                if head := next(startable, None):
+                    yield head
+
+    def _unsettled(self, around: Availability) -> set[str]:
+        return {self.runs[run_id].task_id for run_id in self.settling}.union(around.ending_tasks)
+
+    def _taken_lanes(self, around: Availability) -> set[str]:
+        return {run.lane for run in self.runs.values() if run.lane}.union(around.busy_lanes)
+
+    def _join(self, waiter: _Waiter) -> None:
+        insort(self._lines.setdefault((waiter.harness, waiter.lane), []), self._rank(waiter))
+
+    def _rank(self, waiter: _Waiter) -> _Rank:
+        """Priority 10 first, then the longest due, then the oldest, since ids go by time."""
+        return -(waiter.priority or self.config.priority), waiter.due_at, waiter.task_id, waiter.key

@@ -1,0 +1,100 @@
+"""Stores a changed task, and tells those who can see it once that is on disk."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from turnkeeper_protocol.jsonrpc import notification
+from turnkeeper_protocol.methods import TASK_STATE
+from turnkeeper_protocol.tasks import TaskInfo, TaskState
+from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.engine.notices import ConfigChanged, NoticeBus, TaskChanged
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.model import Room
+from turnkeeper_server.features.tasks import views
+from turnkeeper_server.features.tasks.model import Task, lane_of
+from turnkeeper_server.features.tasks.rules.task_queue import Availability
+from turnkeeper_server.features.tasks.rules.terms import terms_of
+from turnkeeper_server.transports.websocket.send_queue import Outgoing
+
+_ADMINS = None
+
+
+async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availability:
+    rooms: dict[str, Room] = {}
+    busy_lanes, ending_tasks = set(), set()
+    for name in harnesses:
+        pool = await tx.pool(name)
+        rooms[name] = pool.room_for_another()
+        for slot in pool.slots.values():
+            record = await tx.session(slot.session_id) if slot.session_id else None
+            session = record.session if record else None
+            if session and session.workspace and not (session.run and session.run.isolated):
+                busy_lanes.add(lane_of(name, session.workspace))
+            if (
+                session
+                and session.run
+                and (slot.straggler or (session.turn and session.turn.cancelling))
+            ):
+                ending_tasks.add(session.run.task_id)
+    return Availability(rooms, busy_lanes, ending_tasks)
+
+
+async def describe(tx: Transaction, tasks: list[Task]) -> list[TaskInfo]:
+    board = await tx.tasks.board()
+    around = await availability(tx, {task.harness for task in tasks if task.due_at is not None})
+    return [
+        views.task_info(task, terms_of(task, board.config), board.why_waiting(task, around))
+        for task in tasks
+    ]
+
+
+class TaskFanout:
+    def __init__(self, notices: NoticeBus) -> None:
+        notices.on(TaskChanged, self._send)
+        notices.on(ConfigChanged, self._nudge_streams)
+        self._subscribers: defaultdict[str | None, set[Remote]] = defaultdict(set)
+        self._streams: defaultdict[str | None, set[Callable[[], None]]] = defaultdict(set)
+
+    def subscribe(self, remote: Remote, reader: str | None) -> None:
+        if remote not in (subscribers := self._subscribers[reader]):
+            subscribers.add(remote)
+            remote.when_gone(lambda: subscribers.discard(remote))
+
+    def on_change(self, remote: Remote, reader: str | None, callback: Callable[[], None]) -> None:
+        """For the event stream, which reads everything afresh and needs only a nudge."""
+        self._streams[reader].add(callback)
+        remote.when_gone(lambda: self._streams[reader].discard(callback))
+
+    async def save(self, tx: Transaction, task: Task) -> None:
+        task.updated_at = tx.now
+        revision = await tx.tasks.save(task)
+        # A due task may be about to start. Why it waits is known only once that has been tried.
+        tx.conclude_with(partial(self._announce_unless_superseded, tx, task, revision))
+
+    async def delete(self, tx: Transaction, task: Task) -> None:
+        state = TaskState(await tx.tasks.delete(task), task.key)
+
+        async def announce() -> None:
+            tx.announce(TaskChanged(task.owner, state))
+
+        tx.conclude_with(announce)
+
+    def _nudge_streams(self, _: ConfigChanged) -> None:
+        for callbacks in self._streams.values():
+            for callback in callbacks:
+                callback()
+
+    async def _announce_unless_superseded(self, tx: Transaction, task: Task, revision: int) -> None:
+        if await tx.tasks.get(task.key) is task:
+            [info] = await describe(tx, [task])
+            tx.announce(TaskChanged(task.owner, TaskState(revision, task.key, info)))
+
+    def _send(self, change: TaskChanged) -> None:
+        state = change.state
+        message = Outgoing(partial(notification, TASK_STATE.name, state))
+        for reader in (change.owner, _ADMINS):
+            for remote in self._subscribers.get(reader, ()):
+                remote.outbox.send_latest((TASK_STATE.name, state.key), message)
+            for callback in self._streams.get(reader, ()):
+                callback()

@@ -1,0 +1,116 @@
+"""Watches sessions and harnesses on behalf of runs, and tells each what concerns it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from turnkeeper_protocol.questions import PermissionQuestion, Question, question_title
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.service.connections import HarnessConnections
+from turnkeeper_server.features.harnesses.service.offers import still_serves
+from turnkeeper_server.features.sessions.model import GOAL_LOOP, NOBODY, Session
+from turnkeeper_server.features.sessions.rules import events
+from turnkeeper_server.features.sessions.rules.replies import ReplyReader
+from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
+from turnkeeper_server.features.tasks.rules import run_events
+from turnkeeper_server.features.tasks.rules.run_events import CutShort, RunEvent
+from turnkeeper_server.features.tasks.service.runs import RunService
+from turnkeeper_server.features.tasks.service.starter import RunStarter
+
+
+class RunObserver:
+    def __init__(
+        self, runs: RunService, starter: RunStarter, connections: HarnessConnections
+    ) -> None:
+        self._runs = runs
+        self._starter = starter
+        self._connections = connections
+
+    async def pick_up(self, built_in: str | None, tx: Transaction) -> None:
+        """Our built-in harness went down with this node. Others get their full time to return."""
+        for run in list((await tx.tasks.board()).runs.values()):
+            if run.terms.harness == built_in:
+                await self._runs.tell(tx, run.id, CutShort("interrupted", "the server restarted"))
+            await self._runs.tell(tx, run.id, run_events.HarnessSeen(online=True))
+            if not (await tx.pool(run.terms.harness)).online:
+                await self._runs.tell(tx, run.id, run_events.HarnessSeen(online=False))
+        self._starter.look_again(tx)
+
+    def session_changed(
+        self, tx: Transaction, before: Session, after: Session | None, happened: list[events.Event]
+    ) -> None:
+        if run := before.run:
+            tell = partial(self._runs.tell, tx, run.id)
+            for run_event in _run_events(after, happened):
+                tx.follow_up(partial(tell, run_event))
+            for event in happened:
+                if isinstance(event, events.Settled) and event.entry.action_id == before.round_id:
+                    started = events.Started in map(type, happened)
+                    reached = started or bool(before.turn and before.turn.delivered)
+                    displaced = bool(before.turn and before.turn.cancelling)
+                    tx.follow_up(partial(self._round_ended, tx, run.id, event, reached, displaced))
+        if before.turn and not (after and before.turn.action_id in after.entries and after.turn):
+            self._starter.look_again(tx)
+
+    def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
+        tx.follow_up(partial(self._harness_changed, tx, name, restarted))
+
+    async def _harness_changed(self, tx: Transaction, name: str, restarted: bool) -> None:
+        board, online = await tx.tasks.board(), (await tx.pool(name)).online
+        for run in [each for each in board.runs.values() if each.terms.harness == name]:
+            if restarted:
+                await self._runs.tell(tx, run.id, CutShort("interrupted", "its harness restarted"))
+            elif not await still_serves(tx, (await tx.harnesses())[name], run.owner):
+                why = f"its harness no longer lists {run.owner!r} among its `users`"
+                await self._runs.tell(tx, run.id, CutShort("stopped", why))
+            # A new process has none of the old one's jobs, just as an absent one has none for us.
+            await self._runs.tell(tx, run.id, run_events.HarnessSeen(online and not restarted))
+        wanted = {run.job.id for run in board.runs.values() if run.job and not run.result}
+        tx.after_commit(partial(self._connections.cancel_jobs_other_than, name, wanted))
+        self._starter.look_again(tx)
+
+    async def _round_ended(
+        self,
+        tx: Transaction,
+        run_id: str,
+        ended: events.Settled,
+        reached_the_agent: bool,
+        displaced: bool,
+    ) -> None:
+        record = await tx.action(ended.entry.action_id)
+        seq = (record.finished_seq if record else None) or 0
+        reply = None
+        if record and reached_the_agent:
+            reader = ReplyReader()
+            reply = await reply_through(tx.database, record.session_id, seq, reader, tx.changes.log)
+        await self._runs.tell(
+            tx, run_id, run_events.RoundEnded(ended.outcome, reply, seq, displaced)
+        )
+
+
+def _run_events(after: Session | None, happened: list[events.Event]) -> Iterator[RunEvent]:
+    if after is None:
+        yield CutShort("stopped", "its session was deleted")
+        return
+    still_open = after.turn.questions if after.turn else ()
+    for event in happened:
+        match event:
+            case events.Applied(kind="stop") if events.CancelRequested in map(type, happened):
+                yield CutShort("stopped", f"{event.actor.bot or event.actor.user} stopped its turn")
+            case events.Returned(error=str(error)):
+                yield run_events.LaunchFailed(error)
+            case events.Asked(question=question) if question in still_open:
+                yield run_events.QuestionOpened(question.request_id, _what_it_lacks(question))
+            case events.QuestionClosed(request_id=request_id, actor=actor):
+                by_a_person = actor != NOBODY and actor.bot != GOAL_LOOP
+                yield run_events.QuestionClosed(request_id, by_a_person)
+            case events.Spent(usd, action_id):
+                yield run_events.Spent(usd, action_id, mid_turn=after.turn is not None)
+            case events.ContextLost():
+                yield run_events.ContextLost(round_is_waiting=after.round_id in after.queue)
+
+
+def _what_it_lacks(question: Question) -> str:
+    if isinstance(question, PermissionQuestion):
+        kind = str(question.tool_call.get("kind") or "other")[:40]
+        return f"the {kind} permission, for: {question_title(question)}"
+    return f"an answer to: {question_title(question)}"

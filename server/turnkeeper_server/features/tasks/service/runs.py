@@ -1,0 +1,211 @@
+"""Carries a run through: lets the goal loop decide, does what it orders, and ends it."""
+
+import logging
+from functools import partial
+from typing import assert_never
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+from uuid_utils import uuid7
+
+from turnkeeper_protocol import methods
+from turnkeeper_protocol.harness import JobCancel, JobResult, JobStart
+from turnkeeper_protocol.limits import KIB
+from turnkeeper_protocol.tasks import TaskTerms
+from turnkeeper_server.engine.clock import Alarms
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.notices import JobOffered, RunAlarm
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
+from turnkeeper_server.features.notifications.service.webhooks import WebhookService
+from turnkeeper_server.features.sessions.model import GOAL_LOOP, Actor, Session
+from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.rules.replies import ReplyReader
+from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
+from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.tasks import views
+from turnkeeper_server.features.tasks.model import Job, Run, Task
+from turnkeeper_server.features.tasks.rules import goal_loop, prompts, run_events, timetable
+from turnkeeper_server.features.tasks.service.run_files import RunFiles
+from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+
+logger = logging.getLogger(__name__)
+
+_JOB_OUTPUT_CHARACTERS = 32 * KIB
+
+
+class RunService:
+    def __init__(
+        self,
+        committer: Committer,
+        sessions: SessionService,
+        connections: HarnessConnections,
+        scheduler: Scheduler,
+        run_files: RunFiles,
+        webhooks: WebhookService,
+    ) -> None:
+        self._committer = committer
+        self._sessions = sessions
+        self._connections = connections
+        self._scheduler = scheduler
+        self._run_files = run_files
+        self._webhooks = webhooks
+        alarms = Alarms(committer.clock, lambda run_id: self._tell_later(run_id, run_events.Tick()))
+        committer.notices.on(RunAlarm, lambda alarm: alarms.set(alarm.run_id, alarm.when))
+        committer.notices.on(JobOffered, self._offer_job)
+
+    async def begin(self, tx: Transaction, run: Run, event: run_events.RunEvent) -> None:
+        await tx.tasks.save_run(run)
+        self._run_files.file(tx, run)
+        tx.after_commit(partial(self._count_start, run))
+        await self.tell(tx, run.id, event)
+
+    async def tell(self, tx: Transaction, run_id: str, event: run_events.RunEvent) -> None:
+        """Once a run has given up its slot, only word of its cost still matters."""
+        before = (await tx.tasks.board()).runs.get(run_id)
+        if not before and isinstance(event, run_events.Spent):
+            before = await tx.tasks.run(run_id)
+        if not before:
+            return
+        run, orders = goal_loop.decide(before, event, tx.now)
+        for order in orders:
+            await self._carry_out(tx, run, order)
+        if run.result and not before.result:
+            await self._end(tx, run)
+        elif run.result and run.cost_usd != before.cost_usd:
+            reports = await tx.tasks.reports(run.id)
+            self._report(tx, run, reports.report if reports else "")
+        if run != before:
+            await tx.tasks.save_run(run)
+            await self._show_on_task(tx, run)
+            if run.result:
+                self._scheduler.on_due(tx)
+        tx.announce(RunAlarm(run_id, goal_loop.wake_at(run)))
+
+    async def release_settled(self, tx: Transaction) -> None:
+        """Free the slots of ended runs whose turn and job are over, or whose harness is away."""
+        board = await tx.tasks.board()
+        for run in [board.runs[run_id] for run_id in board.settling]:
+            pool = await tx.pool(run.terms.harness)
+            if not run.job and not (pool.online and run.last_turn in pool.slots):
+                await tx.tasks.save_run(replace(run, slot=None))
+
+    async def _carry_out(self, tx: Transaction, run: Run, order: run_events.Order) -> None:
+        match order:
+            case run_events.SendRound(note, briefing):
+                prompt = prompts.follow_up(note or "")
+                if briefing:
+                    prompt = prompts.briefing(await tx.tasks.body(run.task_id), run, note)
+                await self._command(tx, run, commands.Round(str(uuid7()), prompt))
+            case run_events.StartJob():
+                if run.job and (session := await _session_of(tx, run)):
+                    tx.announce(
+                        JobOffered(session.harness, run.id, _job_start(run, run.job, session))
+                    )
+            case run_events.UseWorktree(folder):
+                await self._command(tx, run, commands.UseFolder(folder))
+            case run_events.LetOthersRun():
+                await self._command(tx, run, commands.Hold(held=False))
+            case run_events.Decline(request_id):
+                await self._command(tx, run, commands.Decline(request_id))
+            case _:
+                assert_never(order)
+
+    async def _command(self, tx: Transaction, run: Run, command: commands.Command) -> None:
+        if session := await _session_of(tx, run):
+            await self._sessions.apply(tx, session, command, Actor(run.owner, GOAL_LOOP))
+
+    async def _end(self, tx: Transaction, run: Run) -> None:
+        pool = await tx.pool(run.terms.harness)
+        own_slots = (slot for slot in pool.slots.values() if slot.session_id == run.session_id)
+        run.last_turn = next((slot.action_id for slot in own_slots), None)
+        last_reply = await _last_reply(tx, run)
+        await self._command(tx, run, commands.EndRun())
+        if run.job and pool.online:
+            tx.announce(told(run.terms.harness, methods.JOB_CANCEL, JobCancel(run.job.id)))
+        else:
+            run.job = None
+        self._report(tx, run, last_reply)
+        tx.after_commit(partial(self._count_ending, run))
+        await self._webhooks.run_ended(tx, run)
+
+    def _report(self, tx: Transaction, run: Run, last_reply: str) -> None:
+        run.work_dir = self._run_files.on_this_node(run.work_dir)
+        tx.edit().tasks.reports[run.id] = views.reports(run, last_reply)
+        self._run_files.file(tx, run)
+
+    async def _show_on_task(self, tx: Transaction, run: Run) -> None:
+        def note(task: Task, terms: TaskTerms) -> None:
+            if task.running == run.id:
+                task.goal_revision = run.goal_revision
+                timetable.note_run(task, terms, views.execution(run), tx.now)
+            else:
+                timetable.amend_run(task, views.execution(run))
+
+        if task := await tx.tasks.get(run.key):
+            await self._scheduler.change(tx, task, note)
+
+    def _offer_job(self, offer: JobOffered) -> None:
+        job_id = offer.start.job_id
+
+        def on_reply(reply: Raw | str) -> None:
+            self._tell_later(offer.run_id, run_events.JobEnded(job_id, _job_result(reply)))
+
+        self._connections.request(offer.harness, methods.JOB_START, job_id, offer.start, on_reply)
+
+    def _count_start(self, run: Run) -> None:
+        metrics, delay = self._committer.metrics, run.started_at - run.due_at
+        metrics.run_delay_seconds.observe(delay / 1000)
+        metrics.late_runs.inc(delay > timetable.LATE_MS)
+
+    def _count_ending(self, run: Run) -> None:
+        self._committer.metrics.runs.labels(run.result).inc()
+        logger.info(
+            "a run ended", extra={"facts": {"task": run.key, "run": run.id, "result": run.result}}
+        )
+
+    def _tell_later(self, run_id: str, event: run_events.RunEvent) -> None:
+        self._committer.submit_until_stored(lambda tx: self.tell(tx, run_id, event))
+
+
+def _job_start(run: Run, job: Job, session: Session) -> JobStart:
+    return JobStart(
+        job_id=job.id,
+        kind=job.kind,
+        agent_session_id=session.id,
+        workspace=session.workspace,
+        workspace_path=session.workspace_path,
+        branch=run.branch if job.kind == "worktree" else None,
+        command=run.terms.check if job.kind == "check" else None,
+        agent_preset=session.agent_preset,
+        sandbox=session.sandbox,
+    )
+
+
+async def _session_of(tx: Transaction, run: Run) -> Session | None:
+    record = await tx.session(run.session_id)
+    return record.session if record else None
+
+
+async def _last_reply(tx: Transaction, run: Run) -> str:
+    """What the running round has said so far, or else the last round that said anything."""
+    if not (record := await tx.session(run.session_id)):
+        return ""
+    turn = record.session.turn
+    mid_round = turn and turn.delivered and turn.action_id == record.session.round_id
+    for seq in filter(None, (record.last_seq if mid_round else None, run.reply_seq)):
+        reply = await reply_through(tx.database, run.session_id, seq, ReplyReader(), tx.changes.log)
+        if reply.text:
+            return reply.text
+    return ""
+
+
+def _job_result(reply: Raw | str) -> JobResult | str:
+    try:
+        result = reply if isinstance(reply, str) else methods.JOB_START.decode_result(reply)
+    except msgspec.DecodeError as error:
+        return f"its answer is malformed: {error}"
+    if isinstance(result, JobResult):
+        result.output = result.output[-_JOB_OUTPUT_CHARACTERS:]
+    return result

@@ -1,0 +1,87 @@
+"""Starts the best due tasks that have room, each in a session of its own."""
+
+from uuid_utils import uuid7
+
+from turnkeeper_protocol.errors import RpcError
+from turnkeeper_protocol.sessions import SessionCreate
+from turnkeeper_protocol.tasks import TaskTerms
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.calls.tokens import known_identity
+from turnkeeper_server.features.harnesses.service.offers import Binding, bind
+from turnkeeper_server.features.sessions.model import RunRef
+from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.tasks.rules import run_events, timetable
+from turnkeeper_server.features.tasks.rules.terms import terms_of
+from turnkeeper_server.features.tasks.service.fanout import availability
+from turnkeeper_server.features.tasks.service.run_files import RunFiles, run_name
+from turnkeeper_server.features.tasks.service.runs import RunService
+from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+
+
+class RunStarter:
+    def __init__(
+        self, sessions: SessionService, scheduler: Scheduler, runs: RunService, run_files: RunFiles
+    ) -> None:
+        self._sessions = sessions
+        self._scheduler = scheduler
+        self._runs = runs
+        self._run_files = run_files
+
+    def look_again(self, tx: Transaction) -> None:
+        """Something may have made room, or come due."""
+        tx.follow_up(lambda: self._start_all_that_can(tx))
+
+    async def _start_all_that_can(self, tx: Transaction) -> None:
+        await self._runs.release_settled(tx)
+        board = await tx.tasks.board()
+        while board.could_start_one:
+            key = board.next_to_start(await availability(tx, board.wanted_harnesses))
+            if not key or not (task := await tx.tasks.get(key)):
+                return
+            # The scheduler's own alarm may lag: after a sleep, the deadline may have passed.
+            if await self._scheduler.change(tx, task, lambda *_: None):
+                continue
+            if task.owed_at is None and await tx.tasks.has_run(task.id, task.due_at):
+                await self._scheduler.change(tx, task, lambda t, _: timetable.already_run(t))
+            else:
+                await self._start(tx, task, terms_of(task, board.config), board.free_slot())
+
+    async def _start(self, tx: Transaction, task: Task, terms: TaskTerms, slot: int) -> None:
+        wanted = SessionCreate(
+            task.agent, task.workspace, task.harness, task.key, task.permissions, "continue"
+        )
+        wanted.sandbox = terms.sandbox
+        first: run_events.RunEvent = run_events.Began()
+        try:
+            # Asked anew for each run: the offer, or the harness's `users`, may have changed.
+            binding = await bind(tx, await known_identity(tx, task.creator), wanted)
+        except RpcError as error:
+            binding = Binding((await tx.harnesses())[task.harness], task.agent, None)
+            first = run_events.CutShort("failed", f"it can't start: {error.message}")
+
+        run_id, isolated = str(uuid7()), terms.isolation == "worktree"
+        name = run_name(task.key, run_id, tx.now)
+        session = binding.new_session(task.owner, wanted, tx.now)
+        session.run, session.held = RunRef(run_id, task.id, task.key, isolated), True
+        session.budget_usd = terms.max_cost_usd
+        self._sessions.create(tx, session)
+        run = Run(
+            id=run_id,
+            task_id=task.id,
+            key=task.key,
+            heading=task.heading,
+            owner=task.owner,
+            session_id=session.id,
+            terms=terms,
+            work_dir=self._run_files.folder_for(name, tx.now),
+            due_at=task.due_at or tx.now,
+            cron_time=task.due_at if task.owed_at is None else None,
+            started_at=tx.now,
+            deadline_at=timetable.deadline_after(terms, tx.now),
+            slot=slot,
+            lane=task.lane,
+            branch=f"turnkeeper/{name}" if isolated else None,
+        )
+        await self._scheduler.change(tx, task, lambda t, _: timetable.begin_run(t, run_id))
+        await self._runs.begin(tx, run, first)

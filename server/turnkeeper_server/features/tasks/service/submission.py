@@ -1,0 +1,84 @@
+"""Checks a task as it is submitted or changed, and fixes where and how it will run."""
+
+import re
+from typing import Any
+
+from msgspec import UNSET
+
+from turnkeeper_protocol.errors import Reason, check_limit, refusal
+from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.sessions import SessionCreate
+from turnkeeper_protocol.tasks import TaskFields
+from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.service.offers import bind
+from turnkeeper_server.features.sessions.rules import policy
+from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_zone, moment_of
+
+_FIRST_LINE = re.compile(r"\S[^\n\r]{0,199}")
+_PLACE = ("agent_preset", "workspace", "harness", "scratch")
+
+
+def heading_of(content: str) -> str:
+    """Refuses content that is blank or too long."""
+    check_limit("`content`", len(content.encode()), LIMITS.task_bytes)
+    if not (line := _FIRST_LINE.search(content)):
+        raise refusal(Reason.EMPTY_PROMPT, "a task's content can't be blank")
+    return line[0].rstrip()
+
+
+async def fixed_fields(
+    tx: Transaction, creator: Identity, chosen: TaskFields, old: Task | None, server_zone: str
+) -> dict[str, Any]:
+    """The fields of a `Task` that follow from `chosen`. A change keeps what it doesn't touch."""
+
+    def kept(*names: str) -> bool:
+        return old is not None and all(getattr(old.chosen, n) == getattr(chosen, n) for n in names)
+
+    zone = checked_zone(
+        old.timezone if old and kept("timezone") else chosen.timezone or server_zone
+    )
+    for field in ("cron", "deadline"):
+        if (expression := getattr(chosen, field)) is not UNSET:
+            checked_cron(field, expression)
+    if chosen.schedule is not UNSET:
+        moment_of("schedule", chosen.schedule or "", zone)
+    if chosen.check and all(line.strip()[:1] in "#" for line in chosen.check.splitlines()):
+        raise refusal(Reason.INVALID_PARAMS, "`check` has no command, so it could never fail")
+
+    config = (await tx.tasks.board()).config
+    if chosen.scratch and chosen.workspace:
+        raise refusal(Reason.INVALID_PARAMS, "`scratch` can't go with a `workspace`")
+    workspace = None if chosen.scratch else chosen.workspace or config.workspace
+    if old and kept("workspace", "scratch"):
+        workspace = old.workspace
+    wanted = SessionCreate(
+        chosen.agent_preset or config.agent_preset, workspace, chosen.harness or None
+    )
+    if old and kept(*_PLACE):
+        wanted.agent_preset, wanted.harness = old.agent, old.harness
+    if chosen.isolation == "worktree" and workspace is None:
+        raise refusal(Reason.INVALID_PARAMS, "`isolation` worktree needs a `workspace`")
+    wanted.sandbox = chosen.sandbox or None
+    binding = await bind(tx, creator, wanted)
+    has_no_cost = binding.harness.agent(binding.agent_preset).reports_cost is False
+    if chosen.max_cost_usd and has_no_cost and not kept("max_cost_usd", *_PLACE):
+        message = (
+            f"`maxCostUsd` can't apply, since {binding.agent_preset} reports no cost. "
+            "Limit the task with `timeoutMs` or `maxGoalRounds` instead."
+        )
+        raise refusal(Reason.INVALID_PARAMS, message)
+    permissions = chosen.permissions or binding.default_permissions
+    if old and kept("permissions", *_PLACE):
+        permissions = old.permissions
+    return {
+        "chosen": chosen,
+        "harness": binding.harness.name,
+        "agent": binding.agent_preset,
+        "workspace": workspace,
+        "permissions": permissions,
+        "timezone": zone.key,
+        "privileged": bool(chosen.check)
+        or policy.loosens(binding.default_permissions, permissions),
+    }

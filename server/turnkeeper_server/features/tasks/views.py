@@ -1,0 +1,75 @@
+"""Tasks and runs as the wire and the reports show them."""
+
+import msgspec
+from msgspec.structs import asdict
+
+from turnkeeper_protocol.tasks import Execution, GoalRef, Reports, TaskInfo, TaskTerms, TaskWait
+from turnkeeper_protocol.wire import encode, timestamp
+from turnkeeper_server.features.tasks.model import Run, Task
+
+
+def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInfo:
+    latest = task.recent[-1] if task.recent else None
+    armed = not task.paused and task.archived_at is None
+    times = [t for t in (task.due_at, task.owed_at, task.next_cron_time) if armed and t is not None]
+    return TaskInfo(
+        **asdict(terms),
+        key=task.key,
+        status=task.status,
+        heading=task.heading,
+        owner=task.owner,
+        agent=task.agent,
+        paused=task.paused,
+        next_run_at=_stamp(min(times, default=None)),
+        waiting=waiting,
+        rerun_waiting=task.rerun is not None,
+        work_dir=latest.work_dir if latest else None,
+        session_id=latest.session_id if latest else None,
+        goal_ref=GoalRef(f"goal-{latest.id}", task.goal_revision) if latest else None,
+        attempts=latest.attempt if latest else 0,
+        blocked_resumes=latest.blocked_resumes if latest else 0,
+        executions=task.recent,
+        skipped=task.skipped,
+        skipped_count=task.skipped_count,
+        created_at=timestamp(task.created_at),
+        updated_at=timestamp(task.updated_at),
+        archived_at=_stamp(task.archived_at),
+    )
+
+
+def execution(run: Run) -> Execution:
+    return Execution(
+        id=run.id,
+        session_id=run.session_id,
+        attempt=run.attempts,
+        due_at=timestamp(run.due_at),
+        started_at=timestamp(run.started_at),
+        ended_at=_stamp(run.ended_at),
+        result=run.result,
+        error=run.error,
+        warning=None if run.warning == run.error else run.warning,
+        work_dir=run.work_dir,
+        rounds=run.rounds,
+        blocked_resumes=run.blocked_resumes,
+        cost_usd=run.cost_usd,
+        branch=run.branch if run.worktree else None,
+        worktree=run.worktree,
+    )
+
+
+def reports(run: Run, last_reply: str) -> Reports:
+    ended = execution(run)
+    # Null is kept here: a cost that is unknown must not look like none.
+    facts = {
+        field.encode_name: getattr(ended, field.name) for field in msgspec.structs.fields(ended)
+    }
+    return Reports(
+        goal=f"Goal: {run.heading}\nResult: {run.result}\nTime: {ended.ended_at}",
+        result=msgspec.json.format(encode({"key": run.key, **facts})).decode(),
+        report=last_reply
+        or f"There is no reply from the agent on record. The run is {run.result}: {run.error}",
+    )
+
+
+def _stamp(moment: int | None) -> str | None:
+    return None if moment is None else timestamp(moment)

@@ -1,0 +1,1 @@
+"""From bytes to calls, and from replies and notifications to bytes."""

@@ -1,0 +1,101 @@
+"""`/api/queue/events`: the state again and again, as server-sent events."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from starlette.responses import Response, StreamingResponse
+
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.engine.clock import Clock, sleep
+from turnkeeper_server.features.tasks.service.fanout import TaskFanout
+from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.transports.http import shapes
+from turnkeeper_server.transports.http.routes import Exchange, Route
+from turnkeeper_server.transports.http.state import state_in_pieces
+from turnkeeper_server.transports.http.task_routes import task_error
+
+PATH = "/api/queue/events"
+SUMMARY = "Get the state as server-sent events: at once, after changes, and every 10 s."
+QUERY = ("archived", "compact", "ticket")
+
+_AT_MOST_EVERY_MS = 1000
+_AT_LEAST_EVERY_MS = 10_000
+_HEARTBEAT_MS = 25_000
+_HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}
+
+
+class EventStreams:
+    """Each snapshot is read when its reader is ready for it, so a slow one gets the newest."""
+
+    def __init__(self, clock: Clock, fanout: TaskFanout) -> None:
+        self._clock = clock
+        self._fanout = fanout
+        self._open: set[Remote] = set()
+        self.route = Route("GET", PATH, SUMMARY, self._serve, task_error, shapes.State, query=QUERY)
+
+    def end_all(self) -> None:
+        for remote in list(self._open):
+            remote.leave()
+
+    async def _serve(self, exchange: Exchange) -> Response:
+        if len(self._open) >= LIMITS.event_streams:
+            message = f"the server has its limit of {LIMITS.event_streams} event streams"
+            raise refusal(Reason.UNAVAILABLE, message)
+        remote = exchange.remote
+        self._open.add(remote)
+        remote.when_gone(lambda: self._open.discard(remote))
+        pacing = _Pacing(self._clock, remote)
+        if remote.identity:
+            self._fanout.on_change(remote, remote.identity.reader, pacing.note_change)
+        events = _events(exchange, pacing, await state_in_pieces(exchange))
+        return StreamingResponse(events, headers=_HEADERS, media_type="text/event-stream")
+
+
+class _Pacing:
+    def __init__(self, clock: Clock, remote: Remote) -> None:
+        self._clock = clock
+        self._remote = remote
+        self._changed = False
+        self._nudged = asyncio.Event()
+        self._last_snapshot = self._last_heartbeat = clock.now()
+        remote.when_gone(self._nudged.set)
+
+    def note_change(self) -> None:
+        self._changed = True
+        self._nudged.set()
+
+    async def next_is_heartbeat(self) -> bool:
+        """Wait until something is due, or the reader has lost its access."""
+        while not self._remote.gone:
+            now = self._clock.now()
+            # A clock that has gone back mustn't silence the stream.
+            self._last_heartbeat = min(self._last_heartbeat, now)
+            self._last_snapshot = min(self._last_snapshot, now)
+            heartbeat = self._last_heartbeat + _HEARTBEAT_MS
+            gap = _AT_MOST_EVERY_MS if self._changed else _AT_LEAST_EVERY_MS
+            if now >= heartbeat:
+                self._last_heartbeat = now
+                return True
+            if now >= self._last_snapshot + gap:
+                self._last_snapshot, self._changed = now, False
+                return False
+            await sleep(self._clock, min(heartbeat, self._last_snapshot + gap) - now, self._nudged)
+        return False
+
+
+async def _events(
+    exchange: Exchange, pacing: _Pacing, pieces: AsyncIterator[bytes]
+) -> AsyncIterator[bytes]:
+    try:
+        while True:
+            yield b"data: "
+            async for piece in pieces:
+                yield piece
+            yield b"\n\n"
+            while await pacing.next_is_heartbeat():
+                yield b": heartbeat\n\n"
+            pieces = await state_in_pieces(exchange)
+    except (RpcError, StorageError):
+        return  # Its access has ended, or storage is failing. A reader reconnects by itself.

@@ -1,0 +1,95 @@
+"""The OpenAPI document, made from the routes' declarations."""
+
+import re
+from typing import Any, get_args
+
+import msgspec
+
+from turnkeeper_protocol import PROTOCOL_VERSION, actions
+from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_server.engine.clock import SystemClock
+from turnkeeper_server.engine.notices import NoticeBus
+from turnkeeper_server.features.tasks.service.fanout import TaskFanout
+from turnkeeper_server.transports.http import event_stream, session_routes, shapes, task_routes
+from turnkeeper_server.transports.http.event_stream import EventStreams
+from turnkeeper_server.transports.http.routes import Route
+
+_REFERENCE = "#/components/schemas/{name}"
+_QUERY = {
+    "archived": "1 adds the archived tasks.",
+    "compact": "1 leaves out the tasks' bodies.",
+    "key": "The task's key.",
+    "ticket": "In place of the Authorization header.",
+}
+
+
+def openapi() -> JsonObject:
+    routes = (
+        *task_routes.ROUTES,
+        EventStreams(SystemClock(), TaskFanout(NoticeBus())).route,
+        *session_routes.ROUTES,
+    )
+    kinds = [kind for route in routes for kind in (route.body, route.result) if kind is not None]
+    kinds += [shapes.NotOk, session_routes.SessionError, shapes.TaskRow, shapes.CompactTaskRow]
+    schemas, components = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
+    of = dict(zip(kinds, schemas, strict=True))
+    rows = {"anyOf": [of[shapes.TaskRow], of[shapes.CompactTaskRow]]}
+    components["State"]["properties"]["tasks"]["items"] = rows
+    for action in get_args(actions.Control):
+        # Here the path names the session.
+        components[action.__name__]["required"].remove("agentSessionId")
+
+    paths: dict[str, JsonObject] = {}
+    for route in routes:
+        paths.setdefault(route.path, {})[route.verb.lower()] = _operation(route, of)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Turnkeeper", "version": str(PROTOCOL_VERSION)},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "schemas": dict(sorted(components.items())),
+        },
+    }
+
+
+def _operation(route: Route, of: dict[Any, JsonObject]) -> JsonObject:
+    is_task_route = route.on_error is task_routes.task_error
+    error = of[shapes.NotOk if is_task_route else session_routes.SessionError]
+    success: JsonObject = {"204": {"description": "Done."}}
+    if route.path == event_stream.PATH:
+        text = {"text/event-stream": {"schema": {"type": "string"}}}
+        success = {"200": {"description": "Each event's data is a State.", "content": text}}
+    elif route.result:
+        schema = {"anyOf": [of[route.result], error]} if is_task_route else of[route.result]
+        success = {"200": {"description": "The result.", **_json(schema)}}
+    operation = {
+        "summary": route.summary,
+        "parameters": [
+            *(
+                _parameter(name, "path", required=True)
+                for name in re.findall(r"{(\w+)}", route.path)
+            ),
+            *(_parameter(name, "query", required=name == "key") for name in route.query),
+        ],
+        "responses": success | {"default": {"description": "A refusal.", **_json(error)}},
+    }
+    return operation | (
+        {"requestBody": {"required": True, **_json(of[route.body])}} if route.body else {}
+    )
+
+
+def _parameter(name: str, where: str, *, required: bool) -> JsonObject:
+    described = {"description": _QUERY[name]} if where == "query" else {}
+    return {
+        "name": name,
+        "in": where,
+        "required": required,
+        "schema": {"type": "string"},
+        **described,
+    }
+
+
+def _json(schema: JsonObject) -> JsonObject:
+    return {"content": {"application/json": {"schema": schema}}}

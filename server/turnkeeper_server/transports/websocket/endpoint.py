@@ -1,0 +1,116 @@
+"""`/rpc`: admits a websocket, and feeds its messages to a connection until it closes."""
+
+import logging
+from collections.abc import Callable
+
+from websockets import Request
+
+from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
+from turnkeeper_protocol.limits import Limits
+from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.engine.committer import storage_unavailable
+from turnkeeper_server.features.access.service.authenticator import Authenticator
+from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.transports.http.session_routes import session_error
+from turnkeeper_server.transports.websocket.connection import Connection
+from turnkeeper_server.transports.websocket.dispatch import Dispatcher
+from turnkeeper_server.transports.websocket.send_queue import SendQueue, SendScheduler
+from turnkeeper_server.transports.websocket.socket import Socket
+
+logger = logging.getLogger(__name__)
+
+_ORIGINS_LOGGED = 100
+
+
+class Endpoint:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        authenticator: Authenticator,
+        scheduler: SendScheduler,
+        welcomes_origin: Callable[[str, str], bool],
+    ) -> None:
+        self._dispatcher = dispatcher
+        self._authenticator = authenticator
+        self._scheduler = scheduler
+        self._limits: Limits = scheduler.limits
+        self._welcomes_origin = welcomes_origin
+        self._logged: set[str] = set()
+        self._remotes: set[Remote] = set()
+        self._unauthenticated: set[Remote] = set()
+
+    def _log_once(self, warning: str) -> None:
+        if warning not in self._logged and len(self._logged) < _ORIGINS_LOGGED:
+            self._logged.add(warning)
+            logger.warning("%s", warning)
+
+    async def serve(self, socket: Socket) -> None:
+        remote = Remote(SendQueue(self._scheduler, socket))
+        remote.on_sign_in = lambda: self._signed_in(remote, socket)
+        try:
+            await self._admit(socket, remote)
+            connection = Connection(remote, self._dispatcher)
+            while messages := await socket.messages():
+                for message in messages:
+                    await connection.receive(message)
+        finally:
+            self._remotes.discard(remote)
+            self._unauthenticated.discard(remote)
+            remote.leave()
+            remote.outbox.discard()
+
+    async def _admit(self, socket: Socket, remote: Remote) -> None:
+        try:
+            await self._check_upgrade(socket.upgrade, remote)
+        except StorageError:
+            socket.deny(session_error(storage_unavailable()))
+        except RpcError as error:
+            socket.deny(session_error(error))
+        else:
+            socket.accept()
+
+    async def _check_upgrade(self, upgrade: Request, remote: Remote) -> None:
+        if upgrade.path.partition("?")[0] != "/rpc":
+            raise refusal(Reason.NOT_FOUND, "the websocket is at /rpc")
+        # Of a repeated header, the first counts.
+        headers = {name.lower(): value for name, value in [*upgrade.headers.raw_items()][::-1]}
+        origin = headers.get("origin")
+        if origin is not None and not self._welcomes_origin(origin, headers.get("host", "")):
+            message = f"the origin {origin!r} is not in the server's `allowed_origins`"
+            # A browser shows a page nothing of a refused upgrade, so the log is the only trace.
+            self._log_once(
+                f"a page at {origin!r:.200} was refused: add it to `allowed_origins` if it is yours"
+            )
+            raise refusal(Reason.FORBIDDEN, message)
+        _check_room(len(self._remotes), self._limits.connections, "connections")
+        self._remotes.add(remote)
+
+        if authorization := headers.get("authorization"):
+            await self._authenticator.sign_in_with_header(remote, authorization)
+            if remote.gone:
+                raise checks.unauthenticated()  # Revoked just now.
+            return
+        limit = self._limits.unauthenticated_connections
+        _check_room(len(self._unauthenticated), limit, "unauthenticated connections")
+        self._unauthenticated.add(remote)
+        patience = self._limits.hello_timeout_ms
+        remote.when_gone(
+            self._scheduler.clock.call_later(
+                patience, lambda: self._end_if_unauthenticated(remote)
+            ).cancel
+        )
+
+    def _signed_in(self, remote: Remote, socket: Socket) -> None:
+        self._unauthenticated.discard(remote)
+        socket.trust()
+
+    def _end_if_unauthenticated(self, remote: Remote) -> None:
+        if remote in self._unauthenticated:
+            seconds = self._limits.hello_timeout_ms // 1000
+            remote.dismiss(CloseCode.UNAUTHENTICATED, f"no valid token in {seconds} s and 64 KiB")
+
+
+def _check_room(present: int, limit: int, what: str) -> None:
+    if present >= limit:
+        raise refusal(Reason.UNAVAILABLE, f"the server has its limit of {limit} {what}")

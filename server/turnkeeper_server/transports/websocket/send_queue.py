@@ -1,0 +1,264 @@
+"""Bytes on their way to readers, bounded for each reader and in total."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from itertools import count
+from typing import NoReturn
+
+import anyio
+
+from turnkeeper_protocol.limits import KIB, MIB, Limits
+from turnkeeper_server.engine.clock import Clock, Timer
+from turnkeeper_server.engine.metrics import Metrics
+from turnkeeper_server.transports.websocket.socket import Socket, text_frames
+
+logger = logging.getLogger(__name__)
+
+_BEHIND_BYTES = MIB
+_DEFERRED_MESSAGES = 10_000
+_BYTES_A_WRITE = 64 * KIB
+_BYTES_AT_ONCE = 8 * MIB
+_COST_OF_A_WRITE = 4 * KIB
+
+
+class Outgoing:
+    """A message for any number of readers. It is encoded once, when the first one needs it."""
+
+    __slots__ = ("_encode", "frames", "readers", "size")
+
+    def __init__(self, encode: Callable[[], bytes]) -> None:
+        self._encode = encode
+        self.frames: list[bytes] = []
+        self.size = 0
+        self.readers = 0
+
+    def prepare(self) -> None:
+        if not self.frames:
+            payload = self._encode()
+            self.frames, self.size = text_frames(payload), len(payload)
+
+
+class _RoundRobin:
+    """Serves outboxes in turn, and rests after each budget so that no broadcast holds the loop."""
+
+    def __init__(self, budget: int, rest_s: float) -> None:
+        self._budget, self._rest_s = budget, rest_s
+        self._due: deque[SendQueue] = deque()
+        self._woken = asyncio.Event()
+
+    def join(self, outbox: "SendQueue") -> None:
+        if not self._due:
+            self._woken.set()
+        self._due.append(outbox)
+
+    async def run(self) -> NoReturn:
+        while True:
+            await self._woken.wait()
+            cost = 0
+            while self._due and cost < self._budget:
+                cost += self._due.popleft().write_some() + _COST_OF_A_WRITE
+            if self._due:
+                await asyncio.sleep(self._rest_s)
+            else:
+                self._woken.clear()
+
+
+class SendScheduler:
+    """Writes for all outboxes, and caps what they hold together."""
+
+    def __init__(self, clock: Clock, limits: Limits, metrics: Metrics) -> None:
+        self.metrics = metrics
+        self.clock = clock
+        self.limits = limits
+        self.outboxes: set[SendQueue] = set()
+        metrics.connections.set_function(lambda: len(self.outboxes))
+        self.unsent = 0
+        self.moments = count()
+        self._loop = asyncio.get_running_loop()
+        self._passed = 0
+        self._light = _RoundRobin(budget=512 * KIB, rest_s=0)
+        # A loop that only yields keeps the GIL from the thread that commits, so this one sleeps.
+        self._heavy = _RoundRobin(budget=2 * MIB, rest_s=0.001)
+
+    def lets_pass(self, size: int) -> bool:
+        """Whether a message may be written at once. So many may in each turn of the loop."""
+        if size > _BYTES_A_WRITE or self._passed > _BYTES_AT_ONCE:
+            return False
+        if not self._passed:
+            self._loop.call_soon(setattr, self, "_passed", 0)
+        self._passed += size + _COST_OF_A_WRITE
+        return True
+
+    def schedule(self, outbox: "SendQueue") -> None:
+        """Nobody waits behind those with more than one write ahead of them."""
+        (self._heavy if outbox.unsent > _BYTES_A_WRITE else self._light).join(outbox)
+
+    def hold(self, message: Outgoing) -> None:
+        """A message counts once towards the total, however many readers wait for it."""
+        message.readers += 1
+        if message.readers == 1:
+            self.unsent += message.size
+
+    def release(self, message: Outgoing) -> None:
+        message.readers -= 1
+        if message.readers == 0:
+            self.unsent -= message.size
+
+    def shed(self) -> None:
+        while self.unsent > self.limits.total_unsent_bytes:
+            # Not the fullest: that may be a healthy reader which was just sent a large message.
+            waiting = (outbox for outbox in self.outboxes if outbox.unsent)
+            slowest = min(waiting, key=lambda outbox: outbox.last_progress)
+            slowest.drop("the server holds too many unsent bytes")
+
+    async def run(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._light.run)
+            tasks.start_soon(self._heavy.run)
+
+
+class SendQueue:
+    """One reader's messages, in order."""
+
+    def __init__(self, scheduler: SendScheduler, socket: Socket) -> None:
+        self.unsent = 0
+        self.last_progress = 0
+        self._scheduler = scheduler
+        self._socket = socket
+        self._messages: deque[Outgoing] = deque()
+        self._frames_written = 0
+        self._deferred: dict[object, Outgoing] = {}
+        self._scheduled = False
+        self._closed = False
+        self._closing: tuple[int, str] | None = None
+        self._deadline: Timer | None = None
+        self._caught_up: asyncio.Event | None = None
+        socket.on_writable = self._resume
+        scheduler.outboxes.add(self)
+
+    @property
+    def behind(self) -> bool:
+        return self.unsent > _BEHIND_BYTES
+
+    def send(self, message: Outgoing) -> None:
+        if self._closed or self._closing:
+            return
+        message.prepare()
+        if not self._messages:
+            if self._socket.can_write and self._scheduler.lets_pass(message.size):
+                self._socket.write(message.frames[0])
+                return
+            self.last_progress = next(self._scheduler.moments)
+        self._messages.append(message)
+        self.unsent += message.size
+        self._scheduler.hold(message)
+        self._schedule()
+        if self.unsent > self._scheduler.limits.unsent_bytes:
+            self.drop("it is too far behind")
+        self._scheduler.shed()
+
+    def send_bytes(self, payload: bytes) -> None:
+        self.send(Outgoing(lambda: payload))
+
+    def send_latest(self, key: object, message: Outgoing) -> None:
+        """Send a message that replaces any under the same key for a reader that is behind."""
+        self._deferred.pop(key, None)
+        if not self.behind:
+            self.send(message)
+        elif len(self._deferred) < _DEFERRED_MESSAGES:
+            self._deferred[key] = message
+        else:
+            self.drop("it is too far behind")
+
+    def withdraw(self, key: object) -> None:
+        self._deferred.pop(key, None)
+
+    async def wait_until_caught_up(self) -> None:
+        while self.behind:
+            self._caught_up = self._caught_up or asyncio.Event()
+            await self._caught_up.wait()
+
+    def close(self, code: int, reason: str) -> None:
+        """Close the socket once what is already here has been written."""
+        self._closing = self._closing or (code, reason)
+        self._schedule()
+
+    def drop(self, why: str) -> None:
+        logger.warning("dropping a reader: %s", why)
+        self._scheduler.metrics.dropped_viewers.inc()
+        self._socket.abort()
+        self.discard()
+
+    def discard(self) -> None:
+        self._closed = True
+        self._scheduler.outboxes.discard(self)
+        while self._messages:
+            self._scheduler.release(self._messages.popleft())
+        self._deferred.clear()
+        self.unsent = 0
+        self._clear_deadline()
+        self._wake_waiters()
+
+    def write_some(self) -> int:
+        """For the scheduler. Small messages share a write, and a large one goes piece by piece."""
+        self._scheduled = False
+        if self._closed:
+            return 0
+        frames: list[bytes] = []
+        written = 0
+        while self._messages and written < _BYTES_A_WRITE and self._socket.can_write:
+            frames.append(self._next_frame())
+            written += len(frames[-1])
+        if frames:
+            self._socket.write(b"".join(frames))
+            self.last_progress = next(self._scheduler.moments)
+        while self._deferred and not self.behind:
+            self.send(self._deferred.pop(next(iter(self._deferred))))
+        if not self.behind:
+            self._wake_waiters()
+
+        if not self._socket.can_write:
+            self._set_deadline()
+        elif self._messages:
+            self._schedule()
+        elif self._closing:
+            self._socket.close(*self._closing)
+        return written
+
+    def _next_frame(self) -> bytes:
+        message = self._messages[0]
+        frame = message.frames[self._frames_written]
+        self._frames_written += 1
+        if self._frames_written == len(message.frames):
+            self._frames_written = 0
+            self.unsent -= message.size
+            self._scheduler.release(self._messages.popleft())
+        return frame
+
+    def _schedule(self) -> None:
+        if not self._scheduled:
+            self._scheduled = True
+            self._scheduler.schedule(self)
+
+    def _resume(self) -> None:
+        self._clear_deadline()
+        self._schedule()
+
+    def _set_deadline(self) -> None:
+        if self._deadline is None and not self._closed:
+            patience = self._scheduler.limits.write_timeout_ms
+            self._deadline = self._scheduler.clock.call_later(
+                patience, lambda: self.drop("it has stopped reading")
+            )
+
+    def _clear_deadline(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
+
+    def _wake_waiters(self) -> None:
+        if self._caught_up:
+            self._caught_up.set()
+            self._caught_up = None
