@@ -1,1 +1,1 @@
-"""The Turnkeeper server: method table, rules, commit, publish."""
+"""The Turnkeeper server. Its layers are app, transports, features, api, engine and db."""

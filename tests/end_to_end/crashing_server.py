@@ -8,9 +8,9 @@ import signal
 import sys
 
 from turnkeeper_cli.main import main
-from turnkeeper_server.db.sqlite import Sqlite
+from turnkeeper_server.engine.commit_log import LocalCommitLog
 from turnkeeper_server.features.notifications.service import sender
-from turnkeeper_server.features.sessions.store import writes
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 MOMENT, STEP = sys.argv.pop(1), sys.argv.pop(1)
 
@@ -27,14 +27,13 @@ def deadly(function, applies):
     return wrapped
 
 
-def commits_the_step(_, change, *arguments):
-    if change is not writes.commit:
-        return False
-    return arguments[0].tasks.runs if STEP == "claim" else arguments[0].tasks.bodies
+def commits_the_step(_, tx):
+    changes = tx[TaskStore]._changes
+    return changes.runs if STEP == "claim" else changes.bodies
 
 
 if STEP == "send":
     sender._post = deadly(sender._post, lambda *_: True)
 else:
-    Sqlite.write = deadly(Sqlite.write, commits_the_step)
+    LocalCommitLog.commit = deadly(LocalCommitLog.commit, commits_the_step)
 main()

@@ -11,7 +11,6 @@ from tests.formats.make import answers
 from tests.support.local_server import LocalServer
 from tests.support.wire import DONE, SessionOnWire, TaskOnWire
 from turnkeeper_server.db import schema
-from turnkeeper_server.features.operations.transfer import TABLES
 
 SAMPLES = Path(__file__).parent
 # Their times are compared instead.
@@ -38,7 +37,7 @@ async def into_postgresql(file, version, url):
     async with postgres.direct_connection(url) as connection:
         await postgres.migrate(connection, schema.bundled_migrations()[:version])
         with closing(sqlite3.connect(file)) as db:
-            for table in TABLES:
+            for table in schema.data_tables():
                 rows = db.execute(f"SELECT * FROM {table}").fetchall()
                 await PostgresSql(connection).write(f"INSERT INTO {table} {{rows}}", rows)
 

@@ -10,6 +10,7 @@ import pytest
 from tests.console.showcase import showcase
 from tests.support.local_server import LocalServer
 from tests.support.wire import SessionOnWire, new_id, texts
+from turnkeeper_server.db import schema
 from turnkeeper_server.features.operations import transfer
 
 LISTS = ("options.get", "token.list", "audit.list", "config.get", "session.list", "task.list")
@@ -170,7 +171,7 @@ async def test_every_table_is_copied_but_those_of_running_nodes(server):
         tables = {
             name for [name] in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         }
-    assert tables - set(transfer.TABLES) == {"nodes", "feed", "feed_head"}
+    assert tables - set(schema.data_tables()) == {"nodes", "feed", "feed_head"}
 
 
 async def test_the_next_backup_clears_what_a_killed_one_left(machine, served, tmp_path):

@@ -18,8 +18,9 @@ from msgspec import json
 
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.questions import PermissionOption, PermissionQuestion, Selected
+from turnkeeper_server.api.identity import NOBODY
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import NOBODY, Content, Session
+from turnkeeper_server.features.sessions.model import Content, Session
 from turnkeeper_server.features.sessions.rules import commands, events
 from turnkeeper_server.features.sessions.rules import queue as rules
 from turnkeeper_server.features.sessions.rules.editor import NotQueued
@@ -103,7 +104,7 @@ class Sessions(RuleBasedStateMachine):
                 self.session_of[entry.action_id] = name
             case events.Dispatched(entry, attempt):
                 assert self.pool.online
-                assert len(self.pool.slots) <= self.pool.capacity
+                assert len(self.pool.taken) <= self.pool.capacity
                 assert not self.runs[entry.action_id], "sent again after reaching the agent"
                 assert not self.endings[entry.action_id]
                 assert name not in map(self.session_of.get, self.working), "two turns at once"
@@ -306,7 +307,7 @@ class Sessions(RuleBasedStateMachine):
                 case "harnessOffline":
                     assert not self.pool.online
                 case "harnessBusy":
-                    holders = [slot.session_id for slot in self.pool.slots.values()]
+                    holders = [slot.session_id for slot in self.pool.taken.values()]
                     assert self.pool.online
                     assert len(holders) >= self.pool.capacity or name in holders
                 case "dispatchFailed":
@@ -318,8 +319,8 @@ class Sessions(RuleBasedStateMachine):
     @invariant()
     def slots_belong_to_turns(self):
         turns = {each.turn.action_id for each in self.sessions.values() if each.turn}
-        assert {key for key, slot in self.pool.slots.items() if not slot.straggler} == turns
-        assert len({slot.number for slot in self.pool.slots.values()}) == len(self.pool.slots)
+        assert {key for key, slot in self.pool.taken.items() if not slot.straggler} == turns
+        assert len({slot.number for slot in self.pool.taken.values()}) == len(self.pool.taken)
 
     @invariant()
     def a_cancel_reaches_the_harness_and_closes_questions(self):

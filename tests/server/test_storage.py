@@ -9,10 +9,10 @@ import pytest
 from tests.support.local_server import LocalServer
 from tests.support.wire import chunk, new_id, refused, texts
 from turnkeeper_server.db import sqlite
-from turnkeeper_server.engine.cache import SessionCache
+from turnkeeper_server.engine.notices import NoticeBus
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.store.changes import SessionRecord
+from turnkeeper_server.features.sessions.model import Session, SessionRecord
+from turnkeeper_server.features.sessions.store.cache import SessionCache
 
 
 async def test_everything_reads_the_same_after_a_restart(server, session, harness):
@@ -167,7 +167,7 @@ async def test_a_fault_in_one_call_spares_its_neighbours_and_stays_private(serve
 
 
 def test_the_cache_drops_the_least_recently_used():
-    cache = SessionCache(capacity=10_000)
+    cache = SessionCache(NoticeBus(), capacity=10_000)
     facts = {"owner": "", "harness": "", "agent_preset": "", "created_at": 0, "updated_at": 0}
     for name in "abc":
         cache.put(

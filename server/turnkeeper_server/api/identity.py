@@ -1,14 +1,37 @@
-"""A name with its role, and the tokens that prove it."""
+"""Who is calling: a name with its role, and the checks that need no more than that."""
 
-import hashlib
-import secrets
+from collections.abc import Container
 
 from msgspec import Struct
 
-from turnkeeper_protocol.access import Principal, Role
-from turnkeeper_server.features.sessions.model import Actor
+from turnkeeper_protocol.access import BUILT_IN_HARNESS, Principal, Role
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.methods import Needs
 
 FIRST_ADMIN = "admin"
+
+
+class Actor(Struct, frozen=True, omit_defaults=True):
+    """Who did something: a person, a bot, a bot acting for a person, or neither."""
+
+    user: str | None = None
+    bot: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The name on its token."""
+        return self.bot or self.user or ""
+
+    def is_one_of(self, names: Container[str]) -> bool:
+        """Whether it is one of these, or a bot that acts for one. The goal loop is nobody's."""
+        return self.bot != GOAL_LOOP and (self.user in names or self.bot in names)
+
+
+NOBODY = Actor()
+
+
+GOAL_LOOP = BUILT_IN_HARNESS
+"""The `bot` of the goal loop's prompts: a name that no token can have."""
 
 
 class Identity(Struct, frozen=True, omit_defaults=True):
@@ -49,10 +72,25 @@ class Identity(Struct, frozen=True, omit_defaults=True):
         return Principal(self.name, self.role, self.acts_for)
 
 
-def new_token() -> str:
-    return "tk_" + secrets.token_urlsafe(32)
+_ROLES: dict[Needs, tuple[Role, ...]] = {
+    Needs.CLIENT: ("admin", "user", "bot"),
+    Needs.PERSON: ("admin", "user"),
+    Needs.ADMIN: ("admin",),
+    Needs.HARNESS: ("harness",),
+}
 
 
-def token_digest(token: str) -> bytes:
-    """A token has 256 random bits, so a fast hash is enough."""
-    return hashlib.sha256(token.encode()).digest()
+def require_role(caller: Identity, needs: Needs) -> None:
+    if needs in _ROLES and caller.role not in _ROLES[needs]:
+        roles = " or ".join(_ROLES[needs])
+        raise refusal(Reason.FORBIDDEN, f"this takes the role {roles}, and yours is {caller.role}")
+
+
+def require_person(caller: Identity, to: str) -> None:
+    if not caller.is_person:
+        raise refusal(Reason.FORBIDDEN, f"only a person may {to}, not a {caller.role}")
+
+
+def unauthenticated() -> RpcError:
+    message = "no valid token: send `Authorization: Bearer` on the upgrade, or call `hello`"
+    return refusal(Reason.UNAUTHENTICATED, message)

@@ -3,7 +3,7 @@
 import re
 
 from turnkeeper_protocol.errors import Reason, refusal
-from turnkeeper_server.features.sessions.store.queries import NEWEST, Position
+from turnkeeper_server.db.sql import NEWEST, Position
 
 _CURSOR = re.compile(r"([0-9]{1,15})/(.+)")
 

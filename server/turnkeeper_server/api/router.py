@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -14,44 +14,18 @@ from turnkeeper_protocol.actions import Action
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.methods import METHODS, Effect, Method, Needs
 from turnkeeper_protocol.validation import explained
-from turnkeeper_protocol.wire import JsonObject, SessionParams, encode
-from turnkeeper_server.api.identity import Identity
+from turnkeeper_protocol.wire import JsonObject, encode
+from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.identity import Identity, require_role, unauthenticated
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS, Receipt, ReceiptStore
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.store.changes import RECEIPT_LIFETIME_MS, Receipt, SessionRecord
 
 P = TypeVar("P")
 R = TypeVar("R")
-Later = asyncio.Future
-"""A result that isn't there yet. Other calls go on while it is awaited."""
 
-_ON_A_SESSION = (Needs.VIEW, Needs.EDIT, Needs.OWNER)
 _canonical = msgspec.json.Encoder(order="deterministic").encode
-
-
-@dataclass(slots=True)
-class Call:
-    """`id` is the UUID that the call goes by, if it has one."""
-
-    remote: Remote
-    caller: Identity
-    id: str | None
-    # What the method's `prepare` returned.
-    prepared: Any = None
-    _record: SessionRecord | None = None
-
-    @property
-    def record(self) -> SessionRecord:
-        """The session that the params name, as it was when access to it was checked."""
-        assert self._record, "only for methods that need access to a session"
-        return self._record
-
-    @property
-    def action_id(self) -> str:
-        assert self.id, "only for methods that make an action"
-        return self.id
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,18 +37,36 @@ class _Change:
     refresh_first: bool
 
 
+class AccessCheck(Protocol):
+    """Finds what a call's params name and returns it, or refuses a caller who lacks the level."""
+
+    async def for_read(self, caller: Identity, params: Any, needs: Needs) -> object: ...
+
+    async def for_change(
+        self, tx: Transaction, caller: Identity, params: Any, needs: Needs
+    ) -> object: ...
+
+
 class Router:
+    """Every transport calls through here, and every feature adds its handlers here."""
+
+    # The feature that stores identities sets this.
+    stored_identity: Callable[[Transaction, str], Awaitable[Identity | None]]
+
     def __init__(self, committer: Committer) -> None:
         self._committer = committer
-        self._greetings: dict[str, Callable[[Remote, Any], Awaitable[Any]]] = {}
+        self._open: dict[str, Callable[[Remote, Any], Awaitable[Any]]] = {}
         self._reads: dict[str, Callable[[Call, Any], Awaitable[Any]]] = {}
         self._changes: dict[str, _Change] = {}
+        self.access_checks: dict[Needs, AccessCheck] = {}
         # Told of each call that changed something: the caller, the method, its params and result.
         self.on_change: Callable[[Transaction, str, str, Any, Any], None] = lambda *_: None
 
-    def greets(self, method: Method[P, R], handler: Callable[[Remote, P], Awaitable[R]]) -> None:
+    def admits_anyone(
+        self, method: Method[P, R], handler: Callable[[Remote, P], Awaitable[R]]
+    ) -> None:
         assert method.needs is Needs.NOTHING
-        self._greetings[method.name] = handler
+        self._open[method.name] = handler
 
     def reads(
         self, method: Method[P, R], handler: Callable[[Call, P], Awaitable[R | Later[R]]]
@@ -101,23 +93,45 @@ class Router:
         self._changes[method.name] = _Change(handler, makes_action, refresh, prepare, refresh_first)
 
     def check_complete(self) -> None:
-        missing = METHODS.keys() - {*self._greetings, *self._reads, *self._changes}
+        missing = METHODS.keys() - {*self._open, *self._reads, *self._changes}
         assert not missing, f"methods without a handler: {missing}"
+        assert self.access_checks.keys() >= {Needs.VIEW, Needs.EDIT, Needs.OWNER}
 
-    async def invoke(
+    def admit(
         self, method: Method[Any, Any], remote: Remote, call_id: str | None, raw_params: bytes
-    ) -> Any:
-        """Do a read, or put a change in line and return its future."""
+    ) -> Awaitable[Any]:
+        """Check the role and decode the params. Awaiting the rest gives a result or its future."""
         if method.needs is Needs.NOTHING:
-            return await self._greetings[method.name](remote, _decode(method, raw_params))
+            return self._open[method.name](remote, _decode(method, raw_params))
         if remote.identity is None:
-            raise checks.unauthenticated()
-        checks.require_role(remote.identity, method.needs)
+            raise unauthenticated()
+        require_role(remote.identity, method.needs)
         params = _decode(method, raw_params)
         call = Call(remote, remote.identity, call_id if method.effect is Effect.ONCE else None)
-        if method.effect is Effect.READS:
-            return await self._read(method, call, params)
+        return (self._read if method.effect is Effect.READS else self._submit)(method, call, params)
 
+    async def call(
+        self,
+        method: Method[P, R],
+        remote: Remote,
+        params: P | JsonObject,
+        call_id: str | None = None,
+    ) -> R:
+        """For the HTTP routes and the inbox: a call through all the checks, to its end."""
+        outcome = await self.admit(method, remote, call_id, encode(params))
+        while isinstance(outcome, asyncio.Future):
+            outcome = await outcome
+        return cast(R, outcome)
+
+    async def _read(self, method: Method[Any, Any], call: Call, params: Any) -> Any:
+        await self._committer.catch_up()
+        if call.remote.gone:
+            raise unauthenticated()  # Another node has revoked it.
+        if check := self.access_checks.get(method.needs):
+            call.subject = await check.for_read(call.caller, params, method.needs)
+        return await self._reads[method.name](call, params)
+
+    async def _submit(self, method: Method[Any, Any], call: Call, params: Any) -> Later[Any]:
         change = self._changes[method.name]
         if isinstance(params, Action) and params.action_id:
             # Where the id was given is no part of what was asked.
@@ -131,54 +145,32 @@ class Router:
             lambda tx: self._change(tx, method, change, call, params), looked_up
         )
 
-    async def call(
-        self,
-        method: Method[P, R],
-        remote: Remote,
-        params: P | JsonObject,
-        call_id: str | None = None,
-    ) -> R:
-        """For the HTTP routes and the inbox: a call through all the checks, to its end."""
-        outcome = await self.invoke(method, remote, call_id, encode(params))
-        while isinstance(outcome, asyncio.Future):
-            outcome = await outcome
-        return cast(R, outcome)
-
-    async def _read(self, method: Method[Any, Any], call: Call, params: Any) -> Any:
-        await self._committer.catch_up()
-        if call.remote.gone:
-            raise checks.unauthenticated()  # Another node has revoked it.
-        if method.needs in _ON_A_SESSION:
-            _admit(call, method, params, await self._committer.session(params.agent_session_id))
-        return await self._reads[method.name](call, params)
-
     async def _change(
         self, tx: Transaction, method: Method[Any, Any], change: _Change, call: Call, params: Any
     ) -> Any:
         # The caller may have been revoked while this job stood in line.
-        current = await tx.identity(call.caller.name)
+        current = await self.stored_identity(tx, call.caller.name)
         if current is None or current.generation != call.caller.generation:
-            raise checks.unauthenticated()
+            raise unauthenticated()
 
         # A receipt comes before access, because a repeat must succeed even after a deletion.
-        if call.id and (receipt := tx.receipt(call.id)):
+        if call.id and (receipt := tx[ReceiptStore].get(call.id)):
             if (receipt.caller, receipt.fingerprint) != (current.name, _digest(method, params)):
                 message = f"the id {call.id} was already used for a different call"
                 raise refusal(Reason.ID_CONFLICT, message)
             result = method.decode_result(receipt.result)
             return await change.refresh(tx, call, params, result) if change.refresh else result
 
-        if method.needs in _ON_A_SESSION:
-            _admit(call, method, params, await tx.session(params.agent_session_id))
-        writes_before = tx.writes
+        if check := self.access_checks.get(method.needs):
+            call.subject = await check.for_change(tx, call.caller, params, method.needs)
+        edits_before = tx.edits
         result = await change.handler(tx, call, params)
-        if tx.writes != writes_before:
+        if tx.edits != edits_before:
             self.on_change(tx, current.name, method.name, params, result)
         if call.id:
             expires_at = None if change.makes_action else tx.now + RECEIPT_LIFETIME_MS
-            tx.edit().receipts[call.id] = Receipt(
-                call.id, current.name, _digest(method, params), encode(result), expires_at
-            )
+            digest = _digest(method, params)
+            tx[ReceiptStore].add(Receipt(call.id, current.name, digest, encode(result), expires_at))
         if change.refresh and change.refresh_first:
             return await change.refresh(tx, call, params, result)
         return result
@@ -189,15 +181,6 @@ def _decode(method: Method[P, Any], raw_params: bytes) -> P:
         return method.decode_params(raw_params)
     except msgspec.ValidationError as error:
         raise refusal(Reason.INVALID_PARAMS, explained(error)) from None
-
-
-def _admit(
-    call: Call, method: Method[Any, Any], params: SessionParams, record: SessionRecord | None
-) -> None:
-    if record is None:
-        raise checks.unseen(params.agent_session_id)
-    checks.require_level(call.caller, record.session, method.needs)
-    call._record = record
 
 
 def _digest(method: Method[Any, Any], params: object) -> bytes:

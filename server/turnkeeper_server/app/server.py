@@ -17,9 +17,10 @@ from turnkeeper_protocol.access import SignInCode
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.limits import LIMITS, Limits
 from turnkeeper_server.app.data_folder import DataFolder
-from turnkeeper_server.app.services import Held, Services
+from turnkeeper_server.app.services import Services
 from turnkeeper_server.app.settings import Settings
 from turnkeeper_server.db.drafts import draft_folder
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.db.sqlite import Sqlite
 from turnkeeper_server.engine.clock import Clock, SystemClock
 from turnkeeper_server.engine.commit_log import LocalCommitLog
@@ -27,8 +28,8 @@ from turnkeeper_server.engine.deployment import Deployment, new_node_id
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.features.notifications.service.address_guard import Resolver, system_resolver
 from turnkeeper_server.features.operations import transfer
-from turnkeeper_server.features.sessions.store.queries import Workload
-from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.features.operations.restore import Paused
+from turnkeeper_server.features.operations.workload import Workload
 from turnkeeper_server.transports.http.application import application
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.protocol import http_protocol
@@ -68,10 +69,12 @@ async def serving(
         with _explained(folder.database):
             deployment = await stack.enter_async_context(_opened(folder.database, clock))
         async with anyio.create_task_group() as tasks:
-            core = Services(deployment, tasks, settings, resolver)
+            services = Services(deployment, tasks, settings, resolver)
             with _explained(folder.database):
-                built_in_token = await core.start(folder)
-            scheduler = SendScheduler(deployment.clock, connection_limits, core.committer.metrics)
+                built_in_token = await services.start(folder)
+            scheduler = SendScheduler(
+                deployment.clock, connection_limits, services.committer.metrics
+            )
             tasks.start_soon(scheduler.run)
             origins = settings.allowed_origins
             own = (origin_of(settings.public_url),) if settings.public_url else ()
@@ -81,22 +84,33 @@ async def serving(
                 allowed=origins + own,
                 has_tls=bool(settings.tls),
             )
-            endpoint = Endpoint(Dispatcher(core.router), core.authenticator, scheduler, welcomes)
-            streams = EventStreams(deployment.clock, core.department.fanout)
-            app = application(core, streams, origins)
+            endpoint = Endpoint(
+                Dispatcher(services.router), services.access.authenticator, scheduler, welcomes
+            )
+            streams = EventStreams(deployment.clock, services.tasks.fanout)
+            app = application(
+                services.router,
+                services.access.authenticator,
+                services.is_ready,
+                services.operations.metrics.exposition,
+                streams,
+                origins,
+            )
             async with _http_server(app, endpoint, listener, scheduler, settings.tls):
                 yield Running(
                     _local_url(listener, "wss" if settings.tls else "ws"),
                     folder.admin_token_file,
                     built_in_token,
-                    core.drain,
-                    core.admin_sign_in_code,
+                    services.drain,
+                    services.admin_sign_in_code,
                 )
                 streams.end_all()
             tasks.cancel_scope.cancel()
 
 
-async def restore(backup: Path, folder: DataFolder, *, hold: bool) -> tuple[Workload, Held | None]:
+async def restore(
+    backup: Path, folder: DataFolder, *, hold: bool
+) -> tuple[Workload, Paused | None]:
     """All or nothing: the work is held in a copy, and only then does that fill the database."""
     if not hold:
         return await transfer.copy(backup, folder.database), None
@@ -105,10 +119,10 @@ async def restore(backup: Path, folder: DataFolder, *, hold: bool) -> tuple[Work
         await transfer.copy(backup, draft := scratch / "draft.db")
         with _explained(backup):
             async with _opened(draft, None) as deployment, anyio.create_task_group() as tasks:
-                core = Services(
+                services = Services(
                     deployment, tasks, Settings(scratch, host="", port=0), system_resolver
                 )
-                held = await core.hold_everything()
+                held = await services.pause_after_restore()
                 tasks.cancel_scope.cancel()
         # First, or a kill in between would leave a database in which no token works.
         folder.write_admin_token(held.admin_token)

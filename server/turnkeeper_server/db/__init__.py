@@ -1,1 +1,1 @@
-"""Durable storage."""
+"""SQLite and PostgreSQL: connections, migrations, and what each spells differently."""

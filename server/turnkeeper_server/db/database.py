@@ -18,7 +18,7 @@ _POSTGRES = ("postgresql://", "postgres://")
 
 
 class Database(Protocol):
-    """Runs the functions of `queries` and `writes`. It raises `StorageError` or `Conflict`."""
+    """Runs functions that take an `Sql`. It raises `StorageError` or `Conflict`."""
 
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T: ...
 

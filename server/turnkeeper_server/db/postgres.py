@@ -9,11 +9,11 @@ from weakref import WeakSet
 from turnkeeper_server.db import schema
 from turnkeeper_server.db.data_steps import DATA_STEPS
 from turnkeeper_server.db.database import A, Query, T
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.postgres_sql import PostgresSql, respelled
 from turnkeeper_server.db.postgres_url import read_url
 from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.store.changes import Conflict, StorageError
 
 try:
     import asyncpg
@@ -38,6 +38,8 @@ _IMPATIENT = "idle_in_transaction_session_timeout = '10s'"
 
 
 class Postgres:
+    """One node's connections to the shared database."""
+
     def __init__(self, url: str, node: str, pool: Any, pooled: WeakSet[Any]) -> None:
         self._url = url
         self._node = node
@@ -128,6 +130,8 @@ class Postgres:
 
 
 class PgTransaction:
+    """Queries on one connection. A write commits, and so comes last."""
+
     def __init__(self, connection: Any, *, may_write: bool) -> None:
         self._connection = connection
         self._may_write = may_write

@@ -1,15 +1,25 @@
 """The stored format's version, and the migrations that lead up to it."""
 
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 
 from turnkeeper_server.errors import StartupError
 
+_CLUSTER_TABLES = ("nodes", "feed", "feed_head")
+
 
 def bundled_migrations() -> list[str]:
-    """Script number n takes the format from version n - 1 to version n."""
-    scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda each: each.name)
-    return [script.read_text("utf-8") for script in scripts]
+    """The script whose name starts with n takes the format from version n - 1 to version n."""
+    found = (files(__package__) / "migrations").iterdir()
+    scripts = {int(each.name[:4]): each for each in found if each.name.endswith(".sql")}
+    return [scripts[number].read_text("utf-8") for number in range(1, len(scripts) + 1)]
+
+
+def data_tables() -> list[str]:
+    """Those that a backup holds, in the order made, which puts parents before their children."""
+    made = re.findall(r"^CREATE TABLE (\w+)", "\n".join(bundled_migrations()), re.MULTILINE)
+    return [each for each in made if each not in _CLUSTER_TABLES]
 
 
 def still_to_run(name: object, version: int, migrations: Sequence[str]) -> list[tuple[int, str]]:

@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from turnkeeper_server.store.changes import Conflict
+from turnkeeper_server.db.errors import Conflict
 
 T = TypeVar("T")
 Row = Sequence[Any]
@@ -27,6 +27,36 @@ class Sql(Protocol):
 
     def scan(self, statement: str) -> AsyncIterator[Row]:
         """For more rows than memory holds."""
+
+
+async def insert(db: Sql, table: str, rows: Sequence[Mapping[str, object]], then: str = "") -> int:
+    """Each row maps the same columns to values. `then` is a clause such as ON CONFLICT."""
+    if not rows:
+        return 0
+    statement = f"INSERT INTO {table} ({', '.join(rows[0])}) {{rows}} {then}"
+    return await db.write(statement, [(*row.values(),) for row in rows])
+
+
+async def upsert(
+    db: Sql,
+    table: str,
+    key: str,
+    rows: Sequence[Mapping[str, object]],
+    fixed: Iterable[str] = (),
+    *,
+    versioned: bool = False,
+) -> None:
+    """Insert each row, or update all but its `fixed` columns.
+
+    A `versioned` row replaces only the one whose `version` is one lower, or else it conflicts.
+    """
+    if rows:
+        columns = (each for each in rows[0] if each != key and each not in fixed)
+        changes = ", ".join(f"{each} = excluded.{each}" for each in columns)
+        guard = f"WHERE {table}.version = excluded.version - 1" if versioned else ""
+        then = f"ON CONFLICT ({key}) DO UPDATE SET {changes} {guard}"
+        if await insert(db, table, rows, then) != len(rows):
+            raise Conflict(f"a row of {table} has changed")
 
 
 async def write_all(db: Sql, statement: str, rows: Sequence[Row], shape: str = "") -> None:
@@ -63,3 +93,10 @@ def newest_first(conditions: str) -> str:
 
 def decode(document: bytes, kind: type[T]) -> T:
     return msgspec.json.decode(document, type=kind)
+
+
+Position = tuple[int, str]
+"""A place in a list that goes from new to old: a creation time and an id."""
+
+
+NEWEST: Position = (2**62, "")

@@ -1,4 +1,4 @@
-"""SQLite: two connections, each on its own thread so that the event loop never waits on disk."""
+"""SQLite: one writer and a few readers, on threads so that the event loop never waits on disk."""
 
 import asyncio
 import sqlite3
@@ -12,15 +12,16 @@ from typing import Any
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.db import schema
 from turnkeeper_server.db.data_steps import DATA_STEPS
-from turnkeeper_server.db.database import A, Query, T
+from turnkeeper_server.db.database import A, Database, Query, T
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.sql import Row, Sql
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.store.changes import Conflict, StorageError
 
 APPLICATION_ID = int.from_bytes(b"TnKp")
 
 _OLDEST_SQLITE = (3, 33)  # For UPDATE FROM.
 _BUSY_TIMEOUT_S = 2.0
+_READERS = 3
 _ROWS_A_STATEMENT = 64
 _PRAGMAS = (
     "synchronous = FULL",
@@ -34,38 +35,56 @@ _PRAGMAS = (
 
 
 class Sqlite:
+    """Commits read through `for_commits`, so that no caller's long query is ever ahead of them."""
+
     def __init__(self, path: Path) -> None:
         migrate(path, schema.bundled_migrations())
-        self._reader = _Worker(path, "BEGIN")
-        self._writer = _Worker(path, "BEGIN IMMEDIATE")
+        writer = _Pool(path, "BEGIN IMMEDIATE", 1)
+        self._pools = writer, _Pool(path, "BEGIN", 1), _Pool(path, "BEGIN", _READERS)
+        self.for_commits: Database = _View(self._pools[1], writer)
+        self.for_callers: Database = _View(self._pools[2], writer)
+
+    def close(self) -> None:
+        for pool in self._pools:
+            pool.close()
+
+
+class _View:
+    def __init__(self, readers: "_Pool", writer: "_Pool") -> None:
+        self._readers = readers
+        self._writer = writer
 
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
-        return await self._reader.run(lambda db: query(db, *args, **kwargs))
+        return await self._readers.run(lambda db: query(db, *args, **kwargs))
 
     async def write(self, change: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         return await self._writer.run(lambda db: change(db, *args, **kwargs))
 
-    def close(self) -> None:
-        self._reader.close()
-        self._writer.close()
 
+class _Pool:
+    """As many connections as threads."""
 
-class _Worker:
-    def __init__(self, path: Path, begin: str) -> None:
+    def __init__(self, path: Path, begin: str, size: int) -> None:
         self._begin = begin
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
-        self._db = connect(path)
+        self._threads = ThreadPoolExecutor(size, thread_name_prefix="sqlite")
+        # The one used last is taken first, since its page cache is warm.
+        self._idle = [connect(path) for _ in range(size)]
 
     def run(self, work: Callable[[Sql], Coroutine[Any, Any, T]]) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(self._thread, self._transact, work)
+        return asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
 
     def close(self) -> None:
-        self._thread.shutdown()
-        self._db.close()
+        self._threads.shutdown()
+        for db in self._idle:
+            db.close()
 
     def _transact(self, work: Callable[[Sql], Coroutine[Any, Any, T]]) -> T:
-        with transaction(self._db, self._begin) as sql:
-            return _run_now(work(sql))
+        db = self._idle.pop()
+        try:
+            with transaction(db, self._begin) as sql:
+                return _run_now(work(sql))
+        finally:
+            self._idle.append(db)
 
 
 def _run_now(query: Coroutine[Any, Any, T]) -> T:

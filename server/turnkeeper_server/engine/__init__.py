@@ -1,1 +1,1 @@
-"""Runs changes one after another, and commits them together."""
+"""The unit of work, group commit, caches, the outbox and several nodes. It knows no subject."""

@@ -5,43 +5,51 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Protocol
 
 from turnkeeper_server.db.database import Database
-from turnkeeper_server.engine.cache import Cache
+from turnkeeper_server.db.errors import Conflict
+from turnkeeper_server.db.sqlite import Sqlite
+from turnkeeper_server.engine.cache import Caches
 from turnkeeper_server.engine.notices import NoticeBus
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.store import writes
 
-Retell = Callable[[Database, str, set[str] | None], Awaitable[None]]
-"""Tells this node's viewers what other nodes did to a session: see `SessionFanout.resend_state`."""
+
+class Overtaken(Conflict):
+    """Another node has changed what was read. Its feed entry says what to reload."""
 
 
 class CommitLog(Protocol):
+    """`database` is for reads outside a transaction."""
+
     database: Database
-    cache: Cache
+    caches: Caches
     notices: NoticeBus
+    # Each is awaited once other nodes' commits have been taken in, with a view that shows them.
+    after_catch_up: list[Callable[[Database], Awaitable[None]]]
 
     async def is_current(self) -> bool:
-        """Whether the cache shows every commit that was made before this call."""
+        """Whether the caches show every commit that was made before this call."""
 
-    def present(self, *, to_write: bool) -> AbstractAsyncContextManager[Database]:
-        """Bring the cache up to date, and give a view of the database that agrees with it."""
+    def view(self, *, to_write: bool) -> AbstractAsyncContextManager[Database]:
+        """Bring the caches up to date, and give a view of the database that agrees with them."""
 
     async def commit(self, tx: Transaction) -> None:
-        """For a transaction on that view."""
+        """Write a sealed transaction that was decided on such a view."""
 
 
 class LocalCommitLog:
     """With one server on the database, the only commits are its own."""
 
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self.cache = Cache()
+    def __init__(self, sqlite: Sqlite) -> None:
+        self.database = sqlite.for_callers
         self.notices = NoticeBus()
+        self.caches = Caches(self.notices)
+        self.after_catch_up: list[Callable[[Database], Awaitable[None]]] = []
+        self._view = sqlite.for_commits
 
     async def is_current(self) -> bool:
         return True
 
-    def present(self, *, to_write: bool) -> AbstractAsyncContextManager[Database]:
-        return nullcontext(self.database)
+    def view(self, *, to_write: bool) -> AbstractAsyncContextManager[Database]:
+        return nullcontext(self._view)
 
     async def commit(self, tx: Transaction) -> None:
-        await self.database.write(writes.commit, tx.changes)
+        await self._view.write(tx.write)

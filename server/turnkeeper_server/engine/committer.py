@@ -1,26 +1,27 @@
-"""Commit, then speak: jobs that arrive together share one write, and hear of it afterwards."""
+"""Group commit: jobs that arrive together share one write, and hear of it only afterwards.
+
+A batch goes through three steps. Its jobs are *decided* into a transaction, which is then sealed.
+The sealed transaction is *written*, which needs nothing outside it. Last it is *published*: the
+caches take its changes, callers get their results, and its effects run.
+"""
 
 import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.engine.clock import Clock
-from turnkeeper_server.engine.commit_log import CommitLog
-from turnkeeper_server.engine.metrics import Metrics
-from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.store.changes import (
-    Conflict,
-    Overtaken,
-    Repeated,
-    SessionRecord,
-    StorageError,
-)
+from turnkeeper_server.engine.commit_log import CommitLog, Overtaken
+from turnkeeper_server.engine.metrics import QUICK, Metrics
+from turnkeeper_server.engine.receipts import ReceiptStore, Repeated
+from turnkeeper_server.engine.transaction import Store, Transaction
 
 logger = logging.getLogger(__name__)
 
@@ -44,24 +45,34 @@ class _Job:
     future: asyncio.Future[Any]
 
 
+class DecideAgain(Conflict):
+    """A job has learned that it must go another way. It takes care not to raise this for ever."""
+
+
 class Committer:
-    def __init__(self, commit_log: CommitLog, clock: Clock, metrics: Metrics) -> None:
+    """Runs one transaction at a time. It writes `stores` in their order, parents first."""
+
+    def __init__(self, commit_log: CommitLog, clock: Clock, stores: Sequence[type[Store]]) -> None:
         self.database = commit_log.database
         self.notices = commit_log.notices
         self.clock = clock
-        self.metrics = metrics
+        self.caches = commit_log.caches
+        self.after_catch_up = commit_log.after_catch_up
+        self.metrics = metrics = Metrics()
+        self._commit_seconds = metrics.seconds("commit", "Writing one commit to disk", QUICK)
+        self._conflicts = metrics.counter("conflicts", "Commits that were decided again")
+        self._stores: Sequence[type[Store]] = (ReceiptStore, *stores)
         self._loop = asyncio.get_running_loop()
         self._commit_log = commit_log
-        self._cache = commit_log.cache
         self._jobs: deque[_Job] = deque()
         self._arrived = asyncio.Event()
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._receipt_checks_left = 0
 
     def submit(self, work: Work[T], receipt_id: str | None = None) -> asyncio.Future[T]:
         """Jobs run in the order submitted, and go ahead even if their future is cancelled."""
         self._arrived.set()
-        return self._line_up(work, receipt_id)
+        return self._enqueue(work, receipt_id)
 
     def submit_until_stored(self, work: Work[object], *, can_wait: bool = False) -> None:
         """Submit a job that no caller would resend, again and again until storage takes it.
@@ -74,43 +85,34 @@ class Committer:
             if isinstance(error, RpcError) and error.retryable:
                 self.clock.call_later(_SUBMIT_AGAIN_MS, lambda: self.submit_until_stored(work))
 
-        self._line_up(work, None).add_done_callback(check)
+        self._enqueue(work, None).add_done_callback(check)
         if can_wait:
             self._loop.call_later(_WAIT_TO_SHARE_A_COMMIT_S, self._arrived.set)
         else:
             self._arrived.set()
 
-    def _line_up(self, work: Work[T], receipt_id: str | None) -> asyncio.Future[T]:
+    def _enqueue(self, work: Work[T], receipt_id: str | None) -> asyncio.Future[T]:
         future: asyncio.Future[T] = self._loop.create_future()
         self._jobs.append(_Job(work, receipt_id, future))
         return future
 
     async def read(self, work: Work[T]) -> T:
         """Look at committed state. It stays current until the caller next awaits."""
-        async with self._turn, self._commit_log.present(to_write=False) as database:
-            return await work(self._begin(database))
+        async with self._lock, self._commit_log.view(to_write=False) as database:
+            with closing(self._begin(database)) as tx:
+                return await work(tx)
 
     async def catch_up(self) -> None:
         """Take in all that other nodes had committed when this was called."""
         if not await self._commit_log.is_current():
-            async with self._turn, self._commit_log.present(to_write=False):
+            async with self._lock, self._commit_log.view(to_write=False):
                 pass
-
-    async def session(self, session_id: str) -> SessionRecord | None:
-        """Like `read` after a `catch_up`, but a cached one waits for no commit in progress."""
-        cached = self._cache.sessions.get(session_id)
-        return cached or await self.read(lambda tx: tx.session(session_id))
-
-    async def start_no_more_turns(self) -> None:
-        async with self._turn:
-            self._cache.draining = True
-            self._cache.drop_working_state()
 
     async def run(self) -> NoReturn:
         while True:
             await self._arrived.wait()
             await self._let_jobs_gather()
-            async with self._turn:
+            async with self._lock:
                 size = min(len(self._jobs), _JOBS_A_COMMIT)
                 if size == len(self._jobs):
                     self._arrived.clear()
@@ -129,12 +131,12 @@ class Committer:
         try:
             await self._commit(batch)
         except StorageError as error:
-            self._cache.drop_working_state()
+            self.caches.roll_back()
             logger.error("storage is failing: %s", error)
             for job in batch:
                 _resolve(job, storage_unavailable())
         except Exception as error:
-            self._cache.drop_working_state()
+            self.caches.roll_back()
             if len(batch) > 1:
                 # One job's fault mustn't fail its neighbours.
                 for job in batch:
@@ -146,70 +148,72 @@ class Committer:
                 _resolve(batch[0], internal_error())
 
     async def _commit(self, batch: list[_Job]) -> None:
-        for attempts_left in reversed(range(_ATTEMPTS)):
+        conflicts = 0
+        while True:
             try:
-                tx, outcomes = await self._attempt(batch)
-                break
+                return await self._attempt(batch)
+            except DecideAgain:
+                self.caches.roll_back()
             except Conflict as conflict:
-                if isinstance(conflict, Repeated):
-                    self._receipt_checks_left = _RECEIPT_CHECKS_AFTER_A_REPEAT
-                else:
-                    self.metrics.conflicts.inc()
-                if isinstance(conflict, Overtaken | Repeated):
-                    self._cache.drop_working_state()
-                else:
-                    self._cache.clear()
-                if not attempts_left:
+                self._recover_from(conflict)
+                if (conflicts := conflicts + 1) == _ATTEMPTS:
                     raise RuntimeError("a change keeps conflicting") from conflict
 
-        for step in tx.before_effects:
-            try:
-                await step()
-            except Exception:
-                logger.exception("following up a committed change failed")
-        # No await from here on, so that the cache and what viewers have heard move together.
-        tx.fill_cache()
-        for job, outcome in zip(batch, outcomes, strict=True):
-            _resolve(job, outcome)
-        for effect in tx.effects:
-            try:
-                effect()
-            except Exception:
-                logger.exception("announcing a committed change failed")
-
-    async def _attempt(self, batch: list[_Job]) -> tuple[Transaction, list[object]]:
-        async with self._commit_log.present(to_write=True) as database:
+    async def _attempt(self, batch: list[_Job]) -> None:
+        async with self._commit_log.view(to_write=True) as database:
             tx = self._begin(database)
-            tx.unchecked_ids = [job.receipt_id for job in batch if job.receipt_id]
-            # Few calls are repeats, and writing a repeat's receipt fails, so we seldom look first.
-            if self._receipt_checks_left:
-                self._receipt_checks_left -= 1
-                await tx.load_receipts()
-            outcomes = [await _outcome(job, tx) for job in batch]
-            tx.collect_slot_changes()
-            if tx.writes:
+            outcomes = await self._decide(batch, tx)
+            if tx.edits:
                 started = time.perf_counter()
                 await self._commit_log.commit(tx)
-                self.metrics.commit_seconds.observe(time.perf_counter() - started)
-        return tx, outcomes
+                self._commit_seconds.observe(time.perf_counter() - started)
+            _publish(tx, batch, outcomes)
+
+    async def _decide(self, batch: list[_Job], tx: Transaction) -> list[object]:
+        tx[ReceiptStore].unchecked_ids = [job.receipt_id for job in batch if job.receipt_id]
+        if self._receipt_checks_left:
+            self._receipt_checks_left -= 1
+            await tx[ReceiptStore].look_up()
+        outcomes = [await _outcome(job, tx) for job in batch]
+        tx.seal(self._stores)
+        return outcomes
+
+    def _recover_from(self, conflict: Conflict) -> None:
+        if isinstance(conflict, Repeated):
+            self._receipt_checks_left = _RECEIPT_CHECKS_AFTER_A_REPEAT
+        else:
+            self._conflicts.inc()
+        if isinstance(conflict, Overtaken | Repeated):
+            self.caches.roll_back()
+        else:
+            self.caches.clear()
 
     def _begin(self, database: Database) -> Transaction:
-        return Transaction(database, self._cache, self.notices, self.clock.now())
+        return Transaction(database, self.caches, self.notices, self.clock.now())
 
 
 async def _outcome(job: _Job, tx: Transaction) -> object:
-    writes_before = tx.writes
+    edits_before = tx.edits
     try:
         result = await job.work(tx)
         await tx.finish_job()
         return result
     except Exception as error:
         # A repeat may fail where the original didn't.
-        if await tx.load_receipts():
+        if await tx[ReceiptStore].look_up():
             raise Repeated from None
-        if not isinstance(error, RpcError) or tx.writes != writes_before:
+        if not isinstance(error, RpcError) or tx.edits != edits_before:
             raise  # Half a job can't be taken out of the transaction, so all of it is abandoned.
         return error
+
+
+def _publish(tx: Transaction, batch: list[_Job], outcomes: list[object]) -> None:
+    """It never awaits, so that the caches and what viewers have heard move together."""
+    with closing(tx):
+        tx.update_caches()
+        for job, outcome in zip(batch, outcomes, strict=True):
+            _resolve(job, outcome)
+        tx.run_effects()
 
 
 def _resolve(job: _Job, outcome: object) -> None:

@@ -7,7 +7,7 @@ from anyio.abc import TaskGroup
 
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.clock import Clock
-from turnkeeper_server.engine.commit_log import CommitLog, Retell
+from turnkeeper_server.engine.commit_log import CommitLog
 from turnkeeper_server.engine.committer import Committer
 
 
@@ -16,7 +16,7 @@ def new_node_id() -> str:
 
 
 class Deployment:
-    """Alone. `awake_since` is when the last stretch began in which some node was running."""
+    """A server on its own. `awake_since` is how far back some node has always been running."""
 
     is_shared = False
 
@@ -33,7 +33,6 @@ class Deployment:
         self,
         tasks: TaskGroup,
         committer: Committer,
-        resend_state: Retell,
         on_loss: Callable[[], object],
     ) -> None:
         """`on_loss` is called when another node has gone."""

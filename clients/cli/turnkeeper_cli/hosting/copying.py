@@ -12,7 +12,7 @@ from turnkeeper_protocol.wording import counted
 
 if TYPE_CHECKING:
     from turnkeeper_server.app.data_folder import DataFolder
-    from turnkeeper_server.features.sessions.store.queries import Workload
+    from turnkeeper_server.features.operations.workload import Workload
 
 
 @contextmanager

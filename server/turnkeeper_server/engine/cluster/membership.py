@@ -11,11 +11,11 @@ from typing import NoReturn
 import anyio
 
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.postgres import Postgres
 from turnkeeper_server.engine.clock import SystemClock
-from turnkeeper_server.engine.cluster import queries as node_queries
+from turnkeeper_server.engine.cluster import queries
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.store.changes import Conflict, StorageError
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +42,8 @@ class DatabaseClock(SystemClock):
 
 
 class Membership:
+    """Tells the other nodes that this one lives, and expels those that have gone silent."""
+
     def __init__(self, postgres: Postgres, node: str) -> None:
         self.node = node
         self.clock = DatabaseClock()
@@ -53,17 +55,17 @@ class Membership:
     async def join(self) -> None:
         """`awake_for` is how long the oldest live node has been running."""
         await self._beat(self._postgres)
-        nodes = await self._postgres.read(node_queries.nodes)
+        nodes = await self._postgres.read(queries.nodes)
         self.awake_for = max(
             (age for _, age, silence in nodes if silence < DEAD_AFTER_MS), default=0
         )
         # While the database was down, nobody could be heard.
-        uptime = await self._postgres.read(node_queries.database_uptime)
+        uptime = await self._postgres.read(queries.database_uptime)
         await self._check_other_nodes(self._postgres, may_expel=uptime >= DEAD_AFTER_MS)
 
     async def leave(self) -> None:
         with anyio.move_on_after(1, shield=True), suppress(StorageError):
-            await self._postgres.read(node_queries.forget, [self.node])
+            await self._postgres.read(queries.forget, [self.node])
 
     async def keep_beating(self, on_loss: Callable[[], object]) -> NoReturn:
         """Each beat is also the poll that makes up for a lost notification."""
@@ -77,7 +79,7 @@ class Membership:
                         if await self._check_other_nodes(database, may_expel):
                             on_loss()
                         if beats % _BEATS_A_TRIM == 0:
-                            await database.read(node_queries.trim_feed)
+                            await database.read(queries.trim_feed)
                         self._news.set()
                         await anyio.sleep(BEAT_S)
             except (StorageError, Conflict) as error:
@@ -93,14 +95,14 @@ class Membership:
 
     async def _beat(self, database: Database) -> None:
         asked_at = self.clock.now()
-        self.clock.set(await database.read(node_queries.beat, self.node), asked_at)
+        self.clock.set(await database.read(queries.beat, self.node), asked_at)
 
     async def _check_other_nodes(self, database: Database, may_expel: bool) -> bool:
         """Return whether a node has gone since the last look."""
-        silences = {node: silence for node, _, silence in await database.read(node_queries.nodes)}
+        silences = {node: silence for node, _, silence in await database.read(queries.nodes)}
         dead = {node for node, silence in silences.items() if silence >= DEAD_AFTER_MS}
         if may_expel and (dead := dead - {self.node}):
             logger.warning("giving up on the silent nodes %s", ", ".join(sorted(dead)))
-            await database.read(node_queries.expel, dead)
+            await database.read(queries.expel, dead)
         before, self._live = self._live, silences.keys() - (dead if may_expel else set())
         return bool(before - self._live)

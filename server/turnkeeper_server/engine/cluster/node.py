@@ -8,33 +8,31 @@ from anyio.abc import TaskGroup
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.db.postgres import Postgres
 from turnkeeper_server.engine.clock import Clock
-from turnkeeper_server.engine.cluster import queries as node_queries
+from turnkeeper_server.engine.cluster import queries
 from turnkeeper_server.engine.cluster.commit_log import SharedCommitLog
 from turnkeeper_server.engine.cluster.membership import Membership
-from turnkeeper_server.engine.commit_log import Retell
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.deployment import Deployment, new_node_id
 
 
 class Node(Deployment):
+    """A server that shares its database with others."""
+
     is_shared = True
 
     def __init__(self, commit_log: SharedCommitLog, clock: Clock, membership: Membership) -> None:
         super().__init__(commit_log, clock, membership.node, clock.now() - membership.awake_for)
-        self._commit_log = commit_log
         self._membership = membership
 
     async def live_nodes(self, database: Database) -> set[str]:
-        return {self.node, *(node for node, *_ in await database.read(node_queries.nodes))}
+        return {self.node, *(node for node, *_ in await database.read(queries.nodes))}
 
     def keep_in_step(
         self,
         tasks: TaskGroup,
         committer: Committer,
-        resend_state: Retell,
         on_loss: Callable[[], object],
     ) -> None:
-        self._commit_log.resend_state = resend_state
         tasks.start_soon(self._membership.keep_beating, on_loss)
         tasks.start_soon(self._membership.follow, committer)
 
@@ -47,7 +45,7 @@ async def joined(url: str, clock: Clock | None) -> AsyncIterator[Node]:
         membership = Membership(postgres, node)
         await membership.join()
         try:
-            commit_log = SharedCommitLog(postgres, await postgres.read(node_queries.head))
+            commit_log = SharedCommitLog(postgres, await postgres.read(queries.head))
             yield Node(commit_log, clock or membership.clock, membership)
         finally:
             await membership.leave()

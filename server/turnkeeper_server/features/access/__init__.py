@@ -1,1 +1,1 @@
-"""Identities, tokens, and who may do what."""
+"""Identities, their tokens, and signing in."""

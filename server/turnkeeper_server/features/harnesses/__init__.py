@@ -1,1 +1,1 @@
-"""Harnesses as the server sees them: offers, capacity and connections."""
+"""Harnesses as the server sees them: their offers and their connections."""

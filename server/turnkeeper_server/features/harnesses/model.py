@@ -7,6 +7,9 @@ from msgspec.structs import replace
 
 from turnkeeper_protocol.harness import AgentOffer, WorkspaceOffer
 
+START_TIMEOUT_MS = 120_000
+"""How long a harness may take to start an agent."""
+
 
 class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`epoch` rises with each registration, and `connection` is the one that made the last."""

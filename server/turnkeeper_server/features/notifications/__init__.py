@@ -1,1 +1,1 @@
-"""Signed, stored and retried webhooks."""
+"""Telling people what happened: webhooks and the digest."""

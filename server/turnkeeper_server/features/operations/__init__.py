@@ -1,1 +1,1 @@
-"""What an operator needs: the audit trail, retention, and copying a database."""
+"""What an operator needs: metrics, the audit trail, retention, and copying a database."""

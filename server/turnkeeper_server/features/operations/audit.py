@@ -3,18 +3,19 @@
 from typing import Any
 
 import msgspec
-from msgspec import Raw
+from msgspec import Raw, Struct
+from msgspec.structs import asdict
 from uuid_utils import uuid7
 
 from turnkeeper_protocol import actions, methods
 from turnkeeper_protocol.audit import AuditEntry, AuditList, AuditPage
 from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_server.api import paging
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
-from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import AuditRow
+from turnkeeper_server.db.sql import Position, Sql, insert, newest_first, those_given
+from turnkeeper_server.engine.transaction import Store, Transaction
 
 # The day's work: each session's own log has it.
 _ROUTINE = ("queue.", "turn.", "agent.", "attachment.", "action.", "harness.check")
@@ -27,6 +28,26 @@ _SHOWN = {
     *("harness", "agentPreset", "workspace", "path", "queueDir", "isolation", "keys"),
     *("cron", "schedule", "timezone", "deadline", "defaultDeadline", "missed"),
 }
+
+
+class AuditRow(Struct, frozen=True):
+    """`document` is the entry as it goes on the wire."""
+
+    id: str
+    created_at: int
+    name: str
+    method: str
+    subject: str | None
+    document: bytes
+
+
+class AuditStore(Store):
+    def __init__(self, tx: Transaction) -> None:
+        super().__init__(tx)
+        self.rows: list[AuditRow] = []
+
+    async def write(self, db: Sql) -> None:
+        await insert(db, "audit", [*map(asdict, self.rows)])
 
 
 def record(tx: Transaction, name: str, method: str, params: object, result: object = None) -> None:
@@ -46,7 +67,8 @@ def record(tx: Transaction, name: str, method: str, params: object, result: obje
             for field, value in given.items()
         },
     )
-    tx.edit().audit.append(AuditRow(entry.id, tx.now, name, method, entry.subject, encode(entry)))
+    row = AuditRow(entry.id, tx.now, name, method, entry.subject, encode(entry))
+    tx[AuditStore].edit().rows.append(row)
 
 
 class AuditCalls:
@@ -58,9 +80,14 @@ class AuditCalls:
         router.reads(methods.AUDIT_LIST, self._list)
 
     async def _list(self, _: Call, params: AuditList) -> AuditPage:
-        rows = await self._database.read(
-            queries.audit_page, params, paging.position_of(params.cursor)
-        )
-        entries: list[Any] = [Raw(row.body) for row in rows]
+        rows = await self._database.read(_page, params, paging.position_of(params.cursor))
+        entries: list[Any] = [Raw(row.document) for row in rows]
         cursor = paging.next_cursor([(row.created_at, row.id) for row in rows], params.limit)
         return AuditPage(entries, cursor)
+
+
+async def _page(db: Sql, only: AuditList, after: Position) -> list[AuditRow]:
+    wanted = {"name = ?": only.name, "method = ?": only.method, "subject = ?": only.subject}
+    conditions, params = those_given(wanted)
+    sql = f"SELECT {', '.join(AuditRow.__struct_fields__)} FROM audit {newest_first(conditions)}"
+    return [AuditRow(*row) for row in await db.rows(sql, *after, *params, only.limit)]

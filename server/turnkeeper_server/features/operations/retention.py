@@ -4,23 +4,25 @@ import logging
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import anyio
 
 from turnkeeper_protocol.access import BUILT_IN_HARNESS
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.wire import SessionParams
-from turnkeeper_server.app.settings import Settings
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.engine.clock import sleep
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.receipts import sweep_receipts
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.notifications.store.deliveries import sweep_deliveries
 from turnkeeper_server.features.operations import audit
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.service.sessions import SessionService
-from turnkeeper_server.features.sessions.store import queries, writes
-from turnkeeper_server.features.tasks.store import writes as task_writes
-from turnkeeper_server.store.changes import Conflict, StorageError
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +31,22 @@ _DAY_MS = 24 * _HOUR_MS
 _SESSIONS_A_PAGE = 500
 
 
+class RetentionOptions(NamedTuple):
+    """None keeps them for ever."""
+
+    sessions_days: int | None
+    run_folders_days: int | None
+    runs_folder: Path
+
+
 class Retention:
-    def __init__(self, committer: Committer, sessions: SessionService, settings: Settings) -> None:
+    def __init__(
+        self, committer: Committer, sessions: SessionService, options: RetentionOptions
+    ) -> None:
         self._committer = committer
         self._database = committer.database
         self._sessions = sessions
-        self._settings = settings
+        self._options = options
 
     async def run(self) -> NoReturn:
         clock = self._committer.clock
@@ -46,13 +58,13 @@ class Retention:
             await sleep(clock, _HOUR_MS)
 
     async def _sweep(self, now: int) -> None:
-        while await self._database.write(writes.sweep_receipts, now):
+        while await self._database.write(sweep_receipts, now):
             pass
-        await self._database.write(task_writes.sweep_deliveries, now)
-        if days := self._settings.keep_sessions_days:
+        await self._database.write(sweep_deliveries, now)
+        if days := self._options.sessions_days:
             await self._sweep_sessions(now - days * _DAY_MS)
-        if days := self._settings.keep_run_folders_days:
-            runs = self._settings.data / "runs"
+        if days := self._options.run_folders_days:
+            runs = self._options.runs_folder
             in_use = await self._committer.read(_folders_in_use)
             await anyio.to_thread.run_sync(_sweep_folders, runs, in_use, now - days * _DAY_MS)
 
@@ -68,7 +80,7 @@ class Retention:
             after = page[-1].created_at, page[-1].id
 
     async def _delete(self, session_id: str, cutoff: int, tx: Transaction) -> None:
-        record = await tx.session(session_id)
+        record = await tx[SessionStore].get(session_id)
         if record and _has_expired(record.session, cutoff):
             await self._sessions.delete(tx, record.session)
             audit.record(tx, BUILT_IN_HARNESS, "session.delete", SessionParams(session_id))
@@ -79,7 +91,7 @@ def _has_expired(session: Session, cutoff: int) -> bool:
 
 
 async def _folders_in_use(tx: Transaction) -> set[str]:
-    return {Path(run.work_dir).name for run in (await tx.tasks.board()).runs.values()}
+    return {Path(run.work_dir).name for run in (await tx[TaskStore].queue()).runs.values()}
 
 
 def _sweep_folders(runs: Path, in_use: set[str], cutoff: int) -> None:

@@ -12,32 +12,24 @@ from pathlib import Path
 
 from turnkeeper_server.db import schema, sqlite
 from turnkeeper_server.db.drafts import draft_folder
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.postgres_sql import PostgresSql
 from turnkeeper_server.db.sql import Row, Sql
 from turnkeeper_server.errors import StartupError
-from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import Conflict, StorageError
+from turnkeeper_server.features.operations.workload import Workload, workload
 
-# Parents come before the rows that refer to them.
-TABLES = (
-    *("identities", "tokens", "harnesses", "audit", "receipts"),
-    *("sessions", "session_readers", "config_options", "slots"),
-    *("actions", "contents", "log", "answers", "files"),
-    *("task_book", "tasks", "task_bodies", "runs", "reports", "unfiled_runs"),
-    *("webhook_secrets", "deliveries"),
-)
 _ROWS_A_WRITE = 500
 _BYTES_A_WRITE = 8 * 2**20
 
 
-async def copy(source: Path | str, target: Path | str) -> queries.Workload:
+async def copy(source: Path | str, target: Path | str) -> Workload:
     """All or nothing. Return how much unfinished work it holds."""
     # Twice, so that a source on PostgreSQL doesn't take the target's failures for its own.
     async with _explained(), _reading(source) as reader, _explained(), _writing(target) as writer:
-        for table in TABLES:
+        for table in schema.data_tables():
             async for rows in _in_batches(reader.scan(f"SELECT * FROM {table}")):
                 await writer.write(f"INSERT INTO {table} {{rows}}", rows)
-        return await queries.workload(writer)
+        return await workload(writer)
 
 
 async def require_empty(target: Path | str) -> None:

@@ -1,12 +1,11 @@
 """A session's state. These structs are stored, so renaming a field takes a migration."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct, field
 
-from turnkeeper_protocol.access import BUILT_IN_HARNESS
 from turnkeeper_protocol.actions import ActionKind, Outcome, Then
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.limits import LIMITS
@@ -14,30 +13,10 @@ from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Confinement, Permiss
 from turnkeeper_protocol.queue import Attachment, HaltReason, TurnKind, Waiting
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import encode
+from turnkeeper_server.api.identity import GOAL_LOOP, Actor
 
 Room = Literal["free", "full", "offline"]
 """Whether a session's harness could take a turn from it now."""
-
-
-class Actor(Struct, frozen=True, omit_defaults=True):
-    """Who did something: a person, a bot, a bot acting for a person, or neither."""
-
-    user: str | None = None
-    bot: str | None = None
-
-    @property
-    def name(self) -> str:
-        """The name on its token."""
-        return self.bot or self.user or ""
-
-    def is_one_of(self, names: Container[str]) -> bool:
-        """Whether it is one of these, or a bot that acts for one. The goal loop is nobody's."""
-        return self.bot != GOAL_LOOP and (self.user in names or self.bot in names)
-
-
-NOBODY = Actor()
-GOAL_LOOP = BUILT_IN_HARNESS
-"""The `bot` of the goal loop's prompts: a name that no token can have."""
 
 
 class Content(Struct, frozen=True, omit_defaults=True):
@@ -265,3 +244,30 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         unnoticed = self.failure and not self.failure.seen_by
         asks = self.turn and self.turn.questions
         return bool(asks or unnoticed or (stuck and not ends_by_itself))
+
+
+class SessionRecord(Struct, frozen=True):
+    """A session, the version of its row, and where its log stands."""
+
+    session: Session
+    version: int
+    last_seq: int = 0
+    turn_updates: int = 0
+
+
+class LogRow(Struct, frozen=True):
+    """`body` is the entry as it goes on the wire."""
+
+    session_id: str
+    seq: int
+    kind: str
+    action_id: str | None
+    update_number: int | None
+    body: bytes
+
+
+class FileRow(Struct, frozen=True):
+    session_id: str
+    uri: str
+    weight: int
+    data: bytes

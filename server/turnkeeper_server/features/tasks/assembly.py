@@ -1,25 +1,21 @@
-"""Puts together the parts that run tasks, on top of sessions."""
+"""Builds this feature's parts, and adds its methods to the router."""
 
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from anyio.abc import TaskGroup
 
 from turnkeeper_server.api.router import Router
-from turnkeeper_server.app.settings import Settings
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.deployment import Deployment
 from turnkeeper_server.engine.notices import NoticesMissed
-from turnkeeper_server.features.harnesses.service.connections import HarnessConnections
-from turnkeeper_server.features.notifications.calls.attention import AttentionList
-from turnkeeper_server.features.notifications.calls.digest import DigestCalls
-from turnkeeper_server.features.notifications.calls.webhooks import WebhookCalls
-from turnkeeper_server.features.notifications.service.address_guard import AddressGuard, Resolver
-from turnkeeper_server.features.notifications.service.sender import WebhookSender
-from turnkeeper_server.features.notifications.service.webhooks import WebhookService
-from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.access.assembly import Access
+from turnkeeper_server.features.harnesses.assembly import Harnesses
+from turnkeeper_server.features.sessions.assembly import Sessions
 from turnkeeper_server.features.tasks.calls.changes import TaskCalls
 from turnkeeper_server.features.tasks.calls.config import ConfigCalls
 from turnkeeper_server.features.tasks.calls.reads import TaskReads
+from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_zone
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.run_files import RunFiles
@@ -27,61 +23,61 @@ from turnkeeper_server.features.tasks.service.run_observer import RunObserver
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
 from turnkeeper_server.features.tasks.service.starter import RunStarter
-from turnkeeper_server.transports.inbox.scanner import Scanner
+from turnkeeper_server.features.tasks.service.submission import VetWebhook
+from turnkeeper_server.features.tasks.store.run_files import RunFileStore
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
+
+STORES = (TaskStore, RunFileStore)
 
 
-class TaskDepartment:
+class TaskOptions(NamedTuple):
+    """What tasks need from the layers above."""
+
+    runs_folder: Path
+    timezone: str
+    awake_since: int
+    vet_webhook: VetWebhook
+    inbox: Inbox
+
+
+class Tasks:
     def __init__(
         self,
         committer: Committer,
-        sessions: SessionService,
-        connections: HarnessConnections,
-        settings: Settings,
-        deployment: Deployment,
-        resolver: Resolver,
+        router: Router,
+        access: Access,
+        harnesses: Harnesses,
+        sessions: Sessions,
+        options: TaskOptions,
     ) -> None:
-        database, zone = committer.database, checked_zone(settings.timezone).key
-        guard = AddressGuard(settings.webhook_allowed_hosts, resolver)
+        service, connections = sessions.service, harnesses.connections
+        self.zone, self.inbox = checked_zone(options.timezone).key, options.inbox
         self._committer = committer
-        self._sender = WebhookSender(committer, guard, is_shared=deployment.is_shared)
-        self._run_files = run_files = RunFiles(database, settings.data / "runs")
-        self._inbox = Scanner(committer, settings.data / "inbox", trusted=settings.inbox_trusted)
+        self._files = files = RunFiles(committer, options.runs_folder)
         self.fanout = fanout = TaskFanout(committer.notices)
-        self._scheduler = scheduler = Scheduler(committer, fanout, deployment.awake_since)
-        webhooks = WebhookService(settings.public_url)
-        runs = RunService(committer, sessions, connections, scheduler, run_files, webhooks)
-        starter = RunStarter(sessions, scheduler, runs, run_files)
+        self.scheduler = scheduler = Scheduler(committer, fanout, options.awake_since)
+        self.runs = runs = RunService(committer, service, connections, scheduler, files)
+        self.starter = starter = RunStarter(committer, service, scheduler, runs, files)
+        self._observer = observer = RunObserver(runs, starter, connections)
+        self.calls = TaskCalls(scheduler, runs, fanout, options.vet_webhook, self.zone)
+
         scheduler.on_due = starter.look_again
-        self._observer = RunObserver(runs, starter, connections)
-        sessions.observers += [self._observer, webhooks]
+        service.observers.append(observer.session_changed)
+        service.harness_observers.append(observer.harness_changed)
+        # After the sessions' own, since the end of a run frees a slot that a prompt could take.
+        access.tokens.on_revoke.append(self.calls.end_all_of)
         committer.notices.on(
-            NoticesMissed,
-            lambda _: committer.submit_until_stored(partial(self._observer.pick_up, None)),
+            NoticesMissed, lambda _: committer.submit_until_stored(partial(observer.pick_up, None))
         )
-
-        self.calls = TaskCalls(scheduler, runs, fanout, guard, zone)
-        attention = AttentionList(committer, sessions, scheduler, self._inbox)
-        self._parts = (
+        for calls in (
             self.calls,
-            self._inbox,
-            TaskReads(committer, fanout, zone),
-            ConfigCalls(committer, starter, guard, self._inbox),
-            attention,
-            DigestCalls(committer, attention, zone),
-            WebhookCalls(database),
-        )
-
-    def add_routes(self, router: Router) -> None:
-        for part in self._parts:
-            part.add_routes(router)
-
-    async def start(self, tasks: TaskGroup, built_in_harness: str | None) -> None:
-        await self._committer.submit(partial(self._observer.pick_up, built_in_harness))
-        await self._committer.read(lambda _: self._run_files.pick_up_after_restart())
-        for work in (
-            self._scheduler.run,
-            self._scheduler.watch_the_clock,
-            self._sender.run,
-            self._inbox.run,
+            TaskReads(committer, fanout, self.zone),
+            ConfigCalls(committer, starter, options.vet_webhook, options.inbox),
         ):
-            tasks.start_soon(work)
+            calls.add_routes(router)
+
+    async def start(self, background: TaskGroup, built_in_harness: str | None) -> None:
+        await self._files.pick_up_after_restart()
+        await self._committer.submit(partial(self._observer.pick_up, built_in_harness))
+        for work in (self.scheduler.run, self.scheduler.watch_the_clock, self._files.run):
+            background.start_soon(work)

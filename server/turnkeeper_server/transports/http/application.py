@@ -1,6 +1,6 @@
 """Everything on the server's port but the websocket, as one ASGI application."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
@@ -12,7 +12,8 @@ from starlette.routing import Route
 
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.app.services import Services
+from turnkeeper_server.api.router import Router
+from turnkeeper_server.features.access.service.authenticator import Authenticator
 from turnkeeper_server.transports.http import console, event_stream, session_routes, task_routes
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.routes import Exchange, Mounted, json_response
@@ -20,29 +21,34 @@ from turnkeeper_server.transports.http.routes import Route as Declared
 
 
 def application(
-    core: Services, streams: EventStreams, allowed_origins: Collection[str]
+    router: Router,
+    authenticator: Authenticator,
+    is_ready: Callable[[], Awaitable[bool]],
+    exposition: Callable[[], Awaitable[bytes]],
+    streams: EventStreams,
+    allowed_origins: Collection[str],
 ) -> Starlette:
     async def health(_: Request) -> Response:
-        ready = await core.is_ready()
+        ready = await is_ready()
         return json_response({"ready": ready}, 200 if ready else 503)
 
     async def metrics(exchange: Exchange) -> Response:
         if not exchange.remote.identity or exchange.remote.identity.role not in ("admin", "bot"):
             raise refusal(Reason.FORBIDDEN, "metrics take the token of an admin or a bot")
-        return Response(await core.meter.exposition(), media_type=CONTENT_TYPE_LATEST)
+        return Response(await exposition(), media_type=CONTENT_TYPE_LATEST)
 
     async def sign_in(request: Request, remote: Remote) -> None:
         ticket = request.query_params.get("ticket")
         if ticket and request.scope["path"] == event_stream.PATH:
-            await core.authenticator.sign_in_with_ticket(remote, ticket)
+            await authenticator.sign_in_with_ticket(remote, ticket)
         else:
-            await core.authenticator.sign_in_with_header(
+            await authenticator.sign_in_with_header(
                 remote, request.headers.get("authorization", "")
             )
 
     scrape = Declared("GET", "/metrics", "", metrics, session_routes.session_error)
     declared = (scrape, *task_routes.ROUTES, streams.route, *session_routes.ROUTES)
-    routes = [Mounted(route, core.router, sign_in).for_starlette() for route in declared]
+    routes = [Mounted(route, router, sign_in).for_starlette() for route in declared]
     cors = Middleware(
         CORSMiddleware,
         allow_origins=list(allowed_origins),

@@ -8,9 +8,9 @@ from starlette.responses import Response, StreamingResponse
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.clock import Clock, sleep
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
-from turnkeeper_server.store.changes import StorageError
 from turnkeeper_server.transports.http import shapes
 from turnkeeper_server.transports.http.routes import Exchange, Route
 from turnkeeper_server.transports.http.state import state_in_pieces

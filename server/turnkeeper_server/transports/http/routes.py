@@ -19,8 +19,8 @@ from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.committer import storage_unavailable
-from turnkeeper_server.store.changes import StorageError
 
 P = TypeVar("P")
 R = TypeVar("R")

@@ -19,13 +19,16 @@ from turnkeeper_protocol.inbox import Ignored, InboxInfo, Rejection, ScanCounts
 from turnkeeper_protocol.task_files.fields import TaskFileError
 from turnkeeper_protocol.task_files.reader import NotATask, read_task
 from turnkeeper_protocol.wire import Empty, NoParams
+from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.identity import FIRST_ADMIN
 from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.router import Router
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.clock import sleep
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.features.access.store.identities import IdentityStore
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 from turnkeeper_server.transports.inbox import folder
 from turnkeeper_server.transports.inbox.folder import Mark
 
@@ -40,6 +43,8 @@ _NEED_TRUST = ("check", "permissions")
 
 
 class Scanner:
+    """Looks in the inbox once a second, and submits each steady file as the first admin."""
+
     def __init__(self, committer: Committer, default_folder: Path, *, trusted: bool) -> None:
         self._committer = committer
         self._clock = committer.clock
@@ -195,15 +200,15 @@ class Scanner:
 
     async def _first_admin(self) -> Remote:
         remote = Remote()
-        admin = await self._committer.read(lambda tx: tx.identity(FIRST_ADMIN))
+        admin = await self._committer.read(lambda tx: tx[IdentityStore].get(FIRST_ADMIN))
         if not admin or admin.revoked_at is not None:
             raise refusal(Reason.UNAUTHENTICATED, f"its owner, {FIRST_ADMIN!r}, is revoked")
         remote.identity = admin
         return remote
 
     async def _folder(self) -> Path:
-        board = await self._committer.read(lambda tx: tx.tasks.board())
-        return self._path_of(board.config.queue_dir)
+        queue = await self._committer.read(lambda tx: tx[TaskStore].queue())
+        return self._path_of(queue.config.queue_dir)
 
     def _path_of(self, chosen: str | None) -> Path:
         return Path(chosen) if chosen else self._default_folder

@@ -1,6 +1,6 @@
 """One connection's calls, taken in the order sent.
 
-A change is put in the committer's line and not waited for, so a connection's changes share
+A change is submitted to the committer and not waited for, so a connection's changes share
 commits. A read first waits for the changes before it. A call that waits holds up nothing.
 """
 
@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import msgspec
 from msgspec import Raw
 
 from turnkeeper_protocol import jsonrpc
-from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.errors import ErrorObject, Reason, RpcError, refusal
 from turnkeeper_protocol.jsonrpc import NULL, Envelope
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.methods import METHODS, Effect
@@ -21,6 +22,7 @@ from turnkeeper_protocol.wire import as_uuid
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.transports.websocket import frames
 from turnkeeper_server.transports.websocket.dispatch import Dispatcher
+from turnkeeper_server.transports.websocket.send_queue import SendQueue
 
 Reply = Callable[[Any], None]
 
@@ -31,8 +33,11 @@ _CALLS_BETWEEN_YIELDS = 64
 
 
 class Connection:
-    def __init__(self, remote: Remote, dispatcher: Dispatcher) -> None:
+    """Turns one socket's frames into calls, and their outcomes into replies."""
+
+    def __init__(self, remote: Remote, out: SendQueue, dispatcher: Dispatcher) -> None:
         self._remote = remote
+        self._out = out
         self._dispatcher = dispatcher
         self._changes: dict[asyncio.Future[Any], int] = {}
         self._bytes_in_flight = 0
@@ -49,16 +54,16 @@ class Connection:
                 raise refusal(Reason.INVALID_REQUEST, "send JSON in text frames, not binary ones")
             members, is_batch = frames.parse(text)
         except RpcError as error:
-            await self._remote.outbox.wait_until_caught_up()
+            await self._out.wait_until_caught_up()
             self._reply(NULL, error)
             return
 
-        batch = _Batch(self._remote, self._held) if is_batch else None
+        batch = _Batch(self._out, self._held) if is_batch else None
         for member in members:
             if isinstance(member, Envelope) and member.method is None:
-                self._remote.on_response(member)
+                self._remote.on_response(_id_of(member), _outcome_of(member))
                 continue
-            await self._remote.outbox.wait_until_caught_up()
+            await self._out.wait_until_caught_up()
             reply: Reply = _ignore
             if member.id:
                 reply = batch.expect(member.id) if batch else partial(self._reply, member.id)
@@ -75,7 +80,7 @@ class Connection:
             self._change_settled.clear()
             await self._change_settled.wait()
 
-        call_id = as_uuid(bytes(request.id).strip(b'"').decode())
+        call_id = as_uuid(_id_of(request))
         outcome = await self._dispatcher.dispatch(self._remote, request, call_id)
         if is_change and isinstance(outcome, asyncio.Future):
             self._changes[outcome] = len(request.params)
@@ -127,7 +132,7 @@ class Connection:
             future.cancel()
 
     def _reply(self, request_id: Raw, outcome: Any) -> None:
-        self._remote.outbox.send_bytes(jsonrpc.response(request_id, outcome))
+        self._out.send_bytes(jsonrpc.response(request_id, outcome))
 
 
 @dataclass
@@ -140,8 +145,8 @@ class _Held:
 class _Batch:
     """Gathers a batch's replies into one frame."""
 
-    def __init__(self, remote: Remote, held: _Held) -> None:
-        self._remote = remote
+    def __init__(self, out: SendQueue, held: _Held) -> None:
+        self._out = out
         self._held = held
         self._replies: list[bytes] = []
         self._missing = 0
@@ -172,8 +177,21 @@ class _Batch:
     def _send_if_complete(self) -> None:
         if self._sealed and not self._missing and self._replies:
             self._held.size -= sum(map(len, self._replies))
-            self._remote.outbox.send_bytes(b"[" + b",".join(self._replies) + b"]")
+            self._out.send_bytes(b"[" + b",".join(self._replies) + b"]")
 
 
 def _ignore(_: Any) -> None:
     """A notification gets no reply, not even an error."""
+
+
+def _id_of(message: Envelope) -> str:
+    return bytes(message.id).strip(b'"').decode()
+
+
+def _outcome_of(response: Envelope) -> Raw | str:
+    if not response.error or response.error == jsonrpc.NULL:
+        return response.result
+    try:
+        return msgspec.json.decode(response.error, type=ErrorObject).message
+    except msgspec.ValidationError:
+        return "the harness answered with a malformed error"

@@ -1,24 +1,23 @@
-"""The only module that knows jsonrpcserver.
+"""The only module that knows jsonrpcserver, which finds a call's method and admits or refuses it.
 
-Its public `async_dispatch` refuses a whole batch for one bad member, hides the request id and
-sends exception text to the client. So we split and decode frames, and hand it single requests,
-past its check of the handler's signature, which costs more than the rest and could never fail.
+We split and decode frames ourselves and hand it single requests, because it would refuse a whole
+batch for one bad member. What an admitted call then does is awaited here, and not in its
+asynchronous dispatcher, which would start a task for every call.
 """
 
+import inspect
 import logging
 from typing import Any
 
-from jsonrpcserver import Result, Success
-from jsonrpcserver.async_dispatcher import call
-from jsonrpcserver.request import Request
+from jsonrpcserver import Error, Result, Success, dispatch_to_serializable
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.jsonrpc import Envelope
 from turnkeeper_protocol.methods import METHODS, Method
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.committer import internal_error, storage_unavailable
-from turnkeeper_server.store.changes import StorageError
 
 logger = logging.getLogger(__name__)
 
@@ -36,24 +35,52 @@ class Dispatcher:
         # Some libraries send an empty list for a call without params.
         if not params.strip(b"[] \t\r\n") and params.count(b"[") <= 1:
             params = b"{}"
-        context: _Context = (remote, call_id, params)
-        if (handler := self._methods.get(request.method or "")) is None:
-            return refusal(Reason.METHOD_NOT_FOUND, f"there is no method {request.method!r}")
-        result = await call(Request(str(request.method), [], None), context, handler)
-        return result._value.result
+        response: Any = dispatch_to_serializable(
+            request.method,
+            self._methods,
+            context=(remote, call_id, params),
+            deserializer=_request_for,
+            validator=_as_it_is,
+        )
+        match response.get("error"):
+            case {"code": Reason.METHOD_NOT_FOUND.code}:
+                return refusal(Reason.METHOD_NOT_FOUND, f"there is no method {request.method!r}")
+            case {"data": RpcError() as error}:
+                return error
+        try:
+            return await response["result"]
+        except Exception as error:
+            return _as_refusal(error, request.method)
 
 
 def _handler(router: Router, method: Method[Any, Any]) -> Any:
-    async def handle(context: _Context) -> Result:
+    def handle(context: _Context) -> Result:
         try:
-            return Success(await router.invoke(method, *context))
-        except RpcError as error:
-            return Success(error)
-        except StorageError as error:
-            logger.error("storage is failing: %s", error)
-            return Success(storage_unavailable())
-        except Exception:
-            logger.exception("%s failed", method.name)
-            return Success(internal_error())
+            return Success(router.admit(method, *context))
+        except Exception as error:
+            refused = _as_refusal(error, method.name)
+            return Error(refused.code, refused.message, refused)
 
+    # Or the library would work it out anew for every call.
+    handle.__signature__ = inspect.signature(handle)  # type: ignore[attr-defined]
     return handle
+
+
+def _as_refusal(error: Exception, method: str | None) -> RpcError:
+    """No text of a fault reaches the caller."""
+    if isinstance(error, RpcError):
+        return error
+    if isinstance(error, StorageError):
+        logger.error("storage is failing: %s", error)
+        return storage_unavailable()
+    logger.error("%s failed", method, exc_info=error)
+    return internal_error()
+
+
+def _request_for(method: str) -> dict[str, Any]:
+    """The params travel in the context, still as bytes, for msgspec to decode."""
+    return {"method": method, "id": 0}
+
+
+def _as_it_is(request: Any) -> Any:
+    return request

@@ -7,11 +7,11 @@ from websockets import Request
 
 from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
 from turnkeeper_protocol.limits import Limits
+from turnkeeper_server.api.identity import unauthenticated
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.committer import storage_unavailable
 from turnkeeper_server.features.access.service.authenticator import Authenticator
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.store.changes import StorageError
 from turnkeeper_server.transports.http.session_routes import session_error
 from turnkeeper_server.transports.websocket.connection import Connection
 from turnkeeper_server.transports.websocket.dispatch import Dispatcher
@@ -24,6 +24,8 @@ _ORIGINS_LOGGED = 100
 
 
 class Endpoint:
+    """Checks each upgrade's origin and token, and holds the limits on connections."""
+
     def __init__(
         self,
         dispatcher: Dispatcher,
@@ -46,11 +48,12 @@ class Endpoint:
             logger.warning("%s", warning)
 
     async def serve(self, socket: Socket) -> None:
-        remote = Remote(SendQueue(self._scheduler, socket))
+        out = SendQueue(self._scheduler, socket)
+        remote = Remote(out)
         remote.on_sign_in = lambda: self._signed_in(remote, socket)
         try:
             await self._admit(socket, remote)
-            connection = Connection(remote, self._dispatcher)
+            connection = Connection(remote, out, self._dispatcher)
             while messages := await socket.messages():
                 for message in messages:
                     await connection.receive(message)
@@ -58,7 +61,7 @@ class Endpoint:
             self._remotes.discard(remote)
             self._unauthenticated.discard(remote)
             remote.leave()
-            remote.outbox.discard()
+            out.discard()
 
     async def _admit(self, socket: Socket, remote: Remote) -> None:
         try:
@@ -89,7 +92,7 @@ class Endpoint:
         if authorization := headers.get("authorization"):
             await self._authenticator.sign_in_with_header(remote, authorization)
             if remote.gone:
-                raise checks.unauthenticated()  # Revoked just now.
+                raise unauthenticated()  # Revoked just now.
             return
         limit = self._limits.unauthenticated_connections
         _check_room(len(self._unauthenticated), limit, "unauthenticated connections")

@@ -3,13 +3,16 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable
 from itertools import count
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import anyio
 
+from turnkeeper_protocol import jsonrpc
+from turnkeeper_protocol.jsonrpc import notification
 from turnkeeper_protocol.limits import KIB, MIB, Limits
+from turnkeeper_protocol.methods import Method
+from turnkeeper_server.api.remote import Message
 from turnkeeper_server.engine.clock import Clock, Timer
 from turnkeeper_server.engine.metrics import Metrics
 from turnkeeper_server.transports.websocket.socket import Socket, text_frames
@@ -24,34 +27,28 @@ _COST_OF_A_WRITE = 4 * KIB
 
 
 class Outgoing:
-    """A message for any number of readers. It is encoded once, when the first one needs it."""
+    """A message's frames, shared by all the readers that wait for them."""
 
-    __slots__ = ("_encode", "frames", "readers", "size")
+    __slots__ = ("frames", "readers", "size")
 
-    def __init__(self, encode: Callable[[], bytes]) -> None:
-        self._encode = encode
-        self.frames: list[bytes] = []
-        self.size = 0
+    def __init__(self, payload: bytes) -> None:
+        self.frames = text_frames(payload)
+        self.size = len(payload)
         self.readers = 0
-
-    def prepare(self) -> None:
-        if not self.frames:
-            payload = self._encode()
-            self.frames, self.size = text_frames(payload), len(payload)
 
 
 class _RoundRobin:
-    """Serves outboxes in turn, and rests after each budget so that no broadcast holds the loop."""
+    """Serves queues in turn, and rests after each budget so that no broadcast holds the loop."""
 
     def __init__(self, budget: int, rest_s: float) -> None:
         self._budget, self._rest_s = budget, rest_s
         self._due: deque[SendQueue] = deque()
         self._woken = asyncio.Event()
 
-    def join(self, outbox: "SendQueue") -> None:
+    def join(self, queue: "SendQueue") -> None:
         if not self._due:
             self._woken.set()
-        self._due.append(outbox)
+        self._due.append(queue)
 
     async def run(self) -> NoReturn:
         while True:
@@ -66,14 +63,14 @@ class _RoundRobin:
 
 
 class SendScheduler:
-    """Writes for all outboxes, and caps what they hold together."""
+    """Writes for all queues, and caps what they hold together."""
 
     def __init__(self, clock: Clock, limits: Limits, metrics: Metrics) -> None:
-        self.metrics = metrics
+        self.dropped = metrics.counter("dropped_viewers", "Sockets cut off for not reading")
         self.clock = clock
         self.limits = limits
-        self.outboxes: set[SendQueue] = set()
-        metrics.connections.set_function(lambda: len(self.outboxes))
+        self.queues: set[SendQueue] = set()
+        metrics.gauge("connections", "Open websockets").set_function(lambda: len(self.queues))
         self.unsent = 0
         self.moments = count()
         self._loop = asyncio.get_running_loop()
@@ -91,9 +88,9 @@ class SendScheduler:
         self._passed += size + _COST_OF_A_WRITE
         return True
 
-    def schedule(self, outbox: "SendQueue") -> None:
+    def schedule(self, queue: "SendQueue") -> None:
         """Nobody waits behind those with more than one write ahead of them."""
-        (self._heavy if outbox.unsent > _BYTES_A_WRITE else self._light).join(outbox)
+        (self._heavy if queue.unsent > _BYTES_A_WRITE else self._light).join(queue)
 
     def hold(self, message: Outgoing) -> None:
         """A message counts once towards the total, however many readers wait for it."""
@@ -109,8 +106,8 @@ class SendScheduler:
     def shed(self) -> None:
         while self.unsent > self.limits.total_unsent_bytes:
             # Not the fullest: that may be a healthy reader which was just sent a large message.
-            waiting = (outbox for outbox in self.outboxes if outbox.unsent)
-            slowest = min(waiting, key=lambda outbox: outbox.last_progress)
+            waiting = (queue for queue in self.queues if queue.unsent)
+            slowest = min(waiting, key=lambda queue: queue.last_progress)
             slowest.drop("the server holds too many unsent bytes")
 
     async def run(self) -> None:
@@ -120,7 +117,7 @@ class SendScheduler:
 
 
 class SendQueue:
-    """One reader's messages, in order."""
+    """One reader's messages, in order. It is the `Channel` that features talk to."""
 
     def __init__(self, scheduler: SendScheduler, socket: Socket) -> None:
         self.unsent = 0
@@ -129,41 +126,31 @@ class SendQueue:
         self._socket = socket
         self._messages: deque[Outgoing] = deque()
         self._frames_written = 0
-        self._deferred: dict[object, Outgoing] = {}
+        self._deferred: dict[object, Message[Any]] = {}
         self._scheduled = False
         self._closed = False
         self._closing: tuple[int, str] | None = None
         self._deadline: Timer | None = None
         self._caught_up: asyncio.Event | None = None
         socket.on_writable = self._resume
-        scheduler.outboxes.add(self)
+        scheduler.queues.add(self)
 
     @property
     def behind(self) -> bool:
         return self.unsent > _BEHIND_BYTES
 
-    def send(self, message: Outgoing) -> None:
-        if self._closed or self._closing:
-            return
-        message.prepare()
-        if not self._messages:
-            if self._socket.can_write and self._scheduler.lets_pass(message.size):
-                self._socket.write(message.frames[0])
-                return
-            self.last_progress = next(self._scheduler.moments)
-        self._messages.append(message)
-        self.unsent += message.size
-        self._scheduler.hold(message)
-        self._schedule()
-        if self.unsent > self._scheduler.limits.unsent_bytes:
-            self.drop("it is too far behind")
-        self._scheduler.shed()
+    def send(self, message: Message[Any]) -> None:
+        if message.encoded is None:
+            message.encoded = Outgoing(notification(message.method, message.params()))
+        self._add(message.encoded)
+
+    def request(self, request_id: str, method: Method[Any, Any], params: object) -> None:
+        self.send_bytes(jsonrpc.request(request_id, method.name, params))
 
     def send_bytes(self, payload: bytes) -> None:
-        self.send(Outgoing(lambda: payload))
+        self._add(Outgoing(payload))
 
-    def send_latest(self, key: object, message: Outgoing) -> None:
-        """Send a message that replaces any under the same key for a reader that is behind."""
+    def send_latest(self, key: object, message: Message[Any]) -> None:
         self._deferred.pop(key, None)
         if not self.behind:
             self.send(message)
@@ -181,19 +168,18 @@ class SendQueue:
             await self._caught_up.wait()
 
     def close(self, code: int, reason: str) -> None:
-        """Close the socket once what is already here has been written."""
         self._closing = self._closing or (code, reason)
         self._schedule()
 
     def drop(self, why: str) -> None:
         logger.warning("dropping a reader: %s", why)
-        self._scheduler.metrics.dropped_viewers.inc()
+        self._scheduler.dropped.inc()
         self._socket.abort()
         self.discard()
 
     def discard(self) -> None:
         self._closed = True
-        self._scheduler.outboxes.discard(self)
+        self._scheduler.queues.discard(self)
         while self._messages:
             self._scheduler.release(self._messages.popleft())
         self._deferred.clear()
@@ -226,6 +212,22 @@ class SendQueue:
         elif self._closing:
             self._socket.close(*self._closing)
         return written
+
+    def _add(self, message: Outgoing) -> None:
+        if self._closed or self._closing:
+            return
+        if not self._messages:
+            if self._socket.can_write and self._scheduler.lets_pass(message.size):
+                self._socket.write(message.frames[0])
+                return
+            self.last_progress = next(self._scheduler.moments)
+        self._messages.append(message)
+        self.unsent += message.size
+        self._scheduler.hold(message)
+        self._schedule()
+        if self.unsent > self._scheduler.limits.unsent_bytes:
+            self.drop("it is too far behind")
+        self._scheduler.shed()
 
     def _next_frame(self) -> bytes:
         message = self._messages[0]

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 _FRAGMENT_BYTES = 256 * KIB
 _UNAUTHENTICATED_BYTES = 64 * KIB
-# More than an outbox ever leaves there, so only pongs that nobody reads can pass it.
+# More than a send queue ever leaves there, so only pongs that nobody reads can pass it.
 _TRANSPORT_BYTES = 2 * MIB
 _PING_EVERY_S = 20
 _CLOSE_WITHIN_S = 10

@@ -1,15 +1,12 @@
-"""Making, listing and revoking tokens."""
+"""The `token.*` calls."""
 
 from collections.abc import Awaitable, Callable
-
-from msgspec.structs import replace
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import (
     BUILT_IN_HARNESS,
     NewToken,
     Reinstated,
-    Role,
     TokenCreate,
     TokenDiscard,
     TokenHolder,
@@ -21,20 +18,29 @@ from turnkeeper_protocol.access import (
 )
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.wire import Empty, timestamp
-from turnkeeper_server.api.identity import Identity, new_token, token_digest
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.identity import Actor
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
-from turnkeeper_server.engine.notices import Revoked
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.model import Actor
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.access.service.tokens import (
+    Revoked,
+    issue_token,
+    known_identity,
+    revoke,
+    token_digest,
+)
+from turnkeeper_server.features.access.store import queries
+from turnkeeper_server.features.access.store.identities import IdentityStore
 
-EndWork = Callable[[Transaction, frozenset[str], Actor], Awaitable[WorkEnded]]
+EndWork = Callable[[Transaction, frozenset[str], Actor, WorkEnded], Awaitable[None]]
+"""Gets the names and who revoked them, and adds to the counts."""
 
 
-class Tokens:
-    def __init__(self, database: Database, end_work: EndWork) -> None:
-        self._end_work = end_work
+class TokenCalls:
+    def __init__(self, database: Database) -> None:
+        # The features above add what ends the work of revoked names.
+        self.on_revoke: list[EndWork] = []
         self._database = database
 
     def add_routes(self, router: Router) -> None:
@@ -79,11 +85,14 @@ class Tokens:
         await _refuse_reserved(tx, params.name)
         await known_identity(tx, params.name)
         bots = await tx.database.read(queries.bots_acting_for, params.name)
-        bots += [i.name for i in tx.changes.identities.values() if i.acts_for == params.name]
+        bots += [i.name for i in tx[IdentityStore].changed.values() if i.acts_for == params.name]
         names = frozenset([params.name, *bots])
         for name in names:
             revoke(tx, await known_identity(tx, name))
-        return await self._end_work(tx, names, call.caller.actor)
+        ended = WorkEnded()
+        for end_work in self.on_revoke:
+            await end_work(tx, names, call.caller.actor, ended)
+        return ended
 
     async def _reinstate(self, tx: Transaction, _: Call, params: TokenReinstate) -> Reinstated:
         names = await tx.database.read(queries.suspended_names)
@@ -91,51 +100,20 @@ class Tokens:
             names &= {(await known_identity(tx, params.name)).name}
         holders = [await known_identity(tx, name) for name in sorted(names)]
         live = [each.name for each in holders if each.revoked_at is None and not each.built_in]
-        tx.edit().reinstated.update(live)
+        tx[IdentityStore].edit().reinstated.update(live)
         return Reinstated(live)
 
     async def _discard(self, tx: Transaction, call: Call, params: TokenDiscard) -> Empty:
         digest = token_digest(params.token)
         holder = await tx.database.read(queries.identity_with_token, digest)
         if holder and holder.name == call.caller.name:
-            tx.edit().discarded_tokens.add(digest)
+            tx[IdentityStore].edit().discarded_tokens.add(digest)
             tx.announce(Revoked(holder.name, digest))
         return Empty()
 
 
-async def issue_token(tx: Transaction, name: str, role: Role, acts_for: str | None = None) -> str:
-    identity = await tx.identity(name) or Identity(name, role, tx.now, acts_for)
-    if (identity.role, identity.acts_for) != (role, acts_for):
-        acting = f", acting for {identity.acts_for!r}" if identity.acts_for else ""
-        message = f"{name!r} has the role {identity.role}{acting}, and a name keeps its role"
-        raise refusal(Reason.ID_CONFLICT, message)
-    token = new_token()
-    tx.save_identity(replace(identity, revoked_at=None))
-    tx.edit().tokens[token_digest(token)] = identity
-    return token
-
-
-def revoke(tx: Transaction, identity: Identity) -> None:
-    ended = replace(identity, revoked_at=tx.now, sign_in_codes=())
-    tx.save_identity(replace(ended, generation=identity.generation + 1))
-    tx.announce(Revoked(identity.name))
-
-
-async def renew_built_in_token(tx: Transaction, name: str) -> str:
-    """It is kept in memory only, and is good for this run of the node alone."""
-    identity = await tx.identity(name) or Identity(name, "harness", tx.now)
-    revoke(tx, replace(identity, built_in=True))
-    return await issue_token(tx, name, "harness")
-
-
-async def known_identity(tx: Transaction, name: str) -> Identity:
-    if identity := await tx.identity(name):
-        return identity
-    raise refusal(Reason.NOT_FOUND, f"nobody is named {name!r}; a name begins with its first token")
-
-
 async def _refuse_reserved(tx: Transaction, name: str) -> None:
-    identity = await tx.identity(name)
+    identity = await tx[IdentityStore].get(name)
     if name.casefold() == BUILT_IN_HARNESS or (identity and identity.built_in):
         message = f"the name {name!r} is reserved for a built-in harness"
         raise refusal(Reason.INVALID_PARAMS, message)

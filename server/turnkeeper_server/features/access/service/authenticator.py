@@ -1,4 +1,4 @@
-"""Signs connections in, and throws them out when their name is revoked."""
+"""Signs connections in, and disconnects them when their name is revoked."""
 
 import hmac
 from collections import defaultdict
@@ -9,15 +9,17 @@ from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.tasks import Ticket
 from turnkeeper_protocol.wire import JsonObject, NoParams, timestamp
-from turnkeeper_server.api.identity import Identity, token_digest
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.identity import Identity, unauthenticated
 from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.notices import NoticesMissed, Revoked
+from turnkeeper_server.engine.notices import NoticesMissed
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.notifications.service.webhooks import secret_of
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.access.service.tokens import Revoked, token_digest
+from turnkeeper_server.features.access.store import queries
+from turnkeeper_server.features.access.store.identities import IdentityStore
+from turnkeeper_server.features.access.store.secrets import SecretStore
 
 _TICKET_LIFETIME_MS = 60_000
 # The owner of the secret that seals tickets: no name can start with a space.
@@ -33,11 +35,11 @@ class Authenticator:
         committer.notices.on(NoticesMissed, self._disconnect_all)
 
     async def start(self) -> None:
-        secret = await self._committer.submit(lambda tx: secret_of(tx, _TICKETS))
+        secret = await self._committer.submit(lambda tx: tx[SecretStore].get(_TICKETS))
         self._ticket_key = secret.encode()
 
     def add_routes(self, router: Router) -> None:
-        router.greets(methods.HELLO, self._hello)
+        router.admits_anyone(methods.HELLO, self._hello)
         router.reads(methods.RPC_DISCOVER, _discover)
         router.reads(methods.EVENTS_TICKET, self._ticket)
 
@@ -51,7 +53,7 @@ class Authenticator:
             name, generation, expires_at = claim.split(".")
             if self._committer.clock.now() < int(expires_at):
                 holder = await self._committer.read(
-                    lambda tx: tx.identity(bytes.fromhex(name).decode())
+                    lambda tx: tx[IdentityStore].get(bytes.fromhex(name).decode())
                 )
                 self._admit(
                     remote, holder if holder and holder.generation == int(generation) else None
@@ -97,7 +99,7 @@ class Authenticator:
         if params.token is not None:
             await self._sign_in_with_token(remote, params.token)
         if remote.identity is None:
-            raise checks.unauthenticated()
+            raise unauthenticated()
         return Welcome(PROTOCOL_VERSION, remote.identity.principal, LIMITS, self._built_in_harness)
 
     async def _ticket(self, call: Call, _: NoParams) -> Ticket:

@@ -12,15 +12,31 @@ from turnkeeper_protocol.checkup import Checkup, HarnessCheck
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.limits import MIB
 from turnkeeper_protocol.wire import NoParams
-from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.notices import CheckAnswered, CheckAsked, HarnessMoved
+from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.connections import HarnessConnections
+from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
+from turnkeeper_server.features.harnesses.service.connections import (
+    HarnessConnections,
+    HarnessMoved,
+)
 from turnkeeper_server.features.harnesses.service.offers import harnesses_open_to, unknown
-from turnkeeper_server.features.sessions.rules.queue import START_TIMEOUT_MS
 
 _ANSWER_BYTES = MIB
+
+
+class CheckAsked(Notice, frozen=True):
+    harness: str
+    id: str
+
+
+class CheckAnswered(Notice, frozen=True):
+    """A string says why there is no checkup."""
+
+    id: str
+    outcome: Checkup | str
 
 
 class CheckCalls:
@@ -81,7 +97,7 @@ class CheckCalls:
 
 
 async def _tell_every_node(notice: CheckAsked | CheckAnswered, tx: Transaction) -> None:
-    tx.edit()  # Nothing is stored, but only a commit carries a notice to other nodes.
+    tx.edits += 1  # Nothing is stored, but only a commit carries a notice to other nodes.
     tx.announce(notice)
 
 

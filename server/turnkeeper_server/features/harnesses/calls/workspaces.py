@@ -9,7 +9,7 @@ import anyio
 from msgspec.structs import replace
 
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.errors import Reason, check_limit, refusal
+from turnkeeper_protocol.errors import Reason, RpcError, check_limit, refusal
 from turnkeeper_protocol.harness import (
     HarnessInfo,
     Options,
@@ -20,11 +20,13 @@ from turnkeeper_protocol.harness import (
 )
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.wire import NoParams, timestamp
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.harnesses.service.offers import agent_on, harnesses_open_to
+from turnkeeper_server.features.harnesses.store import HarnessStore
 
 _LOOKUP_TIMEOUT_S = 2
 
@@ -36,7 +38,7 @@ class WorkspaceCalls:
 
     def add_routes(self, router: Router) -> None:
         router.reads(methods.OPTIONS_GET, self._options)
-        router.changes(methods.WORKSPACE_ADD, self._add)
+        router.changes(methods.WORKSPACE_ADD, self._add, prepare=_look_up_folder)
 
     async def _options(self, call: Call, _: NoParams) -> Options:
         records = await self._committer.read(lambda tx: harnesses_open_to(tx, call.caller))
@@ -51,11 +53,13 @@ class WorkspaceCalls:
         presets = {p.id: p for each in reversed(records) for p in _presets(each)}
         return Options(harnesses, list(workspaces.values()), list(presets.values()))
 
-    async def _add(self, tx: Transaction, _: Call, params: WorkspaceAdd) -> WorkspaceOffer:
-        record = (await tx.harnesses()).get(self._built_in_harness or "")
+    async def _add(self, tx: Transaction, call: Call, params: WorkspaceAdd) -> WorkspaceOffer:
+        record = (await tx[HarnessStore].all()).get(self._built_in_harness or "")
         if record is None:
             raise refusal(Reason.NOT_FOUND, "this node has no built-in harness")
-        folder = await _existing_folder(params.path)
+        folder: Path | RpcError = call.prepared
+        if isinstance(folder, RpcError):
+            raise folder
         known = record.all_workspaces
         same = [each for each in known.values() if each.path == str(folder)]
         existing = next((each for each in same if params.id in (None, each.id)), None)
@@ -72,7 +76,7 @@ class WorkspaceCalls:
         workspaces = (*(each for each in record.added_workspaces if each.id != name), added)
         check_limit("the built-in harness", len(workspaces), LIMITS.workspaces, "workspaces")
         changed = replace(record, added_workspaces=workspaces)
-        await tx.save_harness(changed.with_workspace_times(record, tx.now))
+        tx[HarnessStore].save(changed.with_workspace_times(record, tx.now))
         return added
 
 
@@ -88,16 +92,17 @@ def _presets(record: HarnessRecord) -> Iterator[PresetChoice]:
         yield PresetChoice(agent.id, agent.id == default, agent.name or agent.id, "trusted")
 
 
-async def _existing_folder(path: str) -> Path:
-    if not Path(path).is_absolute():
-        raise refusal(Reason.INVALID_PARAMS, f"`path` must be absolute, unlike {path!r}")
+async def _look_up_folder(params: WorkspaceAdd) -> Path | RpcError:
+    """It returns a refusal, since a repeat of the call must succeed even if the folder has gone."""
+    if not Path(path := params.path).is_absolute():
+        return refusal(Reason.INVALID_PARAMS, f"`path` must be absolute, unlike {path!r}")
     try:
-        # Every commit waits for this, so a dead network mount mustn't hang it.
+        # A dead network mount mustn't hang the caller.
         with anyio.fail_after(_LOOKUP_TIMEOUT_S):
             return await anyio.to_thread.run_sync(_resolve, Path(path), abandon_on_cancel=True)
     except OSError as error:
         why = error.strerror or "it doesn't answer"
-        raise refusal(Reason.NOT_FOUND, f"can't use the folder {path!r}: {why}") from None
+        return refusal(Reason.NOT_FOUND, f"can't use the folder {path!r}: {why}")
 
 
 def _resolve(path: Path) -> Path:

@@ -4,25 +4,39 @@ import asyncio
 from collections.abc import Callable, Iterable, Set
 from typing import TypeVar
 
-import msgspec
 from msgspec import Raw
 
-from turnkeeper_protocol import jsonrpc
-from turnkeeper_protocol.errors import CloseCode, ErrorObject
+from turnkeeper_protocol.errors import CloseCode
 from turnkeeper_protocol.harness import JobCancel
-from turnkeeper_protocol.jsonrpc import Envelope
 from turnkeeper_protocol.methods import JOB_CANCEL, Method, Notification
-from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.engine.notices import HarnessMoved, HarnessTold, NoticeBus
+from turnkeeper_protocol.wire import encode
+from turnkeeper_server.api.remote import Message, Remote
+from turnkeeper_server.engine.notices import Notice, NoticeBus
 
 P = TypeVar("P")
 R = TypeVar("R")
+
 OnReply = Callable[[Raw | str], None]
 """Gets the result, or the message of the harness's error."""
 
 
+class HarnessTold(Notice, frozen=True):
+    """A notification, for whichever node has the harness's connection."""
+
+    harness: str
+    method: str
+    params: bytes
+
+
+class HarnessMoved(Notice, frozen=True):
+    """Its turns now go to this connection, or to none."""
+
+    harness: str
+    connection: str | None
+
+
 def told(harness: str, message: Notification[P], params: P) -> HarnessTold:
-    return HarnessTold(harness, jsonrpc.notification(message.name, params))
+    return HarnessTold(harness, message.name, encode(params))
 
 
 class HarnessConnections:
@@ -32,7 +46,7 @@ class HarnessConnections:
     def __init__(self, notices: NoticeBus) -> None:
         self._connections: dict[str, _Connection] = {}
         notices.on(HarnessTold, self._tell)
-        notices.on(HarnessMoved, self._let_go)
+        notices.on(HarnessMoved, self._close_if_moved)
 
     def attach(self, name: str, remote: Remote) -> None:
         """Make this the harness's connection."""
@@ -50,7 +64,7 @@ class HarnessConnections:
         """Unless the same request is already unanswered on this connection."""
         if (connection := self._connections.get(name)) and request_id not in connection.unanswered:
             connection.unanswered[request_id] = on_reply
-            connection.send(jsonrpc.request(request_id, method.name, params))
+            _soon(connection.remote.channel.request, request_id, method, params)
 
     def note_jobs(self, name: str, job_ids: Iterable[str]) -> None:
         if connection := self._connections.get(name):
@@ -72,9 +86,10 @@ class HarnessConnections:
 
     def _tell(self, notice: HarnessTold) -> None:
         if connection := self._connections.get(notice.harness):
-            connection.send(notice.frame)
+            message = Message(notice.method, lambda: Raw(notice.params))
+            _soon(connection.remote.channel.send, message)
 
-    def _let_go(self, moved: HarnessMoved) -> None:
+    def _close_if_moved(self, moved: HarnessMoved) -> None:
         connection = self._connections.get(moved.harness)
         if connection and moved.connection is None:
             connection.remote.dismiss(CloseCode.RESTARTING, "other nodes took this one for dead")
@@ -91,21 +106,12 @@ class _Connection:
         self.listed_jobs: set[str] = set()
         remote.on_response = self._take_response
 
-    def send(self, payload: bytes) -> None:
-        # Behind the replies of the same commit, so that a harness hears that it is registered,
-        # or that its finish was stored, before it is given the next turn.
-        asyncio.get_running_loop().call_soon(self.remote.outbox.send_bytes, payload)
-
-    def _take_response(self, response: Envelope) -> None:
-        action_id = bytes(response.id).strip(b'"').decode().lower()
-        if not self.remote.gone and (on_reply := self.unanswered.pop(action_id, None)):
-            on_reply(_outcome_of(response))
+    def _take_response(self, request_id: str, outcome: Raw | str) -> None:
+        if not self.remote.gone and (on_reply := self.unanswered.pop(request_id.lower(), None)):
+            on_reply(outcome)
 
 
-def _outcome_of(response: Envelope) -> Raw | str:
-    if not response.error or response.error == jsonrpc.NULL:
-        return response.result
-    try:
-        return msgspec.json.decode(response.error, type=ErrorObject).message
-    except msgspec.ValidationError:
-        return "the harness answered with a malformed error"
+def _soon(send: Callable[..., None], *arguments: object) -> None:
+    # Behind the replies of the same commit, so that a harness hears that it is registered,
+    # or that its finish was stored, before it is given the next turn.
+    asyncio.get_running_loop().call_soon(send, *arguments)

@@ -1,19 +1,21 @@
 """Which harnesses someone may start work on, and which one a new session is bound to."""
 
 from typing import NamedTuple
-from uuid import uuid4
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import WorkspaceOffer
-from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Permissions
+from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.store.identities import IdentityStore
 from turnkeeper_server.features.harnesses.model import HarnessRecord
-from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.harnesses.store import HarnessStore
 
 
 class Binding(NamedTuple):
+    """Where a session is to work, and with which agent."""
+
     harness: HarnessRecord
     agent_preset: str
     workspace: WorkspaceOffer | None
@@ -22,33 +24,12 @@ class Binding(NamedTuple):
     def default_permissions(self) -> Permissions:
         return (self.workspace.permissions if self.workspace else None) or "ask"
 
-    def new_session(self, owner: str, wanted: SessionCreate, now: int) -> Session:
-        added = self.workspace if self.workspace not in self.harness.workspaces else None
-        return Session(
-            # Random from the first digit, unlike a UUIDv7, so that a short prefix names it.
-            id=str(uuid4()),
-            owner=owner,
-            harness=self.harness.name,
-            agent_preset=self.agent_preset,
-            workspace=wanted.workspace,
-            workspace_path=added.path if added else None,
-            title=wanted.title or None,
-            permissions=wanted.permissions or self.default_permissions,
-            may_act_unasked=None
-            if self.harness.agent(self.agent_preset).asks
-            else NOT_KNOWN_TO_ASK,
-            sandbox=wanted.sandbox,
-            on_failure=wanted.on_failure,
-            created_at=now,
-            updated_at=now,
-        )
-
 
 async def harnesses_open_to(tx: Transaction, caller: Identity) -> list[HarnessRecord]:
     """Offline ones too: work for them waits."""
     open_ones = []
-    for name, record in sorted((await tx.harnesses()).items()):
-        identity = await tx.identity(name)
+    for name, record in sorted((await tx[HarnessStore].all()).items()):
+        identity = await tx[IdentityStore].get(name)
         if identity and identity.revoked_at is None and _admits(record, identity, caller):
             open_ones.append(record)
     return open_ones
@@ -65,16 +46,9 @@ async def still_serves(tx: Transaction, record: HarnessRecord, owner: str) -> bo
     """Whether the harness takes work for this person, as itself or through one of their bots."""
     if "*" in record.users or owner in record.users:
         return True
-    person = await tx.identity(owner)
-    bots = [await tx.identity(name) for name in record.users]
+    person = await tx[IdentityStore].get(owner)
+    bots = [await tx[IdentityStore].get(name) for name in record.users]
     return bool(person and person.role == "admin") or any(b and b.acts_for == owner for b in bots)
-
-
-async def require_served(tx: Transaction, caller: Identity, session: Session) -> None:
-    record = (await tx.harnesses())[session.harness]
-    if caller.role != "admin" and not await still_serves(tx, record, session.owner):
-        message = f"the harness {record.name!r} no longer lists {session.owner!r} among its `users`"
-        raise refusal(Reason.FORBIDDEN, message)
 
 
 async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Binding:

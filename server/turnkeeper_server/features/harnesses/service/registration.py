@@ -1,24 +1,27 @@
-"""A harness coming and going, and what that means for its turns."""
+"""A harness coming and going."""
 
 import logging
 from functools import partial
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, refusal
-from turnkeeper_protocol.harness import HarnessRegister, Registered, SessionClose, TurnCancel
+from turnkeeper_protocol.harness import HarnessRegister, Registered, SessionClose
+from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.deployment import Deployment
-from turnkeeper_server.engine.notices import HarnessMoved
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.model import HarnessRecord
-from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
-from turnkeeper_server.features.sessions.rules import commands
-from turnkeeper_server.features.sessions.service.sessions import SessionService
-from turnkeeper_server.features.sessions.service.withdrawal import withdraw_unserved
+from turnkeeper_server.features.harnesses.service.connections import (
+    HarnessConnections,
+    HarnessMoved,
+    told,
+)
+from turnkeeper_server.features.harnesses.store import HarnessStore
 
 logger = logging.getLogger(__name__)
 
@@ -26,17 +29,31 @@ _CLOCK_SLACK_MS = 1000
 _PATIENCE_MS = 2000
 
 
+class HarnessListener(Protocol):
+    """Whatever has work on harnesses. It is called inside the transaction."""
+
+    async def users_dropped(self, tx: Transaction, record: HarnessRecord) -> None: ...
+
+    async def registered(
+        self, tx: Transaction, name: str, turns: frozenset[str], same_instance: bool
+    ) -> None: ...
+
+    async def went_offline(self, tx: Transaction, name: str) -> None: ...
+
+
 class Registration:
+    """Keeps each harness's record true to its connection."""
+
+    listener: HarnessListener
+
     def __init__(
         self,
         committer: Committer,
-        sessions: SessionService,
         connections: HarnessConnections,
         deployment: Deployment,
     ) -> None:
         self._deployment = deployment
         self._committer = committer
-        self._sessions = sessions
         self._connections = connections
         self._watched: set[Remote] = set()
 
@@ -46,7 +63,7 @@ class Registration:
     async def mark_orphans_offline(self, tx: Transaction) -> None:
         """No connection outlives its node."""
         live_nodes = await self._deployment.live_nodes(tx.database)
-        for record in list((await tx.harnesses()).values()):
+        for record in list((await tx[HarnessStore].all()).values()):
             if record.connection and record.node not in live_nodes:
                 await self._mark_offline(record.name, record.connection, tx)
 
@@ -55,7 +72,7 @@ class Registration:
         if call.remote.gone:
             # It mustn't displace the connection that has replaced it.
             raise refusal(Reason.INVALID_STATE, "this connection has closed")
-        old = (await tx.harnesses()).get(name)
+        old = (await tx[HarnessStore].all()).get(name)
         if old and call.remote.signed_in_at + _CLOCK_SLACK_MS < old.connected_at <= tx.now:
             # As when a node that had hung reads what the harness sent before it gave up on it.
             raise refusal(Reason.INVALID_STATE, "a newer connection has registered as this harness")
@@ -76,8 +93,8 @@ class Registration:
         )
         if old and set(old.users) - set(offer.users):
             # Before the harness counts as online, when one of their prompts could start.
-            await withdraw_unserved(self._sessions, tx, record)
-        await tx.save_harness(record.with_workspace_times(old, tx.now))
+            await self.listener.users_dropped(tx, record)
+        tx[HarnessStore].save(record.with_workspace_times(old, tx.now))
         _announce_move(tx, name, call.remote.id)
         tx.after_commit(partial(self._connections.attach, name, call.remote))
 
@@ -86,20 +103,7 @@ class Registration:
             tx.announce(told(name, methods.SESSION_CLOSE, SessionClose(session_id)))
 
         same_instance = old is not None and old.instance_id == offer.instance_id
-        listed = frozenset(offer.turns)
-        pool = await tx.pool(name)
-        stragglers: dict[str, str | None] = {}
-        for action_id in sorted(listed - pool.turns_that_go_on(same_instance)):
-            action = await tx.action(action_id)
-            stragglers[action_id] = action.session_id if action else None
-            tx.announce(told(name, methods.TURN_CANCEL, TurnCancel(action_id)))
-        # First, so that a run that the restart cut off ends for that reason.
-        self._sessions.harness_changed(tx, name, restarted=not same_instance)
-        affected = pool.sessions()
-        pool.set_stragglers(stragglers)
-        await self._sessions.apply_to_all(
-            tx, pool, affected, commands.Reconnect(same_instance, listed)
-        )
+        await self.listener.registered(tx, name, frozenset(offer.turns), same_instance)
         return Registered(record.epoch, _PATIENCE_MS if self._deployment.is_shared else None)
 
     def _watch(self, name: str, remote: Remote) -> None:
@@ -114,13 +118,11 @@ class Registration:
             remote.when_gone(leave)
 
     async def _mark_offline(self, name: str, connection: str, tx: Transaction) -> None:
-        record = (await tx.harnesses()).get(name)
+        record = (await tx[HarnessStore].all()).get(name)
         if record and record.connection == connection:
-            await tx.save_harness(replace(record, connection=None))
+            tx[HarnessStore].save(replace(record, connection=None))
             _announce_move(tx, name, None)
-            pool = await tx.pool(name)
-            await self._sessions.apply_to_all(tx, pool, pool.sessions(), commands.Tick())
-            self._sessions.harness_changed(tx, name)
+            await self.listener.went_offline(tx, name)
 
 
 def _announce_move(tx: Transaction, name: str, connection: str | None) -> None:

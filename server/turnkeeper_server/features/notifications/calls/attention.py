@@ -11,37 +11,41 @@ from turnkeeper_protocol.queue import WAIT_MEANINGS
 from turnkeeper_protocol.tasks import SKIP_MEANINGS
 from turnkeeper_protocol.wire import Empty
 from turnkeeper_protocol.wording import start_of
-from turnkeeper_server.api.identity import Identity
-from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.api.call import Call, Later, result_after_commit
+from turnkeeper_server.api.identity import Identity, require_role
+from turnkeeper_server.api.router import Router
+from turnkeeper_server.db.sql import NEWEST
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.notifications.store import digest_queries
+from turnkeeper_server.features.notifications.store.deliveries import DeliveryStore
 from turnkeeper_server.features.notifications.store.digest_queries import FailingHost
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.rules import access, commands
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.tasks.assembly import Tasks
 from turnkeeper_server.features.tasks.calls.changes import visible_task
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import timetable
-from turnkeeper_server.features.tasks.service.scheduler import Scheduler
-from turnkeeper_server.transports.inbox.scanner import Scanner
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _WEBHOOK_PATIENCE_MS = 3600 * 1000
 _CAUSE_LENGTH = 300
+_FAULT = "due, but starting it caused a fault in the server, whose log has the details"
 
 
 class AttentionList:
     """An item's id is a kind of subject and its name, as in `task:nightly`."""
 
-    def __init__(
-        self, committer: Committer, sessions: SessionService, scheduler: Scheduler, inbox: Scanner
-    ) -> None:
+    def __init__(self, committer: Committer, sessions: SessionService, tasks: Tasks) -> None:
         self._committer = committer
         self._sessions = sessions
-        self._scheduler = scheduler
-        self._inbox = inbox
+        self._scheduler = tasks.scheduler
+        self._starter = tasks.starter
+        self._inbox = tasks.inbox
 
     def add_routes(self, router: Router) -> None:
         router.changes(methods.DIGEST_DISMISS, self._dismiss)
@@ -50,7 +54,7 @@ class AttentionList:
         """Each kind has the limit to itself, so that many of one can't push out another."""
         read, reader = self._committer.database.read, caller.reader
         in_need = queries.SessionFilter(reader=reader, in_need=True)
-        sessions = await read(queries.session_page, in_need, queries.NEWEST, limit)
+        sessions = await read(queries.session_page, in_need, NEWEST, limit)
         tasks = await read(digest_queries.tasks_in_need, reader, limit)
         # A skip in the period is shown even if the task has run again.
         recent = await read(digest_queries.skipped_since, reader, since, limit)
@@ -61,6 +65,11 @@ class AttentionList:
             [item for session in sessions for item in _needs_of(session)],
             [item for task in tasks for item in _failure_of(task)],
             await self._committer.read(lambda tx: _due_but_offline(tx, caller, limit)),
+            [
+                Attention("task", _FAULT, key=task.key)
+                for task in self._starter.faulty.values()
+                if reader in (None, task.owner)
+            ],
             [*map(_last_skip, skipping.values())],
             [*map(_failing_webhook, hosts)],
             await self._inbox_items() if caller.role == "admin" else [],
@@ -97,9 +106,9 @@ class AttentionList:
                 task = await visible_task(tx, caller, key)
                 await self._scheduler.change(tx, task, lambda copy, _: timetable.dismiss(copy))
             case "session", _, session_id:
-                if not (record := await tx.session(session_id)):
-                    raise checks.unseen(session_id)
-                checks.require_level(caller, record.session, Needs.EDIT)
+                if not (record := await tx[SessionStore].get(session_id)):
+                    raise access.unseen(session_id)
+                access.require_level(caller, record.session, Needs.EDIT)
                 if failure := record.session.failure:
                     seen = commands.See(failure.action_id)
                     await self._sessions.apply(tx, record.session, seen, caller.actor)
@@ -107,10 +116,10 @@ class AttentionList:
                 overdue = tx.now - _WEBHOOK_PATIENCE_MS
                 query = digest_queries.undelivered_to
                 if ids := await tx.database.read(query, host, caller.reader, overdue):
-                    tx.edit().tasks.dismissed_deliveries.update(ids)
+                    tx[DeliveryStore].dismiss(ids)
             case "inbox", _, name:
-                checks.require_role(caller, Needs.ADMIN)
-                return tx.afterwards(lambda: self._inbox.dismiss(name))
+                require_role(caller, Needs.ADMIN)
+                return result_after_commit(tx, lambda: self._inbox.dismiss(name))
             case _:
                 message = f"{params.id!r} is not the id of an item in the digest"
                 raise refusal(Reason.NOT_FOUND, message)
@@ -158,9 +167,11 @@ def _failing_webhook(host: FailingHost) -> Attention:
 
 async def _due_but_offline(tx: Transaction, caller: Identity, limit: int) -> list[Attention]:
     items: list[Attention] = []
-    harnesses = await tx.harnesses()
-    for key in (await tx.tasks.board()).due_on({n for n, h in harnesses.items() if not h.online}):
-        task = await tx.tasks.get(key)
+    harnesses = await tx[HarnessStore].all()
+    for key in (await tx[TaskStore].queue()).due_on(
+        {n for n, h in harnesses.items() if not h.online}
+    ):
+        task = await tx[TaskStore].get(key)
         if task and caller.reader in (None, task.owner):
             items.append(Attention("task", f"due, but {task.harness} is offline", key=key))
         if len(items) == limit:

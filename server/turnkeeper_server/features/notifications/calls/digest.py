@@ -6,7 +6,8 @@ from turnkeeper_protocol import methods
 from turnkeeper_protocol.digest import Digest, DigestGet, PromptDigest, RunDigest, Totals
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_protocol.wording import end_of, start_of
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.notifications.calls.attention import AttentionList
 from turnkeeper_server.features.notifications.store import digest_queries

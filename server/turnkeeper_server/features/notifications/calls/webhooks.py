@@ -7,12 +7,13 @@ from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.webhooks import Delivery, DeliveryList, DeliveryPage, Secret, SecretChoice
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.api import paging
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.store.secrets import SecretStore
 from turnkeeper_server.features.notifications.model import GLOBAL, DeliveryRecord
-from turnkeeper_server.features.notifications.service.webhooks import secret_of
-from turnkeeper_server.features.tasks.store import queries as task_queries
+from turnkeeper_server.features.notifications.store import deliveries
 
 
 class WebhookCalls:
@@ -27,7 +28,7 @@ class WebhookCalls:
     async def _deliveries(self, call: Call, params: DeliveryList) -> DeliveryPage:
         after = paging.position_of(params.cursor)
         page = await self._database.read(
-            task_queries.delivery_page, call.caller.reader, params.state, after, params.limit
+            deliveries.delivery_page, call.caller.reader, params.state, after, params.limit
         )
         cursor = paging.next_cursor([(each.created_at, each.id) for each in page], params.limit)
         return DeliveryPage([_delivery(each) for each in page], cursor)
@@ -41,7 +42,8 @@ async def _secret(tx: Transaction, call: Call, params: SecretChoice, *, rotate: 
         # With it, a bot could forge word that its own work had passed.
         raise refusal(Reason.FORBIDDEN, f"the secret is for {caller.acts_for!r} in person")
     owner = GLOBAL if params.scope == "global" else caller.name
-    return Secret(await secret_of(tx, owner, rotate=rotate))
+    secrets = tx[SecretStore]
+    return Secret(secrets.rotate(owner) if rotate else await secrets.get(owner))
 
 
 def _delivery(delivery: DeliveryRecord) -> Delivery:

@@ -25,6 +25,8 @@ async def system_resolver(host: str) -> list[str]:
 
 
 class AddressGuard:
+    """Refuses a host that resolves to a private address, unless it is listed."""
+
     def __init__(self, allowed_hosts: Collection[str], resolver: Resolver) -> None:
         self._allowed = {host.lower().replace("[", "").replace("]", "") for host in allowed_hosts}
         self._resolver = resolver

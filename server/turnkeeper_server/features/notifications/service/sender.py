@@ -1,24 +1,23 @@
 """Delivers stored webhooks, signed as Standard Webhooks describes, until they arrive."""
 
-import asyncio
 import base64
 import hmac
-import logging
 import ssl
+from collections.abc import Set
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from typing import NoReturn
 
 import anyio
 import httpx
 
 from turnkeeper_protocol import RELEASE
 from turnkeeper_protocol.errors import RpcError
-from turnkeeper_server.engine.clock import sleep, sleep_until
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.notices import DeliveriesChanged, NoticesMissed
+from turnkeeper_server.engine.notices import NoticesMissed
+from turnkeeper_server.engine.outbox import Outbox
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.store.secrets import signing_secrets
 from turnkeeper_server.features.notifications.model import (
     FOR_EVER,
     TRIED_FOR_MS,
@@ -26,100 +25,60 @@ from turnkeeper_server.features.notifications.model import (
     DeliveryRecord,
 )
 from turnkeeper_server.features.notifications.service.address_guard import AddressGuard, parse_url
-from turnkeeper_server.features.tasks.store import queries as task_queries
-from turnkeeper_server.features.tasks.store import writes as task_writes
-from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.features.notifications.store import deliveries
+from turnkeeper_server.features.notifications.store.deliveries import (
+    DeliveriesChanged,
+    DeliveryStore,
+)
 
-logger = logging.getLogger(__name__)
-
-_HOSTS_AT_ONCE = 32
 _ATTEMPT_TIMEOUT_S = 15
 _CONNECT_TIMEOUT_S = 5
-_AFTER_A_FAILURE_MS = 5000
-_RECORD_AGAIN_MS = 1000
 _LEASE_MS = 20_000
 
 
-class WebhookSender:
-    """One request at a time to each host, so a slow one holds up only its own deliveries."""
+class WebhookSender(Outbox[DeliveryRecord]):
+    """Each host is a lane, so a slow one holds up only its own deliveries."""
 
     def __init__(self, committer: Committer, guard: AddressGuard, *, is_shared: bool) -> None:
+        super().__init__(committer)
         self._is_shared = is_shared
-        self._database = committer.database
-        self._committer = committer
-        self._clock = committer.clock
         self._guard = guard
-        self._busy_hosts: set[str] = set()
         self._tls: ssl.SSLContext | None = None
-        self._woken = asyncio.Event()
+        counter = committer.metrics.counter
+        self._failed_attempts = counter("failed_delivery_attempts", "Webhook attempts that failed")
+        self._given_up = counter("failed_deliveries", "Webhooks that were given up")
         for kind in (DeliveriesChanged, NoticesMissed):
-            committer.notices.on(kind, lambda _: self._woken.set())
+            committer.notices.on(kind, lambda _: self.wake())
 
-    async def run(self) -> NoReturn:
-        async with anyio.create_task_group() as tasks:
-            while True:
-                try:
-                    delivery, due = await self._next_delivery()
-                except StorageError as error:
-                    logger.error("storage is failing: %s", error)
-                    delivery, due = None, self._clock.now() + _AFTER_A_FAILURE_MS
-                if delivery:
-                    self._busy_hosts.add(delivery.host)
-                    tasks.start_soon(self._deliver, delivery)
-                else:
-                    await sleep_until(self._clock, due, or_until=self._woken)
-        raise AssertionError("the loop never ends")
-
-    async def _next_delivery(self) -> tuple[DeliveryRecord | None, int | None]:
-        """One that is ours to send now, or else when to look again."""
-        if len(self._busy_hosts) >= _HOSTS_AT_ONCE:
-            return None, None
-        now = self._clock.now()
-        delivery = await self._database.read(task_queries.next_delivery, {*self._busy_hosts}, now)
+    async def next_order(
+        self, busy_lanes: Set[str], now: int
+    ) -> tuple[str, DeliveryRecord] | int | None:
+        delivery = await self._database.read(deliveries.next_delivery, busy_lanes, now)
         due = delivery.next_attempt_at if delivery else None
         if delivery and due is not None and due <= now:
-            lease = task_writes.lease_delivery, delivery, now, now + _LEASE_MS
+            lease = deliveries.lease_delivery, delivery, now, now + _LEASE_MS
             is_ours = not self._is_shared or await self._database.write(*lease)
-            return (delivery, None) if is_ours else (None, now)
+            return (delivery.host, delivery) if is_ours else now
         # The node that holds a lease may die.
-        lease_end = await self._database.read(task_queries.first_lease_end, now)
-        return None, min(filter(None, (due, lease_end)), default=None)
+        lease_end = await self._database.read(deliveries.first_lease_end, now)
+        return min(filter(None, (due, lease_end)), default=None)
 
-    async def _deliver(self, delivery: DeliveryRecord) -> None:
-        """An attempt that is never recorded is made again, under the same id."""
-        try:
-            read, now = self._database.read, self._clock.now()
-            if standing := await read(task_queries.standing_answer, delivery, now):
-                answer = Answer(standing.error, standing.quiet_until, was_sent=False)
-            else:
-                secrets = await read(task_queries.signing_secrets, delivery.owner, now)
-                answer = await self._attempt(delivery, secrets)
-            await self._record(delivery, answer)
-        except (RpcError, StorageError):
-            await sleep(self._clock, _AFTER_A_FAILURE_MS)
-        finally:
-            self._busy_hosts.remove(delivery.host)
-            self._woken.set()
+    async def carry_out(self, order: DeliveryRecord) -> None:
+        read, now = self._database.read, self._clock.now()
+        if standing := await read(deliveries.standing_answer, order, now):
+            answer = Answer(standing.error, standing.quiet_until, was_sent=False)
+        else:
+            answer = await self._attempt(order, await read(signing_secrets, order.owner, now))
 
-    async def _record(self, delivery: DeliveryRecord, answer: Answer) -> None:
-        """It waits for storage to come back, rather than send what has arrived once more."""
-
-        async def record(tx: Transaction) -> None:
-            tx.edit().tasks.deliveries[delivery.id] = tried = delivery.after_attempt(answer, tx.now)
-            tx.announce(DeliveriesChanged())
+        async def save(tx: Transaction) -> None:
+            tx[DeliveryStore].save(tried := order.after_attempt(answer, tx.now))
             tx.after_commit(lambda: self._count(tried))
 
-        while True:
-            try:
-                return await self._committer.submit(record)
-            except RpcError as failure:
-                if not failure.retryable:
-                    raise
-            await sleep(self._clock, _RECORD_AGAIN_MS)
+        await self.record(save)
 
     def _count(self, tried: DeliveryRecord) -> None:
-        self._committer.metrics.failed_attempts.inc(tried.error is not None)
-        self._committer.metrics.failed_deliveries.inc(tried.state == "failed")
+        self._failed_attempts.inc(tried.error is not None)
+        self._given_up.inc(tried.state == "failed")
 
     async def _attempt(self, delivery: DeliveryRecord, secrets: list[str]) -> Answer:
         try:

@@ -1,9 +1,7 @@
 """Stores a webhook in the same commit as the change that it tells of."""
 
-import base64
 import html
 import re
-import secrets
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -16,28 +14,24 @@ from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.webhooks import RunEnded, SessionNews
 from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_protocol.wording import start_of
-from turnkeeper_server.engine.notices import DeliveriesChanged
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.store.secrets import SecretStore
 from turnkeeper_server.features.notifications.model import GLOBAL, DeliveryRecord
 from turnkeeper_server.features.notifications.service.address_guard import parse_url
+from turnkeeper_server.features.notifications.store.deliveries import DeliveryStore
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.tasks.model import Run
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _TEXT_LENGTH = 400
 _DISCORD_LENGTH = 2000
 _MARKDOWN = re.compile(r"[\\*_~`|<>\[\]]")
 
 
-async def secret_of(tx: Transaction, owner: str, *, rotate: bool = False) -> str:
-    """Made when it is first needed."""
-    if rotate or not (secret := await tx.tasks.secret(owner)):
-        secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-        tx.edit().tasks.secrets[owner] = secret
-    return secret
-
-
 class WebhookService:
+    """Observes sessions and runs, and words what people should hear of them."""
+
     def __init__(self, public_url: str | None) -> None:
         self._public_url = public_url
 
@@ -70,17 +64,14 @@ class WebhookService:
         for event in _news(before, after, happened, tx.now) if after else ():
             tx.follow_up(partial(self._post_globally, tx, event))
 
-    def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
-        """No webhook tells of that."""
-
     async def _post_globally(self, tx: Transaction, event: RunEnded | SessionNews) -> None:
-        if url := (await tx.tasks.board()).config.webhook:
+        if url := (await tx[TaskStore].queue()).config.webhook:
             await self._post(tx, GLOBAL, url, event)
 
     async def _post(
         self, tx: Transaction, owner: str, url: str, event: RunEnded | SessionNews
     ) -> None:
-        await secret_of(tx, owner)
+        await tx[SecretStore].get(owner)  # So that there is one to sign with.
         line = _one_quiet_line(event.text)
         text, content = html.escape(line, quote=False), _MARKDOWN.sub(r"\\\g<0>", line)
         event = replace(event, text=text, content=content, timestamp=timestamp(tx.now))
@@ -107,8 +98,7 @@ class WebhookService:
             created_at=tx.now,
             next_attempt_at=tx.now,
         )
-        tx.edit().tasks.deliveries[delivery.id] = delivery
-        tx.announce(DeliveriesChanged())
+        tx[DeliveryStore].save(delivery)
 
 
 def _news(

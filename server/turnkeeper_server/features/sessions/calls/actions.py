@@ -7,14 +7,17 @@ from turnkeeper_protocol.actions import ActionInfo, ActionList, ActionPage, Acti
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.wire import ActionParams
 from turnkeeper_server.api import paging
-from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.model import ActionRecord, Content, Session
 from turnkeeper_server.features.sessions.service.journal import action_record
 from turnkeeper_server.features.sessions.service.waits import Waits
 from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 
 class ActionCalls:
@@ -29,7 +32,7 @@ class ActionCalls:
         router.reads(methods.ACTION_LIST, self._list)
 
     async def _get(self, call: Call, params: ActionParams) -> ActionInfo:
-        session, action_id = call.record.session, params.action_id
+        session, action_id = record_of(call).session, params.action_id
         if action_id in session.entries:
             return _open_action(session, action_id)
         record = await self._database.read(queries.action, action_id)
@@ -39,7 +42,7 @@ class ActionCalls:
         return views.action_info(session, record, content)
 
     async def _wait(self, call: Call, params: ActionWait) -> ActionInfo | Later[ActionInfo]:
-        session = call.record.session
+        session = record_of(call).session
         if params.action_id not in session.entries or params.timeout_ms == 0:
             return await self._get(call, params)
         later: Later[ActionInfo] = asyncio.get_running_loop().create_future()
@@ -50,7 +53,7 @@ class ActionCalls:
 
     def _give_up_later(self, later: Later[ActionInfo], params: ActionWait, timeout_ms: int) -> None:
         async def give_up(tx: Transaction) -> None:
-            record = await tx.session(params.agent_session_id)
+            record = await tx[SessionStore].get(params.agent_session_id)
             if record and params.action_id in record.session.entries:
                 info = _open_action(record.session, params.action_id)
                 tx.after_commit(lambda: None if later.done() else later.set_result(info))
@@ -61,7 +64,7 @@ class ActionCalls:
         later.add_done_callback(lambda _: timer.cancel())
 
     async def _list(self, call: Call, params: ActionList) -> ActionPage:
-        session, after = call.record.session, paging.position_of(params.cursor)
+        session, after = record_of(call).session, paging.position_of(params.cursor)
         page = await self._database.read(
             queries.action_page, session.id, params.id_prefix.lower(), after, params.limit
         )

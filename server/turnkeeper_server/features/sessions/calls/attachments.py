@@ -9,11 +9,14 @@ from turnkeeper_protocol.attachments import SCHEME, AttachmentGet, AttachmentUpl
 from turnkeeper_protocol.errors import Reason, RpcError, check_limit, refusal
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.queue import Attachment
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.calls.access_check import record_of
+from turnkeeper_server.features.sessions.model import FileRow
 from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import FileRow
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 # So that the limit on bytes is also one on files.
 _LEAST_WEIGHT = 64 * KIB
@@ -28,7 +31,7 @@ class AttachmentCalls:
         router.reads(methods.ATTACHMENT_GET, self._get)
 
     async def _get(self, call: Call, params: AttachmentGet) -> FileContent:
-        data = await self._database.read(queries.file, call.record.session.id, params.uri)
+        data = await self._database.read(queries.file, record_of(call).session.id, params.uri)
         if data is None:
             raise _unknown(params.uri)
         return FileContent(data)
@@ -44,18 +47,24 @@ async def require_stored(
 
 
 async def _upload(tx: Transaction, call: Call, params: AttachmentUpload) -> Attachment:
-    session_id, size = call.record.session.id, len(params.data)
+    session_id, size = record_of(call).session.id, len(params.data)
     check_limit("the file", size, LIMITS.file_bytes)
     row = FileRow(session_id, f"{SCHEME}{uuid7()}", max(size, _LEAST_WEIGHT), params.data)
     total = row.weight + sum((await _weights(tx, session_id)).values())
     check_limit("the session", total, LIMITS.session_file_bytes, "bytes of files")
-    tx.save_session(call.record.session)  # So that another node's upload or deletion conflicts.
-    tx.edit().files.append(row)
+    tx[SessionStore].save(
+        record_of(call).session
+    )  # So that another node's upload or deletion conflicts.
+    tx[SessionStore].edit().changes.files.append(row)
     return Attachment(row.uri, params.name, params.mime_type, size)
 
 
 async def _weights(tx: Transaction, session_id: str) -> dict[str, int]:
-    unsaved = {each.uri: each.weight for each in tx.changes.files if each.session_id == session_id}
+    unsaved = {
+        each.uri: each.weight
+        for each in tx[SessionStore].changes.files
+        if each.session_id == session_id
+    }
     return unsaved | await tx.database.read(queries.file_weights, session_id)
 
 

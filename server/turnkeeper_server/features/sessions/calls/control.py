@@ -8,15 +8,18 @@ from turnkeeper_protocol.agent_options import choices_of, find_option
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.questions import Elicited
 from turnkeeper_protocol.wire import JsonObject
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.identity import require_person
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.offers import require_served
 from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.calls.attachments import require_stored
 from turnkeeper_server.features.sessions.model import Content, Session, prompt_content
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.rules import access, commands
+from turnkeeper_server.features.sessions.service.binding import require_served
 from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 
 class ControlCalls:
@@ -29,8 +32,8 @@ class ControlCalls:
     async def _control(self, tx: Transaction, call: Call, action: actions.Control) -> Accepted:
         command = await _command_for(tx, call, action)
         if isinstance(command, commands.Enqueue):
-            await require_served(tx, call.caller, call.record.session)
-        session = await self._service.apply(tx, call.record.session, command, call.caller.actor)
+            await require_served(tx, call.caller, record_of(call).session)
+        session = await self._service.apply(tx, record_of(call).session, command, call.caller.actor)
         state = views.open_state(session, call.action_id) or "completed"
         return _accepted(session, call.action_id, state)
 
@@ -38,9 +41,9 @@ class ControlCalls:
 async def _refresh(
     tx: Transaction, call: Call, action: actions.Control, first: Accepted
 ) -> Accepted:
-    record = await tx.session(action.agent_session_id)
-    stored = await tx.action(first.action_id)
-    if record and stored and checks.level_of(call.caller, record.session):
+    record = await tx[SessionStore].get(action.agent_session_id)
+    stored = await tx[SessionStore].action(first.action_id)
+    if record and stored and access.level_of(call.caller, record.session):
         return _accepted(
             record.session, first.action_id, views.action_state(record.session, stored)
         )
@@ -52,7 +55,7 @@ def _accepted(session: Session, action_id: str, state: ActionState) -> Accepted:
 
 
 async def _command_for(tx: Transaction, call: Call, action: actions.Control) -> commands.Command:
-    action_id, session = call.action_id, call.record.session
+    action_id, session = call.action_id, record_of(call).session
     match action:
         case actions.Prompt():
             content = prompt_content(action.prompt, action.attachments)
@@ -64,21 +67,25 @@ async def _command_for(tx: Transaction, call: Call, action: actions.Control) -> 
         case actions.Stop():
             return commands.Stop(action_id, action.expected_action_id, action.then)
         case actions.SetModel():
-            _check_choice(find_option(await tx.config_options(session.id), None), action.model)
+            _check_choice(
+                find_option(await tx[SessionStore].config_options(session.id), None), action.model
+            )
             return commands.SetModel(action_id, action.model)
         case actions.SetConfigOption():
-            checks.require_owner_in_person(call.caller, session, "set the agent's options")
-            option = find_option(await tx.config_options(session.id), action.config_id)
+            access.require_owner_in_person(call.caller, session, "set the agent's options")
+            option = find_option(
+                await tx[SessionStore].config_options(session.id), action.config_id
+            )
             _check_choice(option, action.value)
             if option and option.get("category") == "model":
                 # Stored as an option, it would undo a later `setModel` at each restart.
                 return commands.SetModel(action_id, str(action.value))
             return commands.SetOption(action_id, action.config_id, action.value)
         case actions.RespondToPermission():
-            checks.require_person(call.caller, "answer a question")
+            require_person(call.caller, "answer a question")
             return commands.Respond(action_id, action.request_id, action.answer)
         case actions.RespondElicitation():
-            checks.require_person(call.caller, "answer a question")
+            require_person(call.caller, "answer a question")
             answer = Elicited(action.action, action.content)
             return commands.Respond(action_id, action.request_id, answer)
         case _:

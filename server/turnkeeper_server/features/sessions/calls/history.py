@@ -26,14 +26,15 @@ from turnkeeper_protocol.log import (
     UpdateLogged,
 )
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import Content
-from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.features.sessions.calls.access_check import record_of
+from turnkeeper_server.features.sessions.model import Content, SessionRecord
+from turnkeeper_server.features.sessions.rules import access
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.queries import LogRange
-from turnkeeper_server.store.changes import SessionRecord
 
 _REPLY_BYTES = 4 * MIB
 _QUESTIONS_BYTES = 4 * MIB
@@ -55,16 +56,16 @@ class HistoryCalls:
         router.reads(methods.SESSION_MESSAGES, self._messages)
 
     async def _log(self, call: Call, params: HistoryRange) -> LogPage:
-        within = _range(call.record, params)
+        within = _range(record_of(call), params)
         page = await self._database.read(queries.log_page, within, LIMITS.page_bytes)
         entries: list[Any] = [Raw(body) for body in page]
         return LogPage(entries)
 
     async def _messages(self, call: Call, params: HistoryRange) -> MessagePage:
-        within = _range(call.record, params)
+        within = _range(record_of(call), params)
         page: list[Message] = []
-        room, through_seq = LIMITS.page_bytes, call.record.last_seq
-        async with aclosing(self._messages_in(call.record, within)) as messages:
+        room, through_seq = LIMITS.page_bytes, record_of(call).last_seq
+        async with aclosing(self._messages_in(record_of(call), within)) as messages:
             async for message in messages:
                 room -= len(encode(message))
                 if len(page) == within.limit or (page and room < 0):
@@ -96,7 +97,7 @@ class HistoryCalls:
         session, action_id = record.session, str(start.request_id)
         action = await self._database.read(queries.action, action_id)
         if action is None:
-            raise checks.unseen(session.id)
+            raise access.unseen(session.id)
         info = views.action_info(session, action, Content())
         header = Message(
             role="user",

@@ -14,19 +14,21 @@ from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.log import FinishLogged
 from turnkeeper_protocol.queue import Injected, QueueEdit, QueueRetry, Retried, Revision, Snapshot
 from turnkeeper_protocol.wire import ActionParams, Empty, SessionParams, epoch_ms
-from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.offers import require_served
 from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.calls.actions import action_of
 from turnkeeper_server.features.sessions.calls.attachments import require_stored
 from turnkeeper_server.features.sessions.model import ActionRecord
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.rules import access, commands
+from turnkeeper_server.features.sessions.service.binding import require_served
 from turnkeeper_server.features.sessions.service.journal import reserve_id
 from turnkeeper_server.features.sessions.service.reply_lookup import entries_back_from
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 P = TypeVar("P")
 
@@ -61,10 +63,10 @@ class QueueCalls:
         router.reads(methods.QUEUE_GET, self._get)
 
     async def _get(self, call: Call, _: SessionParams) -> Snapshot:
-        return views.snapshot(call.record.session)
+        return views.snapshot(record_of(call).session)
 
     async def _edit(self, tx: Transaction, call: Call, params: QueueEdit) -> Revision:
-        await require_served(tx, call.caller, call.record.session)
+        await require_served(tx, call.caller, record_of(call).session)
         await require_stored(tx, params.agent_session_id, params.attachments or ())
         edit = commands.Edit(
             params.action_id, params.prompt, params.expected_version, params.attachments
@@ -76,8 +78,10 @@ class QueueCalls:
         return Empty()
 
     async def _retry(self, tx: Transaction, call: Call, params: QueueRetry) -> Retried:
-        session = call.record.session
-        original = action_of(session, params.action_id, await tx.action(params.action_id))
+        session = record_of(call).session
+        original = action_of(
+            session, params.action_id, await tx[SessionStore].action(params.action_id)
+        )
         if (state := views.action_state(session, original)) not in ENDED_BADLY:
             message = (
                 f"only a failed, cancelled or interrupted turn can be retried, not a {state} one"
@@ -98,7 +102,7 @@ class QueueCalls:
     async def _inject(self, tx: Transaction, call: Call, params: ActionParams) -> Injected:
         """Provisional: without a `why`, it is on its way."""
         inject = commands.Inject(params.action_id, str(uuid7()))
-        session = await self._service.apply(tx, call.record.session, inject, call.caller.actor)
+        session = await self._service.apply(tx, record_of(call).session, inject, call.caller.actor)
         why = None if session.injecting == params.action_id else session.why_no_injection
         return Injected(False, session.revision, why)
 
@@ -107,10 +111,10 @@ class QueueCalls:
     ) -> Injected | Later[Injected]:
         if first.why:
             return first
-        record = await tx.session(params.agent_session_id)
-        if not record or not checks.level_of(call.caller, record.session):
-            raise checks.unseen(params.agent_session_id)
-        action = await tx.action(params.action_id)
+        record = await tx[SessionStore].get(params.agent_session_id)
+        if not record or not access.level_of(call.caller, record.session):
+            raise access.unseen(params.agent_session_id)
+        action = await tx[SessionStore].action(params.action_id)
         was_injected = bool(action and action.injected)
         if outcome := views.injection_outcome(record.session, params.action_id, was_injected):
             return outcome
@@ -120,12 +124,12 @@ class QueueCalls:
         return later
 
     async def _apply(self, tx: Transaction, call: Call, command: commands.Command) -> int:
-        session = await self._service.apply(tx, call.record.session, command, call.caller.actor)
+        session = await self._service.apply(tx, record_of(call).session, command, call.caller.actor)
         return session.revision
 
 
 async def _copy_of(tx: Transaction, original: ActionRecord, copy_id: str) -> commands.Enqueue:
-    content = await tx.content(original.action_id)
+    content = await tx[SessionStore].content(original.action_id)
     return commands.Enqueue(copy_id, "compact" if original.kind == "compact" else "prompt", content)
 
 
@@ -134,11 +138,13 @@ async def _joined(tx: Transaction, turn: ActionRecord) -> list[ActionRecord]:
     found: list[ActionRecord] = []
     seq = 0 if turn.injected else (turn.finished_seq or 1) - 1
     async with aclosing(
-        entries_back_from(tx.database, turn.session_id, seq, tx.changes.log)
+        entries_back_from(tx.database, turn.session_id, seq, tx[SessionStore].changes.log)
     ) as log:
         async for entry, _ in log:
             record = (
-                await tx.action(str(entry.request_id)) if isinstance(entry, FinishLogged) else None
+                await tx[SessionStore].action(str(entry.request_id))
+                if isinstance(entry, FinishLogged)
+                else None
             )
             if not (record and record.injected):
                 break

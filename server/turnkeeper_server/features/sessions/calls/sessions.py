@@ -18,21 +18,27 @@ from turnkeeper_protocol.sessions import (
 )
 from turnkeeper_protocol.wire import Empty, NoParams, SessionParams
 from turnkeeper_server.api import paging
-from turnkeeper_server.api.identity import Identity
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.identity import Identity, require_person
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.sql import NEWEST
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.access.calls.tokens import known_identity
+from turnkeeper_server.features.access.service.tokens import known_identity
+from turnkeeper_server.features.access.store.queries import identities_named
 from turnkeeper_server.features.harnesses.service.offers import bind, require_sandbox
+from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
+from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.calls.history import check_cursor
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.features.sessions.rules import commands, policy
+from turnkeeper_server.features.sessions.rules import access, commands, policy
+from turnkeeper_server.features.sessions.service.binding import new_session
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.withdrawal import withdraw
 from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 _LOOSEN = "loosen `permissions`"
 
@@ -56,9 +62,9 @@ class SessionCalls:
 
     async def _create(self, tx: Transaction, call: Call, params: SessionCreate) -> SessionInfo:
         binding = await bind(tx, call.caller, params)
-        session = binding.new_session(call.caller.grantee, params, tx.now)
+        session = new_session(binding, call.caller.grantee, params, tx.now)
         if policy.loosens(binding.default_permissions, session.permissions):
-            checks.require_person(call.caller, _LOOSEN)
+            require_person(call.caller, _LOOSEN)
         twin = await _newest_twin(tx, session) if params.reuse and params.workspace else None
         if (
             twin
@@ -70,41 +76,39 @@ class SessionCalls:
         return _info(call.caller, session)
 
     async def _update(self, tx: Transaction, call: Call, params: SessionUpdate) -> SessionInfo:
-        session = call.record.session
+        session = record_of(call).session
         if params.permissions and policy.loosens(session.permissions, params.permissions):
-            checks.require_owner_in_person(call.caller, session, _LOOSEN)
+            access.require_owner_in_person(call.caller, session, _LOOSEN)
         if params.sandbox:
-            require_sandbox((await tx.harnesses())[session.harness], session.agent_preset)
+            require_sandbox((await tx[HarnessStore].all())[session.harness], session.agent_preset)
         update = commands.Update(
             params.title, params.permissions, params.on_failure, params.sandbox
         )
         return _info(call.caller, await self._service.apply(tx, session, update, call.caller.actor))
 
     async def _grant(self, tx: Transaction, call: Call, params: SessionGrant) -> WorkEnded:
-        session = call.record.session
+        session = record_of(call).session
         grantee = await known_identity(tx, params.name)
         if problem := _why_no_grant(grantee, session):
             raise refusal(Reason.INVALID_PARAMS, f"{params.name!r} {problem}")
         session = await self._service.apply(tx, session, commands.Grant(params), call.caller.actor)
-        if checks.level_of(grantee, session) in ("edit", "owner"):
+        if access.level_of(grantee, session) in ("edit", "owner"):
             return WorkEnded()
         command = commands.Withdraw(frozenset([grantee.name]), stops=False)
-        return await withdraw(self._service, tx, [session], command, call.caller.actor)
+        return await withdraw(self._service, tx, [session], command, call.caller.actor, WorkEnded())
 
     async def _delete(self, tx: Transaction, call: Call, _: SessionParams) -> Empty:
-        await self._service.delete(tx, call.record.session)
+        await self._service.delete(tx, record_of(call).session)
         return Empty()
 
     async def _get(self, call: Call, _: SessionParams) -> SessionDetail:
-        session = call.record.session
+        session = record_of(call).session
         names = [session.owner, *session.grants]
-        known = {
-            each.name: each for each in await self._database.read(queries.identities_named, names)
-        }
+        known = {each.name: each for each in await self._database.read(identities_named, names)}
         people = [
             Person(
                 each.name,
-                checks.level_of(each, session) or "view",
+                access.level_of(each, session) or "view",
                 each.role,
                 each.revoked_at is not None,
             )
@@ -116,7 +120,7 @@ class SessionCalls:
             people=people,
             settings=session.settings,
             config_options=await self._database.read(queries.config_options, session.id),
-            last_seq=call.record.last_seq,
+            last_seq=record_of(call).last_seq,
         )
 
     async def _list(self, call: Call, params: SessionList) -> SessionPage:
@@ -137,8 +141,8 @@ class SessionCalls:
         return Empty()
 
     async def _subscribe(self, call: Call, params: SessionSubscribe) -> Empty:
-        check_cursor(call.record, params.after_seq)
-        self._fanout.subscriptions.add(call.remote, call.record, params.after_seq)
+        check_cursor(record_of(call), params.after_seq)
+        self._fanout.subscriptions.add(call.remote, record_of(call), params.after_seq)
         return Empty()
 
     async def _unsubscribe(self, call: Call, params: SessionParams) -> Empty:
@@ -147,9 +151,9 @@ class SessionCalls:
 
 
 def _info(caller: Identity, session: Session) -> SessionInfo:
-    if level := checks.level_of(caller, session):
+    if level := access.level_of(caller, session):
         return views.session_info(session, level)
-    raise checks.unseen(session.id)
+    raise access.unseen(session.id)
 
 
 def _why_no_grant(grantee: Identity, session: Session) -> str | None:
@@ -172,10 +176,10 @@ async def _newest_twin(tx: Transaction, session: Session) -> Session | None:
             of_tasks=each.run is not None,
         )
 
-    wanted, deleted = likeness(session), tx.changes.deleted
-    tx.seen.claims.add(f"twin of {session.owner}")
-    stored = await tx.database.read(queries.session_page, wanted, queries.NEWEST, len(deleted) + 1)
-    changed = [record.session for record in tx.changes.sessions.values()]
+    wanted, deleted = likeness(session), tx[SessionStore].changes.deleted
+    tx[SessionStore].claim(f"twin of {session.owner}")
+    stored = await tx.database.read(queries.session_page, wanted, NEWEST, len(deleted) + 1)
+    changed = [record.session for record in tx[SessionStore].changes.sessions.values()]
     twins = [each for each in changed + stored if likeness(each) == wanted]
     live = [each for each in twins if each.id not in deleted]
     return max(live, key=lambda each: (each.created_at, each.id), default=None)

@@ -16,13 +16,16 @@ from turnkeeper_protocol.harness import (
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Cancelled
 from turnkeeper_protocol.wire import Empty, JsonObject, encode
-from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access as checks
-from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.rules import access, commands
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.sessions.store.slots import SlotStore
 
 _ABSURD_USD = 1e12
 
@@ -46,7 +49,7 @@ class TurnCalls:
         if not session or not session.turn:
             return Empty()
         turn = session.turn
-        stored = tx.loaded(session.id).turn_updates if turn.delivered else 0
+        stored = tx[SessionStore].loaded(session.id).turn_updates if turn.delivered else 0
         if params.seq > stored + 1:
             message = f"`seq` {params.seq} would leave a gap: the next update is {stored + 1}"
             raise refusal(Reason.INVALID_PARAMS, message, expectedSeq=stored + 1)
@@ -66,10 +69,10 @@ class TurnCalls:
         if not (session := await _session_running(tx, call, params.action_id)):
             return Answered(Cancelled())
         request_id = params.question.request_id
-        if answer := await tx.answer(session.id, request_id):
+        if answer := await tx[SessionStore].answer(session.id, request_id):
             return Answered(answer)
         await self._service.apply(tx, session, commands.Ask(params.action_id, params.question))
-        if answer := tx.changes.answers.get((session.id, request_id)):
+        if answer := tx[SessionStore].changes.answers.get((session.id, request_id)):
             return Answered(answer)
         later: Later[Answered] = asyncio.get_running_loop().create_future()
         subject: Subject = ("question", request_id)
@@ -94,7 +97,7 @@ class TurnCalls:
         if params.config_options is not None:
             size = len(encode(params.config_options))
             check_limit("`configOptions`", size, LIMITS.config_options_bytes)
-            tx.edit().config_options[session.id] = params.config_options
+            tx[SessionStore].edit().changes.config_options[session.id] = params.config_options
         report = commands.Report(params.resume_id, params.rejected, params.may_act_unasked)
         await self._service.apply(tx, session, report)
         return Empty()
@@ -118,7 +121,7 @@ class TurnCalls:
                     "cost": {"currency": "USD", "amount": int(total) | float(total)},
                 } if 0 <= total < _ABSURD_USD:
                     await self._service.apply(
-                        tx, tx.loaded(session_id).session, commands.Spend(total)
+                        tx, tx[SessionStore].loaded(session_id).session, commands.Spend(total)
                     )
 
 
@@ -130,16 +133,16 @@ def _encoded(updates: list[JsonObject]) -> list[bytes]:
 
 
 async def _require_registered(tx: Transaction, call: Call) -> None:
-    record = (await tx.harnesses()).get(call.caller.name)
+    record = (await tx[HarnessStore].all()).get(call.caller.name)
     if record is None or record.connection != call.remote.id:
         raise refusal(Reason.INVALID_STATE, "call `harness.register` on this connection first")
-    tx.changes.epochs[record.name] = record.epoch
+    tx[HarnessStore].fence(record)
 
 
 async def _bound_session(tx: Transaction, call: Call, session_id: str) -> Session:
-    record = await tx.session(session_id)
+    record = await tx[SessionStore].get(session_id)
     if record is None or record.session.harness != call.caller.name:
-        raise checks.unseen(session_id)
+        raise access.unseen(session_id)
     await _require_registered(tx, call)
     return record.session
 
@@ -147,11 +150,11 @@ async def _bound_session(tx: Transaction, call: Call, session_id: str) -> Sessio
 async def _session_running(tx: Transaction, call: Call, action_id: str) -> Session | None:
     """The session whose running turn this is, or None if the turn has ended."""
     await _require_registered(tx, call)
-    if slot := (await tx.pool(call.caller.name)).slots.get(action_id):
+    if slot := (await tx[SlotStore].of(call.caller.name)).taken.get(action_id):
         if slot.straggler or slot.session_id is None:
             return None
         return await _bound_session(tx, call, slot.session_id)
-    action = await tx.action(action_id)
+    action = await tx[SessionStore].action(action_id)
     if action is None:
         raise refusal(Reason.NOT_FOUND, f"there is no action {action_id!r}")
     await _bound_session(tx, call, action.session_id)

@@ -1,17 +1,11 @@
-"""Who may do what."""
+"""Who may do what with a session."""
 
-from turnkeeper_protocol.access import Level, Role
+from turnkeeper_protocol.access import Level
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.methods import Needs
-from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.identity import Identity, require_person
 from turnkeeper_server.features.sessions.model import Session
 
-_ROLES: dict[Needs, tuple[Role, ...]] = {
-    Needs.CLIENT: ("admin", "user", "bot"),
-    Needs.PERSON: ("admin", "user"),
-    Needs.ADMIN: ("admin",),
-    Needs.HARNESS: ("harness",),
-}
 _LEVELS: dict[Needs, tuple[Level, ...]] = {
     Needs.VIEW: ("view", "edit", "owner"),
     Needs.EDIT: ("edit", "owner"),
@@ -27,12 +21,6 @@ def level_of(caller: Identity, session: Session) -> Level | None:
     return session.grants.get(caller.grantee)
 
 
-def require_role(caller: Identity, needs: Needs) -> None:
-    if needs in _ROLES and caller.role not in _ROLES[needs]:
-        roles = " or ".join(_ROLES[needs])
-        raise refusal(Reason.FORBIDDEN, f"this takes the role {roles}, and yours is {caller.role}")
-
-
 def require_level(caller: Identity, session: Session, needs: Needs) -> None:
     level = level_of(caller, session)
     if level is None:
@@ -40,11 +28,6 @@ def require_level(caller: Identity, session: Session, needs: Needs) -> None:
     if level not in _LEVELS[needs]:
         message = f"this takes {needs.value} access to the session, and yours is {level}"
         raise refusal(Reason.FORBIDDEN, message)
-
-
-def require_person(caller: Identity, to: str) -> None:
-    if not caller.is_person:
-        raise refusal(Reason.FORBIDDEN, f"only a person may {to}, not a {caller.role}")
 
 
 def require_owner_in_person(caller: Identity, session: Session, to: str) -> None:
@@ -56,8 +39,3 @@ def require_owner_in_person(caller: Identity, session: Session, to: str) -> None
 def unseen(session_id: str) -> RpcError:
     """The same whether or not the session exists."""
     return refusal(Reason.FORBIDDEN, f"no session {session_id!r} is shared with you")
-
-
-def unauthenticated() -> RpcError:
-    message = "no valid token: send `Authorization: Bearer` on the upgrade, or call `hello`"
-    return refusal(Reason.UNAUTHENTICATED, message)

@@ -10,9 +10,8 @@ from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Answer, Cancelled
 from turnkeeper_protocol.queue import HaltReason
 from turnkeeper_protocol.wire import timestamp
+from turnkeeper_server.api.identity import NOBODY, Actor
 from turnkeeper_server.features.sessions.model import (
-    NOBODY,
-    Actor,
     Entry,
     Failure,
     Halt,

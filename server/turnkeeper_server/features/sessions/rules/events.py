@@ -1,4 +1,4 @@
-"""What the rules decided. The journal stores these, and the announcer acts on them."""
+"""What the rules decided. The journal stores these, and `SessionService` acts on them."""
 
 from typing import Literal
 
@@ -7,7 +7,8 @@ from msgspec import Struct
 from turnkeeper_protocol.actions import ActionKind, ConfigValue, Outcome
 from turnkeeper_protocol.questions import Answer, Question
 from turnkeeper_protocol.queue import Attachment
-from turnkeeper_server.features.sessions.model import Actor, Entry
+from turnkeeper_server.api.identity import Actor
+from turnkeeper_server.features.sessions.model import Entry
 
 
 class Queued(Struct, frozen=True):

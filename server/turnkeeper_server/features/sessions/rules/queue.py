@@ -16,8 +16,9 @@ from turnkeeper_protocol.questions import Cancelled, Elicited
 from turnkeeper_protocol.queue import Waiting
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import timestamp
+from turnkeeper_server.api.identity import Actor
+from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
 from turnkeeper_server.features.sessions.model import (
-    Actor,
     Backoff,
     Entry,
     Halt,
@@ -31,7 +32,6 @@ from turnkeeper_server.features.sessions.rules import injection as injection_rul
 from turnkeeper_server.features.sessions.rules import runs as run_rules
 from turnkeeper_server.features.sessions.rules.editor import SessionEditor, shortened
 
-START_TIMEOUT_MS = 120_000
 FIRST_RETRY_MS = 1_000
 LONGEST_RETRY_MS = 60_000
 

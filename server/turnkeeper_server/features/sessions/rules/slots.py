@@ -30,11 +30,11 @@ class HarnessSlots:
     ) -> None:
         self.capacity = capacity
         self.online = online
-        self.slots = {slot.action_id: slot for slot in slots}
+        self.taken = {slot.action_id: slot for slot in slots}
         self._line = dict(line)
-        self._numbers = {slot.number for slot in self.slots.values()}
+        self._numbers = {slot.number for slot in self.taken.values()}
         self._stragglers = {
-            slot.action_id: slot.session_id for slot in self.slots.values() if slot.straggler
+            slot.action_id: slot.session_id for slot in self.taken.values() if slot.straggler
         }
         self._as_stored: dict[str, Slot | None] = {}
         self.has_changed = False
@@ -45,7 +45,7 @@ class HarnessSlots:
             return "offline"
         if session.id in self._stragglers.values():
             return "full"
-        free = self.capacity - len(self.slots) + bool(session.turn)
+        free = self.capacity - len(self.taken) + bool(session.turn)
         # A steered entry takes over its session's slot, and doesn't go to the back of the line.
         for ahead in () if session.turn and session.turn.cancelling else self._ready():
             if free <= 0 or ahead == session.id:
@@ -57,17 +57,17 @@ class HarnessSlots:
         """The room that a new session would find."""
         if not self.online:
             return "offline"
-        return "free" if len(self.slots) < self.capacity and not self.next_in_line() else "full"
+        return "free" if len(self.taken) < self.capacity and not self.next_in_line() else "full"
 
     def next_in_line(self) -> str | None:
         """A session that could start now."""
-        if self.online and len(self.slots) < self.capacity:
+        if self.online and len(self.taken) < self.capacity:
             return next(self._ready(), None)
         return None
 
     def sessions(self) -> list[str]:
         """The sessions that the harness's coming or going concerns, running ones first."""
-        running = [slot.session_id for slot in self.slots.values() if not slot.straggler]
+        running = [slot.session_id for slot in self.taken.values() if not slot.straggler]
         return [each for each in (*running, *self._line) if each]
 
     def follow(self, before: Session, after: Session) -> None:
@@ -90,7 +90,7 @@ class HarnessSlots:
 
     def turns_that_go_on(self, same_instance: bool) -> set[str]:
         """Of the turns that a registering harness may list, those that haven't ended here."""
-        return self.slots.keys() - self._stragglers.keys() if same_instance else set()
+        return self.taken.keys() - self._stragglers.keys() if same_instance else set()
 
     def set_stragglers(self, sessions_by_action: Mapping[str, str | None]) -> None:
         for action_id in self._stragglers.keys() - sessions_by_action.keys():
@@ -105,7 +105,7 @@ class HarnessSlots:
     def take_changes(self) -> tuple[list[Slot], list[Slot]]:
         """The stored slots to delete and those to insert, since this was last called."""
         changed, self._as_stored, self.has_changed = self._as_stored, {}, False
-        claimed = [self.slots[action_id] for action_id in changed if action_id in self.slots]
+        claimed = [self.taken[action_id] for action_id in changed if action_id in self.taken]
         return [slot for slot in changed.values() if slot], claimed
 
     def _stand(self, session_id: str, reason: WaitReason | None) -> None:
@@ -121,7 +121,7 @@ class HarnessSlots:
                 yield session_id
 
     def _hold_straggler(self, action_id: str, session_id: str | None) -> None:
-        number = self.slots[action_id].number if action_id in self.slots else self._free_number()
+        number = self.taken[action_id].number if action_id in self.taken else self._free_number()
         self._put(Slot(action_id, number, session_id, straggler=True))
         self._stragglers[action_id] = session_id
 
@@ -129,13 +129,13 @@ class HarnessSlots:
         return next(number for number in count() if number not in self._numbers)
 
     def _put(self, slot: Slot) -> None:
-        self._as_stored.setdefault(slot.action_id, self.slots.get(slot.action_id))
-        self.slots[slot.action_id] = slot
+        self._as_stored.setdefault(slot.action_id, self.taken.get(slot.action_id))
+        self.taken[slot.action_id] = slot
         self._numbers.add(slot.number)
         self.has_changed = True
 
     def _release(self, action_id: str) -> None:
-        slot = self.slots.pop(action_id)
+        slot = self.taken.pop(action_id)
         self._as_stored.setdefault(action_id, slot)
         self._numbers.remove(slot.number)
         self._stragglers.pop(action_id, None)

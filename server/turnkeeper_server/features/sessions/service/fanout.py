@@ -7,20 +7,26 @@ from anyio.abc import TaskGroup
 from turnkeeper_protocol.harness import Answered
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.sessions.model import LogRow, Session
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.service.journal import action_record
 from turnkeeper_server.features.sessions.service.subscriptions import Subscriptions
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.service.watchers import Watchers
 from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import LogRow
+from turnkeeper_server.features.sessions.store.cache import SessionsChanged
 
 
 class SessionFanout:
-    def __init__(self, database: Database, tasks: TaskGroup) -> None:
-        self.subscriptions = Subscriptions(database, tasks)
+    """It is told of this node's commits as they land, and reads up on those of other nodes."""
+
+    def __init__(self, committer: Committer, tasks: TaskGroup) -> None:
+        committer.notices.on(SessionsChanged, self._note_changes_elsewhere)
+        committer.after_catch_up.append(self._resend_all)
+        self._changed_elsewhere: dict[str, set[str] | None] = {}
+        self.subscriptions = Subscriptions(committer.database, tasks)
         self.watchers = Watchers()
         self.waits = Waits()
 
@@ -55,7 +61,17 @@ class SessionFanout:
         self._end_without_access(session_id, None)
         self.watchers.send_state(session_id, None, readers)
 
-    async def resend_state(
+    def _note_changes_elsewhere(self, changed: SessionsChanged) -> None:
+        for session_id, readers in changed.readers.items():
+            earlier = self._changed_elsewhere.get(session_id)
+            self._changed_elsewhere[session_id] = {*(earlier or ()), *(readers or ())} or None
+
+    async def _resend_all(self, database: Database) -> None:
+        for session_id, readers in list(self._changed_elsewhere.items()):
+            await self._resend_state(database, session_id, readers)
+            del self._changed_elsewhere[session_id]
+
+    async def _resend_state(
         self, database: Database, session_id: str, readers: Set[str] | None
     ) -> None:
         """Tell of other nodes' changes, from what they stored. `readers` is None for only a log."""

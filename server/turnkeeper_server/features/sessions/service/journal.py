@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from turnkeeper_protocol import log
 from turnkeeper_protocol.actions import Outcome
 from turnkeeper_protocol.wire import encode, timestamp
+from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY, Actor
+from turnkeeper_server.engine.receipts import Receipt, ReceiptStore
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.model import GOAL_LOOP, NOBODY, ActionRecord, Actor, Entry
+from turnkeeper_server.features.sessions.model import ActionRecord, Entry, LogRow
 from turnkeeper_server.features.sessions.rules import events
-from turnkeeper_server.store.changes import LogRow, Receipt
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 
 def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None) -> ActionRecord:
@@ -29,7 +31,7 @@ def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None)
 
 def reserve_id(tx: Transaction, action_id: str) -> None:
     """For an action that no call made. Without a receipt, a call could overwrite it by its id."""
-    tx.edit().receipts[action_id] = Receipt(action_id, GOAL_LOOP, b"", b"", None)
+    tx[ReceiptStore].add(Receipt(action_id, GOAL_LOOP, b"", b"", None))
 
 
 class Journal:
@@ -37,9 +39,10 @@ class Journal:
 
     def __init__(self, tx: Transaction, session_id: str) -> None:
         self._tx = tx
-        self._changes = tx.edit()
+        self._store = tx[SessionStore].edit()
+        self._changes = self._store.changes
         self._session_id = session_id
-        self._seq = tx.loaded(session_id).last_seq
+        self._seq = self._store.loaded(session_id).last_seq
         self._now = timestamp(tx.now)
         self._rows: list[LogRow] = []
 
@@ -106,7 +109,7 @@ class Journal:
 
     def close(self) -> list[LogRow]:
         if self._rows:
-            self._tx.append_log(self._rows)
+            self._store.append_log(self._rows)
         return self._rows
 
     def _record_applied(self, event: events.Applied) -> None:

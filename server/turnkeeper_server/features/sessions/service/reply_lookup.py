@@ -8,9 +8,9 @@ import msgspec
 from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.log import LogEntry
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.features.sessions.model import LogRow
 from turnkeeper_server.features.sessions.rules.replies import LastReply, ReplyReader
 from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import LogRow
 
 _decode_entry = msgspec.json.Decoder(LogEntry).decode
 

@@ -1,7 +1,7 @@
 """Carries a command through: decide, store, and after the commit tell whoever should know."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
 import msgspec
 from msgspec import Raw
@@ -16,19 +16,16 @@ from turnkeeper_protocol.harness import (
     TurnInject,
     TurnStart,
 )
+from turnkeeper_server.api.identity import NOBODY, Actor
 from turnkeeper_server.engine.clock import Alarms
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.notices import (
-    Notice,
-    PromptOffered,
-    SessionAlarm,
-    TurnOffered,
-    TurnOrphaned,
-)
+from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
 from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
+from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import NOBODY, Actor, Session
+from turnkeeper_server.features.sessions.model import LogRow, Session
 from turnkeeper_server.features.sessions.rules import commands, events
 from turnkeeper_server.features.sessions.rules import queue as rules
 from turnkeeper_server.features.sessions.rules.editor import NotQueued
@@ -36,20 +33,42 @@ from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.journal import Journal
 from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import LogRow
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.sessions.store.slots import SlotStore
 
 _DELETIONS_REMEMBERED = 500
 
 
-class Observer(Protocol):
-    """Builds on sessions. It hears of a change inside the transaction, and may add follow-ups."""
+class TurnOffered(Notice, frozen=True):
+    harness: str
+    start: TurnStart
 
-    def session_changed(
-        self, tx: Transaction, before: Session, after: Session | None, happened: list[events.Event]
-    ) -> None: ...
 
-    def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
-        """It came or went, or has more room."""
+class PromptOffered(Notice, frozen=True):
+    harness: str
+    session_id: str
+    attempt_id: str
+    prompt: TurnInject
+
+
+class TurnOrphaned(Notice, frozen=True):
+    """Its session was deleted. If its offer is still unanswered at `give_up_at`, it never ran."""
+
+    harness: str
+    action_id: str
+    give_up_at: int
+
+
+class SessionAlarm(Notice, frozen=True):
+    session_id: str
+    when: int | None
+
+
+Observer = Callable[[Transaction, Session, Session | None, list[events.Event]], None]
+"""Hears of a session before and after a change, inside the transaction, and may add follow-ups."""
+
+HarnessObserver = Callable[[Transaction, str, bool], None]
+"""Likewise hears that a harness came, went or has more room, and whether it has restarted."""
 
 
 class SessionService:
@@ -65,6 +84,7 @@ class SessionService:
             committer.clock, lambda id: committer.submit_until_stored(partial(self._wake, id))
         )
         self.observers: list[Observer] = []
+        self.harness_observers: list[HarnessObserver] = []
         committer.notices.on(
             SessionAlarm, lambda alarm: self._alarms.set(alarm.session_id, alarm.when)
         )
@@ -77,7 +97,7 @@ class SessionService:
             self._alarms.set(session_id, wake_at)
 
     def create(self, tx: Transaction, session: Session) -> None:
-        tx.save_session(session)
+        tx[SessionStore].save(session)
         tx.after_commit(
             partial(self._fanout.watchers.send_state, session.id, session, session.readers)
         )
@@ -86,82 +106,89 @@ class SessionService:
         self, tx: Transaction, session: Session, command: commands.Command, actor: Actor = NOBODY
     ) -> Session:
         """Return the session as this command left it."""
-        pool = await tx.pool(session.harness)
+        slots = await tx[SlotStore].of(session.harness)
         try:
-            after = self._step(tx, pool, session, command, actor)
+            after = self._step(tx, slots, session, command, actor)
         except NotQueued as missing:
             raise await _not_queued(tx, session, missing.action_id) from None
-        await self.serve_line(tx, pool)
+        await self.serve_line(tx, slots)
         return after
 
     async def apply_in_place(
         self, tx: Transaction, session: Session, command: commands.Command, actor: Actor
     ) -> Session:
         """Like `apply`, but no other session moves up until the caller calls `serve_line`."""
-        return self._step(tx, await tx.pool(session.harness), session, command, actor)
+        return self._step(tx, await tx[SlotStore].of(session.harness), session, command, actor)
 
     async def apply_to_all(
-        self, tx: Transaction, pool: HarnessSlots, session_ids: list[str], command: commands.Command
+        self,
+        tx: Transaction,
+        slots: HarnessSlots,
+        session_ids: list[str],
+        command: commands.Command,
     ) -> None:
-        """Give one command to several sessions of a pool, before any of them moves up in line."""
+        """Give one command to several sessions of a harness, before any moves up in line."""
         for session_id in session_ids:
-            if record := await tx.session(session_id):
-                self._step(tx, pool, record.session, command, NOBODY)
-        await self.serve_line(tx, pool)
+            if record := await tx[SessionStore].get(session_id):
+                self._step(tx, slots, record.session, command, NOBODY)
+        await self.serve_line(tx, slots)
 
-    async def serve_line(self, tx: Transaction, pool: HarnessSlots) -> None:
-        while (session_id := pool.next_in_line()) and (record := await tx.session(session_id)):
-            self._step(tx, pool, record.session, commands.Tick(), NOBODY)
+    async def serve_line(self, tx: Transaction, slots: HarnessSlots) -> None:
+        while (session_id := slots.next_in_line()) and (
+            record := await tx[SessionStore].get(session_id)
+        ):
+            self._step(tx, slots, record.session, commands.Tick(), NOBODY)
 
     def log_updates(
         self, tx: Transaction, session_id: str, action_id: str | None, updates: list[bytes]
     ) -> None:
         """Add the next updates of a turn, or with no `action_id` those from between turns."""
         journal = Journal(tx, session_id)
-        for number, update in enumerate(updates, start=tx.loaded(session_id).turn_updates + 1):
+        for number, update in enumerate(
+            updates, start=tx[SessionStore].loaded(session_id).turn_updates + 1
+        ):
             journal.record_update(action_id, number if action_id else None, update)
         tx.after_commit(partial(self._fanout.log_grew, journal.close()))
 
     async def delete(self, tx: Transaction, session: Session) -> None:
-        pool = await tx.pool(session.harness)
-        tx.save_session(session)  # So that the deletion is checked against the row's version.
-        tx.edit().deleted.add(session.id)
-        pool.forget(session)
-        harness = (await tx.harnesses())[session.harness]
+        slots = await tx[SlotStore].of(session.harness)
+        tx[SessionStore].delete(session)
+        slots.forget(session)
+        harness = (await tx[HarnessStore].all())[session.harness]
         deleted = (*harness.deleted_sessions, session.id)[-_DELETIONS_REMEMBERED:]
-        await tx.save_harness(replace(harness, deleted_sessions=deleted))
+        tx[HarnessStore].save(replace(harness, deleted_sessions=deleted))
         tx.after_commit(partial(self._fanout.session_deleted, session.id, session.readers))
         _announce_deletion(tx, session)
         for observer in self.observers:
-            observer.session_changed(tx, session, None, [])
-        await self.serve_line(tx, pool)
+            observer(tx, session, None, [])
+        await self.serve_line(tx, slots)
 
     async def release_straggler(self, tx: Transaction, harness: str, action_id: str) -> None:
         """The harness has said its last word on a turn: a finish, or a refusal."""
-        pool = await tx.pool(harness)
-        pool.release_straggler(action_id)
-        await self.serve_line(tx, pool)
+        slots = await tx[SlotStore].of(harness)
+        slots.release_straggler(action_id)
+        await self.serve_line(tx, slots)
         self.harness_changed(tx, harness)
 
     def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
-        for observer in self.observers:
-            observer.harness_changed(tx, name, restarted=restarted)
+        for observer in self.harness_observers:
+            observer(tx, name, restarted)
 
     def _step(
         self,
         tx: Transaction,
-        pool: HarnessSlots,
+        slots: HarnessSlots,
         before: Session,
         command: commands.Command,
         actor: Actor,
     ) -> Session:
-        after, happened = rules.decide(before, command, actor, pool.room_for(before), tx.now)
+        after, happened = rules.decide(before, command, actor, slots.room_for(before), tx.now)
         if after is not before:
-            tx.save_session(after)
+            tx[SessionStore].save(after)
             journal = Journal(tx, after.id)
             for event in happened:
                 journal.record(event)
-            pool.follow(before, after)
+            slots.follow(before, after)
             tx.after_commit(partial(self._fan_out, before, after, happened, journal.close()))
             if after.wake_at != before.wake_at:
                 tx.announce(SessionAlarm(after.id, after.wake_at))
@@ -169,7 +196,7 @@ class SessionService:
                 if notice := _for_the_harness(event, after):
                     tx.announce(notice)
             for observer in self.observers:
-                observer.session_changed(tx, before, after, happened)
+                observer(tx, before, after, happened)
         return after
 
     def _fan_out(
@@ -224,9 +251,9 @@ class SessionService:
     async def _apply_if_present(
         self, session_id: str, command: commands.Command, tx: Transaction
     ) -> Session | None:
-        if record := await tx.session(session_id):
+        if record := await tx[SessionStore].get(session_id):
             await self.apply(tx, record.session, command)
-            return tx.loaded(session_id).session
+            return tx[SessionStore].loaded(session_id).session
         return None
 
 
@@ -266,13 +293,13 @@ def _announce_deletion(tx: Transaction, session: Session) -> None:
     tx.announce(SessionAlarm(session.id, None))
     if turn := session.turn:
         tx.announce(told(session.harness, methods.TURN_CANCEL, TurnCancel(turn.action_id)))
-        give_up_at = turn.started_at + rules.START_TIMEOUT_MS
+        give_up_at = turn.started_at + START_TIMEOUT_MS
         tx.announce(TurnOrphaned(session.harness, turn.action_id, give_up_at))
     tx.announce(told(session.harness, methods.SESSION_CLOSE, SessionClose(session.id)))
 
 
 async def _not_queued(tx: Transaction, session: Session, action_id: str) -> RpcError:
-    record = await tx.action(action_id)
+    record = await tx[SessionStore].action(action_id)
     if record is None or record.session_id != session.id:
         return refusal(Reason.NOT_QUEUED, f"this session has no entry {action_id!r}")
     state = views.action_state(session, record)

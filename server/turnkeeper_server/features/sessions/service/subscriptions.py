@@ -14,19 +14,18 @@ from anyio.abc import TaskGroup
 from msgspec import Raw
 
 from turnkeeper_protocol.errors import check_limit
-from turnkeeper_protocol.jsonrpc import notification
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.log import LogAppended
 from turnkeeper_protocol.methods import AGENT_SESSION_LOG, AGENT_SESSION_QUEUE, SUBSCRIPTION_ENDED
+from turnkeeper_protocol.queue import Snapshot
 from turnkeeper_protocol.sessions import SubscriptionEnded
-from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.api.remote import Message, Remote
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.sessions.model import Session, SessionRecord
 from turnkeeper_server.features.sessions.rules.access import level_of
 from turnkeeper_server.features.sessions.store import queries
-from turnkeeper_server.store.changes import SessionRecord, StorageError
-from turnkeeper_server.transports.websocket.send_queue import Outgoing
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +41,7 @@ class _Subscription:
 
 
 @dataclass(slots=True)
-class _Channel:
+class _Topic:
     last_seq: int
     revision: int
     subscriptions: dict[Remote, _Subscription] = field(default_factory=dict)
@@ -58,10 +57,12 @@ class _Subscriber:
 
 
 class Subscriptions:
+    """Who on this node is subscribed to which session, and how far each has got."""
+
     def __init__(self, database: Database, tasks: TaskGroup) -> None:
         self._database = database
         self._tasks = tasks
-        self._channels: dict[str, _Channel] = {}
+        self._topics: dict[str, _Topic] = {}
         self._subscribers: dict[Remote, _Subscriber] = {}
 
     def add(self, remote: Remote, record: SessionRecord, after_seq: int | None) -> None:
@@ -72,58 +73,58 @@ class Subscriptions:
         held = len(subscriber.sessions) + (session_id not in subscriber.sessions)
         check_limit("this connection", held, LIMITS.subscriptions, "subscriptions")
         subscriber.sessions.add(session_id)
-        channel = self._channels.setdefault(
-            session_id, _Channel(record.last_seq, record.session.revision)
+        topic = self._topics.setdefault(
+            session_id, _Topic(record.last_seq, record.session.revision)
         )
-        channel.subscriptions[remote] = _Subscription(remote, after_seq)
-        remote.outbox.send_latest(session_id, _snapshot_message(record.session))
-        if after_seq is not None and after_seq < channel.last_seq:
+        topic.subscriptions[remote] = _Subscription(remote, after_seq)
+        remote.channel.send_latest(session_id, _snapshot_message(record.session))
+        if after_seq is not None and after_seq < topic.last_seq:
             self._fall_behind(remote, session_id)
         if is_new:
             remote.when_gone(partial(self._remove_all, remote))
 
     def remove(self, remote: Remote, session_id: str) -> None:
-        channel = self._channels.get(session_id)
-        if channel and channel.subscriptions.pop(remote, None):
+        topic = self._topics.get(session_id)
+        if topic and topic.subscriptions.pop(remote, None):
             self._subscribers[remote].sessions.remove(session_id)
-            remote.outbox.withdraw(session_id)
-            if not channel.subscriptions:
-                del self._channels[session_id]
+            remote.channel.withdraw(session_id)
+            if not topic.subscriptions:
+                del self._topics[session_id]
 
     def end_without_access(self, session_id: str, session: Session | None) -> None:
-        channel = self._channels.get(session_id)
-        ended = partial(notification, SUBSCRIPTION_ENDED.name, SubscriptionEnded(session_id))
-        for remote in list(channel.subscriptions if channel else ()):
+        topic = self._topics.get(session_id)
+        ended = Message(SUBSCRIPTION_ENDED, lambda: SubscriptionEnded(session_id))
+        for remote in list(topic.subscriptions if topic else ()):
             if not (session and remote.identity and level_of(remote.identity, session)):
                 self.remove(remote, session_id)
-                remote.outbox.send(Outgoing(ended))
+                remote.channel.send(ended)
 
     def send_snapshot(self, session: Session) -> None:
-        channel = self._channels.get(session.id)
-        if channel and channel.revision < session.revision:
-            channel.revision = session.revision
+        topic = self._topics.get(session.id)
+        if topic and topic.revision < session.revision:
+            topic.revision = session.revision
             message = _snapshot_message(session)
-            for remote in channel.subscriptions:
-                remote.outbox.send_latest(session.id, message)
+            for remote in topic.subscriptions:
+                remote.channel.send_latest(session.id, message)
 
     def last_seq(self, session_id: str) -> int | None:
         """Where the log ended when its subscribers were last told. None if it has none."""
-        channel = self._channels.get(session_id)
-        return channel.last_seq if channel else None
+        topic = self._topics.get(session_id)
+        return topic.last_seq if topic else None
 
     def send_log(self, session_id: str, bodies: list[bytes], last_seq: int) -> None:
         """`bodies` are the next entries, though perhaps not all up to `last_seq`."""
-        if not (channel := self._channels.get(session_id)):
+        if not (topic := self._topics.get(session_id)):
             return
-        before, channel.last_seq = channel.last_seq, last_seq
+        before, topic.last_seq = topic.last_seq, last_seq
         fits = before + len(bodies) == last_seq and sum(map(len, bodies)) <= LIMITS.page_bytes
         message = _log_message(session_id, bodies)
-        for remote, subscription in channel.subscriptions.items():
+        for remote, subscription in topic.subscriptions.items():
             if subscription.cursor is None:
                 continue
-            if fits and subscription.cursor == before and not remote.outbox.behind:
-                remote.outbox.send(message)
-                subscription.cursor = channel.last_seq
+            if fits and subscription.cursor == before and not remote.channel.behind:
+                remote.channel.send(message)
+                subscription.cursor = topic.last_seq
             else:
                 self._fall_behind(remote, session_id)
 
@@ -142,7 +143,7 @@ class Subscriptions:
     async def _catch_up(self, remote: Remote, subscriber: _Subscriber) -> None:
         """One page at a time for a connection, taking its sessions in turn."""
         while subscriber.lagging and not remote.gone:
-            await remote.outbox.wait_until_caught_up()
+            await remote.channel.wait_until_caught_up()
             session_id = next(iter(subscriber.lagging))
             del subscriber.lagging[session_id]
             try:
@@ -157,27 +158,27 @@ class Subscriptions:
 
     async def _send_page(self, remote: Remote, session_id: str) -> bool:
         """Return whether to look at this subscription again."""
-        channel = self._channels.get(session_id)
-        subscription = channel and channel.subscriptions.get(remote)
-        if not channel or not subscription or subscription.cursor in (None, channel.last_seq):
+        topic = self._topics.get(session_id)
+        subscription = topic and topic.subscriptions.get(remote)
+        if not topic or not subscription or subscription.cursor in (None, topic.last_seq):
             return False
         cursor = subscription.cursor or 0
-        within = queries.LogRange(session_id, cursor, channel.last_seq + 1, LIMITS.page_length)
+        within = queries.LogRange(session_id, cursor, topic.last_seq + 1, LIMITS.page_length)
         page = await self._database.read(queries.log_page, within, _CATCH_UP_BYTES)
         # The subscription may have ended or been replaced during the read.
-        if page and channel.subscriptions.get(remote) is subscription:
-            remote.outbox.send(_log_message(session_id, page))
+        if page and topic.subscriptions.get(remote) is subscription:
+            remote.channel.send(_log_message(session_id, page))
             subscription.cursor = cursor + len(page)
         return True
 
 
-def _snapshot_message(session: Session) -> Outgoing:
-    return Outgoing(lambda: notification(AGENT_SESSION_QUEUE.name, views.snapshot(session)))
+def _snapshot_message(session: Session) -> Message[Snapshot]:
+    return Message(AGENT_SESSION_QUEUE, lambda: views.snapshot(session))
 
 
-def _log_message(session_id: str, bodies: list[bytes]) -> Outgoing:
-    def encode() -> bytes:
+def _log_message(session_id: str, bodies: list[bytes]) -> Message[LogAppended]:
+    def params() -> LogAppended:
         entries: list[Any] = [Raw(body) for body in bodies]
-        return notification(AGENT_SESSION_LOG.name, LogAppended(session_id, entries))
+        return LogAppended(session_id, entries)
 
-    return Outgoing(encode)
+    return Message(AGENT_SESSION_LOG, params)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access as checks
+from turnkeeper_server.features.sessions.rules import access
 
 Subject = tuple[Literal["action", "question", "injection"], str]
 
@@ -35,5 +35,5 @@ class Waits:
 
     def end_without_access(self, session_id: str, session: Session | None) -> None:
         for future, (_, caller) in self._sessions.get(session_id, {}).items():
-            if not future.done() and not (session and checks.level_of(caller, session)):
-                future.set_exception(checks.unseen(session_id))
+            if not future.done() and not (session and access.level_of(caller, session)):
+                future.set_exception(access.unseen(session_id))

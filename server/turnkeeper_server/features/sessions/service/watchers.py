@@ -5,15 +5,13 @@ from collections.abc import Set
 from functools import cache
 
 from turnkeeper_protocol.access import Level
-from turnkeeper_protocol.jsonrpc import notification
 from turnkeeper_protocol.methods import SESSION_STATE
 from turnkeeper_protocol.sessions import SessionState
 from turnkeeper_server.api.identity import Identity
-from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.api.remote import Message, Remote
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules.access import level_of
-from turnkeeper_server.transports.websocket.send_queue import Outgoing
 
 _ADMINS = None
 
@@ -35,13 +33,11 @@ class Watchers:
         """`readers` are those who could see it before the change, or can after."""
 
         @cache
-        def message(level: Level | None) -> Outgoing:
+        def message(level: Level | None) -> Message[SessionState]:
             info = views.session_info(after, level) if after and level else None
-            return Outgoing(
-                lambda: notification(SESSION_STATE.name, SessionState(session_id, info))
-            )
+            return Message(SESSION_STATE, lambda: SessionState(session_id, info))
 
         for name in (_ADMINS, *readers):
             for remote, caller in self._by_grantee.get(name, {}).items():
                 level = level_of(caller, after) if after else None
-                remote.outbox.send_latest((SESSION_STATE.name, session_id), message(level))
+                remote.channel.send_latest((SESSION_STATE.name, session_id), message(level))

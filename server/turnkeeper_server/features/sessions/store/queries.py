@@ -1,28 +1,32 @@
-"""The SQL that reads."""
+"""The SQL that reads sessions, their actions and their logs."""
 
-from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from msgspec import Struct
 
-from turnkeeper_protocol.audit import AuditList
 from turnkeeper_protocol.questions import Answer
-from turnkeeper_protocol.queue import WaitReason
 from turnkeeper_protocol.wire import JsonObject
-from turnkeeper_server.api.identity import Identity
-from turnkeeper_server.db.sql import Sql, decode, every, newest_first, one, those_given, value
-from turnkeeper_server.features.harnesses.model import HarnessRecord
-from turnkeeper_server.features.sessions.model import ActionRecord, Content, Entry, Session
-from turnkeeper_server.features.sessions.rules.slots import Slot
-from turnkeeper_server.store.changes import AuditRow, Receipt, SessionRecord
+from turnkeeper_server.db.sql import (
+    Position,
+    Sql,
+    decode,
+    every,
+    one,
+    those_given,
+    value,
+)
+from turnkeeper_server.features.sessions.model import (
+    ActionRecord,
+    Content,
+    Entry,
+    Session,
+    SessionRecord,
+)
 
-Position = tuple[int, str]
-"""A place in a list that goes from new to old: a creation time and an id."""
-
-NEWEST: Position = (2**62, "")
 _LAST_CHARACTER = "\U0010ffff"
 # Entries wait only where there is a turn, or a reason to wait.
-_MAY_HAVE_ENTRIES = "wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots)"
+MAY_HAVE_ENTRIES = "wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots)"
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
@@ -46,97 +50,11 @@ class LogRange(Struct, frozen=True):
     newest_first: bool = False
 
 
-class Workload(NamedTuple):
-    queued: int
-    running: int
-    due_tasks: int
-
-
-class _Queue(Struct):
-    queue: tuple[str, ...] = ()
-
-
-async def workload(db: Sql) -> Workload:
-    queues = await every(db, _Queue, f"SELECT document FROM sessions WHERE {_MAY_HAVE_ENTRIES}")
-    return Workload(
-        sum(len(each.queue) for each in queues),
-        await value(db, "SELECT count(*) FROM slots WHERE straggler = 0"),
-        await value(db, "SELECT count(*) FROM tasks WHERE due_at IS NOT NULL"),
-    )
-
-
 async def open_actions(db: Sql) -> list[ActionRecord]:
     """Every entry that runs or waits, in any session."""
-    sessions = await every(db, Session, f"SELECT document FROM sessions WHERE {_MAY_HAVE_ENTRIES}")
+    sessions = await every(db, Session, f"SELECT document FROM sessions WHERE {MAY_HAVE_ENTRIES}")
     ids = [action_id for each in sessions for action_id in each.open_ids]
     return await every(db, ActionRecord, "SELECT document FROM actions WHERE id IN ?", ids)
-
-
-async def audit_page(db: Sql, only: AuditList, after: Position) -> list[AuditRow]:
-    wanted = {"name = ?": only.name, "method = ?": only.method, "subject = ?": only.subject}
-    conditions, params = those_given(wanted)
-    sql = f"SELECT * FROM audit {newest_first(conditions)}"
-    return [AuditRow(*row) for row in await db.rows(sql, *after, *params, only.limit)]
-
-
-async def identity(db: Sql, name: str) -> Identity | None:
-    return await one(db, Identity, "SELECT document FROM identities WHERE name = ?", name)
-
-
-async def identity_with_token(db: Sql, digest: bytes) -> Identity | None:
-    sql = (
-        "SELECT document FROM tokens JOIN identities USING (name, generation)"
-        " WHERE digest = ? AND suspended = 0"
-    )
-    return await one(db, Identity, sql, digest)
-
-
-async def identities(db: Sql) -> list[Identity]:
-    return await every(db, Identity, "SELECT document FROM identities")
-
-
-async def identities_named(db: Sql, names: list[str]) -> list[Identity]:
-    return await every(db, Identity, "SELECT document FROM identities WHERE name IN ?", names)
-
-
-async def suspended_names(db: Sql) -> set[str]:
-    return {name for [name] in await db.rows("SELECT name FROM tokens WHERE suspended = 1")}
-
-
-async def bots_acting_for(db: Sql, name: str) -> list[str]:
-    return [bot for [bot] in await db.rows("SELECT name FROM identities WHERE acts_for = ?", name)]
-
-
-async def token_holders(db: Sql, after: str, limit: int) -> list[tuple[Identity, int, int]]:
-    """Each with how many working and how many suspended tokens it has."""
-    count = "SELECT count(*) FROM tokens WHERE tokens.name = identities.name AND suspended ="
-    rows = await db.rows(
-        f"SELECT document, ({count} 0), ({count} 1) FROM identities"
-        " WHERE name > ? ORDER BY name LIMIT ?",
-        after,
-        limit,
-    )
-    return [(decode(document, Identity), live, held) for document, live, held in rows]
-
-
-async def harnesses(db: Sql) -> list[HarnessRecord]:
-    return await every(db, HarnessRecord, "SELECT document FROM harnesses")
-
-
-async def slots_and_line(db: Sql, name: str) -> tuple[list[Slot], list[tuple[str, WaitReason]]]:
-    slots = "SELECT action_id, number, session_id, straggler FROM slots WHERE pool = ?"
-    line = (
-        "SELECT id, wait_reason FROM sessions"
-        " WHERE harness = ? AND in_line_since IS NOT NULL ORDER BY in_line_since"
-    )
-    return (
-        [Slot(*row) for row in await db.rows(slots, name)],
-        [(session_id, reason) for session_id, reason in await db.rows(line, name)],
-    )
-
-
-async def receipts(db: Sql, ids: Collection[str]) -> list[Receipt]:
-    return [Receipt(*row) for row in await db.rows("SELECT * FROM receipts WHERE id IN ?", [*ids])]
 
 
 async def session(db: Sql, session_id: str) -> SessionRecord | None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from uuid_utils import uuid7
 
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import (
@@ -23,13 +24,12 @@ from turnkeeper_protocol.tasks import (
     TaskUpdate,
 )
 from turnkeeper_protocol.wire import Empty, timestamp
-from turnkeeper_server.api.identity import Identity
-from turnkeeper_server.api.router import Call, Router
+from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.identity import Actor, Identity, require_person
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.access.calls.tokens import known_identity
+from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import bind
-from turnkeeper_server.features.notifications.service.address_guard import AddressGuard
-from turnkeeper_server.features.sessions.rules import access as checks
 from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
@@ -37,7 +37,8 @@ from turnkeeper_server.features.tasks.rules.terms import patched
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
-from turnkeeper_server.features.tasks.service.submission import fixed_fields, heading_of
+from turnkeeper_server.features.tasks.service.submission import VetWebhook, fixed_fields, heading_of
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 P = TypeVar("P", bound=TaskKey)
 
@@ -50,13 +51,13 @@ class TaskCalls:
         scheduler: Scheduler,
         runs: RunService,
         fanout: TaskFanout,
-        guard: AddressGuard,
+        vet_webhook: VetWebhook,
         zone: str,
     ) -> None:
         self._scheduler = scheduler
         self._runs = runs
         self._fanout = fanout
-        self._guard = guard
+        self._vet_webhook = vet_webhook
         self._zone = zone
 
     def add_routes(self, router: Router) -> None:
@@ -72,32 +73,34 @@ class TaskCalls:
         router.changes(methods.TASK_PAUSE, self._pause)
         route(methods.TASK_RESUME, lambda task, _, now: timetable.resume(task, now))
         route(methods.TASK_RESTORE, lambda task, _, now: timetable.restore(task, now))
-        router.changes(methods.TASK_CREATE, self._create, prepare=self._guard.vet_params)
-        router.changes(methods.TASK_UPDATE, self._update, prepare=self._guard.vet_params)
+        router.changes(methods.TASK_CREATE, self._create, prepare=self._vet_webhook)
+        router.changes(methods.TASK_UPDATE, self._update, prepare=self._vet_webhook)
         router.changes(methods.TASK_STOP, self._stop)
         router.changes(methods.TASK_ARCHIVE, self._archive)
         router.changes(methods.TASK_DELETE, self._delete)
 
-    async def end_all_of(self, tx: Transaction, names: frozenset[str]) -> int:
-        """Pause the tasks of revoked names, and stop their runs. Return how many were running."""
-        keys = sorted({key for name in names for key in await tx.tasks.keys_of(name)})
-        found = [await tx.tasks.get(key) for key in keys]
+    async def end_all_of(
+        self, tx: Transaction, names: frozenset[str], _: Actor, ended: WorkEnded
+    ) -> None:
+        """Pause the tasks of revoked names, and stop their runs."""
+        keys = sorted({key for name in names for key in await tx[TaskStore].keys_of(name)})
+        found = [await tx[TaskStore].get(key) for key in keys]
         tasks = [each for each in found if each and names & each.authors]
         await self.pause_all(tx, [each.key for each in tasks])
         running = [(each.running, min(names & each.authors)) for each in tasks if each.running]
         for run_id, author in running:
             why = f"the access of {author} was revoked"
             await self._runs.tell(tx, run_id, run_events.CutShort("stopped", why))
-        return len(running)
+        ended.runs += len(running)
 
     async def pause_all(self, tx: Transaction, keys: list[str]) -> None:
         for key in keys:
-            if task := await tx.tasks.get(key):
+            if task := await tx[TaskStore].get(key):
                 await self._scheduler.change(tx, task, lambda copy, _: timetable.pause(copy))
 
     async def _create(self, tx: Transaction, call: Call, params: TaskCreate) -> TaskCreated:
         caller, heading = call.caller, heading_of(params.content)
-        if existing := await tx.tasks.get(params.key):
+        if existing := await tx[TaskStore].get(params.key):
             raise await _key_taken(tx, caller, existing)
         task = Task(
             id=str(uuid7()),
@@ -110,8 +113,8 @@ class TaskCalls:
             **await fixed_fields(tx, caller, patched(TaskFields(), params), None, self._zone),
         )
         if task.privileged:
-            checks.require_person(caller, _PRIVILEGE)
-        tx.edit().tasks.bodies[task.id] = params.content
+            require_person(caller, _PRIVILEGE)
+        tx[TaskStore].save_body(task.id, params.content)
         await self._scheduler.change(
             tx, task, lambda copy, terms: timetable.arm(copy, terms, tx.now), always=True
         )
@@ -128,12 +131,12 @@ class TaskCalls:
         await bind(tx, call.caller, SessionCreate(task.agent, task.workspace, task.harness))
         unconfines = old.chosen.sandbox and not chosen.sandbox
         if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
-            checks.require_person(call.caller, _PRIVILEGE)
+            require_person(call.caller, _PRIVILEGE)
         if call.caller.name not in task.authors:
             task.editors += (call.caller.name,)
         if params.content is not UNSET:
             task.heading = heading_of(params.content)
-            tx.edit().tasks.bodies[task.id] = params.content
+            tx[TaskStore].save_body(task.id, params.content)
 
         def replan(copy: Task, terms: TaskTerms) -> None:
             if (chosen.cron, chosen.schedule) != (old.chosen.cron, old.chosen.schedule):
@@ -184,19 +187,22 @@ class TaskCalls:
         return Empty()
 
 
-async def visible_task(tx: Transaction, caller: Identity, key: str) -> Task:
+def visible(caller: Identity, key: str, task: Task | None) -> Task:
     """Someone else's task is as unknown as one that never was."""
-    task = await tx.tasks.get(key)
     if task is None or caller.reader not in (None, task.owner):
         raise refusal(Reason.NOT_FOUND, f"there is no task {key!r}", key=key)
     return task
+
+
+async def visible_task(tx: Transaction, caller: Identity, key: str) -> Task:
+    return visible(caller, key, await tx[TaskStore].get(key))
 
 
 async def _changeable_task(tx: Transaction, caller: Identity, key: str) -> Task:
     """A bot may stop or pause a privileged task, and nothing more."""
     task = await visible_task(tx, caller, key)
     if task.privileged:
-        checks.require_person(caller, _PRIVILEGE)
+        require_person(caller, _PRIVILEGE)
     return task
 
 
@@ -204,7 +210,7 @@ async def _key_taken(tx: Transaction, caller: Identity, task: Task) -> RpcError:
     details = {}
     if caller.reader in (None, task.owner):
         cron = {"cron": task.chosen.cron} if task.chosen.cron else {}
-        body = {"body": await tx.tasks.body(task.id), "createdAt": timestamp(task.created_at)}
+        body = {"body": await tx[TaskStore].body(task.id), "createdAt": timestamp(task.created_at)}
         details["existing"] = {"status": task.status, **cron, **body}
     message = f"there already is a task {task.key!r}"
     return refusal(Reason.TASK_EXISTS, message, key=task.key, **details)

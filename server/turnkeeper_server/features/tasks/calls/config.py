@@ -6,25 +6,27 @@ from msgspec.structs import replace
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import Config, ConfigSet
 from turnkeeper_protocol.wire import NoParams
-from turnkeeper_server.api.router import Call, Later, Router
+from turnkeeper_server.api.call import Call, Later, result_after_commit
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.notices import ConfigChanged
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.service.offers import harnesses_open_to, unknown
-from turnkeeper_server.features.notifications.service.address_guard import AddressGuard
+from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_cron, patched
+from turnkeeper_server.features.tasks.service.fanout import ConfigChanged
 from turnkeeper_server.features.tasks.service.starter import RunStarter
-from turnkeeper_server.transports.inbox.scanner import Scanner
+from turnkeeper_server.features.tasks.service.submission import VetWebhook
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 
 class ConfigCalls:
     def __init__(
-        self, committer: Committer, starter: RunStarter, guard: AddressGuard, inbox: Scanner
+        self, committer: Committer, starter: RunStarter, vet_webhook: VetWebhook, inbox: Inbox
     ) -> None:
         self._inbox = inbox
         self._committer = committer
         self._starter = starter
-        self._guard = guard
+        self._vet_webhook = vet_webhook
 
     def add_routes(self, router: Router) -> None:
         router.reads(methods.CONFIG_GET, self._get)
@@ -37,12 +39,12 @@ class ConfigCalls:
         )
 
     async def _get(self, call: Call, _: NoParams) -> Config:
-        config = (await self._committer.read(lambda tx: tx.tasks.board())).config
+        config = (await self._committer.read(lambda tx: tx[TaskStore].queue())).config
         # A chat service's webhook address is itself a secret.
         return config if call.caller.role == "admin" else replace(config, webhook=None)
 
     async def _vet(self, params: ConfigSet) -> None:
-        await self._guard.vet_params(params)
+        await self._vet_webhook(params)
         if isinstance(params.default_deadline, str):
             checked_cron("defaultDeadline", params.default_deadline)
         if params.queue_dir is not UNSET:
@@ -57,11 +59,11 @@ class ConfigCalls:
         if params.workspace and params.workspace not in workspaces:
             raise unknown("workspace", params.workspace, workspaces)
 
-        board = await tx.tasks.board()
-        await tx.tasks.save_config(patched(board.book.config, params))
+        queue = await tx[TaskStore].queue()
+        await tx[TaskStore].save_config(patched(queue.settings.config, params))
         self._starter.look_again(tx)
         tx.announce(ConfigChanged())
-        return board.config
+        return queue.config
 
     async def _finish(
         self, tx: Transaction, _: Call, params: ConfigSet, config: Config
@@ -72,4 +74,4 @@ class ConfigCalls:
             await self._inbox.open_folder(config.queue_dir)
             return config
 
-        return config if params.queue_dir is UNSET else tx.afterwards(open_the_folder)
+        return config if params.queue_dir is UNSET else result_after_commit(tx, open_the_folder)

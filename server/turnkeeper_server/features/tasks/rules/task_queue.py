@@ -34,17 +34,17 @@ _Rank = tuple[int, int, str, str]
 class TaskQueue:
     """Tasks that need the same things share a line, so a choice looks only at the lines' heads."""
 
-    def __init__(self, book: TaskSettings, runs: Iterable[Run], due: Iterable[Task]) -> None:
+    def __init__(self, settings: TaskSettings, runs: Iterable[Run], due: Iterable[Task]) -> None:
         self.runs = {run.id: run for run in runs}
         self.settling = {run.id for run in self.runs.values() if run.result}
         self._waiters: dict[str, _Waiter] = {}
-        self.adopt(book)
+        self.adopt(settings)
         for task in due:
             self.follow(task)
 
-    def adopt(self, book: TaskSettings) -> None:
+    def adopt(self, settings: TaskSettings) -> None:
         """Take a new config, whose default priority may reorder the lines."""
-        self.book, self.config = book, config_of(book.config)
+        self.settings, self.config = settings, config_of(settings.config)
         self._lines: dict[tuple[str, str | None], list[_Rank]] = {}
         for waiter in self._waiters.values():
             self._join(waiter)
@@ -90,7 +90,7 @@ class TaskQueue:
         self,
         run_ids: Set[str],
         keys: Set[str],
-        book: TaskSettings,
+        settings: TaskSettings,
         runs: list[Run],
         due: list[Task],
     ) -> None:
@@ -99,9 +99,9 @@ class TaskQueue:
         self.settling -= run_ids
         for key in keys:
             self.withdraw(key)
-        if book.config != self.book.config:
-            self.adopt(book)
-        self.book = book
+        if settings.config != self.settings.config:
+            self.adopt(settings)
+        self.settings = settings
         for run in runs:
             self.follow_run(run)
         for task in due:
@@ -111,9 +111,9 @@ class TaskQueue:
         taken = {run.slot for run in self.runs.values()}
         return next(number for number in count() if number not in taken)
 
-    def next_to_start(self, around: Availability) -> str | None:
-        """The key of the best task that nothing holds up."""
-        best = min(self._heads(around), default=None) if self.could_start_one else None
+    def next_to_start(self, around: Availability, passed_over: Set[str]) -> str | None:
+        """The key of the best task that nothing holds up. `passed_over` are tasks' ids."""
+        best = min(self._heads(around, passed_over), default=None) if self.could_start_one else None
         return best[-1] if best else None
 
     def why_waiting(self, task: Task, around: Availability) -> TaskWait | None:
@@ -127,9 +127,9 @@ class TaskQueue:
             return "workspaceBusy"
         return "harnessBusy" if self.could_start_one else "maxConcurrent"
 
-    def _heads(self, around: Availability) -> Iterator[_Rank]:
+    def _heads(self, around: Availability, passed_over: Set[str]) -> Iterator[_Rank]:
         taken = self._taken_lanes(around)
-        unsettled = self._unsettled(around)
+        unsettled = self._unsettled(around).union(passed_over)
         for (harness, lane), line in self._lines.items():
             if around.rooms[harness] == "free" and lane not in taken:
                 startable = (rank for rank in line if rank[2] not in unsettled)

@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from turnkeeper_protocol.jsonrpc import notification
 from turnkeeper_protocol.methods import TASK_STATE
-from turnkeeper_protocol.tasks import TaskInfo, TaskState
-from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.engine.notices import ConfigChanged, NoticeBus, TaskChanged
+from turnkeeper_protocol.tasks import TaskState, TaskWait
+from turnkeeper_server.api.remote import Message, Remote
+from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions.model import Room
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.sessions.store.slots import SlotStore
 from turnkeeper_server.features.tasks import views
 from turnkeeper_server.features.tasks.model import Task, lane_of
 from turnkeeper_server.features.tasks.rules.task_queue import Availability
 from turnkeeper_server.features.tasks.rules.terms import terms_of
-from turnkeeper_server.transports.websocket.send_queue import Outgoing
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _ADMINS = None
 
@@ -24,10 +25,10 @@ async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availabilit
     rooms: dict[str, Room] = {}
     busy_lanes, ending_tasks = set(), set()
     for name in harnesses:
-        pool = await tx.pool(name)
-        rooms[name] = pool.room_for_another()
-        for slot in pool.slots.values():
-            record = await tx.session(slot.session_id) if slot.session_id else None
+        slots = await tx[SlotStore].of(name)
+        rooms[name] = slots.room_for_another()
+        for slot in slots.taken.values():
+            record = await tx[SessionStore].get(slot.session_id) if slot.session_id else None
             session = record.session if record else None
             if session and session.workspace and not (session.run and session.run.isolated):
                 busy_lanes.add(lane_of(name, session.workspace))
@@ -40,16 +41,25 @@ async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availabilit
     return Availability(rooms, busy_lanes, ending_tasks)
 
 
-async def describe(tx: Transaction, tasks: list[Task]) -> list[TaskInfo]:
-    board = await tx.tasks.board()
+async def why_waiting(tasks: list[Task], tx: Transaction) -> dict[str, TaskWait | None]:
+    """By the tasks' ids."""
+    queue = await tx[TaskStore].queue()
     around = await availability(tx, {task.harness for task in tasks if task.due_at is not None})
-    return [
-        views.task_info(task, terms_of(task, board.config), board.why_waiting(task, around))
-        for task in tasks
-    ]
+    return {task.id: queue.why_waiting(task, around) for task in tasks}
+
+
+class TaskChanged(Notice, frozen=True):
+    owner: str
+    state: TaskState
+
+
+class ConfigChanged(Notice, frozen=True):
+    pass
 
 
 class TaskFanout:
+    """Knows who on this node follows tasks, over a socket or an event stream."""
+
     def __init__(self, notices: NoticeBus) -> None:
         notices.on(TaskChanged, self._send)
         notices.on(ConfigChanged, self._nudge_streams)
@@ -68,17 +78,17 @@ class TaskFanout:
 
     async def save(self, tx: Transaction, task: Task) -> None:
         task.updated_at = tx.now
-        revision = await tx.tasks.save(task)
+        revision = await tx[TaskStore].save(task)
         # A due task may be about to start. Why it waits is known only once that has been tried.
-        tx.conclude_with(partial(self._announce_unless_superseded, tx, task, revision))
+        tx.follow_up(partial(self._announce_unless_superseded, tx, task, revision), last=True)
 
     async def delete(self, tx: Transaction, task: Task) -> None:
-        state = TaskState(await tx.tasks.delete(task), task.key)
+        state = TaskState(await tx[TaskStore].delete(task), task.key)
 
         async def announce() -> None:
             tx.announce(TaskChanged(task.owner, state))
 
-        tx.conclude_with(announce)
+        tx.follow_up(announce, last=True)
 
     def _nudge_streams(self, _: ConfigChanged) -> None:
         for callbacks in self._streams.values():
@@ -86,15 +96,16 @@ class TaskFanout:
                 callback()
 
     async def _announce_unless_superseded(self, tx: Transaction, task: Task, revision: int) -> None:
-        if await tx.tasks.get(task.key) is task:
-            [info] = await describe(tx, [task])
+        if await tx[TaskStore].get(task.key) is task:
+            terms = terms_of(task, (await tx[TaskStore].queue()).config)
+            info = views.task_info(task, terms, (await why_waiting([task], tx))[task.id])
             tx.announce(TaskChanged(task.owner, TaskState(revision, task.key, info)))
 
     def _send(self, change: TaskChanged) -> None:
         state = change.state
-        message = Outgoing(partial(notification, TASK_STATE.name, state))
+        message = Message(TASK_STATE, lambda: state)
         for reader in (change.owner, _ADMINS):
             for remote in self._subscribers.get(reader, ()):
-                remote.outbox.send_latest((TASK_STATE.name, state.key), message)
+                remote.channel.send_latest((TASK_STATE.name, state.key), message)
             for callback in self._streams.get(reader, ()):
                 callback()

@@ -3,20 +3,26 @@
 import hashlib
 import logging
 import re
+from collections.abc import Set
+from functools import partial
 from pathlib import Path
 
-import anyio
 import msgspec
+from anyio.to_thread import run_sync
 
+from turnkeeper_protocol.tasks import Reports
 from turnkeeper_protocol.wire import JsonObject, timestamp
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.outbox import Outbox
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.tasks.model import Run
-from turnkeeper_server.features.tasks.store import queries as task_queries
-from turnkeeper_server.features.tasks.store import writes as task_writes
-from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.features.tasks.store import queries
+from turnkeeper_server.features.tasks.store.run_files import RunFileStore, outdated_runs
 
 logger = logging.getLogger(__name__)
+
+
+_RETRY_MS = 60_000
 
 
 def run_name(key: str, run_id: str, started_at: int) -> str:
@@ -26,11 +32,16 @@ def run_name(key: str, run_id: str, started_at: int) -> str:
     return f"{words}-{time}-{hashlib.sha256(run_id.encode()).hexdigest()[:6]}"
 
 
-class RunFiles:
-    def __init__(self, database: Database, root: Path) -> None:
-        self._database = database
+class RunFiles(Outbox[str]):
+    """Its orders are runs' ids. The node that commits a change writes it to its own disk."""
+
+    def __init__(self, committer: Committer, root: Path) -> None:
+        super().__init__(committer)
         self._root = root
-        self._unfiled: set[str] = set()
+        # Both are ordered sets.
+        self._new: dict[str, None] = {}
+        self._failed: dict[str, None] = {}
+        self._retry_at = 0
 
     def folder_for(self, name: str, started_at: int) -> str:
         return str(self._root / timestamp(started_at)[:7] / name)
@@ -39,43 +50,47 @@ class RunFiles:
         """A run may end on another node than it began, and its reports are written there."""
         return str(self._root.joinpath(*Path(folder).parts[-2:]))
 
-    def file(self, tx: Transaction, run: Run) -> None:
-        tx.edit().tasks.unfiled.add(run.id)
-        self._unfiled.add(run.id)
-        tx.before_effects.add(self._catch_up)
+    def update(self, tx: Transaction, run: Run) -> None:
+        tx[RunFileStore].edit().outdated.add(run.id)
+        tx.after_commit(partial(self._add, run.id))
 
     async def pick_up_after_restart(self) -> None:
-        self._unfiled.update(await self._database.read(task_queries.unfiled_runs))
-        await self._catch_up()
+        self._failed = dict.fromkeys(await self._database.read(outdated_runs))
 
-    async def _catch_up(self) -> None:
-        """What fails now stays on the list, for the next run or the next start."""
-        try:
-            if filed := [run_id for run_id in list(self._unfiled) if await self._file(run_id)]:
-                await self._database.write(task_writes.mark_filed, filed)
-                self._unfiled.difference_update(filed)
-        except StorageError as error:
-            logger.error("storage is failing: %s", error)
+    async def next_order(self, busy_lanes: Set[str], now: int) -> tuple[str, str] | int | None:
+        """While writing fails, only one of the backlog is tried after each pause."""
+        if busy_lanes or not (orders := self._new or self._failed):
+            return None
+        if not self._new and now < self._retry_at <= now + _RETRY_MS:
+            return self._retry_at
+        del orders[run_id := next(iter(orders))]
+        # It counts as failed until it is written, and goes to the back of that line.
+        self._failed.pop(run_id, None)
+        self._failed[run_id], self._retry_at = None, now + _RETRY_MS
+        return "disk", run_id
 
-    async def _file(self, run_id: str) -> bool:
-        if not (found := await self._database.read(task_queries.run_with_reports, run_id)):
+    async def carry_out(self, order: str) -> None:
+        if await self._write_folder(order):
+            del self._failed[order]
+            self._retry_at = 0
+            self._committer.submit_until_stored(partial(self._mark_written, order), can_wait=True)
+
+    def _add(self, run_id: str) -> None:
+        self._new[run_id] = None
+        self.wake()
+
+    async def _mark_written(self, run_id: str, tx: Transaction) -> None:
+        if run_id not in self._new and run_id not in self._failed:
+            tx[RunFileStore].edit().written.add(run_id)
+
+    async def _write_folder(self, run_id: str) -> bool:
+        if not (found := await self._database.read(queries.run_with_reports, run_id)):
             return True
         run, reports = found
-        folder, files = Path(self.on_this_node(run.work_dir)), {}
-        if reports:
-            if await anyio.to_thread.run_sync(_tells_of_another_ending, folder, run):
-                return True
-            files = {
-                "goal.txt": reports.goal,
-                "result.json": reports.result,
-                "report.md": reports.report,
-            }
-        # Once the run has ended, the task's text may be a later one.
-        if not reports or not await anyio.Path(folder, "task.md").exists():
-            body = await self._database.read(task_queries.body, run.task_id)
-            files["task.md"] = body or ""
+        folder = Path(self.on_this_node(run.work_dir))
+        body = await self._database.read(queries.body, run.task_id)
         try:
-            await anyio.to_thread.run_sync(_write, folder, files)
+            await run_sync(_write, folder, run, body or "", reports, abandon_on_cancel=True)
         except OSError as error:
             logger.error("can't write a run's files to %s: %s", folder, error.strerror)
             return False
@@ -91,7 +106,16 @@ def _tells_of_another_ending(folder: Path, run: Run) -> bool:
     return told.get("endedAt") != timestamp(run.ended_at or 0)
 
 
-def _write(folder: Path, files: dict[str, str]) -> None:
+def _write(folder: Path, run: Run, body: str, reports: Reports | None) -> None:
+    """Each file appears whole, and `result.json` last."""
+    if reports and _tells_of_another_ending(folder, run):
+        return
+    # Once the run has ended, the task's text may be a later one.
+    files = {} if reports and (folder / "task.md").exists() else {"task.md": body}
+    if reports:
+        files |= {"goal.txt": reports.goal, "report.md": reports.report}
+        files["result.json"] = reports.result
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name, text in files.items():
-        (folder / name).write_bytes(text.encode())
+        (draft := folder / ".partial").write_bytes(text.encode())
+        draft.replace(folder / name)

@@ -4,20 +4,27 @@ from collections.abc import Iterator
 from functools import partial
 
 from turnkeeper_protocol.questions import PermissionQuestion, Question, question_title
+from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.service.connections import HarnessConnections
 from turnkeeper_server.features.harnesses.service.offers import still_serves
-from turnkeeper_server.features.sessions.model import GOAL_LOOP, NOBODY, Session
+from turnkeeper_server.features.harnesses.store import HarnessStore
+from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.sessions.store.slots import SlotStore
 from turnkeeper_server.features.tasks.rules import run_events
 from turnkeeper_server.features.tasks.rules.run_events import CutShort, RunEvent
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.starter import RunStarter
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 
 class RunObserver:
+    """Turns the events of sessions and harnesses into those of runs."""
+
     def __init__(
         self, runs: RunService, starter: RunStarter, connections: HarnessConnections
     ) -> None:
@@ -27,11 +34,11 @@ class RunObserver:
 
     async def pick_up(self, built_in: str | None, tx: Transaction) -> None:
         """Our built-in harness went down with this node. Others get their full time to return."""
-        for run in list((await tx.tasks.board()).runs.values()):
+        for run in list((await tx[TaskStore].queue()).runs.values()):
             if run.terms.harness == built_in:
                 await self._runs.tell(tx, run.id, CutShort("interrupted", "the server restarted"))
             await self._runs.tell(tx, run.id, run_events.HarnessSeen(online=True))
-            if not (await tx.pool(run.terms.harness)).online:
+            if not (await tx[SlotStore].of(run.terms.harness)).online:
                 await self._runs.tell(tx, run.id, run_events.HarnessSeen(online=False))
         self._starter.look_again(tx)
 
@@ -51,20 +58,20 @@ class RunObserver:
         if before.turn and not (after and before.turn.action_id in after.entries and after.turn):
             self._starter.look_again(tx)
 
-    def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
+    def harness_changed(self, tx: Transaction, name: str, restarted: bool) -> None:
         tx.follow_up(partial(self._harness_changed, tx, name, restarted))
 
     async def _harness_changed(self, tx: Transaction, name: str, restarted: bool) -> None:
-        board, online = await tx.tasks.board(), (await tx.pool(name)).online
-        for run in [each for each in board.runs.values() if each.terms.harness == name]:
+        queue, online = await tx[TaskStore].queue(), (await tx[SlotStore].of(name)).online
+        for run in [each for each in queue.runs.values() if each.terms.harness == name]:
             if restarted:
                 await self._runs.tell(tx, run.id, CutShort("interrupted", "its harness restarted"))
-            elif not await still_serves(tx, (await tx.harnesses())[name], run.owner):
+            elif not await still_serves(tx, (await tx[HarnessStore].all())[name], run.owner):
                 why = f"its harness no longer lists {run.owner!r} among its `users`"
                 await self._runs.tell(tx, run.id, CutShort("stopped", why))
             # A new process has none of the old one's jobs, just as an absent one has none for us.
             await self._runs.tell(tx, run.id, run_events.HarnessSeen(online and not restarted))
-        wanted = {run.job.id for run in board.runs.values() if run.job and not run.result}
+        wanted = {run.job.id for run in queue.runs.values() if run.job and not run.result}
         tx.after_commit(partial(self._connections.cancel_jobs_other_than, name, wanted))
         self._starter.look_again(tx)
 
@@ -76,12 +83,14 @@ class RunObserver:
         reached_the_agent: bool,
         displaced: bool,
     ) -> None:
-        record = await tx.action(ended.entry.action_id)
+        record = await tx[SessionStore].action(ended.entry.action_id)
         seq = (record.finished_seq if record else None) or 0
         reply = None
         if record and reached_the_agent:
             reader = ReplyReader()
-            reply = await reply_through(tx.database, record.session_id, seq, reader, tx.changes.log)
+            reply = await reply_through(
+                tx.database, record.session_id, seq, reader, tx[SessionStore].changes.log
+            )
         await self._runs.tell(
             tx, run_id, run_events.RoundEnded(ended.outcome, reply, seq, displaced)
         )

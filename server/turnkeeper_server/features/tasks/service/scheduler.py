@@ -9,22 +9,27 @@ from typing import NoReturn
 
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.tasks import TaskTerms
+from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.clock import sleep, sleep_until
 from turnkeeper_server.engine.committer import Committer
-from turnkeeper_server.engine.notices import NoticesMissed, TaskAlarm
+from turnkeeper_server.engine.notices import Notice, NoticesMissed
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import timetable
 from turnkeeper_server.features.tasks.rules.terms import terms_of
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
-from turnkeeper_server.features.tasks.store import queries as task_queries
-from turnkeeper_server.store.changes import StorageError
+from turnkeeper_server.features.tasks.store import queries
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
 
 _CLOCK_WATCH_MS = 15_000
 _TASKS_A_WAKE = 200
 _AFTER_A_FAILURE_MS = 1000
+
+
+class TaskAlarm(Notice, frozen=True):
+    when: int
 
 
 class Scheduler:
@@ -49,7 +54,7 @@ class Scheduler:
         always: bool = False,
     ) -> bool:
         """Apply a rule of the timetable to a copy, and return whether that changed anything."""
-        changed, terms = copy(task), terms_of(task, (await tx.tasks.board()).config)
+        changed, terms = copy(task), terms_of(task, (await tx[TaskStore].queue()).config)
         rule(changed, terms)
         timetable.advance(changed, terms, tx.now, self._awake_since)
         if not always and changed == task:
@@ -70,7 +75,7 @@ class Scheduler:
             await sleep(self._committer.clock, _CLOCK_WATCH_MS)
 
     async def _set_back(self, tx: Transaction) -> bool:
-        tasks = await tx.tasks.from_the_future(tx.now + _CLOCK_WATCH_MS, _TASKS_A_WAKE)
+        tasks = await tx[TaskStore].from_the_future(tx.now + _CLOCK_WATCH_MS, _TASKS_A_WAKE)
         for task in tasks:
             await self.change(
                 tx, task, lambda copy, _: timetable.set_back(copy, tx.now), always=True
@@ -83,7 +88,7 @@ class Scheduler:
         while True:
             self._next_wake = None
             try:
-                when = await self._committer.database.read(task_queries.next_wake)
+                when = await self._committer.database.read(queries.next_wake)
                 if when is not None and when <= clock.now():
                     await self._committer.submit(self._wake_those_due)
                     continue
@@ -98,5 +103,5 @@ class Scheduler:
             self._woken.set()
 
     async def _wake_those_due(self, tx: Transaction) -> None:
-        for task in await tx.tasks.to_wake(tx.now, _TASKS_A_WAKE):
+        for task in await tx[TaskStore].to_wake(tx.now, _TASKS_A_WAKE):
             await self.change(tx, task, lambda *_: None)

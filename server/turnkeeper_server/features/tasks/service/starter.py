@@ -1,28 +1,50 @@
 """Starts the best due tasks that have room, each in a session of its own."""
 
+import logging
+from functools import partial
+
 from uuid_utils import uuid7
 
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import TaskTerms
+from turnkeeper_server.db.errors import Conflict, StorageError
+from turnkeeper_server.engine.committer import Committer, DecideAgain
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.access.calls.tokens import known_identity
+from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
+from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import RunRef
+from turnkeeper_server.features.sessions.service.binding import new_session
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.tasks.model import Run, Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
+from turnkeeper_server.features.tasks.rules.task_queue import TaskQueue
 from turnkeeper_server.features.tasks.rules.terms import terms_of
 from turnkeeper_server.features.tasks.service.fanout import availability
 from turnkeeper_server.features.tasks.service.run_files import RunFiles, run_name
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
+
+logger = logging.getLogger(__name__)
+
+_RETRY_MS = 60_000
 
 
 class RunStarter:
+    """`faulty` are the tasks, by id, that are passed over for now since starting them failed."""
+
     def __init__(
-        self, sessions: SessionService, scheduler: Scheduler, runs: RunService, run_files: RunFiles
+        self,
+        committer: Committer,
+        sessions: SessionService,
+        scheduler: Scheduler,
+        runs: RunService,
+        run_files: RunFiles,
     ) -> None:
+        self.faulty: dict[str, Task] = {}
+        self._committer = committer
         self._sessions = sessions
         self._scheduler = scheduler
         self._runs = runs
@@ -34,18 +56,36 @@ class RunStarter:
 
     async def _start_all_that_can(self, tx: Transaction) -> None:
         await self._runs.release_settled(tx)
-        board = await tx.tasks.board()
-        while board.could_start_one:
-            key = board.next_to_start(await availability(tx, board.wanted_harnesses))
-            if not key or not (task := await tx.tasks.get(key)):
+        queue = await tx[TaskStore].queue()
+        while queue.could_start_one:
+            key = queue.next_to_start(
+                await availability(tx, queue.wanted_harnesses), self.faulty.keys()
+            )
+            if not key or not (task := await tx[TaskStore].get(key)):
                 return
-            # The scheduler's own alarm may lag: after a sleep, the deadline may have passed.
-            if await self._scheduler.change(tx, task, lambda *_: None):
-                continue
-            if task.owed_at is None and await tx.tasks.has_run(task.id, task.due_at):
-                await self._scheduler.change(tx, task, lambda t, _: timetable.already_run(t))
-            else:
-                await self._start(tx, task, terms_of(task, board.config), board.free_slot())
+            try:
+                await self._start_if_still_due(tx, task, queue)
+            except (StorageError, Conflict):
+                raise
+            except Exception:
+                # The job that made room, such as a turn's finish, isn't at fault.
+                logger.exception("starting a task failed, and is tried again in a minute")
+                self.faulty[task.id] = task
+                self._committer.clock.call_later(_RETRY_MS, partial(self._try_again, task.id))
+                raise DecideAgain from None
+
+    def _try_again(self, task_id: str) -> None:
+        del self.faulty[task_id]
+        self._committer.submit_until_stored(self._start_all_that_can)
+
+    async def _start_if_still_due(self, tx: Transaction, task: Task, queue: TaskQueue) -> None:
+        # The scheduler's own alarm may lag: after a sleep, the deadline may have passed.
+        if await self._scheduler.change(tx, task, lambda *_: None):
+            return
+        if task.owed_at is None and await tx[TaskStore].has_run(task.id, task.due_at):
+            await self._scheduler.change(tx, task, lambda t, _: timetable.already_run(t))
+        else:
+            await self._start(tx, task, terms_of(task, queue.config), queue.free_slot())
 
     async def _start(self, tx: Transaction, task: Task, terms: TaskTerms, slot: int) -> None:
         wanted = SessionCreate(
@@ -57,12 +97,12 @@ class RunStarter:
             # Asked anew for each run: the offer, or the harness's `users`, may have changed.
             binding = await bind(tx, await known_identity(tx, task.creator), wanted)
         except RpcError as error:
-            binding = Binding((await tx.harnesses())[task.harness], task.agent, None)
+            binding = Binding((await tx[HarnessStore].all())[task.harness], task.agent, None)
             first = run_events.CutShort("failed", f"it can't start: {error.message}")
 
         run_id, isolated = str(uuid7()), terms.isolation == "worktree"
         name = run_name(task.key, run_id, tx.now)
-        session = binding.new_session(task.owner, wanted, tx.now)
+        session = new_session(binding, task.owner, wanted, tx.now)
         session.run, session.held = RunRef(run_id, task.id, task.key, isolated), True
         session.budget_usd = terms.max_cost_usd
         self._sessions.create(tx, session)

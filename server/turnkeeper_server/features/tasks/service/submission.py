@@ -1,6 +1,7 @@
 """Checks a task as it is submitted or changed, and fixes where and how it will run."""
 
 import re
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from msgspec import UNSET
@@ -8,16 +9,21 @@ from msgspec import UNSET
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.sessions import SessionCreate
-from turnkeeper_protocol.tasks import TaskFields
+from turnkeeper_protocol.tasks import SharedFields, TaskFields
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.service.offers import bind
 from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_zone, moment_of
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _FIRST_LINE = re.compile(r"\S[^\n\r]{0,199}")
 _PLACE = ("agent_preset", "workspace", "harness", "scratch")
+
+
+VetWebhook = Callable[[SharedFields], Awaitable[None]]
+"""Refuses params whose `webhook` mustn't be posted to. It may look up a name."""
 
 
 def heading_of(content: str) -> str:
@@ -47,7 +53,7 @@ async def fixed_fields(
     if chosen.check and all(line.strip()[:1] in "#" for line in chosen.check.splitlines()):
         raise refusal(Reason.INVALID_PARAMS, "`check` has no command, so it could never fail")
 
-    config = (await tx.tasks.board()).config
+    config = (await tx[TaskStore].queue()).config
     if chosen.scratch and chosen.workspace:
         raise refusal(Reason.INVALID_PARAMS, "`scratch` can't go with a `workspace`")
     workspace = None if chosen.scratch else chosen.workspace or config.workspace

@@ -1,37 +1,46 @@
-"""The SQL that reads tasks, runs and webhooks."""
+"""The SQL that reads tasks and runs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from typing import NamedTuple
 
-from turnkeeper_protocol.tasks import Reports, TaskList
-from turnkeeper_server.db.sql import Sql, decode, every, newest_first, one, those_given, value
-from turnkeeper_server.features.notifications.model import DeliveryRecord
-from turnkeeper_server.features.sessions.store.queries import Position
+from turnkeeper_protocol.tasks import Reports, TaskGet, TaskList
+from turnkeeper_server.db.sql import (
+    NEWEST,
+    Position,
+    Sql,
+    decode,
+    every,
+    newest_first,
+    one,
+    those_given,
+    value,
+)
 from turnkeeper_server.features.tasks.model import Run, Task, TaskSettings
 
 
-async def board(db: Sql) -> tuple[TaskSettings, list[Run], list[Task]]:
-    """The book, the runs that hold a slot, and the tasks that are due."""
+async def task_queue(db: Sql) -> tuple[TaskSettings, list[Run], list[Task]]:
+    """The settings, the runs that hold a slot, and the tasks that are due."""
     return (
-        await _book(db),
+        await settings(db),
         await every(db, Run, "SELECT document FROM runs WHERE slot >= 0"),
         await every(db, Task, "SELECT document FROM tasks WHERE due_at IS NOT NULL"),
     )
 
 
-async def part_of_board(
+async def part_of_task_queue(
     db: Sql, run_ids: Collection[str], keys: Collection[str]
 ) -> tuple[TaskSettings, list[Run], list[Task]]:
-    """As `board`, of these runs and tasks alone."""
+    """As `task_queue`, of these runs and tasks alone."""
     runs = "SELECT document FROM runs WHERE id IN ? AND slot >= 0"
     due = "SELECT document FROM tasks WHERE key IN ? AND due_at IS NOT NULL"
     return (
-        await _book(db),
+        await settings(db),
         await every(db, Run, runs, [*run_ids]),
         await every(db, Task, due, [*keys]),
     )
 
 
-async def _book(db: Sql) -> TaskSettings:
+async def settings(db: Sql) -> TaskSettings:
     return await one(db, TaskSettings, "SELECT document FROM task_book") or TaskSettings()
 
 
@@ -76,19 +85,11 @@ async def armed_keys(db: Sql) -> list[str]:
     return [key for [key] in await db.rows(sql)]
 
 
-async def task_page(db: Sql, owner: str | None, only: TaskList, after: Position) -> list[Task]:
-    conditions, params = _matching(owner, only)
-    sql = f"SELECT document FROM tasks {newest_first(conditions)}"
-    return await every(db, Task, sql, *after, *params, only.limit)
-
-
-async def task_count(db: Sql, owner: str | None, only: TaskList) -> int:
-    conditions, params = _matching(owner, only)
-    return int(await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params))
-
-
-def _matching(owner: str | None, only: TaskList) -> tuple[str, Iterable[object]]:
-    return those_given(
+async def task_page(
+    db: Sql, owner: str | None, only: TaskList, after: Position
+) -> tuple[TaskSettings, list[Task], int]:
+    """With how many match in all. The settings' revision is no newer than the tasks."""
+    conditions, params = those_given(
         {
             "archived <= ?": only.archived,
             "owner = ?": owner,
@@ -96,6 +97,12 @@ def _matching(owner: str | None, only: TaskList) -> tuple[str, Iterable[object]]
             "workspace = ?": only.workspace,
             "instr(searchable, ?) > 0": only.search and only.search.casefold(),
         }
+    )
+    page = f"SELECT document FROM tasks {newest_first(conditions)}"
+    return (
+        await settings(db),
+        await every(db, Task, page, *after, *params, only.limit),
+        await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params),
     )
 
 
@@ -117,53 +124,27 @@ async def run_with_reports(db: Sql, run_id: str) -> tuple[Run, Reports | None] |
     return None
 
 
-async def unfiled_runs(db: Sql) -> list[str]:
-    return [run_id for [run_id] in await db.rows("SELECT run_id FROM unfiled_runs")]
+class TaskInFull(NamedTuple):
+    """`reports` are those of the run that was asked for, or else of the latest."""
+
+    task: Task
+    settings: TaskSettings
+    body: str
+    runs: list[Run]
+    has_the_run: bool
+    reports: Reports | None
 
 
-async def secret(db: Sql, owner: str) -> str | None:
-    stored: str | None = await value(
-        db, "SELECT secret FROM webhook_secrets WHERE owner = ?", owner
+async def task_in_full(db: Sql, wanted: TaskGet, runs: int) -> TaskInFull | None:
+    if not (found := await task(db, wanted.key)):
+        return None
+    run_id = wanted.execution_id or (found.recent[-1].id if found.recent else "")
+    run, reports = await run_with_reports(db, run_id.lower()) or (None, None)
+    return TaskInFull(
+        found,
+        await settings(db),
+        await body(db, found.id) or "",
+        await run_page(db, found.id, NEWEST, runs),
+        bool(run and run.task_id == found.id),
+        reports,
     )
-    return stored
-
-
-async def signing_secrets(db: Sql, owner: str, now: int) -> list[str]:
-    sql = (
-        "SELECT secret, CASE WHEN previous_until > ? THEN previous END"
-        " FROM webhook_secrets WHERE owner = ?"
-    )
-    return [each for row in await db.rows(sql, now, owner) for each in row if each]
-
-
-async def standing_answer(db: Sql, delivery: DeliveryRecord, now: int) -> DeliveryRecord | None:
-    """Another to the same address, whose answer was to stop, or to wait until after now."""
-    sql = (
-        "SELECT document FROM deliveries WHERE state != 'delivered' AND dismissed = 0"
-        " AND host = ? AND owner = ? AND json_extract(CAST(document AS TEXT), '$.url') = ?"
-        " AND CAST(json_extract(CAST(document AS TEXT), '$.quiet_until') AS INTEGER) > ? LIMIT 1"
-    )
-    return await one(db, DeliveryRecord, sql, delivery.host, delivery.owner, delivery.url, now)
-
-
-async def next_delivery(db: Sql, busy_hosts: Collection[str], now: int) -> DeliveryRecord | None:
-    sql = (
-        "SELECT document FROM deliveries WHERE next_attempt_at IS NOT NULL AND NOT (host IN ?)"
-        " AND host NOT IN (SELECT host FROM deliveries WHERE leased_until > ?)"
-        " ORDER BY next_attempt_at, id LIMIT 1"
-    )
-    return await one(db, DeliveryRecord, sql, [*busy_hosts], now)
-
-
-async def first_lease_end(db: Sql, now: int) -> int | None:
-    sql = "SELECT min(leased_until) FROM deliveries WHERE leased_until > ?"
-    when: int | None = await value(db, sql, now)
-    return when
-
-
-async def delivery_page(
-    db: Sql, owner: str | None, state: str | None, after: Position, limit: int
-) -> list[DeliveryRecord]:
-    conditions, params = those_given({"owner = ?": owner, "state = ?": state})
-    sql = f"SELECT document FROM deliveries {newest_first(conditions)}"
-    return await every(db, DeliveryRecord, sql, *after, *params, limit)

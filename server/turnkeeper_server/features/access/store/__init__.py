@@ -1,0 +1,1 @@
+"""This feature's SQL, and its part of a transaction."""

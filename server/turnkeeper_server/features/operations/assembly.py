@@ -1,0 +1,20 @@
+"""Builds this feature's parts, and adds its methods to the router."""
+
+from turnkeeper_server.api.router import Router
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.features.operations.audit import AuditCalls, AuditStore
+from turnkeeper_server.features.operations.metrics import SessionMetrics
+from turnkeeper_server.features.operations.retention import Retention, RetentionOptions
+from turnkeeper_server.features.sessions.assembly import Sessions
+
+STORES = (AuditStore,)
+
+
+class Operations:
+    def __init__(
+        self, committer: Committer, router: Router, sessions: Sessions, keep: RetentionOptions
+    ) -> None:
+        self.metrics = SessionMetrics(committer)
+        self.retention = Retention(committer, sessions.service, keep)
+        sessions.service.observers.append(self.metrics.session_changed)
+        AuditCalls(committer.database).add_routes(router)

@@ -1,0 +1,54 @@
+"""The sessions that a node keeps in memory."""
+
+from collections import OrderedDict
+
+from turnkeeper_protocol.limits import KIB, MIB
+from turnkeeper_server.engine.cache import Cache
+from turnkeeper_server.engine.notices import Notice, NoticeBus
+from turnkeeper_server.features.sessions.model import SessionRecord, total_weight
+
+_CAPACITY = 128 * MIB
+_SESSION_OVERHEAD = 4 * KIB
+_ENTRY_OVERHEAD = 512
+
+
+class SessionsChanged(Notice, frozen=True):
+    """By id, all who could see each session before or after. None if only its log has grown."""
+
+    readers: dict[str, set[str] | None]
+
+
+class SessionCache(Cache):
+    """Drops the least recently used sessions to stay within an estimated size."""
+
+    def __init__(self, notices: NoticeBus, capacity: int = _CAPACITY) -> None:
+        self._capacity = capacity
+        super().__init__(notices)
+        notices.on(SessionsChanged, self._drop_changed)
+
+    def clear(self) -> None:
+        self._room = self._capacity
+        self._records: OrderedDict[str, tuple[SessionRecord, int]] = OrderedDict()
+
+    def get(self, session_id: str) -> SessionRecord | None:
+        if session_id not in self._records:
+            return None
+        self._records.move_to_end(session_id)
+        return self._records[session_id][0]
+
+    def put(self, record: SessionRecord) -> None:
+        self.drop(record.session.id)
+        entries = record.session.entries.values()
+        size = _SESSION_OVERHEAD + _ENTRY_OVERHEAD * len(entries) + total_weight(entries)
+        self._records[record.session.id] = record, size
+        self._room -= size
+        while self._room < 0:
+            self.drop(next(iter(self._records)))
+
+    def drop(self, session_id: str) -> None:
+        if session_id in self._records:
+            self._room += self._records.pop(session_id)[1]
+
+    def _drop_changed(self, changed: SessionsChanged) -> None:
+        for session_id in changed.readers:
+            self.drop(session_id)

@@ -1,0 +1,119 @@
+"""Sessions, their actions and their logs in a transaction."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from turnkeeper_protocol.questions import Answer
+from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.engine.notices import Notice
+from turnkeeper_server.engine.transaction import Key, Store, Transaction
+from turnkeeper_server.features.sessions.model import (
+    ActionRecord,
+    Content,
+    LogRow,
+    Session,
+    SessionRecord,
+)
+from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store.cache import SessionCache, SessionsChanged
+from turnkeeper_server.features.sessions.store.writes import SessionChanges, write_changes
+
+ANY_SESSION: Key = ("sessions", "")
+
+
+class SessionStore(Store):
+    """Change it through `SessionService`, which also tells whoever should know."""
+
+    def __init__(self, tx: Transaction) -> None:
+        super().__init__(tx)
+        self.changes = SessionChanges()
+        self._cache = tx.caches[SessionCache]
+        self._read = tx.database.read
+        self._loaded: dict[str, SessionRecord] = {}
+        self._claims: list[Key] = []
+
+    async def get(self, session_id: str) -> SessionRecord | None:
+        self.tx.read_set.add(("session", session_id))
+        if session_id in self.changes.deleted:
+            return None
+        record = self._loaded.get(session_id) or self._cache.get(session_id)
+        if record is None and (record := await self._read(queries.session, session_id)):
+            self._cache.put(record)
+        if record:
+            self._loaded[session_id] = record
+        return record
+
+    def loaded(self, session_id: str) -> SessionRecord:
+        """The latest state of a session that this transaction has already read."""
+        return self._loaded[session_id]
+
+    def save(self, session: Session) -> None:
+        changes = self.edit().changes
+        old = self._loaded.get(session.id) or SessionRecord(session, version=0)
+        if old.version == 0 or old.session.grants is not session.grants:
+            changes.former_readers.setdefault(session.id, old.session.readers)
+        version = old.version + (session.id not in changes.sessions)
+        record = SessionRecord(session, version, old.last_seq, old.turn_updates)
+        self._loaded[session.id] = changes.sessions[session.id] = record
+
+    def delete(self, session: Session) -> None:
+        self.save(session)  # So that the deletion is checked against the row's version.
+        self.changes.deleted.add(session.id)
+
+    def append_log(self, rows: list[LogRow]) -> None:
+        """The session's row stays as it is: the log's own key catches a competing writer."""
+        self.edit().changes.log += rows
+        record = self._loaded[rows[0].session_id]
+        updates = record.turn_updates
+        for row in rows:
+            updates = 0 if row.kind == "started" else row.update_number or updates
+        self._loaded[record.session.id] = replace(
+            record, last_seq=rows[-1].seq, turn_updates=updates
+        )
+
+    def claim(self, name: str) -> None:
+        """For what is made if it is absent. Of two nodes that claim it, one decides again."""
+        self._claims.append(key := ("session claim", name))
+        self.tx.read_set.add(key)
+
+    async def action(self, action_id: str) -> ActionRecord | None:
+        return self.changes.actions.get(action_id) or await self._read(queries.action, action_id)
+
+    async def content(self, action_id: str) -> Content:
+        return self.changes.contents.get(action_id) or await self._read(queries.content, action_id)
+
+    async def answer(self, session_id: str, request_id: str) -> Answer | None:
+        changed = self.changes.answers.get((session_id, request_id))
+        return changed or await self._read(queries.answer, session_id, request_id)
+
+    async def config_options(self, session_id: str) -> list[JsonObject]:
+        if session_id in self.changes.config_options:
+            return self.changes.config_options[session_id]
+        return await self._read(queries.config_options, session_id)
+
+    async def write(self, db: Sql) -> None:
+        await write_changes(db, self.changes, self.tx.now)
+
+    def update_cache(self) -> None:
+        for record in self._loaded.values():
+            self._cache.put(record)
+        for session_id in self.changes.deleted:
+            self._cache.drop(session_id)
+
+    def write_set(self) -> Iterable[Key]:
+        yield from self._claims
+        yield from (("session", each) for each in (*self.changes.sessions, *self._appended_to()))
+        if self.changes.sessions:
+            yield ANY_SESSION
+
+    def invalidation(self) -> Notice | None:
+        readers: dict[str, set[str] | None] = dict.fromkeys(self._appended_to())
+        for session_id, record in self.changes.sessions.items():
+            former = self.changes.former_readers.get(session_id, ())
+            readers[session_id] = record.session.readers.union(former)
+        return SessionsChanged(readers) if readers else None
+
+    def _appended_to(self) -> set[str]:
+        return {row.session_id for row in self.changes.log}.union(self.changes.config_options)
