@@ -7,7 +7,7 @@ from typing import Any
 from turnkeeper_protocol.wire import Wire
 
 _MESSAGE_LENGTH = 2000
-_FIELD_FIRST = re.compile(r"`(\w+)")
+_FIELD_FIRST = re.compile(r"`(\w{1,100})")
 
 
 class Reason(Enum):

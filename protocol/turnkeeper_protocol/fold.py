@@ -13,8 +13,8 @@ from turnkeeper_protocol.log import (
 from turnkeeper_protocol.wire import JsonObject, encode
 
 _PART_OVERHEAD = 32
-_SENTENCE_ENDS = ".!?\u3002\uff01\uff1f"
-_GOES_ON = re.compile(r"[a-z0-9 \n]")
+# The two characters where texts meet: a full stop and a fresh start, or a capital out of nowhere.
+_NEW_SENTENCE = re.compile(r"[.!?\u3002\uff01\uff1f][^a-z0-9 \n]|[^A-Z \n(\[\"'/_-][A-Z]")
 
 
 class Reply:
@@ -86,11 +86,11 @@ class Reply:
         last = self._parts[-1] if len(self._parts) > self._parts_closed else None
         if not isinstance(last, part_type):
             return False
-        if id and last.message_id:
+        if id:
             return id == last.message_id
         # A tool's progress may come in mid-sentence, so it parts the text only between two.
-        ends_sentence = self._last_character in _SENTENCE_ENDS and not _GOES_ON.match(text)
-        return not (self._was_interrupted and ends_sentence)
+        may_be_parted = self._was_interrupted or last.message_id
+        return not (may_be_parted and _NEW_SENTENCE.match(self._last_character + text[0]))
 
     def _add_tool_call(self, update: JsonObject) -> None:
         call_id = given if isinstance(given := update.get("toolCallId"), str) else ""

@@ -170,3 +170,13 @@ async def test_an_agent_on_another_harness_is_pointed_to(machine):
     refused = await machine.run("send", "--agent", "large", "hi")
     assert (refused.code, "is on the harness gpu" in refused.err) == (1, True)
     assert "--harness" in refused.err
+
+
+async def test_messages_go_on_past_a_reply_that_fills_a_page(cli, session, harness):
+    await session.prompt("talk")
+    await harness.play(*["x" * 1_500_000] * 2)
+    shown = (await cli("session", "messages", "--json")).json["messages"]
+    assert [(each["role"], len(each["text"])) for each in shown] == [
+        ("user", 4),
+        ("agent", 3_000_000),
+    ]

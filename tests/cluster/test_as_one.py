@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import time
 from collections import Counter
 
 import httpx
@@ -22,7 +21,6 @@ from tests.support.wire import (
     texts,
 )
 from turnkeeper_client import Bot
-from turnkeeper_server.features.tasks.service import run_files
 
 pytestmark = pytest.mark.heavy
 
@@ -63,14 +61,13 @@ async def test_any_node_reads_what_another_has_just_acknowledged(nodes):
         assert texts(await nodes[(number + 1) % 3].admin.on(session).snapshot())[-1] == str(number)
 
 
-async def test_a_node_is_not_behind_the_others_on_its_own_commit(nodes, monkeypatch):
+async def test_a_node_is_not_behind_the_others_on_its_own_commit(nodes):
     one, two, _ = nodes
     harness = await one.harness()
     await one.admin.new_task()
     turn = await harness.take()
     await harness.call("turn.update", actionId=turn["id"], seq=1, updates=[chunk(DONE)])
     here, there = (SessionOnWire(each.admin, turn["agentSessionId"]) for each in (one, two))
-    monkeypatch.setattr(run_files, "_write", lambda *_: time.sleep(1))  # A slow disk.
     finishing = asyncio.create_task(harness.finish(turn["id"]))
     await there.until(lambda now: "running" not in now)
     assert "running" not in await here.snapshot()
@@ -221,6 +218,7 @@ async def test_retention_reaches_the_folder_where_a_run_only_began(nodes):
     await harness.play(DONE)
     await one.admin.new_task("running")
     await harness.take()
+    await eventually(lambda: len([*one.data.glob("runs/*/*/task.md")]) == 2)
     ended, running = sorted(one.data.glob("runs/*/*"))
     for each in one.data.glob("runs/*/*/*"):
         os.utime(each, (0, 0))

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from playwright.async_api import expect
+from turnkeeper_server.inbox.task_file import SUFFIXES
 
 from tests.console.gestures import link
 from tests.support.browser import (
@@ -18,7 +19,6 @@ from tests.support.browser import (
     prompts,
 )
 from tests.support.wire import DONE, TaskOnWire, eventually
-from turnkeeper_server.inbox.task_file import SUFFIXES
 
 pytestmark = pytest.mark.heavy
 

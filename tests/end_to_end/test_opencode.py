@@ -120,7 +120,7 @@ async def test_a_task_that_claims_success_too_early_is_caught_by_its_check(
     assert not (machine.folder / "proof.txt").exists()
     detail = await task.get()
     assert detail["reports"]["report"] == model.after_tool
-    assert json.loads(Path(detail["workDir"], "result.json").read_text())["branch"] == run["branch"]
+    assert json.loads((await task.folder() / "result.json").read_text())["branch"] == run["branch"]
     secret = (await machine.run("webhook", "secret")).out.strip()
     posted = await receiver.next()
     event = Webhook(secret).verify(posted.body, posted.headers)

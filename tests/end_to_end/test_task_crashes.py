@@ -47,8 +47,7 @@ async def test_around_the_claim_of_a_run(machine, crash, recording, moment):
     detail = await task.get()
     outcome = [each["result"] for each in detail["executions"]], len(recording.prompts)
     assert outcome == ((["done"], 1) if moment == "before" else (["interrupted"], 0))
-    assert Path(detail["workDir"], "task.md").read_text() == "Do it."
-    assert Path(detail["workDir"], "result.json").read_text() == detail["reports"]["result"]
+    assert (await task.folder() / "task.md").read_text() == "Do it."
 
 
 async def test_around_the_taking_of_an_inbox_file(machine, crash):

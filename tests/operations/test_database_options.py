@@ -1,9 +1,12 @@
 """PostgreSQL URLs as hosted databases hand them out."""
 
+import asyncio
 import ssl
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+import trustme
 
 from tests.support.local_server import LocalServer
 from turnkeeper_server.db.postgres_url import read_url
@@ -31,6 +34,27 @@ async def test_the_systems_certificates_are_never_a_way_to_go_without_tls(tmp_pa
         await LocalServer(tmp_path, database_url=f"{database}?sslrootcert=system").start()
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("sslrootcert=system", "certificate was refused"), ("sslmode=verify-full", "`sslrootcert")],
+)
+async def test_a_certificate_that_fails_is_named(tmp_path, monkeypatch, options, cause):
+    async def start_tls(reader, writer):
+        await reader.readexactly(8)
+        writer.write(b"S")
+        with suppress(OSError):
+            await writer.start_tls(context)
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    async with await asyncio.start_server(start_tls, "127.0.0.1") as database:
+        url = f"postgresql://keeper@127.0.0.1:{database.sockets[0].getsockname()[1]}/db?{options}"
+        with pytest.raises(StartupError, match=cause):
+            await LocalServer(tmp_path / "data", database_url=url).start()
+
+
 def test_the_systems_certificates_mean_a_full_check():
     url, _ = read_url("postgresql://db.example/keeper?sslrootcert=system")
     options = parse_qs(urlsplit(url).query)
@@ -46,6 +70,8 @@ def test_the_systems_certificates_mean_a_full_check():
         "require_auth=scram-sha-256",
         "sslrootcert=system&sslmode=require",
         "connect_timeout=soon",
+        "pgbouncer=true",
+        "sslcert=/nowhere.pem",
     ],
 )
 def test_what_can_not_be_honoured_is_refused_by_name(option):

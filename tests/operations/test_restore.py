@@ -4,7 +4,6 @@ import json
 import signal
 import sys
 from itertools import count
-from pathlib import Path
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -83,7 +82,7 @@ async def test_a_run_that_ended_since_keeps_its_real_reports(server, harness, ma
     task = await server.admin.new_task()
     await back_up(machine, server)
     await harness.play(DONE)
-    folder = Path((await task.ending())["workDir"])
+    folder = await task.folder()
     await server.stop()
     for file in server.data.glob("turnkeeper.db*"):
         file.unlink()

@@ -106,7 +106,7 @@ async def test_json_logs_say_what_ended_but_not_what_was_said(machine):
 async def test_nothing_expires_unless_asked_and_then_only_what_is_idle(server, admin, harness):
     task = await admin.new_task()
     await harness.play(DONE)
-    folder = Path((await task.ending())["workDir"])
+    folder = await task.folder()
     os.utime(folder / "result.json", (server.clock.now() / 1000,) * 2)
     waiting, recent = await admin.new_session(), await admin.new_session()
     await waiting.call("queue.pause")

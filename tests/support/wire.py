@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -285,6 +286,13 @@ class TaskOnWire:
         """The latest run, once the task is neither pending nor running."""
         task = await self.until(lambda now: now["status"] not in ("pending", "running"))
         return task["executions"][-1]
+
+    async def folder(self):
+        """The latest run's, once its ending has been written there."""
+        folder = Path((await self.ending())["workDir"])
+        result, file = (await self.get())["reports"]["result"], folder / "result.json"
+        await eventually(lambda: file.exists() and file.read_text() == result)
+        return folder
 
     async def session(self):
         return SessionOnWire(

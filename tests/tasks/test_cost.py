@@ -1,7 +1,6 @@
 """`maxCostUsd`, and what a run is said to have cost."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -100,7 +99,7 @@ async def test_a_run_that_is_cut_off_keeps_the_cost_that_comes_later(admin, harn
     await harness.play(cost(9))
 
     run = await task.ending()
-    on_disk = json.loads(Path(run["workDir"], "result.json").read_text())
+    on_disk = json.loads((await task.folder() / "result.json").read_text())
     listed = (await admin.call("task.list"))["tasks"][0]["executions"][0]
     [digested] = (await admin.call("digest.get"))["runs"]
     assert [each["costUsd"] for each in (run, on_disk, listed, digested)] == [0.5] * 4

@@ -1,7 +1,6 @@
 """A run, round by round, with the test as the agent."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -34,7 +33,7 @@ async def test_a_run_from_its_first_prompt_to_its_reports(server, admin, harness
     assert reports["report"] == "Looking\n\nGOAL: complete"
     expected = {"result": "done", "error": None, "rounds": 2, "costUsd": 0.75, "branch": None}
     assert expected.items() <= json.loads(reports["result"]).items()
-    folder = Path(detail["workDir"])
+    folder = await task.folder()
     assert folder.parent == server.data / "runs/2027-01"
     assert {file.name: file.read_text() for file in folder.iterdir()} == {
         "task.md": detail["body"],

@@ -6,8 +6,8 @@ export type Part = NonNullable<Message["parts"]>[number];
 type Words = Extract<Part, { text: string }>;
 
 const PART_OVERHEAD = 32;
-const SENTENCE_ENDS = ".!?\u3002\uff01\uff1f";
-const GOES_ON = /^[a-z0-9 \n]/;
+// The two characters where texts meet: a full stop and a fresh start, or a capital out of nowhere.
+const NEW_SENTENCE = /[.!?\u3002\uff01\uff1f][^a-z0-9 \n]|[^A-Z \n(["'/_-][A-Z]/;
 
 /**
  * Folds one turn's ACP updates into the parts of the agent's message, as the server does. Updates
@@ -72,11 +72,11 @@ export class Reply {
   #continuedBy({ type, text, messageId }: Words): Words | undefined {
     const last = this.#parts.length > this.#partsClosed ? this.#parts.at(-1) : undefined;
     if (last?.type !== type) return undefined;
-    if (messageId && last.messageId) return messageId === last.messageId ? last : undefined;
+    if (messageId) return messageId === last.messageId ? last : undefined;
     // A tool's progress may come in mid-sentence, so it parts the text only between two.
-    const isParted =
-      this.#wasInterrupted && SENTENCE_ENDS.includes(last.text.slice(-1)) && !GOES_ON.test(text);
-    return isParted ? undefined : last;
+    const mayBeParted = this.#wasInterrupted || last.messageId;
+    const joint = last.text.slice(-1) + text.charAt(0);
+    return mayBeParted && NEW_SENTENCE.test(joint) ? undefined : last;
   }
 
   #addToolCall(update: JsonObject): void {

@@ -1,6 +1,7 @@
 """PostgreSQL: a small pool of connections, for one of any number of nodes."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
@@ -22,6 +23,7 @@ except ImportError:
 
 CHANNEL = "turnkeeper"
 
+_NO_ROOT = "its certificate can't be checked. Add `sslrootcert=system`, or name the issuer's file"
 _CONNECTIONS = 8
 _CONNECT_TIMEOUT_S = 5
 _STATEMENT_TIMEOUT_S = 60
@@ -163,6 +165,8 @@ def failures() -> Iterator[None]:
         raise ValueError(f"PostgreSQL refused a value: {type(error).__name__}") from None
     except (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
         raise StorageError(error.args[0]) from None
+    except ssl.SSLCertVerificationError as error:
+        raise StorageError(f"its certificate was refused: {error.verify_message}") from None
     except OSError as error:
         raise StorageError(f"PostgreSQL doesn't answer: {str(error) or 'timed out'}") from None
 
@@ -174,8 +178,12 @@ async def direct_connection(url: str) -> AsyncIterator[Any]:
         with failures():
             try:
                 connection = await asyncpg.connect(**_options(url, "maintenance"))
-            except (ValueError, OverflowError):
-                raise StorageError("its URL is malformed") from None
+            except ssl.SSLError:
+                raise
+            except (ValueError, OverflowError) as error:
+                # Other messages may quote the password.
+                lacks_root = str(error).startswith("root certificate")
+                raise StorageError(_NO_ROOT if lacks_root else "its URL is malformed") from None
             try:
                 await connection.execute(_DURABLE)
                 yield connection

@@ -14,6 +14,8 @@ _OF_NO_CONSEQUENCE = {
     *("tcp_user_timeout", "load_balance_hosts", "sslcompression", "sslkeylogfile"),
     *("application_name", "fallback_application_name", "client_encoding"),
     *("min_protocol_version", "max_protocol_version"),
+    # Hosts add these for other drivers.
+    *("supa", "connection_limit", "pool_timeout"),
 }
 # Options about security, each with the variable that can set it and the values that ask for
 # nothing that asyncpg lacks.
@@ -43,11 +45,21 @@ def read_url(url: str) -> tuple[str, float | None]:
                 f"the database option `{name}={value}` can't be honoured, and so isn't ignored. "
                 f"Remove it from the URL, or unset {variable}. {_INSTEAD}"
             )
+    if options.pop("pgbouncer", "false") != "false":
+        raise StartupError(
+            "`pgbouncer` names a pooler in transaction mode, through which nodes can't hear each "
+            "other. Use the database's direct URL."
+        )
+    if options.pop("ssl", "false") != "false":
+        options.setdefault("sslmode", "require")
     if options.get("sslrootcert", os.environ.get("PGSSLROOTCERT")) == "system":
         mode = options.setdefault("sslmode", os.environ.get("PGSSLMODE", "verify-full"))
         if mode != "verify-full":
             raise StartupError(f"`sslrootcert=system` needs `sslmode=verify-full`, not {mode}")
         options["sslrootcert"] = ssl.get_default_verify_paths().cafile or certifi.where()
+    for name in ("sslrootcert", "sslcert", "sslkey", "sslcrl"):
+        if (file := options.get(name)) and not os.access(file, os.R_OK):
+            raise StartupError(f"the database option `{name}` names {file}, which can't be read")
     seconds = options.pop("connect_timeout", os.environ.get("PGCONNECT_TIMEOUT", "0"))
     if not seconds.isdecimal():
         raise StartupError(f"`connect_timeout` must be a number of seconds, not {seconds!r}")

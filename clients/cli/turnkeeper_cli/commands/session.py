@@ -254,7 +254,11 @@ async def option(_: Client, session: Session, setting: str | None, as_json: bool
 @on_named_session
 async def messages(_: Client, session: Session, limit: int, as_json: bool) -> None:
     """Print the end of the conversation."""
-    history = await session.messages(limit)
+    history = older = await session.messages(limit)
+    # A large reply fills a page by itself.
+    while older.messages and (missing := limit - len(history.messages)):
+        older = await session.messages(missing, before_seq=older.messages[0].seq)
+        history.messages[:0] = older.messages
     if as_json:
         terminal.say_json(history)
         return

@@ -1,5 +1,7 @@
 """`turnkeeper webhook` shows the webhook secret and the deliveries."""
 
+import html
+
 import click
 
 from turnkeeper_cli import terminal
@@ -35,7 +37,13 @@ async def deliveries(client: Client, as_json: bool) -> None:
         terminal.say_json(page.deliveries)
         return
     rows = [
-        [local_time(each.created_at), each.state, str(each.attempts), each.text, each.error or ""]
+        [
+            local_time(each.created_at),
+            each.state,
+            str(each.attempts),
+            html.unescape(each.text),
+            each.error or "",
+        ]
         for each in page.deliveries
     ]
     terminal.say_table(["CREATED", "STATE", "TRIES", "EVENT", "ERROR"], rows)
