@@ -30,6 +30,8 @@ _canonical = msgspec.json.Encoder(order="deterministic").encode
 
 @dataclass(frozen=True, slots=True)
 class _Change:
+    """A changing method's handler, with the options of `Router.changes`."""
+
     handler: Callable[[Transaction, Call, Any], Awaitable[Any]]
     makes_action: bool
     refresh: Callable[[Transaction, Call, Any, Any], Awaitable[Any]] | None

@@ -157,6 +157,8 @@ def _explained(database: Path | str) -> Iterator[None]:
 
 
 class _Uvicorn(uvicorn.Server):
+    """uvicorn without its signal handlers, and with an event for when it listens."""
+
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)
         self.listening = anyio.Event()

@@ -50,6 +50,8 @@ class Sqlite:
 
 
 class _View:
+    """A `Database` that reads through one pool and writes through another."""
+
     def __init__(self, readers: "_Pool", writer: "_Pool") -> None:
         self._readers = readers
         self._writer = writer

@@ -36,6 +36,8 @@ class SystemClock:
 
 
 class _WallTimer:
+    """It wakes now and then to compare with the wall clock."""
+
     def __init__(self, clock: Clock, when: int, callback: Callable[[], object]) -> None:
         self._clock = clock
         self._when = when

@@ -14,7 +14,7 @@ from turnkeeper_server.features.harnesses.model import HarnessRecord
 
 
 class HarnessesChanged(Notice, frozen=True):
-    pass
+    """Another node has changed a harness's record."""
 
 
 class _HarnessCache(Cache):

@@ -267,6 +267,8 @@ class LogRow(Struct, frozen=True):
 
 
 class FileRow(Struct, frozen=True):
+    """An uploaded file. `weight` is what it counts towards its session's limit."""
+
     session_id: str
     uri: str
     weight: int

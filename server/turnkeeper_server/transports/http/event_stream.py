@@ -54,6 +54,8 @@ class EventStreams:
 
 
 class _Pacing:
+    """Decides when one stream's next snapshot or heartbeat is due."""
+
     def __init__(self, clock: Clock, remote: Remote) -> None:
         self._clock = clock
         self._remote = remote

@@ -19,6 +19,8 @@ class Malformed(Struct):
 
 
 class _Identified(Struct):
+    """Only the id of a member that is otherwise malformed."""
+
     id: Raw = NULL
 
 

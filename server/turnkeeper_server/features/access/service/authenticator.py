@@ -27,6 +27,8 @@ _TICKETS = " tickets"
 
 
 class Authenticator:
+    """Checks tokens and tickets, and knows who is signed in on this node."""
+
     def __init__(self, committer: Committer, built_in_harness: str | None) -> None:
         self._built_in_harness = built_in_harness
         self._committer = committer

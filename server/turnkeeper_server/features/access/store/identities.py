@@ -14,7 +14,7 @@ from turnkeeper_server.features.access.store import queries
 
 
 class IdentitiesChanged(Notice, frozen=True):
-    pass
+    """Another node has changed an identity."""
 
 
 class _IdentityCache(Cache):

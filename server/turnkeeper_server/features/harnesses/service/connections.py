@@ -100,6 +100,8 @@ class HarnessConnections:
 
 
 class _Connection:
+    """One harness's socket, with the requests that it has yet to answer."""
+
     def __init__(self, remote: Remote) -> None:
         self.remote = remote
         self.unanswered: dict[str, OnReply] = {}

@@ -21,7 +21,7 @@ _DELIVERIES_KEPT_MS = 30 * 24 * 3600 * 1000
 
 
 class DeliveriesChanged(Notice, frozen=True):
-    pass
+    """A webhook was stored or tried, so each node's sender should look again."""
 
 
 class DeliveryStore(Store):

@@ -2,6 +2,24 @@
 
 Every decision about a queue belongs here, and nothing else does: no I/O, no clock, no SQL.
 A rule changes what its command is about. `_advance` then starts the next turn or says why not.
+
+An entry's states, with the commands that move it:
+
+                  Enqueue, Retry, Round
+                           │
+                           ▼            Remove, Clear, Withdraw
+            ┌─────────► queued ───────────────────────────────────► removed
+    Refuse, │              │ `_advance`: it is first, nothing pauses
+    or a    │              ▼ the queue, and the harness has a slot
+    resend  └───────── running, offered
+                           │ Deliver, or any other sign that the harness has it
+                           ▼
+                       running, delivered ── Finish ──► completed, cancelled or failed
+                           │
+                           └── Reconnect without it, or Stop while offline ──► interrupted
+
+Stop and Steer only mark a running turn as `cancelling`. It ends with its Finish. An offer that
+gets no answer in time is interrupted too. An injected entry ends as the turn that it joined.
 """
 
 from collections.abc import Callable

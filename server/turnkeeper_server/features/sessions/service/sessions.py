@@ -40,11 +40,15 @@ _DELETIONS_REMEMBERED = 500
 
 
 class TurnOffered(Notice, frozen=True):
+    """The node that has this harness's connection is to send it `turn.start`."""
+
     harness: str
     start: TurnStart
 
 
 class PromptOffered(Notice, frozen=True):
+    """Likewise for `turn.inject`."""
+
     harness: str
     session_id: str
     attempt_id: str
@@ -60,6 +64,8 @@ class TurnOrphaned(Notice, frozen=True):
 
 
 class SessionAlarm(Notice, frozen=True):
+    """When the session's rules must next run by themselves, or None for never."""
+
     session_id: str
     when: int | None
 

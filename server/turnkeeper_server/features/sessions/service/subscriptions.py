@@ -42,6 +42,8 @@ class _Subscription:
 
 @dataclass(slots=True)
 class _Topic:
+    """One session's subscribers, and the newest log entry and revision that they were sent."""
+
     last_seq: int
     revision: int
     subscriptions: dict[Remote, _Subscription] = field(default_factory=dict)

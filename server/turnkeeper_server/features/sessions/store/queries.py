@@ -30,6 +30,8 @@ MAY_HAVE_ENTRIES = "wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slo
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
+    """Each field that is given must match. `reader` is a name that must be able to see it."""
+
     reader: str | None = None
     owner: str | None = None
     harness: str | None = None

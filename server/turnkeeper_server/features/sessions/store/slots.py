@@ -14,6 +14,8 @@ from turnkeeper_server.features.sessions.rules.slots import HarnessSlots, Slot
 
 
 class SlotsChanged(Notice, frozen=True):
+    """Another node has changed these harnesses' slots, or who waits for one."""
+
     harnesses: list[str]
 
 

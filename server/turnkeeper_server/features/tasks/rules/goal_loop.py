@@ -1,6 +1,18 @@
 """What a run does next. Pure: no I/O, no clock, no SQL.
 
 Every decision about a run belongs here. `RunService` carries out the orders, and the ending.
+
+    Began ──► making the worktree, if it has one
+                  │ JobEnded
+                  ▼
+       ┌─────► a round ── RoundEnded ──┬─ "complete", and it has no check ──► done
+       │                               ├─ "complete" ──► checking ── it passes ──► done
+       │                               │                    │ it fails
+       ├── no verdict, or "blocked" ◄──┼────────────────────┘
+       └── after a pause ◄─────────────┘ the turn failed
+
+Each way back to a round has a limit, past which the run has failed. In any state, a Tick can end
+it as failed or stopped, and a CutShort as that event says.
 """
 
 import hashlib
@@ -38,6 +50,8 @@ _OUTPUT_QUOTED = 500
 
 
 class _RunEditor:
+    """A copy of a run in the middle of a decision, and the orders given so far."""
+
     def __init__(self, run: Run, now: int) -> None:
         self.run = copy(run)
         self.now = now

@@ -20,6 +20,8 @@ class Availability(NamedTuple):
 
 
 class _Waiter(NamedTuple):
+    """What the queue needs to know of a due task."""
+
     task_id: str
     key: str
     harness: str

@@ -41,12 +41,16 @@ _JOB_OUTPUT_CHARACTERS = 32 * KIB
 
 
 class JobOffered(Notice, frozen=True):
+    """The node that has this harness's connection is to send it `job.start`."""
+
     harness: str
     run_id: str
     start: JobStart
 
 
 class RunAlarm(Notice, frozen=True):
+    """When the goal loop must next look at the run by itself, or None for never."""
+
     run_id: str
     when: int | None
 

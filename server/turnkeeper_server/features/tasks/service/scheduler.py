@@ -29,6 +29,8 @@ _AFTER_A_FAILURE_MS = 1000
 
 
 class TaskAlarm(Notice, frozen=True):
+    """A task needs the scheduler at this time, which may be before its next alarm."""
+
     when: int
 
 

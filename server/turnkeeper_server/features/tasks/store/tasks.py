@@ -19,6 +19,8 @@ _TASKS: Key = ("tasks", "")
 
 
 class TasksChanged(Notice, frozen=True):
+    """Another node has changed these tasks and runs, or the config."""
+
     keys: set[str]
     runs: set[str]
 
