@@ -5,7 +5,6 @@ import re
 
 import pytest
 from playwright.async_api import expect
-from turnkeeper_server.inbox.task_file import SUFFIXES
 
 from tests.console.gestures import link
 from tests.support.browser import (
@@ -19,6 +18,7 @@ from tests.support.browser import (
     prompts,
 )
 from tests.support.wire import DONE, TaskOnWire, eventually
+from turnkeeper_protocol.task_files.reader import SUFFIXES
 
 pytestmark = pytest.mark.heavy
 
