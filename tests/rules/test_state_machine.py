@@ -123,7 +123,7 @@ class Sessions(RuleBasedStateMachine):
     @rule(name=SESSIONS, how_many=st.integers(1, 3))
     def prompt(self, name, how_many):
         for _ in range(how_many):
-            self.apply(name, commands.Enqueue(next(self.ids), "prompt", Content("go")))
+            self.apply(name, commands.Enqueue(next(self.ids), "prompt", Content("go", weight=2)))
 
     @rule(name=SESSIONS, then=st.sampled_from(["pause", "continue"]))
     def stop(self, name, then):
@@ -159,7 +159,7 @@ class Sessions(RuleBasedStateMachine):
             commands.PauseQueue(self.now + 5000 if which else None),
             commands.Resume(),
             commands.Retry(
-                ((commands.Enqueue(next(self.ids), "prompt", Content("again")), "old"),)
+                ((commands.Enqueue(next(self.ids), "prompt", Content("again", weight=5)), "old"),)
             ),
             commands.Clear(),
         ]
@@ -291,6 +291,7 @@ class Sessions(RuleBasedStateMachine):
                 *([session.turn.action_id, *session.turn.joined] if session.turn else []),
             ]
             assert sorted(open_ids) == sorted(session.entries)
+            assert session.weight == sum(each.content.weight for each in session.entries.values())
             places.update(open_ids)
         assert places == Counter(self.session_of.keys())
 

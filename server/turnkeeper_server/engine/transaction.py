@@ -78,7 +78,10 @@ class Transaction:
         self._effects: list[Callable[[], object]] = []
 
     def __getitem__(self, kind: type[S]) -> S:
-        store: S = self._stores.get(kind) or self._stores.setdefault(kind, kind(self))
+        try:
+            store: S = self._stores[kind]
+        except KeyError:
+            store = self._stores[kind] = kind(self)
         return store
 
     def follow_up(self, step: Step, *, last: bool = False) -> None:

@@ -1,7 +1,5 @@
 """A session's state. These structs are stored, so renaming a field takes a migration."""
 
-from collections.abc import Iterable
-from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct, field
@@ -37,7 +35,7 @@ def prompt_content(prompt: str, attachments: tuple[Attachment, ...]) -> Content:
         raise refusal(Reason.EMPTY_PROMPT, "a prompt can't be blank")
     check_limit("the prompt", len(prompt.encode()), LIMITS.prompt_bytes)
     check_limit("the prompt", len(attachments), LIMITS.attachments, "attachments")
-    weight = weight_of(prompt) + sum(len(encode(each)) for each in attachments)
+    weight = weight_of(prompt) + sum(map(len, map(encode, attachments)))
     return Content(prompt, attachments, weight)
 
 
@@ -51,13 +49,6 @@ class Entry(Struct, frozen=True):
     created_at: int
     version: int = 0
     failed_attempts: int = 0
-
-
-_weight = attrgetter("content.weight")
-
-
-def total_weight(entries: Iterable[Entry]) -> int:
-    return sum(map(_weight, entries))
 
 
 class ActionRecord(Struct, frozen=True, omit_defaults=True):
@@ -169,6 +160,8 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     turn: Turn | None = None
     # The entries of `queue` and `turn`. They are stored in rows of their own.
     entries: dict[str, Entry] = field(default_factory=dict)
+    # The sum of their weights, which isn't stored either.
+    weight: int = 0
     pause: Pause | None = None
     halt: Halt | None = None
     backoff: Backoff | None = None

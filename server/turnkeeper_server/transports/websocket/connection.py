@@ -63,7 +63,8 @@ class Connection:
             if isinstance(member, Envelope) and member.method is None:
                 self._remote.on_response(_id_of(member), _outcome_of(member))
                 continue
-            await self._out.wait_until_caught_up()
+            if self._out.behind:
+                await self._out.wait_until_caught_up()
             reply: Reply = _ignore
             if member.id:
                 reply = batch.expect(member.id) if batch else partial(self._reply, member.id)

@@ -24,6 +24,13 @@ logger = logging.getLogger(__name__)
 _Context = tuple[Remote, str | None, bytes]
 
 
+class _AlwaysFits(inspect.Signature):
+    """The library binds every call to its handler's signature. Ours take only the context."""
+
+    def bind(self, *_: Any, **__: Any) -> Any:
+        return None
+
+
 class Dispatcher:
     def __init__(self, router: Router) -> None:
         router.check_complete()
@@ -36,21 +43,20 @@ class Dispatcher:
         if not params.strip(b"[] \t\r\n") and params.count(b"[") <= 1:
             params = b"{}"
         response: Any = dispatch_to_serializable(
-            request.method,
+            request.method or "",
             self._methods,
             context=(remote, call_id, params),
             deserializer=_request_for,
             validator=_as_it_is,
         )
-        match response.get("error"):
-            case {"code": Reason.METHOD_NOT_FOUND.code}:
+        if error := response.get("error"):
+            if error["code"] == Reason.METHOD_NOT_FOUND.code:
                 return refusal(Reason.METHOD_NOT_FOUND, f"there is no method {request.method!r}")
-            case {"data": RpcError() as error}:
-                return error
+            return error["data"]
         try:
             return await response["result"]
-        except Exception as error:
-            return _as_refusal(error, request.method)
+        except Exception as failure:
+            return _as_refusal(failure, request.method)
 
 
 def _handler(router: Router, method: Method[Any, Any]) -> Any:
@@ -61,8 +67,7 @@ def _handler(router: Router, method: Method[Any, Any]) -> Any:
             refused = _as_refusal(error, method.name)
             return Error(refused.code, refused.message, refused)
 
-    # Or the library would work it out anew for every call.
-    handle.__signature__ = inspect.signature(handle)  # type: ignore[attr-defined]
+    handle.__signature__ = _AlwaysFits()  # type: ignore[attr-defined]
     return handle
 
 

@@ -61,7 +61,8 @@ class WebhookService:
     def session_changed(
         self, tx: Transaction, before: Session, after: Session | None, happened: list[events.Event]
     ) -> None:
-        for event in _news(before, after, happened, tx.now) if after else ():
+        # All news is of a turn.
+        for event in _news(before, after, happened, tx.now) if after and before.turn else ():
             tx.follow_up(partial(self._post_globally, tx, event))
 
     async def _post_globally(self, tx: Transaction, event: RunEnded | SessionNews) -> None:

@@ -11,15 +11,7 @@ from turnkeeper_protocol.questions import Answer, Cancelled
 from turnkeeper_protocol.queue import HaltReason
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.api.identity import NOBODY, Actor
-from turnkeeper_server.features.sessions.model import (
-    Entry,
-    Failure,
-    Halt,
-    Room,
-    Session,
-    Turn,
-    total_weight,
-)
+from turnkeeper_server.features.sessions.model import Entry, Failure, Halt, Room, Session, Turn
 from turnkeeper_server.features.sessions.rules import events
 
 _ERROR_LENGTH = 4000
@@ -57,7 +49,10 @@ class SessionEditor:
         return None
 
     def keep(self, entry: Entry) -> None:
-        self.session.entries = {**self.session.entries, entry.action_id: entry}
+        session = self.session
+        old = session.entries.get(entry.action_id)
+        session.weight += entry.content.weight - (old.content.weight if old else 0)
+        session.entries = {**session.entries, entry.action_id: entry}
 
     def place(self, action_id: str, *, before: str | None) -> None:
         """Put an entry before another, or last."""
@@ -78,7 +73,8 @@ class SessionEditor:
         if entries and len(held) + entries > LIMITS.queue_entries:
             message = f"the queue already holds its limit of {LIMITS.queue_entries} entries"
             raise refusal(Reason.QUEUE_FULL, message, limit=LIMITS.queue_entries)
-        total = weight + total_weight(map(session.entries.__getitem__, held))
+        running = session.entries[session.turn.action_id].content.weight if session.turn else 0
+        total = weight + session.weight - running
         if session.round_id and session.round_id not in session.queue:
             # A running round may be larger than any prompt, and the snapshot holds it too.
             total += max(
@@ -201,6 +197,7 @@ class SessionEditor:
             session.round_id = None
         session.entries = dict(session.entries)
         entry = session.entries.pop(action_id)
+        session.weight -= entry.content.weight
         session.queue = tuple(each for each in session.queue if each != action_id)
         outcome = Outcome(
             action_id=action_id,

@@ -117,7 +117,8 @@ class SessionService:
             after = self._step(tx, slots, session, command, actor)
         except NotQueued as missing:
             raise await _not_queued(tx, session, missing.action_id) from None
-        await self.serve_line(tx, slots)
+        if slots.next_in_line():
+            await self.serve_line(tx, slots)
         return after
 
     async def apply_in_place(

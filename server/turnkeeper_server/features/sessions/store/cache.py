@@ -5,7 +5,7 @@ from collections import OrderedDict
 from turnkeeper_protocol.limits import KIB, MIB
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
-from turnkeeper_server.features.sessions.model import SessionRecord, total_weight
+from turnkeeper_server.features.sessions.model import SessionRecord
 
 _CAPACITY = 128 * MIB
 _SESSION_OVERHEAD = 4 * KIB
@@ -38,8 +38,8 @@ class SessionCache(Cache):
 
     def put(self, record: SessionRecord) -> None:
         self.drop(record.session.id)
-        entries = record.session.entries.values()
-        size = _SESSION_OVERHEAD + _ENTRY_OVERHEAD * len(entries) + total_weight(entries)
+        entries, weight = record.session.entries, record.session.weight
+        size = _SESSION_OVERHEAD + _ENTRY_OVERHEAD * len(entries) + weight
         self._records[record.session.id] = record, size
         self._room -= size
         while self._room < 0:

@@ -71,6 +71,7 @@ async def session(db: Sql, session_id: str) -> SessionRecord | None:
     loaded = decode(document, Session)
     if open_ids := loaded.open_ids:
         loaded.entries = {entry.action_id: entry for entry in await _entries(db, open_ids)}
+        loaded.weight = sum(entry.content.weight for entry in loaded.entries.values())
     updates = await _updates(db, session_id) if loaded.turn and loaded.turn.delivered else 0
     return SessionRecord(loaded, version, last_seq or 0, updates)
 

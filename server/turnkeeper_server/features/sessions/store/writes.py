@@ -100,7 +100,7 @@ def _changing_columns(record: SessionRecord) -> dict[str, object]:
         "in_line_since": session.in_line_since,
         "wake_at": session.wake_at,
         "needs_a_person": session.needs_a_person,
-        "document": encode(replace(session, entries={})),
+        "document": encode(replace(session, entries={}, weight=0)),
     }
 
 
