@@ -1,10 +1,13 @@
+import contextlib
 import json
 import textwrap
+import time
 
 import pytest
+import yaml
 
 from turnkeeper_protocol.task_files.fields import TaskFileError
-from turnkeeper_protocol.task_files.reader import read_task
+from turnkeeper_protocol.task_files.reader import NotATask, read_task
 
 BODY = "# 日报\n\nWrite it.\n\n---\n\nThanks."
 CLEAN = f'---\ncron: "*/5 * * * *"\npriority: 8\nautoArchive: true\n---\n{BODY}\n'
@@ -91,7 +94,33 @@ def test_other_comments_stay_in_the_content():
         (CLEAN.encode("gbk"), "UTF-8"),
         (b"---\ncorn: @daily\n---\nGo.", "'corn' is not a field"),
         (b"Go.\n\n<!-- cron: 0 8 * * * -->", "fields go at the top"),
-        (b"# Sweep\n---\ncron: '@daily'\n---\nGo.", "seems to set `cron`"),
+        (b"Sort the imports. <!-- cron: 0 3 * * * -->", "seems to set `cron`"),
+        (b"# Sweep <!-- cron: 0 3 * * * -->\n\nGo.", "seems to set `cron`"),
+        (b"<!-- Note: cron: 0 3 * * * -->\nGo.", "seems to set `cron`"),
+        (b"Go (schedule: tomorrow 9am).", "seems to set `schedule`"),
+        (b"# Sweep\n<!-- cron 0 3 * * * -->\nGo.", "seems to set `cron`"),
+        (b"cron: @daily\nGo.\ntimezone: Asia/Tokyo", "seems to set `timezone`"),
+        (b"cron: @daily\n\ntimezon: Asia/Tokyo\n\nGo.", "'timezon' is not a field"),
+        (b"// cron: 0 3 * * *\n\nGo.", "seems to set `cron`"),
+        (b"1. cron: 0 3 ? * MON\n\nGo.", "seems to set `cron`"),
+        (b"Go.\n\nSchedule:\ntomorrow 9am", "seems to set `schedule`"),
+        (b"Go.\n\ncheck: make test", "seems to set `check`"),
+        (b"cron:\n0 3 * * *\n\nGo.", "no value"),
+        (b"cron: @daily\nmodel: opus\ntimezone: Asia/Tokyo\n\nGo.", "'model' is not a field"),
+        (b"cron: @daily\nworktree: true\ntimeout: 30m\n\nGo.", "'worktree' is not a field"),
+        (b"cron: @daily\ntimezon: Asia/Tokyo\n\nGo.", "'timezon' is not a field"),
+        (b"cron: @daily\n\ncron: @hourly\n\nGo.", "twice"),
+        (b"corn: 0 3 * * *\n\nGo.", "'corn' is not a field"),
+        (b"Shedule: 2027-01-05\n\nGo.", "'Shedule' is not a field"),
+        (b"chek: make test\n\nGo.", "'chek' is not a field"),
+        (b"priority: high\n\nGo.", "whole number"),
+        (b"<!-- When: soon -->\nGo.", "'When' is not a field"),
+        (b"<!-- Check make test -->\nGo.", "name: value"),
+        (b"check: make lint\n  make test\n\nGo.", "several lines"),
+        (b"prompt: Go.\n  cron: 0 3 * * *", "not YAML"),
+        (b"check: make test", "blank"),
+        (b"---\ncron: @daily\n---\n", "blank"),
+        (b"", "blank"),
         (b'+++\ncron = "0 8 * * *"\n+++\nGo.', "seems to set `cron`"),
         (b"Go.\n- **Schedule:** 2027-01-05 08:00", "seems to set `schedule`"),
         (b"Go.\n| cron | */5 * * * * |", "seems to set `cron`"),
@@ -129,6 +158,16 @@ def test_a_rejection_names_its_cause(data, cause):
     [
         (".md", "# Sweep\n\n<!-- cron: 0 3 1 6 * -->\nSort: it #1"),
         (".md", "# Sweep\n\ncron: 0 3 1 6 *\n\nSort: it #1"),
+        (".md", "# Sweep\n\n---\ncron: 0 3 1 6 *\n---\nSort: it #1"),
+        (".md", "cron: 0 3 1 6 * # nightly\n\nSort: it #1"),
+        (".md", "<!-- cron: 0 3 1 6 * # nightly -->\nSort: it #1"),
+        (".md", "cron:\n  0 3 1 6 *\n\nSort: it #1"),
+        (".md", "cron:\u00a00\t3\t1\t6\t*\n\nSort: it #1"),
+        (".md", "cron: \u201c0 3 1 6 *\u201d\n\nSort: it #1"),
+        (".md", "    cron: 0 3 1 6 *\n\n    Sort: it #1"),
+        (".yaml", "{cron: '0 3 1 6 *', prompt: 'Sort: it #1'}"),
+        (".yaml", 'cron: 0 3 1 6 *\nprompt: "Sort:\n  it #1"'),
+        (".yaml", "cron: 0 3 1 6 *\nprompt: |2\n  Sort: it #1"),
         (".YML", '---\nprompt: Sort: it #1\ncron: "0 3 1 6 *"\n...\n'),
         (".yaml", "---\ncron: 0 3 1 6 *\n---\nSort: it #1"),
         (".json", '{"Prompt": "Sort: it #1", "cron": "0 3 1 6 *", "check": null}'),
@@ -147,7 +186,21 @@ def test_a_schedule_is_read_in_each_form(suffix, text):
     "text",
     [
         "Check: the logs for errors\nPriority: the login",
-        "Schedule: a meeting with the team",
+        "Check: that the login works\n\nThen report.",
+        "Check:\n- logs\n- disk",
+        "Deadline: 2027-03-01\n\nFinish the report.",
+        "Title: Login\nPriority: 1\nOwner: Bob\n\nFix it.",
+        "Priority: high\n\nFix it.",
+        "Agent: you are a reviewer\n\nReview it.",
+        "Key: PROJ-12\n\nFix it.",
+        "Call run(check=True) and retry(max_attempts=3).\n| check | none |",
+        "webhook: add retries",
+        "scheduler: fix the race\n\nIt is in the loop.",
+        "<!-- TODO: tidy -->\nGo.",
+        "<!-- Check with Bob first -->\nGo.",
+        "# Plan\n\n---\nNote: be brief\n\n---\nGo.",
+        "Plan the launch.\n\nSchedule: we ship when it is ready\nCheck: run the tests",
+        "Document `<!-- cron: 0 3 * * * -->` in the guide.",
         "Prompt: say hello",
         "# Plan\n<!-- TODO: tidy -->\nGo.\nDeadline: 2027-03-01",
         "Add this to the workflow:\n```yaml\ncron: 0 3 * * *\n```\n    cron: @daily",
@@ -156,3 +209,72 @@ def test_a_schedule_is_read_in_each_form(suffix, text):
 )
 def test_a_sentence_that_starts_like_a_field_stays_text(text):
     assert read_task(text.encode()) == {"content": text}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cron: 0 0 3 * * *",
+        "cron: 0 3 ? * MON",
+        "cron: 0 3 * * * UTC",
+        "cron: 0 3 * *",
+        "cron: daily",
+        "cron: @Daily",
+        "cron: @every 1h",
+        "Schedule: 02:00",
+        "schedule: tomorrow 9am",
+        "Schedule: Jan 5, 2027 08:00",
+        "Schedule: a meeting with the team",
+        "check: make test",
+        "Check: make test",
+        "Timezone: Asia/Tokyo",
+    ],
+)
+def test_a_leading_line_is_read_for_the_server_to_judge(line):
+    name, _, value = line.partition(": ")
+    assert read_task(f"{line}\n\nGo.".encode()) == {name.lower(): value, "content": "Go."}
+
+
+@pytest.mark.parametrize("header", ["agent: demo\npriority: 8", "Agent: demo\n\nPriority: 8"])
+def test_plain_lines_need_no_schedule_among_them(header):
+    task = read_task(f"{header}\n\nGo.".encode())
+    assert task == {"agentPreset": "demo", "priority": 8, "content": "Go."}
+
+
+def test_the_text_may_describe_its_header():
+    task = read_task(b"---\ncron: @daily\n---\nSchedule: every night\n\nGo.")
+    assert task == {"cron": "@daily", "content": "Schedule: every night\n\nGo."}
+
+
+@pytest.mark.parametrize("style", [None, '"', "'", "|", ">"])
+@pytest.mark.parametrize("flow", [False, True])
+@pytest.mark.parametrize("prompt", ["Sort it. " * 30 + "Go.", "Note: 日报 #1\n\n  it's\nname: x"])
+def test_what_a_program_writes_as_yaml_is_read(style, flow, prompt):
+    task = {"check": "make lint && " * 20 + "true", "cron": "*/5 * * * *", "content": prompt}
+    written = yaml.safe_dump(task, default_style=style, default_flow_style=flow)
+    assert read_task(written.encode(), ".yaml") == task
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        (".yml", "on:\n  schedule:\n    - cron: '0 3 * * *'\njobs:\n  a:\n    prompt: Go."),
+        (".yaml", "---\nkind: CronJob\nspec:\n  schedule: '@daily'\n---\nkind: Service"),
+        (".json", '{"extends": [], "schedule": ["at night"]}'),
+        (".json", '{"messages": [{"content": "Hello"}]}'),
+    ],
+)
+def test_another_programs_file_is_no_task(suffix, text):
+    with pytest.raises(NotATask):
+        read_task(text.encode(), suffix)
+
+
+@pytest.mark.parametrize("suffix", [".md", ".yaml"])
+@pytest.mark.parametrize(
+    "piece", [" ", "\n", "# ", "<!--", "<!---->", "a: b\n", "key: b\n\n", ". cron: x", "{", "\n "]
+)
+def test_hostile_text_is_read_quickly(piece, suffix):
+    started = time.process_time()
+    with contextlib.suppress(TaskFileError):
+        read_task((piece * (2**21 // len(piece)) + "x").encode(), suffix)
+    assert time.process_time() - started < 5

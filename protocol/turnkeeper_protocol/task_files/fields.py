@@ -9,9 +9,12 @@ from turnkeeper_protocol.tasks import TaskCreate
 from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject
 
+Pairs = list[tuple[str, Any]]
+
 FIELD_LINE = re.compile(r"(\w[\w -]{0,40})[:\uff1a](?!//)(.*)")
 # What other tools' files have, and what changes nothing about a task.
 LABELS = ("name", "title", "description", "tags", "author", "requestid")
+QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 
 _OTHER_NAMES = {"prompt": "content", "agent": "agentpreset"}
 _TRUTH = {"yes": "true", "on": "true", "no": "false", "off": "false"}
@@ -30,7 +33,7 @@ def loosely(name: str) -> str:
 FIELDS = {loosely(field.name): field for field in msgspec.structs.fields(TaskCreate)}
 
 
-def fields_from(pairs: list[tuple[str, Any]]) -> JsonObject:
+def fields_from(pairs: Pairs) -> JsonObject:
     fields: JsonObject = {}
     for name, value in pairs:
         if loosely(name) in LABELS:
@@ -52,6 +55,9 @@ def fields_from(pairs: list[tuple[str, Any]]) -> JsonObject:
 def _plainly(name: str, value: Any) -> Any:
     if value in ("", "~", "null"):
         return None
+    if name in ("cron", "schedule", "deadline") and isinstance(value, str):
+        # No time has a quote or a `#` in it. What is only those stays, for the server to refuse.
+        return " ".join(value.split()).partition(" #")[0].strip(QUOTES) or value
     if name in ("auto_archive", "scratch", "missed", "isolation", "sandbox") and isinstance(
         value, str
     ):

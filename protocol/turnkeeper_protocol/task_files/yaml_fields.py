@@ -8,17 +8,28 @@ from typing import Any
 import msgspec
 import yaml
 
-from turnkeeper_protocol.task_files.fields import FIELD_LINE, LABELS, TaskFileError, loosely
+from turnkeeper_protocol.task_files.fields import FIELD_LINE, LABELS, Pairs, TaskFileError, loosely
 
 # PyYAML's time grows with the square of the nesting.
 _TOKENS = 300
-_YAML_TEXT = re.compile(r"""([|>][-+]?|"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(\s++#.*)?""")
+_BLOCK = re.compile(r"[|>][-+1-9]{0,2}(?:\s++#.*+)?")
+_QUOTED = re.compile(r"""(?:"(?:[^"\\]++|\\[\s\S])*+"|'(?:[^']++|'')*+')(?:\s++#.*+)*+\s*+""")
+_REMARK = re.compile(r"\s#")
+_BRACE_FIRST = re.compile(r"\s*+(?:#.*+\s*+)*+\{")
+# Programs that write YAML fold a value at the first space past this column.
+_FOLD_COLUMN = 80
 
 
-def pairs_in_yaml(text: str, lines_above: int, what: str) -> list[tuple[str, Any]]:
+def is_in_braces(text: str) -> bool:
+    return bool(_BRACE_FIRST.match(text))
+
+
+def pairs_in_yaml(text: str, lines_above: int, what: str) -> Pairs:
     """`what` names the text in an error, and `lines_above` makes its line numbers the file's."""
-    lines = map(_quoted_if_need_be, _without_labels(textwrap.dedent(text).split("\n")))
-    header = "\n" * lines_above + "\n".join(lines)
+    header = "\n" * lines_above + text
+    if not is_in_braces(text):
+        lines = _without_labels(textwrap.dedent(header).split("\n"))
+        header = "\n".join(_as_yaml(entry, number) for number, entry in _entries(lines))
     try:
         for count, token in enumerate(yaml.scan(header, yaml.BaseLoader)):
             if count > _TOKENS:
@@ -48,24 +59,43 @@ def _without_labels(lines: list[str]) -> Iterator[str]:
         yield "" if is_label else line
 
 
-def _quoted_if_need_be(line: str) -> str:
+def _entries(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each `name: value` line with the lines up to the next one, and its number from zero."""
+    first, entry = 0, [next(lines)]
+    for count, line in enumerate(lines, 1):
+        if FIELD_LINE.fullmatch(line):
+            yield first, entry
+            first, entry = count, []
+        entry.append(line)
+    yield first, entry
+
+
+def _as_yaml(entry: list[str], number: int) -> str:
     """YAML would take a cron's `*` for an alias, and read a command or a prompt in its own way."""
-    if not (field := FIELD_LINE.fullmatch(line)) or not (value := field[2].strip()):
-        return line
-    name, is_verbatim = field[1], loosely(field[1]) in ("check", "content")
-    if value[0] in "*@`%&!" and not is_verbatim:
-        value = value.partition(" #")[0].rstrip()
-    elif not is_verbatim or _YAML_TEXT.fullmatch(value):
-        return f"{name}: {value}"
-    return f"{name}: {msgspec.json.encode(value).decode()}"
+    line, *below = entry
+    if not (field := FIELD_LINE.fullmatch(line)):
+        return "\n".join(entry)
+    name, value = field[1], field[2].strip()
+    more = [each for each in below if each.strip() and not each.lstrip().startswith("#")]
+    if _BLOCK.fullmatch(value) or _QUOTED.fullmatch("\n".join([value, *below]).lstrip()):
+        return "\n".join([f"{name}: {value}", *below])
+    if more:
+        # Folded into one line, two commands would silently become another.
+        commands = [each for each in (value, *more) if each]
+        is_folded = all(len(each) > _FOLD_COLUMN for each in (line, *more[:-1]))
+        if loosely(name) == "check" and len(commands) > 1 and not is_folded:
+            raise _unclear(number, "for a command of several lines, write `|` after the colon")
+    elif value and loosely(name) in ("check", "content"):
+        value = msgspec.json.encode(value).decode()
+    elif value and value[0] not in "\"'[{#":
+        value = msgspec.json.encode(_REMARK.split(value, 1)[0].rstrip()).decode()
+    return "\n".join([f"{name}: {value}", *below])
 
 
 def _value(node: yaml.Node, depth: int) -> Any:
     """Every scalar stays text: to YAML, `08:00` could be a number, and `no` a truth value."""
     line = node.start_mark.line
     if isinstance(node, yaml.ScalarNode):
-        if node.style is None and node.value and node.end_mark.line > line:
-            raise _unclear(line, "for a value of several lines, write `|` after the colon")
         try:
             # An emoji may be written as two escapes.
             return node.value.encode("utf-16", "surrogatepass").decode("utf-16")
