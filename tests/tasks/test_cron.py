@@ -66,8 +66,8 @@ def test_a_leap_day_comes_in_the_end():
 @pytest.mark.parametrize(
     ("expression", "cause"),
     [
-        ("", "0 fields"),
-        ("* * * * * *", "6 fields"),
+        ("", "five fields.*not 0"),
+        ("* * * * * *", "five fields.*not 6"),
         ("@reboot", "@daily"),
         ("R * * * *", "'r'"),
         ("60 * * * *", "0 to 59"),
@@ -75,6 +75,8 @@ def test_a_leap_day_comes_in_the_end():
         ("*/90 * * * *", "wider than the minute"),
         ("0 0-23/36 * * *", "wider than the hour"),
         ("0 0 * * */14", "wider than the day of week"),
+        ("0 9 * * Monday", "sun, mon"),
+        ("2027-03-01", "must be a cron expression"),
         ("0 0 L * *", "'l'"),
         ("0 0 * * 5#2", "5#2"),
         ("0 22-2 * * *", "backwards"),

@@ -114,8 +114,8 @@ def parse(expression: str) -> Cron:
     texts = _NICKNAMES.get(text, text).split()
     if len(texts) != len(_FIELDS):
         raise CronError(
-            f"it has {len(texts)} fields, and takes five (minute, hour, day of month, month, "
-            f"day of week) or one of {', '.join(_NICKNAMES)}"
+            "it must be a cron expression, which has five fields (minute, hour, day of month, "
+            f"month, day of week) and not {len(texts)}, or one of {', '.join(_NICKNAMES)}"
         )
     minutes, hours, days, months, weekdays = map(_values, texts, _FIELDS)
     # As crontab(5) has it: a day must match both fields if either starts with `*`.
@@ -156,7 +156,10 @@ def _number(word: str, field: _Field) -> int:
         return field.low + field.names.index(word)
     if word.isdigit() and field.low <= int(word) <= field.high:
         return int(word)
-    raise CronError(f"the {field.name} must be from {field.low} to {field.high}, not {word!r}")
+    names = f" or one of {', '.join(field.names)}" if field.names else ""
+    raise CronError(
+        f"the {field.name} must be from {field.low} to {field.high}{names}, not {word!r}"
+    )
 
 
 def _listed(values: list[int]) -> str:
