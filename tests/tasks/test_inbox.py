@@ -192,10 +192,13 @@ async def test_json_and_yaml_are_taken_and_other_files_are_reported(server, admi
     (inbox / "b.yaml").write_text("cron: '@daily'\nprompt: Go.")
     (inbox / "package.json").write_text('{"name": "site", "version": "1.0.0"}')
     (inbox / "notes.docx").write_text("Go.")
+    (inbox / "ci.yml").write_text("on:\n  schedule:\n    - cron: '0 3 * * *'")
+    (inbox / "jobs").mkdir()
+    (inbox / "jobs/c.md").write_text(DAILY)
     assert await scan(server) == (2, 0, 0)
     assert await keys(server) == ["b", "sweep"]
     ignored = {each["file"] for each in (await admin.call("inbox.get"))["ignored"]}
-    assert ignored == {"package.json", "notes.docx"} < set(names(inbox))
+    assert ignored == {"package.json", "notes.docx", "ci.yml", "jobs"} < set(names(inbox))
     for item in (await admin.call("digest.get"))["attention"]:
         assert "isn't taken" in item["text"]
         await admin.call("digest.dismiss", id=item["id"])

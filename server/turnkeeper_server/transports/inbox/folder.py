@@ -17,6 +17,7 @@ from turnkeeper_protocol.wire import timestamp
 
 _REASON = ".reason"
 _ACCEPTED, _REJECTED, _DISMISSED = "accepted", "rejected", "dismissed"
+_OWN_FOLDERS = (_ACCEPTED, _REJECTED, _DISMISSED, "lost+found")
 _REJECTIONS_SHOWN = 200
 _NAME_BYTES = 255
 _TEMPORARY = re.compile(r"^[.~#]|(?:~|\.(?:swp|tmp|part|crdownload))$")
@@ -67,8 +68,9 @@ def look(folder: Path) -> tuple[dict[Path, Mark], dict[Path, str]]:
         except FileNotFoundError:
             continue
         if stat.S_ISDIR(status.st_mode):
-            continue
-        if not stat.S_ISREG(status.st_mode):
+            if file.name not in _OWN_FOLDERS:
+                left[file] = "it is a folder, and only files directly in the inbox are taken"
+        elif not stat.S_ISREG(status.st_mode):
             left[file] = "it is a link, or no ordinary file"
         elif file.suffix.lower() in SUFFIXES:
             found[file] = Mark.of(status)
