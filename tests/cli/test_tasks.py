@@ -62,6 +62,10 @@ async def test_add_takes_a_file_stdin_or_text(cli, machine, admin):
         (["typo.md"], 2, "can't read"),
         (["jobs/sweep.yaml"], 2, "can't read"),
         (["jobs/sweep"], 2, "can't read"),
+        (["my task.md"], 2, "can't read"),
+        (["jobs/my sweep.yaml"], 2, "can't read"),
+        (["données/tâche"], 2, "can't read"),
+        (["<!-- cron: @daily -->"], 1, "below any fields"),
         (["./my job.json"], 2, "can't read"),
         (["x", "--set", "schedule=0 9 * * *"], 1, "`cron`"),
         (["x", "--cron", "2099-01-01T08:00"], 1, "`schedule`"),
@@ -71,6 +75,13 @@ async def test_add_takes_a_file_stdin_or_text(cli, machine, admin):
     ]:
         refused = await cli(*add, *arguments)
         assert (refused.code, cause in refused.err) == (code, True)
+
+
+async def test_a_sentence_that_names_a_file_is_a_prompt(cli, machine):
+    (machine.folder / "notes.md").touch()
+    for text in ("Fix the typo in README.md", "Shorten notes.md", "/review", "修复登录/注册"):
+        added = await cli("task", "add", "--scratch", "--json", "--cron", "@daily", text)
+        assert added.json["body"] == text
 
 
 async def test_task_actions_and_config(cli, admin, harness):

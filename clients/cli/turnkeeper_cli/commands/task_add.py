@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import unicodedata
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -18,21 +19,18 @@ from turnkeeper_cli.output.task_wording import plan_of, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentOffer
+from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
+from turnkeeper_protocol.task_files.reader import FILE_BYTES, SUFFIXES, read_task
 from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskInfo
 from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject
 
 _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,8}$")
-# One word with a suffix or a folder in it. `/review` is a command for the agent.
-_ONE_PATH = re.compile(rf"[!-~]+/[!-~]*|\S+{_SUFFIX.pattern}")
+_WORDS_IN_A_NAME = 3
 
 
 def _read_source(words: tuple[str, ...]) -> tuple[JsonObject, str | None]:
     """Return the content with any fields in it, and the key that a file's name gives."""
-    # Here, so that other commands don't import any of the server.
-    from turnkeeper_protocol.task_files.fields import TaskFileError
-    from turnkeeper_protocol.task_files.reader import FILE_BYTES, read_task
-
     text = " ".join(words)
     if len(words) > 1 and all(map(_names_a_file, words)):
         raise click.UsageError("Give one file at a time.")
@@ -46,25 +44,33 @@ def _read_source(words: tuple[str, ...]) -> tuple[JsonObject, str | None]:
             key = None if name == "stdin" else Path(text).stem
             return read_task(file.read(FILE_BYTES + 1), Path(text).suffix), key
     except OSError as error:
-        raise Failure(f"can't read {name}: {error.strerror}", exit_code=Exit.USAGE) from None
+        advice = "If that is the prompt and no file's name, give it on stdin."
+        raise Failure(f"can't read {name}: {error.strerror}", advice, Exit.USAGE) from None
     except TaskFileError as error:
         raise Failure(f"{name}: {error}") from None
 
 
 def _names_a_file(text: str) -> bool:
     """A mistyped file's name mustn't become the whole of a night's task."""
-    if "://" in text or "\n" in text:
+    if "://" in text or "\n" in text or not (words := text.split()):
         return False
-    if _ONE_PATH.fullmatch(text) or os.path.isfile(text):  # noqa: PTH113
+    if os.path.isfile(text):  # noqa: PTH113
         return True
-    # With a space in it, it is a sentence unless it starts with a folder that exists.
-    folder = os.path.dirname(text)  # noqa: PTH120
-    return bool(_SUFFIX.search(text) and os.path.isdir(folder))  # noqa: PTH112
+    # `/review` is a command for the agent, and no folder.
+    folder = text.rpartition("/")[0]
+    is_in_a_folder = os.path.isdir(folder)  # noqa: PTH112
+    if len(words) == 1:
+        # In Chinese or Japanese, a whole sentence is one word.
+        may_be_a_sentence = any(unicodedata.east_asian_width(each) == "W" for each in text)
+        return bool(_SUFFIX.search(text) or is_in_a_folder or (folder and not may_be_a_sentence))
+    if is_in_a_folder:
+        return bool(_SUFFIX.search(text))
+    is_about_a_file = os.path.exists(words[-1])  # noqa: PTH110
+    is_short = len(words) <= _WORDS_IN_A_NAME or "/" in words[0][1:]
+    return text.lower().endswith(SUFFIXES) and is_short and not is_about_a_file
 
 
 def _settings(pairs: tuple[str, ...]) -> JsonObject:
-    from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
-
     if bare := [pair for pair in pairs if "=" not in pair]:
         raise click.UsageError(f"--set takes FIELD=VALUE, not {bare[0]!r}.")
     try:
