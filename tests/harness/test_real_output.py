@@ -8,7 +8,7 @@ import pytest
 from tests.support.confinement import BACKENDS, use_sandbox
 from tests.support.processes import SCRIPTED_AGENT, agent_toml, all_end, harness_processes
 from tests.support.wire import eventually
-from turnkeeper_harness.acp.connection import explain
+from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
 from turnkeeper_harness.acp.history import LateOutput
 from turnkeeper_protocol.errors import RpcError
 
@@ -62,6 +62,65 @@ async def test_an_update_that_can_not_be_decoded_leaves_its_marker(with_agent, v
 )
 def test_an_error_is_shown_in_words(data, said):
     assert explain(RpcError(1, "Failed", data)) == said
+
+
+async def test_an_error_of_any_shape_is_shown_in_words(with_agent):
+    session = await with_agent()
+    for sent, said in [
+        ({"code": "E_FAIL", "message": "boom"}, "boom (E_FAIL)"),
+        ({"code": 1, "message": {"detail": "boom"}}, "boom"),
+        ({"message": "boom", "data": {"details": "x" * 600}}, "boom: " + "x" * 600),
+        ({"error": {"message": "boom"}}, "boom"),
+        ({"reason": "boom"}, "reason: boom"),
+        ({"code": 1, "message": None, "data": "boom"}, "Error: boom"),
+        (["a", "b"], "a; b"),
+        ("boom", "boom"),
+        ({}, "Error"),
+    ]:
+        assert (await session.run(f"error_as {json.dumps(sent)}"))["error"] == f"agent: {said}"
+        await session.call("queue.resume")
+
+
+@pytest.mark.parametrize(
+    ("message", "data"),
+    [
+        # Claude, Codex, Qwen and Vibe.
+        ("Resource not found", {"sessionId": "our.id"}),
+        ("Internal error", {"details": "no rollout found for thread id our.id"}),
+        ("Resource not found: session:our.id", {"uri": "session:our.id"}),
+        ("Session not found: our.id", {"session_id": "our.id"}),
+        ("Session abc does not exist", None),
+        ("Session 'our.id' not found", None),
+        ("Invalid params", "Unknown session: our.id"),
+        ("Internal error: No conversation found with session ID: our.id", None),
+        ("Failed to load session: no such session", None),
+        ("The thread with id t_42 was deleted.", None),
+    ],
+)
+def test_an_error_may_say_that_the_session_is_gone(message, data):
+    assert says_session_is_gone(RpcError(-32603, message, data), "our.id")
+
+
+@pytest.mark.parametrize("code", [-32603, -32602, -32002])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "dial tcp: lookup api.example: no such host",
+        "getaddrinfo ENOTFOUND api.example: host not found",
+        "MCP server docs: command not found",
+        "MCP server docs: session not found",
+        "ENOENT: no such file or directory, open /tmp/x.lock",
+        "Resource not found: /sessions/our.id.lock",
+        "Failed to load session our.id: model not found",
+        "Session store not found",
+        "Unknown session error",
+        "Unknown session our.id failure",
+        "Internal error: OpenCode service failure",
+        "Invalid params",
+    ],
+)
+def test_any_other_error_on_resuming_may_pass(code, message):
+    assert not says_session_is_gone(RpcError(code, message), "our.id")
 
 
 async def test_text_just_after_the_end_is_part_of_the_turn(machine):
@@ -122,7 +181,7 @@ async def test_a_passing_error_on_resuming_keeps_the_context(with_agent, tmp_pat
     (busy := tmp_path / "busy").touch()
     action_id = await session.prompt("whoami")
     waiting = (await session.until_waiting_for("dispatchFailed"))["waiting"]
-    assert "the database is locked" in waiting["error"]
+    assert "no such host" in waiting["error"]
     busy.unlink()
     await session.call("queue.resume")
     await session.ending(action_id)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 QUIRKS = os.environ.get("QUIRKS", "").split(",")
 SESSION = {"sessionId": f"acp-{time.time_ns()}"}
+BUSY = Path(os.environ.get("RECORD", ""), "../busy").resolve()
 BORN = time.time_ns()
 VALUES = {"brain": "small", "careful": True, "mode": "free"}
 
@@ -178,6 +179,9 @@ def take_turn(request):
         error = {"code": int(rest), "message": "Internal error", "data": {"details": "over quota"}}
         send(id=request["id"], error=error)
         return
+    if word == "error_as":
+        send(id=request["id"], error=json.loads(rest))
+        return
     act(word, rest)
     if is_task and word != "trailing":
         say("\nGOAL: complete")
@@ -209,13 +213,15 @@ def answer(method, params):
         case "session/set_model" if "older" in QUIRKS:
             VALUES["brain"] = params["modelId"]
             return {"result": {}}
-        case "session/resume" if Path(os.environ.get("RECORD", ""), "../busy").resolve().exists():
-            return {"error": {"code": -32603, "message": "the database is locked"}}
+        case "session/resume" if BUSY.exists():
+            return {"error": {"code": -32603, "message": "lookup api.example: no such host"}}
+        case "session/resume" if "forgetful" in QUIRKS:
+            return {"error": {"code": -32603, "message": f"Unknown session {params['sessionId']}"}}
         case "session/new":
             return {"result": SESSION | options()}
         case "session/resume" if "choking" in QUIRKS:
             os._exit(9)
-        case "session/resume" | "session/load" if "forgetful" not in QUIRKS:
+        case "session/resume" | "session/load":
             SESSION["sessionId"] = params["sessionId"]
             if method == "session/load":
                 say("replayed history")

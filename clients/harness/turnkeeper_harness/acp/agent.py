@@ -1,7 +1,6 @@
 """One running agent with its one ACP session."""
 
 import math
-import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
@@ -14,7 +13,8 @@ from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp import process, questions
-from turnkeeper_harness.acp.connection import ACP_VERSION, AUTH_REQUIRED, AcpConnection, explain
+from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
+from turnkeeper_harness.acp.connection import ACP_VERSION, AUTH_REQUIRED, AcpConnection
 from turnkeeper_harness.acp.history import QUIET_S, LateOutput
 from turnkeeper_harness.acp.options import AgentOptions
 from turnkeeper_harness.acp.turn import AcpTurn, CancelIgnored
@@ -27,10 +27,6 @@ from turnkeeper_protocol.questions import Cancelled
 from turnkeeper_protocol.queue import Attachment
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject, dig
-
-# With these an agent says that the session or the method doesn't exist, which no retry mends.
-_GONE_CODES = (-32002, -32601, -32602)
-_GONE_WORDS = re.compile(r"not found|no (such|conversation|rollout)|unknown session", re.IGNORECASE)
 
 
 class NotLoggedIn(LaunchError):
@@ -237,7 +233,7 @@ class Agent:
             if _needs_login(error):
                 self.resuming = False
                 raise
-            if error.code in _GONE_CODES or _GONE_WORDS.search(explain(error)):
+            if says_session_is_gone(error, resume_id):
                 raise ContextLost(self.spec, explain(error)) from error
             raise ResumeRefused(f"{self.spec.id} didn't resume: {explain(error)}") from error
         self.resuming = False

@@ -8,42 +8,23 @@ import msgspec
 from msgspec import Raw
 
 from turnkeeper_client.peer import Disconnected, Peer
+from turnkeeper_harness.acp.agent_errors import error_from
 from turnkeeper_harness.acp.decoding import Decoder
 from turnkeeper_harness.acp.process import AgentProcess
-from turnkeeper_protocol import RELEASE
-from turnkeeper_protocol.errors import RpcError
-from turnkeeper_protocol.wire import JsonObject, encode
+from turnkeeper_protocol import RELEASE, jsonrpc
+from turnkeeper_protocol.wire import JsonObject
 
 logger = logging.getLogger(__name__)
 
 ACP_VERSION = 1
 AUTH_REQUIRED = -32000
 
-_DETAIL_DEPTH = 8
 _INITIALIZE = {
     "protocolVersion": ACP_VERSION,
     "clientInfo": {"name": "turnkeeper", "version": RELEASE},
     "clientCapabilities": {"elicitation": {"form": {}, "url": {}}},
 }
 _decode_object = msgspec.json.Decoder(JsonObject | None).decode
-
-
-def explain(error: RpcError) -> str:
-    """Agents often say only "Internal error", and keep the cause in `data`."""
-    detail = _words_in(error.data)
-    return f"{error.message}: {detail}" if detail not in error.message else error.message
-
-
-def _words_in(data: object, depth: int = 0) -> str:
-    if data is None or depth > _DETAIL_DEPTH:
-        return ""
-    if isinstance(data, list):
-        return "; ".join(filter(None, (_words_in(each, depth + 1) for each in data)))
-    if not isinstance(data, dict):
-        return data if isinstance(data, str) else encode(data).decode()
-    said = {name: words for name, each in data.items() if (words := _words_in(each, depth + 1))}
-    main = next((said[each] for each in ("details", "message", "error") if each in said), None)
-    return main or ", ".join(f"{name}: {words}" for name, words in said.items())
 
 
 class AcpConnection:
@@ -85,7 +66,7 @@ class AcpConnection:
 
     async def _take(self, line: bytes) -> None:
         try:
-            message = self.peer.receive(line)
+            message = self.peer.receive(_with_standard_error(line))
         except (ValueError, msgspec.DecodeError, RecursionError):
             logger.debug("an agent printed something other than ACP: %r", line[:200])
             return
@@ -101,6 +82,15 @@ def _is_clean(line: bytes) -> bool:
     except (ValueError, msgspec.DecodeError, RecursionError):
         return False
     return True
+
+
+def _with_standard_error(line: bytes) -> bytes:
+    if b'"error"' not in line:
+        return line
+    message = jsonrpc.decode_envelope(line)
+    if not (message.id and message.error) or message.error == jsonrpc.NULL:
+        return line
+    return jsonrpc.response(message.id, error_from(msgspec.json.decode(message.error)))
 
 
 def _object_in(raw: Raw) -> JsonObject:

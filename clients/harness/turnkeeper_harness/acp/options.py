@@ -5,7 +5,8 @@ from typing import NamedTuple
 import anyio
 
 from turnkeeper_client import TurnFailed
-from turnkeeper_harness.acp.connection import AcpConnection, explain
+from turnkeeper_harness.acp.agent_errors import explain
+from turnkeeper_harness.acp.connection import AcpConnection
 from turnkeeper_harness.agents.launch import MODE
 from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_protocol.actions import ConfigValue
