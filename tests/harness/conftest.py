@@ -20,9 +20,10 @@ async def with_agent(server, recording, tmp_path):
 
     async def start(quirks="", command=SCRIPTED_AGENT, session=None, agent=None, **settings):
         env = {"QUIRKS": quirks, "RECORD": str(recording.file)}
+        agent = {"late_output_seconds": 0} | (agent or {})
         config = HarnessConfig(
             default_agent="agent",
-            agents={"agent": AgentConfig(tuple(command), env, compact="/squeeze", **agent or {})},
+            agents={"agent": AgentConfig(tuple(command), env, compact="/squeeze", **agent)},
             scratch=str(tmp_path / "scratch"),
             **{"keep_awake": False} | settings,
         )

@@ -72,7 +72,7 @@ async def test_a_turn_in_which_the_agent_says_nothing_fails(with_agent):
 
 
 async def test_words_just_after_the_end_are_no_silence(with_agent):
-    ending = await (await with_agent()).run("tardy here")
+    ending = await (await with_agent(agent={"late_output_seconds": 2})).run("tardy here")
     assert (ending["state"], ending["reply"]) == ("completed", "here")
 
 

@@ -3,14 +3,20 @@
 import json
 import signal
 
+import anyio
 import pytest
 
 from tests.support.confinement import BACKENDS, use_sandbox
 from tests.support.processes import SCRIPTED_AGENT, agent_toml, all_end, harness_processes
 from tests.support.wire import eventually
 from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
-from turnkeeper_harness.acp.history import LateOutput
+from turnkeeper_harness.acp.late_output import LateOutput
+from turnkeeper_harness.agents.catalog import find_agents
+from turnkeeper_harness.config import AgentConfig, HarnessConfig
 from turnkeeper_protocol.errors import RpcError
+
+# Far longer than the agent is late by, so that a busy machine changes nothing.
+PATIENT = {"late_output_seconds": 2}
 
 
 def update(inside):
@@ -123,23 +129,51 @@ def test_any_other_error_on_resuming_may_pass(code, message):
     assert not says_session_is_gone(RpcError(code, message), "our.id")
 
 
-async def test_text_just_after_the_end_is_part_of_the_turn(machine):
-    await machine.serve(agent_toml("agent", SCRIPTED_AGENT))
-    for _ in range(4):
-        sent = await machine.run("send", "--wait", "trailing")
-        assert sent.out == "Early. Late.\nGOAL: complete\n"
+async def test_late_text_is_part_of_its_own_turn_however_many_had_none(with_agent):
+    session = await with_agent(agent=PATIENT)
+    ids = await session.prompts("a", "b", "c", "trailing 1", "trailing 2")
+    replies = [(await session.ending(each)) and await session.reply_to(each) for each in ids]
+    assert replies == ["a", "b", "c", "Early1. Late1.", "Early2. Late2."]
+
+
+async def test_late_text_is_part_of_what_send_prints_and_of_the_verdict(machine):
+    await machine.serve(agent_toml("agent", SCRIPTED_AGENT) + "late_output_seconds = 2\n")
+    assert (await machine.run("send", "--wait", "trailing")).out == "Early. Late.\n"
     task = await machine.admin.new_task(content="trailing", maxGoalRounds=1)
     assert (await task.ending())["result"] == "done"
 
 
-def test_only_an_agent_that_speaks_late_keeps_being_waited_for():
-    late_output = LateOutput()
-    for _ in range(3):
-        assert late_output.is_expected
-        late_output.note(came_late=False)
-    assert not late_output.is_expected
-    late_output.note(came_late=True)
-    assert late_output.is_expected
+async def test_late_work_of_any_kind_extends_the_wait(with_agent):
+    ending = await (await with_agent(agent=PATIENT)).run("dawdling")
+    assert ending["reply"].endswith("Late.")
+
+
+@pytest.mark.parametrize(
+    ("quiet", "is_likely", "more_at", "waited"),
+    [(0, False, None, 0), (0, True, None, 0.5), (0.1, False, None, 0.1), (0.1, False, 0.04, 0.54)],
+)
+async def test_how_long_late_output_is_waited_for(monkeypatch, quiet, is_likely, more_at, waited):
+    late_output, slept = LateOutput(quiet), []
+
+    async def sleep(seconds):
+        slept.append(seconds)
+        if sum(slept) == pytest.approx(more_at):
+            late_output.expect_more()
+
+    late_output.expect_more()
+    monkeypatch.setattr(anyio, "sleep", sleep)
+    await late_output.wait(is_likely=is_likely)
+    assert sum(slept) == pytest.approx(waited, rel=0.21)
+
+
+def test_only_agents_that_may_send_late_text_are_waited_for():
+    prompt = ("demo", "claude", "codex", "opencode", "qwen", "vibe")
+    entries = {each: AgentConfig() for each in (*prompt, "gemini")}
+    entries["own"] = AgentConfig(("own",))
+    entries["told"] = AgentConfig(("own",), late_output_seconds=0)
+    agents = find_agents(HarnessConfig(agents=entries))
+    waits = {each: agents[each].late_output_seconds for each in entries}
+    assert waits == dict.fromkeys((*prompt, "told"), 0) | {"gemini": 0.1, "own": 0.1}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -158,10 +158,8 @@ def act(word, rest):
             choices = [{"optionId": "o1", "name": "Yes", "kind": "allow_once"}]
             call = {"toolCallId": "t1", "kind": "edit", "locations": [{"path": rest}]}
             ask("session/request_permission", toolCall=call, options=choices)
-        case "trailing":
-            say("Early.")
-            for delay, words in [(0.02, " Late."), (0.05, "\nGOAL: complete")]:
-                threading.Timer(delay, say, [words]).start()
+        case "trailing" | "dawdling":
+            say(f"Early{rest}.")
         case "tardy":
             threading.Timer(0.05, say, [rest]).start()
         case "loosen":
@@ -187,6 +185,13 @@ def take_turn(request):
         say("\nGOAL: complete")
     reason = rest if word == "reason" else "cancelled" if cancelled.is_set() else "end_turn"
     send(id=request["id"], result={"stopReason": reason})
+    if word == "dawdling":
+        for kind in ["tool_call", "plan", "agent_thought_chunk"] * 8:
+            update(kind, toolCallId="t1", content={"type": "text", "text": "hm"})
+            time.sleep(0.1)
+    if word in ("trailing", "dawdling"):
+        time.sleep(0.03)
+        say(f" Late{rest}." + "\nGOAL: complete" * bool(is_task))
 
 
 def answer(method, params):

@@ -27,6 +27,7 @@ class AgentConfig(Struct, forbid_unknown_fields=True):
     command: Annotated[tuple[FolderPath, ...], Meta(min_length=1)] | None = None
     env: dict[str, str] = field(default_factory=dict)
     compact: str | None = None
+    late_output_seconds: Annotated[float, Meta(ge=0, le=5)] | None = None
     sandbox: Sandbox | None = None
     # What makes it ask before it changes anything: one of its modes, or variables.
     ask_mode: Name | None = None

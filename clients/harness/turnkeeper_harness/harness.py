@@ -5,7 +5,6 @@ from functools import partial
 import anyio
 
 from turnkeeper_client import Bot, Turn, TurnFailed
-from turnkeeper_harness.acp.history import AgentHistory
 from turnkeeper_harness.agents import catalog
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.checkup import AgentChecker
@@ -16,6 +15,7 @@ from turnkeeper_harness.processes.launcher import Secrets
 from turnkeeper_harness.processes.supervised import run_in_bash
 from turnkeeper_harness.sessions.agent_session import AgentSession
 from turnkeeper_harness.sessions.attachments import AttachmentFiles
+from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_protocol.checkup import Checkup
 from turnkeeper_protocol.harness import (
@@ -40,7 +40,7 @@ class Harness(Bot):
         self.workspaces = Workspaces(config, built_in=built_in)
         self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets or Secrets())
         self._checker = AgentChecker(config, self.agents, self.launchers, self.workspaces.scratch)
-        self._history = AgentHistory()
+        self._failed_resumes = FailedResumes()
         self._config = config
         self._files = AttachmentFiles(self.workspaces.scratch)
         self._attached: dict[Turn, list[Attachment]] = {}
@@ -128,7 +128,7 @@ class Harness(Bot):
     async def close_session(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):
             await session.stop_agent()
-        self._history.forget(session_id)
+        self._failed_resumes.forget(session_id)
         await self.workspaces.remove_scratch(session_id)
         await self._files.remove(session_id)
 
@@ -159,7 +159,7 @@ class Harness(Bot):
             self._sessions.pop(session_id, None)
 
     def _new_session(self, session_id: str) -> AgentSession:
-        return AgentSession(self, self._config, session_id, self._history)
+        return AgentSession(self, self._config, session_id, self._failed_resumes)
 
     def _is_wanted(self, session_id: str) -> bool:
         return session_id in self._turns or session_id in self._idle

@@ -1,6 +1,5 @@
 """One running agent with its one ACP session."""
 
-import math
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
@@ -15,7 +14,6 @@ from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp import process, questions
 from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
 from turnkeeper_harness.acp.connection import ACP_VERSION, AUTH_REQUIRED, AcpConnection
-from turnkeeper_harness.acp.history import QUIET_S, LateOutput
 from turnkeeper_harness.acp.options import AgentOptions
 from turnkeeper_harness.acp.turn import AcpTurn, CancelIgnored
 from turnkeeper_harness.agents.launch import Launch, LaunchConditions
@@ -57,10 +55,7 @@ class Agent:
         self,
         launch: Launch,
         on_idle_update: Callable[[JsonObject], Awaitable[None]] | None = None,
-        late_output: LateOutput | None = None,
     ) -> None:
-        self._late_output = late_output or LateOutput()
-        self._last_turn_ended_at = -math.inf
         self._files_allowed: set[tuple[str, int]] = set()
         self.launch = launch
         self.spec = launch.spec
@@ -172,7 +167,7 @@ class Agent:
         text = self.spec.compact if turn.start.kind == "compact" else turn.prompt
         self._refuse_unasked(text)
         self._acp_turn = acp_turn = AcpTurn(
-            self.acp, self.launch, self.session_id, turn, cancel_seconds, self._late_output
+            self.acp, self.launch, self.session_id, turn, cancel_seconds
         )
         try:
             reason = await acp_turn.run(self._blocks(text, files))
@@ -189,7 +184,7 @@ class Agent:
                 raise TurnFailed(self._explain(error)) from error
             reason = "cancelled"
         finally:
-            self._acp_turn, self._last_turn_ended_at = None, anyio.current_time()
+            self._acp_turn = None
         if turn.cancelled.is_set() and acp_turn.used_tools and self.spec.cancel_leaves_commands:
             await self.shut_down()
         return reason
@@ -247,11 +242,7 @@ class Agent:
             self.options.note(update)
         if self._acp_turn and not self._acp_turn.over:
             await self._acp_turn.take_update(update)
-            return
-        is_fresh = anyio.current_time() < self._last_turn_ended_at + QUIET_S
-        if is_fresh and update.get("sessionUpdate") == "agent_message_chunk":
-            self._late_output.note(came_late=True)
-        if self._on_idle_update:
+        elif self._on_idle_update:
             await self._on_idle_update(update)
 
     async def _on_question(self, method: str, request_id: Raw, params: JsonObject) -> None:

@@ -11,7 +11,7 @@ from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp import questions
 from turnkeeper_harness.acp.connection import AcpConnection
 from turnkeeper_harness.acp.edits import caution_for
-from turnkeeper_harness.acp.history import QUIET_S, LateOutput
+from turnkeeper_harness.acp.late_output import LateOutput
 from turnkeeper_harness.agents.launch import Launch
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.questions import Answer, Cancelled, PermissionQuestion, Question, Selected
@@ -23,8 +23,6 @@ _QUESTIONS_HELD = 256
 _CANCEL_FOLLOWS_WITHIN_S = 0.5
 _SECOND_CANCEL_AFTER_S = 1.0
 _LAST_TEXT_KEPT = 1000
-_FIRST_WORDS_FOLLOW_WITHIN_S = 0.5
-_LATE_TEXT_ENDS_WITHIN_S = 5
 # An agent sends these even when its model has failed.
 _BOOKKEEPING = (
     "usage_update",
@@ -49,12 +47,10 @@ class AcpTurn:
         acp_session_id: str,
         turn: Turn,
         cancel_seconds: float,
-        late_output: LateOutput,
     ) -> None:
         self._spec = spec = launch.spec
         self._folder = launch.launcher.folder
-        self._late_output = late_output
-        self._last_chunk_at = 0.0
+        self._late_output = LateOutput(spec.late_output_seconds)
         self._acp = acp
         self._session = {"sessionId": acp_session_id}
         self._turn = turn
@@ -65,9 +61,8 @@ class AcpTurn:
         self._has_failed = self._was_rejected = self._lost_a_question = False
         self.used_tools = False
         self._last_text = ""
-        self._has_responded = anyio.Event()
-        if turn.start.kind == "compact" or turn.prompt.split(maxsplit=1)[:1] == [spec.compact]:
-            self._has_responded.set()
+        first_word = turn.prompt.split(maxsplit=1)[:1]
+        self._has_responded = turn.start.kind == "compact" or first_word == [spec.compact]
         self.over = self._has_ended = False
 
     async def run(self, blocks: list[JsonObject]) -> str:
@@ -78,8 +73,9 @@ class AcpTurn:
             try:
                 prompt = self._session | {"prompt": blocks}
                 outcome = await self._acp.call("session/prompt", prompt, self._turn.start.action_id)
-                if outcome.get("stopReason") == "end_turn":
-                    await self._wait_for_late_output()
+                self._has_ended = True
+                is_mute = outcome.get("stopReason") == "end_turn" and not self._has_responded
+                await self._late_output.wait(is_likely=is_mute)
             except (RpcError, Disconnected) as error:
                 outcome = error
             finally:
@@ -88,18 +84,6 @@ class AcpTurn:
         if isinstance(outcome, Exception):
             raise outcome
         return self._normalized_stop_reason(str(outcome.get("stopReason")))
-
-    async def _wait_for_late_output(self) -> None:
-        """Some agents send the last of their text just after they have ended the turn."""
-        ended_at, self._has_ended = anyio.current_time(), True
-        if self._has_responded.is_set() and not self._late_output.is_expected:
-            return
-        with anyio.move_on_after(_FIRST_WORDS_FOLLOW_WITHIN_S):
-            await self._has_responded.wait()
-        with anyio.move_on_after(_LATE_TEXT_ENDS_WITHIN_S):
-            while (quiet_at := max(ended_at, self._last_chunk_at) + QUIET_S) > anyio.current_time():
-                await anyio.sleep_until(quiet_at)
-        self._late_output.note(came_late=self._last_chunk_at > ended_at)
 
     async def inject(self, blocks: list[JsonObject]) -> bool:
         if self.over or self._has_ended or self._turn.cancelled.is_set():
@@ -124,7 +108,7 @@ class AcpTurn:
         # An agent that is slow to act on the cancel takes its cancelled question for a rejection.
         if reason == "end_turn" and self._lost_a_question and self._turn.cancelled.is_set():
             return "cancelled"
-        if reason == "end_turn" and not self._has_responded.is_set():
+        if reason == "end_turn" and not self._has_responded:
             if self._turn.cancelled.is_set():
                 return "cancelled"
             raise TurnFailed(
@@ -147,16 +131,16 @@ class AcpTurn:
                 self._tool_calls.note(update)
                 self.used_tools = True
             case "agent_message_chunk":
-                self._last_chunk_at = anyio.current_time()
                 self._last_text = str(dig(update, "content", "text") or "")[-_LAST_TEXT_KEPT:]
-        if not self._has_responded.is_set() and self._is_response(update):
-            self._has_responded.set()
+        if update.get("sessionUpdate") not in _BOOKKEEPING:
+            self._late_output.expect_more()
+        self._has_responded = self._has_responded or self._is_response(update)
         if sign := self._spec.failure_sign:
             self._has_failed |= dig(update, *sign[0]) == sign[1]
         await self._turn.update(update)
 
     async def take_question(self, method: str, request_id: Raw, params: JsonObject) -> None:
-        self._has_responded.set()
+        self._has_responded = True
         try:
             question = questions.question_from(method, params, self._tool_calls)
         except msgspec.ValidationError as error:

@@ -13,7 +13,11 @@ from turnkeeper_protocol.harness import AgentOffer
 DEMO = "demo"
 # -P keeps the workspace, which is the working folder, off the import path.
 _DEMO = AgentSpec(
-    DEMO, "Demo", (sys.executable, "-P", "-m", "turnkeeper_harness.demo"), is_harmless=True
+    DEMO,
+    "Demo",
+    (sys.executable, "-P", "-m", "turnkeeper_harness.demo"),
+    is_harmless=True,
+    late_output_seconds=0,
 )
 
 
@@ -25,10 +29,12 @@ def find_agents(config: HarnessConfig) -> dict[str, AgentSpec]:
         if agent_id not in known and entry.command is None:
             raise ConfigError(f"[agents.{agent_id}] needs a `command`")
         base = known.get(agent_id) or _recognised(agent_id, entry.command or ())
+        late_seconds = entry.late_output_seconds
         agents[agent_id] = replace(
             base,
             command=entry.command or base.command,
             compact=entry.compact or base.compact,
+            late_output_seconds=base.late_output_seconds if late_seconds is None else late_seconds,
             env=entry.env,
             ask_modes=(entry.ask_mode,) if entry.ask_mode else base.ask_modes,
             ask_env=entry.ask_env,

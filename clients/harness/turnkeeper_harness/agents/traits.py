@@ -37,6 +37,8 @@ class AgentSpec(Struct, frozen=True):
     cancel_leaves_commands: bool = False
     # It silently drops a link to a file outside its folder, so the prompt names the file too.
     drops_outside_links: bool = False
+    # How long to wait for text after a turn's end. It is 0 for those known to send none.
+    late_output_seconds: float = 0.1
     env: dict[str, str] = field(default_factory=dict)
     # The modes in which it asks before it changes anything. Any other is replaced by the first.
     ask_modes: tuple[str, ...] = ()
@@ -87,6 +89,7 @@ WELL_KNOWN = (
         "claude /login",
         ask_modes=("default", "plan", "dontAsk"),
         overrides=claude.overrides,
+        late_output_seconds=0,
         state=(".claude", ".claude.json"),
         reports_cost=True,
         cap=(("claudeCode", "options", "maxBudgetUsd"), "Reached maximum budget"),
@@ -103,6 +106,7 @@ WELL_KNOWN = (
         cancel_leaves_commands=True,
         ask_modes=("read-only",),
         overrides=codex.overrides,
+        late_output_seconds=0,
         has_own_sandbox=True,
         state=(".codex",),
         reports_cost=False,
@@ -113,6 +117,7 @@ WELL_KNOWN = (
         ("opencode", "acp"),
         "opencode auth login",
         overrides=opencode.overrides,
+        late_output_seconds=0,
         unasked_prompt=re.compile(r"\s*/.*!`", re.DOTALL),
         state=(".local/share/opencode",),
     ),
@@ -125,6 +130,7 @@ WELL_KNOWN = (
         drops_outside_links=True,
         ask_modes=("default", "plan"),
         overrides=qwen.overrides,
+        late_output_seconds=0,
         state=(".qwen",),
         reports_cost=False,
     ),
@@ -135,6 +141,7 @@ WELL_KNOWN = (
         "vibe --setup",
         ask_modes=("ask",),
         overrides=vibe.overrides,
+        late_output_seconds=0,
         state=(".vibe",),
     ),
     AgentSpec(

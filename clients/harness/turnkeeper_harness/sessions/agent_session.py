@@ -10,7 +10,6 @@ from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_client.turn import storable
 from turnkeeper_harness.acp.agent import Agent, ContextLost, ResumeRefused
-from turnkeeper_harness.acp.history import AgentHistory
 from turnkeeper_harness.acp.mcp_servers import mcp_servers_of
 from turnkeeper_harness.acp.options import SettingRejected
 from turnkeeper_harness.agents.launch import MODE, LaunchConditions, plan_launch
@@ -18,6 +17,7 @@ from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentReport, AgentUpdate, SessionConfigure, TurnStart
 from turnkeeper_protocol.limits import KIB, LIMITS
@@ -36,9 +36,9 @@ class AgentSession:
     """Starts, resumes and stops a session's agent, and reports its state to the server."""
 
     def __init__(
-        self, bot: Bot, config: HarnessConfig, session_id: str, history: AgentHistory
+        self, bot: Bot, config: HarnessConfig, session_id: str, failed_resumes: FailedResumes
     ) -> None:
-        self._history = history
+        self._failed_resumes = failed_resumes
         self.session_id = session_id
         self.agent: Agent | None = None
         self._bot = bot
@@ -62,9 +62,9 @@ class AgentSession:
             if (
                 self.agent
                 and self.agent.resuming
-                and self._history.count_failed_resume(self.session_id) >= allowed
+                and self._failed_resumes.count(self.session_id) >= allowed
             ):
-                self._history.forget(self.session_id)
+                self._failed_resumes.forget(self.session_id)
                 await self._report(AgentReport(self.session_id, resume_id=""))
                 raise ContextLost(spec, str(error)) from error
             raise
@@ -74,7 +74,7 @@ class AgentSession:
         except SettingRejected as error:
             await self._report(AgentReport(self.session_id, rejected=error.rejected))
             raise
-        self._history.forget(self.session_id)
+        self._failed_resumes.forget(self.session_id)
         # Stored before the prompt goes out, so that no context can exist that we can't find again.
         is_new = agent.session_id != start.resume_id
         await self._report(AgentReport(self.session_id, agent.session_id if is_new else None))
@@ -114,11 +114,7 @@ class AgentSession:
         try:
             with anyio.fail_after(self._config.launch_seconds):
                 if agent is None:
-                    agent = self.agent = Agent(
-                        await plan_launch(*needs),
-                        self._take_idle_update,
-                        self._history.late_output(spec),
-                    )
+                    agent = self.agent = Agent(await plan_launch(*needs), self._take_idle_update)
                     with anyio.CancelScope(shield=True):
                         await self._bot.tasks.start(agent.run_process)
                     await agent.open(start.resume_id, mcp_servers_of(self._config, start.workspace))
