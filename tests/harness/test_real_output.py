@@ -10,10 +10,12 @@ from tests.support.confinement import BACKENDS, use_sandbox
 from tests.support.processes import SCRIPTED_AGENT, agent_toml, all_end, harness_processes
 from tests.support.wire import eventually
 from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
+from turnkeeper_harness.acp.decoding import Decoder
 from turnkeeper_harness.acp.late_output import LateOutput
 from turnkeeper_harness.agents.catalog import find_agents
 from turnkeeper_harness.config import AgentConfig, HarnessConfig
 from turnkeeper_protocol.errors import RpcError
+from turnkeeper_protocol.limits import MIB
 
 # Far longer than the agent is late by, so that a busy machine changes nothing.
 PATIENT = {"late_output_seconds": 2}
@@ -40,6 +42,71 @@ async def test_junk_around_a_message_loses_nothing(with_agent):
         words("3 ") + words("4 "),
     )
     assert ending["reply"] == "1 2 3 4 end"
+
+
+JUNK = [
+    "junk",
+    '{"id": abc} \r' * 25,
+    '{"id": 1, "params": [' * 5000,
+    '{"error": "cut',
+    '"\\',
+    '{"jsonrpc":"2.0","id": \r' * 100,
+    '{"jsonrpc":"2.0","id": abc}' * 100,
+]
+
+
+async def test_no_junk_hides_the_end_of_a_turn(with_agent):
+    session = await with_agent()
+    for junk in JUNK:
+        assert (await session.run(f"end_after {junk[:5000].encode().hex()}"))["reply"] == "said"
+
+
+def read(line):
+    return [json.loads(each) for each in Decoder().messages_in(line.encode())]
+
+
+@pytest.mark.parametrize("junk", JUNK, ids=range(len(JUNK)))
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_message_is_read_whole_whatever_the_order_of_its_keys(junk, order):
+    inner = {"jsonrpc": "2.0", "id": 1, "result": ['}\\"{', "\\", '"jsonrpc":']}
+    message = dict(order([("jsonrpc", "2.0"), ("method", "m"), ("params", inner), ("_meta", {})]))
+    assert read((junk + json.dumps(message)) * 2 + "]}") == [message] * 2
+
+
+@pytest.mark.parametrize(
+    "unit", ['{"', "[", '{"jsonrpc":"2.0","a":', '"jsonrpc":"', '{"jsonrpc":x}', '\\"']
+)
+def test_a_hostile_line_is_read_to_its_end(unit):
+    """If the time were quadratic, this would take hours."""
+    ending = {"jsonrpc": "2.0", "id": 1, "result": {}}
+    assert read(unit * (8 * MIB // len(unit)) + json.dumps(ending)) == [ending]
+
+
+async def test_text_that_is_badly_escaped_is_kept(with_agent):
+    texts = ["a\tb ", "\x1b[0m ", r"C:\Users\me\ui ", r"\\x\n "]
+    ending = await prints(await with_agent(), *(words("@").replace("@", each) for each in texts))
+    assert ending["reply"] == "a\tb \x1b[0m C:\\Users\\me\\ui \\x\n end"
+
+
+async def test_an_update_beyond_repair_leaves_its_marker(with_agent):
+    session = await with_agent()
+    broken = [words("@").replace("@", each) for each in ('a "quote"', 'one " quote', "C:\\")]
+    lines = [*broken, words("cut short")[:-8] + words("kept "), update('"no object"')]
+    assert (await prints(session, *lines))["reply"].startswith("kept ")
+    updates = [each["update"] for each in await session.log() if each["kind"] == "update"]
+    markers = [each["was"] for each in updates if each["sessionUpdate"] == "_turnkeeper_omitted"]
+    assert markers == ["agent_message_chunk"] * 4 + ["unknown"]
+
+
+async def test_half_an_emoji_stays_out_of_the_next_turn(with_agent):
+    session = await with_agent()
+    assert [(await session.run(each))["reply"] for each in ("half", "next")] == ["a", "next"]
+
+
+def test_half_an_emoji_stays_out_of_a_thought():
+    thought = words("hm").replace("message", "thought")
+    messages = read(words("a\ud83d") + thought + words("\ude00"))
+    assert [each["params"]["update"]["content"]["text"] for each in messages] == ["a", "hm", "😀"]
 
 
 async def test_an_emoji_may_be_split_over_two_chunks(with_agent):

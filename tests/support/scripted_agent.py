@@ -151,6 +151,8 @@ def act(word, rest):
         case "raw":
             write(bytes.fromhex(rest))
             say("end")
+        case "half":
+            say("a\ud83d")
         case "hang_up":
             os.close(1)
             time.sleep(600)
@@ -179,6 +181,11 @@ def take_turn(request):
         return
     if word == "error_as":
         send(id=request["id"], error=json.loads(rest))
+        return
+    if word == "end_after":
+        say("said")
+        ending = {"_meta": {}, "id": request["id"], "result": {"stopReason": "end_turn"}}
+        write(bytes.fromhex(rest) + json.dumps(ending | {"jsonrpc": "2.0"}).encode())
         return
     act(word, rest)
     if is_task and word != "trailing":

@@ -14,6 +14,7 @@ from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp import process, questions
 from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
 from turnkeeper_harness.acp.connection import ACP_VERSION, AUTH_REQUIRED, AcpConnection
+from turnkeeper_harness.acp.decoding import omitted
 from turnkeeper_harness.acp.options import AgentOptions
 from turnkeeper_harness.acp.turn import AcpTurn, CancelIgnored
 from turnkeeper_harness.agents.launch import Launch, LaunchConditions
@@ -236,8 +237,10 @@ class Agent:
 
     async def _on_update(self, _: Raw, params: JsonObject) -> None:
         # A load plays the history back, and the log has that already.
-        if self.resuming or not isinstance(update := params.get("update"), dict):
+        if self.resuming:
             return
+        if not isinstance(update := params.get("update"), dict):
+            update = omitted("unknown", "it is not an object")
         if update.get("sessionUpdate") in ("config_option_update", "current_mode_update"):
             self.options.note(update)
         if self._acp_turn and not self._acp_turn.over:

@@ -35,6 +35,7 @@ class AcpConnection:
 
     def __init__(self, process: AgentProcess) -> None:
         self.process = process
+        self.decoder = Decoder()
         self.peer = Peer(process.write_line)
         self.handlers: dict[str, Callable[[Raw, JsonObject], Awaitable[None]]] = {}
 
@@ -55,11 +56,10 @@ class AcpConnection:
             self.peer.end(why)
 
     async def _read_forever(self) -> NoReturn:
-        decoder = Decoder()
         while True:
             line = await self.process.read_line()
-            if decoder.awaits_more or not _is_clean(line):
-                for message in decoder.messages_in(line):
+            if self.decoder.awaits_more or not _is_clean(line):
+                for message in self.decoder.messages_in(line):
                     await self._take(message)
             else:
                 await self._take(line)

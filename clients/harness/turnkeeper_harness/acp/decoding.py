@@ -1,4 +1,4 @@
-"""Finds the messages in a line of an agent's output, and makes each one clean JSON."""
+"""Makes each message in a line of an agent's output clean JSON."""
 
 import json
 import re
@@ -6,61 +6,94 @@ from collections.abc import Iterator
 from typing import Any
 
 from turnkeeper_client.turn import OMITTED
-from turnkeeper_protocol.wire import dig
+from turnkeeper_harness.acp.framing import objects_in, pruned
+from turnkeeper_protocol import jsonrpc
+from turnkeeper_protocol.wire import JsonObject, dig
 
-_MESSAGE_START = re.compile(r'\{\s*"(?:jsonrpc|id|method|params|result|error)"\s*:')
-_STARTS_TRIED = 20
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
-# Deeper than any update may be, and shallow enough to decode.
-_DEEPEST = 100
+_UPDATE_METHOD = re.compile(rb'"method"\s*+:\s*+"session\\?/update"')
+_UPDATE_KIND = re.compile(rb'"sessionUpdate"\s*+:\s*+"(\w{1,100})"')
+_BAD_ESCAPE = re.compile(rb'\\(?!["/bfnrt]|u[0-9a-fA-F]{4})')
+# More would be slow to mend, in an update that is too large to keep anyway.
+_ESCAPES_MENDED = 1_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def omitted(was: object, why: str) -> JsonObject:
+    """The marker that stands in for an update."""
+    return {"sessionUpdate": OMITTED, "was": str(was)[:100], "why": why}
 
 
 class Decoder:
     """Repairs lines that aren't valid JSON as they stand.
 
-    If a text ends in half a surrogate pair, that half is held for the next chunk.
+    If a text ends in half a surrogate pair, that half is held for the next chunk of its kind.
     """
 
     def __init__(self) -> None:
-        self._half = ""
+        self._halves: dict[str, str] = {}
 
     @property
     def awaits_more(self) -> bool:
-        return bool(self._half)
+        return bool(self._halves)
+
+    def forget_halves(self) -> None:
+        self._halves.clear()
 
     def messages_in(self, line: bytes) -> Iterator[bytes]:
         """A terminal's title or a progress bar may stand before or after each."""
-        text, position, failures = line.decode(errors="replace"), 0, 0
-        while failures < _STARTS_TRIED and (start := _MESSAGE_START.search(text, position)):
-            numbers = _Numbers()
-            try:
-                message, position = numbers.decoder.raw_decode(text, start.start())
-            except RecursionError:
-                text, position = _pruned(text[start.start() :]), 0
-                failures += _STARTS_TRIED // 2
-            except ValueError:
-                position, failures = start.end(), failures + 1
-            else:
-                if "jsonrpc" in message:
-                    yield self._clean(message, numbers.overflowed)
+        position = 0
+        for start, end, message in _outermost_messages(line):
+            yield from _marker_for(line[position:start])
+            yield self._clean(message)
+            position = end
+        yield from _marker_for(line[position:])
 
-    def _clean(self, message: dict[str, Any], overflowed: bool) -> bytes:
-        if isinstance(update := dig(message, "params", "update"), dict):
-            self._join_halves(update.get("content"))
-            if overflowed:
-                why = "it has a number that is out of range"
-                was = str(update.get("sessionUpdate"))[:100]
-                message["params"]["update"] = {"sessionUpdate": OMITTED, "was": was, "why": why}
+    def _clean(self, message: JsonObject) -> bytes:
+        update = dig(message, "params", "update")
+        if isinstance(dig(update, "content", "text"), str):
+            self._join_halves(str(update.get("sessionUpdate"))[:100], update["content"])
         return _SURROGATE.sub("\ufffd", json.dumps(message, ensure_ascii=False)).encode()
 
-    def _join_halves(self, content: Any) -> None:
+    def _join_halves(self, kind: str, content: JsonObject) -> None:
         """JavaScript may cut a text between the two halves of one character."""
-        if isinstance(text := dig(content, "text"), str):
-            text, self._half = self._half + text, ""
-            if "\ud800" <= text[-1:] <= "\udbff":
-                text, self._half = text[:-1], text[-1]
-            content["text"] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = self._halves.pop(kind, "") + content["text"]
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self._halves[kind] = text[:-1], text[-1]
+        content["text"] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _outermost_messages(line: bytes) -> list[tuple[int, int, JsonObject]]:
+    """A tool's output may hold JSON-RPC too, which is no message to us."""
+    found: list[tuple[int, int, JsonObject]] = []
+    for start, end in objects_in(line):
+        if (found and end <= found[-1][1]) or not (message := _decoded(line[start:end])):
+            continue
+        while found and found[-1][1] > start:
+            found.pop()
+        found.append((start, end, message))
+    return found
+
+
+def _decoded(text: bytes) -> JsonObject | None:
+    numbers = _Numbers()
+    # A backslash that begins no escape, as in a Windows path, stands for itself.
+    text = _BAD_ESCAPE.sub(rb"\\\\", text.replace(b"\\\\", b"\\u005c"), count=_ESCAPES_MENDED)
+    try:
+        message: Any = numbers.decoder.decode(pruned(text).decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(message, dict):
+        return None
+    if numbers.overflowed and isinstance(update := dig(message, "params", "update"), dict):
+        why = "it has a number that is out of range"
+        message["params"]["update"] = omitted(update.get("sessionUpdate"), why)
+    return message
+
+
+def _marker_for(junk: bytes) -> Iterator[bytes]:
+    if b'"jsonrpc"' in junk and _UPDATE_METHOD.search(junk):
+        was = kind[1].decode() if (kind := _UPDATE_KIND.search(junk)) else "unknown"
+        yield jsonrpc.notification("session/update", {"update": omitted(was, "it is not JSON")})
 
 
 class _Numbers:
@@ -69,7 +102,11 @@ class _Numbers:
     def __init__(self) -> None:
         self.overflowed = False
         self.decoder = json.JSONDecoder(
-            parse_constant=lambda _: None, parse_float=self._number, parse_int=self._number
+            parse_constant=lambda _: None,
+            parse_float=self._number,
+            parse_int=self._number,
+            # Lets a tab or an ESC stand raw in a string.
+            strict=False,
         )
 
     def _number(self, text: str) -> float | None:
@@ -77,16 +114,3 @@ class _Numbers:
             return int(text) if text.lstrip("-").isdigit() else float(text)
         self.overflowed = True
         return None
-
-
-def _pruned(text: str) -> str:
-    """With null for whatever is nested too deep. The rest is still too deep to be stored."""
-    kept, depth, resume_at = [], 0, 0
-    for token in _TOKEN.finditer(text):
-        depth += token[0] in "[{"
-        if depth == _DEEPEST and token[0] in "[{":
-            kept += [text[resume_at : token.start()], "null"]
-        elif depth == _DEEPEST and token[0] in "]}":
-            resume_at = token.end()
-        depth -= token[0] in "]}"
-    return "".join([*kept, text[resume_at:]])

@@ -71,6 +71,7 @@ class AcpTurn:
         async with self._tasks:
             self._tasks.start_soon(self._cancel_when_asked)
             try:
+                self._acp.decoder.forget_halves()
                 prompt = self._session | {"prompt": blocks}
                 outcome = await self._acp.call("session/prompt", prompt, self._turn.start.action_id)
                 self._has_ended = True
