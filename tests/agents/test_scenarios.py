@@ -4,8 +4,10 @@ import base64
 import json
 import re
 import signal
+from contextlib import suppress
 from urllib.parse import unquote
 
+import psutil
 import pytest
 
 from tests.support.confinement import BACKENDS, USERS, use_sandbox
@@ -245,7 +247,7 @@ async def test_change_model_and_resume(session, model, machine):
     assert chosen != next(each for each in model.requests if each.tools).model
 
     tree = machine.server.descendants()
-    keeper = [each for each in tree if keeper_program.__file__ in each.cmdline()][-1]
+    keeper = [each for each in tree if is_keeper(each)][-1]
     keeper.children()[0].send_signal(signal.SIGKILL)
     await all_end(tree)
     assert "Heard: who am I?" in (await session.run("«who am I?»"))["reply"]
@@ -323,3 +325,8 @@ async def test_an_mcp_server(machine, config):
     assert (await session.run("«hello»"))["state"] == "completed"
     # Some agents keep such tools from the model until it searches for them.
     await eventually(lambda: "tools/list" in heard.read_text())
+
+
+def is_keeper(process):
+    with suppress(psutil.NoSuchProcess):
+        return keeper_program.__file__ in process.cmdline()

@@ -45,7 +45,7 @@ class Sessions(RuleBasedStateMachine):
     def begin(self, capacity):
         self.now = 0
         self.ids = (f"action-{number}" for number in count())
-        self.pool = HarnessSlots(capacity, online=True)
+        self.slots = HarnessSlots(capacity, online=True)
         self.sessions = {
             name: Session(
                 id=name,
@@ -76,16 +76,16 @@ class Sessions(RuleBasedStateMachine):
         self.serve_line()
 
     def serve_line(self):
-        while name := self.pool.next_in_line():
+        while name := self.slots.next_in_line():
             self.step(name, commands.Tick())
 
     def step(self, name, command):
         before = self.sessions[name]
         frozen = json.encode(before)
         with suppress(RpcError, NotQueued):
-            room = self.pool.room_for(before)
+            room = self.slots.room_for(before)
             after, happened = rules.decide(before, command, NOBODY, room, self.now)
-            self.pool.follow(before, after)
+            self.slots.follow(before, after)
             self.sessions[name] = after
             self.check_revision(before, after)
             for event in happened:
@@ -103,17 +103,17 @@ class Sessions(RuleBasedStateMachine):
             case events.Queued(entry):
                 self.session_of[entry.action_id] = name
             case events.Dispatched(entry, attempt):
-                assert self.pool.online
-                assert len(self.pool.taken) <= self.pool.capacity
+                assert self.slots.online
+                assert len(self.slots.taken) <= self.slots.capacity
                 assert not self.runs[entry.action_id], "sent again after reaching the agent"
                 assert not self.endings[entry.action_id]
                 assert name not in map(self.session_of.get, self.working), "two turns at once"
                 self.starts[entry.action_id] = attempt
-            case events.InjectionOffered(attempt_id, entry, into) if self.pool.online:
+            case events.InjectionOffered(attempt_id, entry, into) if self.slots.online:
                 self.offers[attempt_id] = entry.action_id, into
             case events.Started(entry):
                 self.logged_as_started[entry.action_id] += 1
-            case events.CancelRequested(action_id) if self.pool.online:
+            case events.CancelRequested(action_id) if self.slots.online:
                 self.told_to_cancel.add(action_id)
             case events.Settled(entry):
                 self.endings[entry.action_id] += 1
@@ -236,7 +236,7 @@ class Sessions(RuleBasedStateMachine):
         reply = self.replies.pop(0)
         self.apply(self.session_of[reply.action_id], reply)
 
-    @precondition(lambda self: self.working and self.pool.online)
+    @precondition(lambda self: self.working and self.slots.online)
     @rule(which=PICK)
     def ask(self, which):
         action_id = pick(sorted(self.working), which)
@@ -245,37 +245,37 @@ class Sessions(RuleBasedStateMachine):
         )
         self.apply(self.session_of[action_id], commands.Ask(action_id, question))
 
-    @precondition(lambda self: self.working and self.pool.online)
+    @precondition(lambda self: self.working and self.slots.online)
     @rule(which=PICK, reason=st.sampled_from(["end_turn", "cancelled", "refusal"]))
     def finish(self, which, reason):
         self.working.remove(action_id := pick(sorted(self.working), which))
-        self.pool.release_straggler(action_id)
+        self.slots.release_straggler(action_id)
         self.apply(
             self.session_of[action_id],
             commands.Finish(action_id, reason, injected=tuple(self.taken)),
         )
 
-    @precondition(lambda self: self.pool.online)
+    @precondition(lambda self: self.slots.online)
     @rule()
     def disconnect(self):
         self.starts.clear()
         self.offers.clear()
         self.replies.clear()
         self.told_to_cancel.clear()
-        self.pool.online = False
-        for name in self.pool.sessions():
+        self.slots.online = False
+        for name in self.slots.sessions():
             self.step(name, commands.Tick())
 
-    @precondition(lambda self: not self.pool.online)
+    @precondition(lambda self: not self.slots.online)
     @rule(same_instance=st.booleans(), keeps_agents=st.booleans())
     def reconnect(self, same_instance, keeps_agents):
         if not same_instance and not keeps_agents:
             self.working.clear()
-        self.pool.online = True
-        affected = self.pool.sessions()
-        stragglers = self.working - self.pool.turns_that_go_on(same_instance)
+        self.slots.online = True
+        affected = self.slots.sessions()
+        stragglers = self.working - self.slots.turns_that_go_on(same_instance)
         self.told_to_cancel |= stragglers
-        self.pool.set_stragglers({each: self.session_of[each] for each in sorted(stragglers)})
+        self.slots.set_stragglers({each: self.session_of[each] for each in sorted(stragglers)})
         for name in affected:
             self.step(name, commands.Reconnect(same_instance, frozenset(self.working)))
         self.serve_line()
@@ -306,11 +306,11 @@ class Sessions(RuleBasedStateMachine):
                 continue
             match session.waiting.reason:
                 case "harnessOffline":
-                    assert not self.pool.online
+                    assert not self.slots.online
                 case "harnessBusy":
-                    holders = [slot.session_id for slot in self.pool.taken.values()]
-                    assert self.pool.online
-                    assert len(holders) >= self.pool.capacity or name in holders
+                    holders = [slot.session_id for slot in self.slots.taken.values()]
+                    assert self.slots.online
+                    assert len(holders) >= self.slots.capacity or name in holders
                 case "dispatchFailed":
                     assert self.now < session.wake_at <= self.now + 60_000
                 case reason:
@@ -320,15 +320,15 @@ class Sessions(RuleBasedStateMachine):
     @invariant()
     def slots_belong_to_turns(self):
         turns = {each.turn.action_id for each in self.sessions.values() if each.turn}
-        assert {key for key, slot in self.pool.taken.items() if not slot.straggler} == turns
-        assert len({slot.number for slot in self.pool.taken.values()}) == len(self.pool.taken)
+        assert {key for key, slot in self.slots.taken.items() if not slot.straggler} == turns
+        assert len({slot.number for slot in self.slots.taken.values()}) == len(self.slots.taken)
 
     @invariant()
     def a_cancel_reaches_the_harness_and_closes_questions(self):
         for session in self.sessions.values():
             if session.turn and session.turn.cancelling:
                 assert not session.turn.questions
-                assert not self.pool.online or session.turn.action_id in self.told_to_cancel
+                assert not self.slots.online or session.turn.action_id in self.told_to_cancel
 
 
 def test_random_lives_keep_every_invariant():

@@ -9,7 +9,8 @@ import pytest
 
 from tests.support.wire import DONE, eventually
 from turnkeeper_server.features.harnesses.calls import workspaces
-from turnkeeper_server.features.tasks.service import starter
+from turnkeeper_server.features.tasks import views
+from turnkeeper_server.features.tasks.service import run_files, starter
 from turnkeeper_server.features.tasks.store import queries
 
 
@@ -68,17 +69,47 @@ async def test_an_unwritable_folder_costs_one_try_at_a_time(server, admin, harne
         assert (await task.folder() / "report.md").read_text() == DONE
 
 
-async def test_a_fault_in_starting_a_task_fails_nothing_else(server, admin, monkeypatch, caplog):
-    def name_or_fail(key, *rest):
-        assert key != "faulty"
-        return run_name(key, *rest)
+async def test_a_slow_folder_gets_what_was_committed(server, admin, harness, gate, monkeypatch):
+    write = run_files._write
+    monkeypatch.setattr(run_files, "_write", lambda *each: gate.wait() or write(*each))
+    folders = []
+    for key, verb, change in [("a", "update", {"content": "Changed."}), ("b", "delete", {})]:
+        task = await admin.new_task(key, "As it ran.")
+        await harness.play(DONE)
+        folders.append(Path((await task.ending())["workDir"]))
+        await task.do(verb, **change)
+    gate.set()
+    await server.stop()
+    for folder in folders:
+        texts = [(folder / name).read_text() for name in ("task.md", "report.md")]
+        assert texts == ["As it ran.", DONE]
 
-    harness, run_name = await server.harness(capacity=1), starter.run_name
+
+async def test_a_fault_in_the_outbox_is_tried_again(server, admin, harness, monkeypatch, caplog):
+    monkeypatch.setattr(run_files, "_write", lambda *_: 1 / 0)
+    task = await admin.new_task()
+    await eventually(lambda: "ZeroDivisionError" in caplog.text)
+    caplog.clear()
+    monkeypatch.undo()
+    await harness.play(DONE)
+    server.clock.advance(seconds=5)
+    assert (await task.folder() / "task.md").read_text() == "Do it."
+
+
+@pytest.mark.parametrize(("module", "name"), [(starter, "run_name"), (views, "task_info")])
+async def test_a_fault_in_starting_a_task_fails_nothing_else(
+    server, admin, monkeypatch, caplog, module, name
+):
+    def or_fail(key_or_task, *rest):
+        assert getattr(key_or_task, "key", key_or_task) != "faulty"
+        return sound_function(key_or_task, *rest)
+
+    harness, sound_function = await server.harness(capacity=1), getattr(module, name)
     session = await admin.new_session()
     await session.prompt("unrelated")
     turn = await harness.take()
     faulty, sound = await admin.new_task("faulty", priority=9), await admin.new_task("sound")
-    monkeypatch.setattr(starter, "run_name", name_or_fail)
+    monkeypatch.setattr(module, name, or_fail)
 
     await harness.finish(turn["id"])
     assert await session.state(turn["id"]) == "completed"
@@ -120,3 +151,19 @@ async def test_a_long_task_list_holds_up_no_commit(server, admin, harness, gate,
     await admin.new_task(cron="@daily")
     gate.set()
     assert (await listing)["total"] == 1
+
+
+async def test_a_task_is_read_as_of_one_moment(server, admin, harness):
+    task = await admin.new_task(content="1", priority=1, cron="@daily")
+    reader = await server.connect(server.admin_token)
+
+    async def change():
+        for number in range(60):
+            await task.do("update", content=str(number % 9 + 1), priority=number % 9 + 1)
+
+    changing, seen = asyncio.create_task(change()), []
+    while not changing.done():
+        seen += (await reader.call("task.list", bodies=True))["tasks"]
+        seen.append((await reader.call("task.get", key=task.key))["task"])
+    await changing
+    assert {int(each["body"]) - each["priority"] for each in seen} == {0}

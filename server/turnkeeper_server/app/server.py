@@ -31,8 +31,8 @@ from turnkeeper_server.features.operations import transfer
 from turnkeeper_server.features.operations.restore import Paused
 from turnkeeper_server.features.operations.workload import Workload
 from turnkeeper_server.transports.http.application import application
+from turnkeeper_server.transports.http.deadlines import with_deadlines
 from turnkeeper_server.transports.http.event_stream import EventStreams
-from turnkeeper_server.transports.http.protocol import http_protocol
 from turnkeeper_server.transports.websocket.dispatch import Dispatcher
 from turnkeeper_server.transports.websocket.endpoint import Endpoint
 from turnkeeper_server.transports.websocket.origins import origin_is_welcome, origin_of
@@ -105,6 +105,8 @@ async def serving(
                     services.admin_sign_in_code,
                 )
                 streams.end_all()
+            with anyio.move_on_after(_CLOSING_GRACE_S):
+                await services.tasks.files.flush()
             tasks.cancel_scope.cancel()
 
 
@@ -181,10 +183,11 @@ async def _http_server(
     scheduler: SendScheduler,
     tls: SSLContext | None,
 ) -> AsyncIterator[None]:
+    guarded, protocol = with_deadlines(app, scheduler.clock, scheduler.limits)
     server = _Uvicorn(
         uvicorn.Config(
-            app,
-            http=http_protocol(scheduler.clock, scheduler.limits),
+            guarded,
+            http=protocol,
             ws=partial(Socket, endpoint.serve),  # type: ignore[arg-type]
             ssl_context_factory=(lambda *_: tls) if tls else None,
             lifespan="off",

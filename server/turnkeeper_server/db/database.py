@@ -22,6 +22,9 @@ class Database(Protocol):
 
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T: ...
 
+    async def read_snapshot(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
+        """For a query whose statements must all see the same moment."""
+
     async def write(self, change: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         """All or nothing. Returns once the change is on disk."""
 

@@ -74,9 +74,13 @@ class Postgres:
             pool.terminate()
 
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
-        """Each statement sees what was committed before it. For more, use `transaction`."""
+        """Each statement sees what was committed before it."""
         async with self._connection() as connection:
             return await PgTransaction(connection, may_write=False).read(query, *args, **kwargs)
+
+    async def read_snapshot(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
+        async with self.transaction(snapshot=True) as transaction:
+            return await transaction.read(query, *args, **kwargs)
 
     async def write(self, change: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         async with self.transaction(snapshot=False) as transaction:
@@ -142,6 +146,8 @@ class PgTransaction:
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         with failures():
             return await query(self.sql, *args, **kwargs)
+
+    read_snapshot = read
 
     async def write(self, change: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         """A `StorageError` from the commit itself leaves open whether it happened."""

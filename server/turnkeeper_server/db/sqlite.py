@@ -59,6 +59,8 @@ class _View:
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         return await self._readers.run(lambda db: query(db, *args, **kwargs))
 
+    read_snapshot = read
+
     async def write(self, change: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         return await self._writer.run(lambda db: change(db, *args, **kwargs))
 

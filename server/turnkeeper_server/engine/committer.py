@@ -21,7 +21,7 @@ from turnkeeper_server.engine.clock import Clock
 from turnkeeper_server.engine.commit_log import CommitLog, Overtaken
 from turnkeeper_server.engine.metrics import QUICK, Metrics
 from turnkeeper_server.engine.receipts import ReceiptStore, Repeated
-from turnkeeper_server.engine.transaction import Store, Transaction
+from turnkeeper_server.engine.transaction import DecideAgain, Store, Transaction
 
 logger = logging.getLogger(__name__)
 
@@ -43,10 +43,6 @@ class _Job:
     work: Work[Any]
     receipt_id: str | None
     future: asyncio.Future[Any]
-
-
-class DecideAgain(Conflict):
-    """A job has learned that it must go another way. It takes care not to raise this for ever."""
 
 
 class Committer:

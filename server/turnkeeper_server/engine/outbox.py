@@ -78,7 +78,9 @@ class Outbox(Generic[T]):
     async def _work(self, lane: str, order: T) -> None:
         try:
             await self.carry_out(order)
-        except (RpcError, StorageError):
+        except Exception as error:
+            if not isinstance(error, RpcError | StorageError):
+                logger.exception("an order of the outbox failed")
             await sleep(self._clock, _AFTER_A_FAILURE_MS)
         finally:
             self._busy_lanes.remove(lane)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.engine.cache import Caches
 from turnkeeper_server.engine.notices import Notice, NoticeBus
@@ -15,11 +16,17 @@ logger = logging.getLogger(__name__)
 
 Step = Callable[[], Awaitable[object]]
 
+OnFault = Callable[[], None]
+
 Key = tuple[str, str]
 """Names something that can be read or written: a kind, and an id."""
 
 EVERYTHING: Key = ("", "")
 """It is in every read set, so a commit that writes it conflicts with any other."""
+
+
+class DecideAgain(Conflict):
+    """Isolated work has had a fault, and the batch is to be decided again without it."""
 
 
 class Store:
@@ -75,6 +82,7 @@ class Transaction:
         self._bus = bus
         self._stores: dict[type[Store], Any] = {}
         self._follow_ups: tuple[deque[Step], deque[Step]] = deque(), deque()
+        self._on_fault: OnFault | None = None
         self._effects: list[Callable[[], object]] = []
 
     def __getitem__(self, kind: type[S]) -> S:
@@ -86,7 +94,24 @@ class Transaction:
 
     def follow_up(self, step: Step, *, last: bool = False) -> None:
         """Do this after the present job, in the same commit. A `last` one waits for all others."""
-        self._follow_ups[last].append(step)
+        on_fault = self._on_fault
+        self._follow_ups[last].append(partial(self.isolate, step, on_fault) if on_fault else step)
+
+    async def isolate(self, step: Step, on_fault: OnFault) -> None:
+        """Do work whose fault mustn't fail the job, and the same for that work's follow-ups.
+
+        `on_fault` must see to it that the work is left out when the batch is decided again.
+        """
+        outer, self._on_fault = self._on_fault, on_fault
+        try:
+            await step()
+        except (StorageError, Conflict):
+            raise
+        except Exception:
+            on_fault()
+            raise DecideAgain from None
+        finally:
+            self._on_fault = outer
 
     def after_commit(self, effect: Callable[[], object]) -> None:
         """Do this once the commit is on disk. It mustn't block."""

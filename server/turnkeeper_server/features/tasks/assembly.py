@@ -53,7 +53,7 @@ class Tasks:
         service, connections = sessions.service, harnesses.connections
         self.zone, self.inbox = checked_zone(options.timezone).key, options.inbox
         self._committer = committer
-        self._files = files = RunFiles(committer, options.runs_folder)
+        self.files = files = RunFiles(committer, options.runs_folder)
         self.fanout = fanout = TaskFanout(committer.notices)
         self.scheduler = scheduler = Scheduler(committer, fanout, options.awake_since)
         self.runs = runs = RunService(committer, service, connections, scheduler, files)
@@ -77,7 +77,7 @@ class Tasks:
             calls.add_routes(router)
 
     async def start(self, background: TaskGroup, built_in_harness: str | None) -> None:
-        await self._files.pick_up_after_restart()
+        await self.files.pick_up_after_restart()
         await self._committer.submit(partial(self._observer.pick_up, built_in_harness))
-        for work in (self.scheduler.run, self.scheduler.watch_the_clock, self._files.run):
+        for work in (self.scheduler.run, self.scheduler.watch_the_clock, self.files.run):
             background.start_soon(work)

@@ -38,7 +38,7 @@ class Outgoing:
 
 
 class _RoundRobin:
-    """Serves queues in turn, and rests after each budget so that no broadcast holds the loop."""
+    """Serves queues in turn, and rests once its budget is spent, so that it never hogs the loop."""
 
     def __init__(self, budget: int, rest_s: float) -> None:
         self._budget, self._rest_s = budget, rest_s
@@ -188,7 +188,7 @@ class SendQueue:
         self._wake_waiters()
 
     def write_some(self) -> int:
-        """For the scheduler. Small messages share a write, and a large one goes piece by piece."""
+        """For `SendScheduler`. Small messages share a write, and a large one goes in pieces."""
         self._scheduled = False
         if self._closed:
             return 0

@@ -40,6 +40,8 @@ class SlotCache(Cache):
 
 
 class SlotStore(Store):
+    """In the table `slots`, the column `pool` is the harness's name."""
+
     def __init__(self, tx: Transaction) -> None:
         super().__init__(tx)
         self._cache = tx.caches[SlotCache]

@@ -1,5 +1,6 @@
 """The SQL that writes sessions, their actions and their logs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, astuple, replace
@@ -13,8 +14,24 @@ from turnkeeper_server.features.sessions.model import (
     Content,
     FileRow,
     LogRow,
+    Session,
     SessionRecord,
 )
+
+# The columns of `sessions` that change, each with its type and where its value comes from.
+_CHANGING: dict[str, tuple[str, Callable[[Session], object]]] = {
+    "wait_reason": ("TEXT", lambda session: session.waiting and session.waiting.reason),
+    "in_line_since": ("INTEGER", lambda session: session.in_line_since),
+    "wake_at": ("INTEGER", lambda session: session.wake_at),
+    "needs_a_person": ("INTEGER", lambda session: session.needs_a_person),
+    "document": ("BLOB", lambda session: encode(replace(session, entries={}, weight=0))),
+}
+_UPDATE = (
+    "UPDATE sessions SET version = new.column2, "
+    + ", ".join(f"{name} = new.column{place}" for place, name in enumerate(_CHANGING, start=3))
+    + " FROM ({rows}) AS new WHERE id = new.column1 AND version = new.column2 - 1"
+)
+_UPDATE_SHAPE = ", ".join(["?", "?::INTEGER", *(f"?::{kind}" for kind, _ in _CHANGING.values())])
 
 
 @dataclass(slots=True)
@@ -55,15 +72,12 @@ async def write_changes(db: Sql, changes: SessionChanges, now: int) -> None:
 async def _write_sessions(db: Sql, changes: SessionChanges) -> None:
     records = changes.sessions.values()
     await insert(db, "sessions", [_new_row(each) for each in records if each.version == 1])
-    await write_all(
-        db,
-        "UPDATE sessions SET version = new.column2, wait_reason = new.column3,"
-        " in_line_since = new.column4, wake_at = new.column5,"
-        " needs_a_person = new.column6, document = new.column7"
-        " FROM ({rows}) AS new WHERE id = new.column1 AND version = new.column2 - 1",
-        [(*_changing_columns(each).values(),) for each in records if each.version > 1],
-        shape="?, ?::INTEGER, ?, ?::INTEGER, ?::INTEGER, ?::INTEGER, ?::BLOB",
-    )
+    changed = [
+        (each.session.id, each.version, *_changing_values(each.session))
+        for each in records
+        if each.version > 1
+    ]
+    await write_all(db, _UPDATE, changed, _UPDATE_SHAPE)
     if regranted := [*changes.former_readers]:
         await db.run("DELETE FROM session_readers WHERE session_id IN ?", regranted)
         readers = [
@@ -81,7 +95,9 @@ async def _write_sessions(db: Sql, changes: SessionChanges) -> None:
 
 def _new_row(record: SessionRecord) -> dict[str, object]:
     session = record.session
-    return _changing_columns(record) | {
+    return dict(zip(_CHANGING, _changing_values(session), strict=True)) | {
+        "id": session.id,
+        "version": record.version,
         "owner": session.owner,
         "harness": session.harness,
         "agent_preset": session.agent_preset,
@@ -91,17 +107,8 @@ def _new_row(record: SessionRecord) -> dict[str, object]:
     }
 
 
-def _changing_columns(record: SessionRecord) -> dict[str, object]:
-    session = record.session
-    return {
-        "id": session.id,
-        "version": record.version,
-        "wait_reason": session.waiting and session.waiting.reason,
-        "in_line_since": session.in_line_since,
-        "wake_at": session.wake_at,
-        "needs_a_person": session.needs_a_person,
-        "document": encode(replace(session, entries={}, weight=0)),
-    }
+def _changing_values(session: Session) -> list[object]:
+    return [value_of(session) for _, value_of in _CHANGING.values()]
 
 
 async def _write_actions(db: Sql, changes: SessionChanges) -> None:

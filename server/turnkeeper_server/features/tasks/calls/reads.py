@@ -39,7 +39,7 @@ _RUNS_IN_DETAIL = 100
 
 
 class TaskReads:
-    """They go to the database directly, so that no commit waits for them."""
+    """They go to the database directly, so that no commit waits for their queries."""
 
     def __init__(self, committer: Committer, fanout: TaskFanout, zone: str) -> None:
         self._committer = committer
@@ -55,7 +55,7 @@ class TaskReads:
         router.reads(methods.SCHEDULE_PREVIEW, self._preview)
 
     async def _get(self, call: Call, params: TaskGet) -> TaskDetail:
-        found = await self._database.read(queries.task_in_full, params, _RUNS_IN_DETAIL)
+        found = await self._database.read_snapshot(queries.task_in_full, params, _RUNS_IN_DETAIL)
         task = visible(call.caller, params.key, found.task if found else None)
         assert found
         if params.execution_id and not found.has_the_run:
@@ -67,12 +67,14 @@ class TaskReads:
         return TaskDetail(info)
 
     async def _list(self, call: Call, params: TaskList) -> TaskPage:
-        read, after = self._database.read, paging.position_of(params.cursor)
-        settings, tasks, total = await read(queries.task_page, call.caller.reader, params, after)
+        read, after = self._database.read_snapshot, paging.position_of(params.cursor)
+        settings, tasks, total, bodies = await read(
+            queries.task_page, call.caller.reader, params, after
+        )
         page = TaskPage(settings.revision, [], total)
         room, limit = LIMITS.page_bytes, params.limit
         for task, info in zip(tasks, await self._describe(tasks, settings), strict=True):
-            info.body = await read(queries.body, task.id) or "" if params.bodies else None
+            info.body = bodies.get(task.id)
             if (room := room - len(encode(info))) < 0 and page.tasks:
                 limit = len(page.tasks)
                 break

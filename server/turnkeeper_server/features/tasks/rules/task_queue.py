@@ -119,7 +119,8 @@ class TaskQueue:
         return best[-1] if best else None
 
     def why_waiting(self, task: Task, around: Availability) -> TaskWait | None:
-        if task.due_at is None:
+        # One that was read a moment ago may have started since.
+        if task.due_at is None or task.key not in self._waiters:
             return None
         if around.rooms[task.harness] == "offline":
             return "harnessOffline"

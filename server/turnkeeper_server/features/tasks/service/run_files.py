@@ -6,7 +6,9 @@ import re
 from collections.abc import Set
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+import anyio
 import msgspec
 from anyio.to_thread import run_sync
 
@@ -23,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 _RETRY_MS = 60_000
+_CONTENTS_KEPT = 64
 
 
 def run_name(key: str, run_id: str, started_at: int) -> str:
@@ -32,12 +35,21 @@ def run_name(key: str, run_id: str, started_at: int) -> str:
     return f"{words}-{time}-{hashlib.sha256(run_id.encode()).hexdigest()[:6]}"
 
 
+class _Content(NamedTuple):
+    run: Run
+    body: str | None
+    reports: Reports | None
+
+
 class RunFiles(Outbox[str]):
     """Its orders are runs' ids. The node that commits a change writes it to its own disk."""
 
     def __init__(self, committer: Committer, root: Path) -> None:
         super().__init__(committer)
         self._root = root
+        # As committed, since the task may be changed or deleted before its folder is written.
+        # What isn't here, as after a restart, is read from the database.
+        self._contents: dict[str, _Content] = {}
         # Both are ordered sets.
         self._new: dict[str, None] = {}
         self._failed: dict[str, None] = {}
@@ -50,9 +62,11 @@ class RunFiles(Outbox[str]):
         """A run may end on another node than it began, and its reports are written there."""
         return str(self._root.joinpath(*Path(folder).parts[-2:]))
 
-    def update(self, tx: Transaction, run: Run) -> None:
+    def update(
+        self, tx: Transaction, run: Run, body: str | None = None, reports: Reports | None = None
+    ) -> None:
         tx[RunFileStore].edit().outdated.add(run.id)
-        tx.after_commit(partial(self._add, run.id))
+        tx.after_commit(partial(self._add, _Content(run, body, reports)))
 
     async def pick_up_after_restart(self) -> None:
         self._failed = dict.fromkeys(await self._database.read(outdated_runs))
@@ -75,7 +89,17 @@ class RunFiles(Outbox[str]):
             self._retry_at = 0
             self._committer.submit_until_stored(partial(self._mark_written, order), can_wait=True)
 
-    def _add(self, run_id: str) -> None:
+    async def flush(self) -> None:
+        """Wait until every folder has been tried."""
+        while self._new or self._busy_lanes:
+            await anyio.sleep(0.01)
+
+    def _add(self, content: _Content) -> None:
+        run_id = content.run.id
+        if earlier := self._contents.get(run_id):
+            self._contents[run_id] = content._replace(body=earlier.body)
+        elif len(self._contents) < _CONTENTS_KEPT:
+            self._contents[run_id] = content
         self._new[run_id] = None
         self.wake()
 
@@ -84,16 +108,21 @@ class RunFiles(Outbox[str]):
             tx[RunFileStore].edit().written.add(run_id)
 
     async def _write_folder(self, run_id: str) -> bool:
-        if not (found := await self._database.read(queries.run_with_reports, run_id)):
+        read, content = self._database.read, self._contents.get(run_id)
+        if content is None and (found := await read(queries.run_with_reports, run_id)):
+            content = _Content(found[0], None, found[1])
+        if content is None:
             return True
-        run, reports = found
+        run, body, reports = content
+        body = body or await read(queries.body, run.task_id) or ""
         folder = Path(self.on_this_node(run.work_dir))
-        body = await self._database.read(queries.body, run.task_id)
         try:
-            await run_sync(_write, folder, run, body or "", reports, abandon_on_cancel=True)
+            await run_sync(_write, folder, run, body, reports, abandon_on_cancel=True)
         except OSError as error:
             logger.error("can't write a run's files to %s: %s", folder, error.strerror)
             return False
+        if self._contents.get(run_id) is content:
+            del self._contents[run_id]
         return True
 
 
@@ -101,7 +130,7 @@ def _tells_of_another_ending(folder: Path, run: Run) -> bool:
     """A restored backup ends a run again, and the folder is the only record of its real end."""
     try:
         told = msgspec.json.decode((folder / "result.json").read_bytes(), type=JsonObject)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, msgspec.DecodeError, RecursionError):
         return False
     return told.get("endedAt") != timestamp(run.ended_at or 0)
 

@@ -83,7 +83,7 @@ class RunService:
 
     async def begin(self, tx: Transaction, run: Run, event: run_events.RunEvent) -> None:
         await tx[TaskStore].save_run(run)
-        self._run_files.update(tx, run)
+        self._run_files.update(tx, run, body=await tx[TaskStore].body(run.task_id))
         tx.after_commit(partial(self._count_start, run))
         await self.tell(tx, run.id, event)
 
@@ -159,8 +159,8 @@ class RunService:
 
     def _report(self, tx: Transaction, run: Run, last_reply: str) -> None:
         run.work_dir = self._run_files.on_this_node(run.work_dir)
-        tx[TaskStore].save_reports(run.id, views.reports(run, last_reply))
-        self._run_files.update(tx, run)
+        tx[TaskStore].save_reports(run.id, reports := views.reports(run, last_reply))
+        self._run_files.update(tx, run, reports=reports)
 
     async def _show_on_task(self, tx: Transaction, run: Run) -> None:
         def note(task: Task, terms: TaskTerms) -> None:

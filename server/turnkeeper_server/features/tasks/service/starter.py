@@ -8,8 +8,7 @@ from uuid_utils import uuid7
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import TaskTerms
-from turnkeeper_server.db.errors import Conflict, StorageError
-from turnkeeper_server.engine.committer import Committer, DecideAgain
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
@@ -63,16 +62,14 @@ class RunStarter:
             )
             if not key or not (task := await tx[TaskStore].get(key)):
                 return
-            try:
-                await self._start_if_still_due(tx, task, queue)
-            except (StorageError, Conflict):
-                raise
-            except Exception:
-                # The job that made room, such as a turn's finish, isn't at fault.
-                logger.exception("starting a task failed, and is tried again in a minute")
-                self.faulty[task.id] = task
-                self._committer.clock.call_later(_RETRY_MS, partial(self._try_again, task.id))
-                raise DecideAgain from None
+            # The job that made room, such as a turn's finish, isn't to blame for a fault here.
+            start = partial(self._start_if_still_due, tx, task, queue)
+            await tx.isolate(start, on_fault=partial(self._pass_over, task))
+
+    def _pass_over(self, task: Task) -> None:
+        logger.exception("starting a task failed, and is tried again in a minute")
+        self.faulty[task.id] = task
+        self._committer.clock.call_later(_RETRY_MS, partial(self._try_again, task.id))
 
     def _try_again(self, task_id: str) -> None:
         del self.faulty[task_id]

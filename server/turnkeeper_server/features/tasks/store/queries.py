@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.tasks import Reports, TaskGet, TaskList
 from turnkeeper_server.db.sql import (
     NEWEST,
@@ -85,10 +86,16 @@ async def armed_keys(db: Sql) -> list[str]:
     return [key for [key] in await db.rows(sql)]
 
 
-async def task_page(
-    db: Sql, owner: str | None, only: TaskList, after: Position
-) -> tuple[TaskSettings, list[Task], int]:
-    """With how many match in all. The settings' revision is no newer than the tasks."""
+class FoundTasks(NamedTuple):
+    """`total` counts all that match. Any `bodies` go on until they alone would overfill a page."""
+
+    settings: TaskSettings
+    tasks: list[Task]
+    total: int
+    bodies: dict[str, str]
+
+
+async def task_page(db: Sql, owner: str | None, only: TaskList, after: Position) -> FoundTasks:
     conditions, params = those_given(
         {
             "archived <= ?": only.archived,
@@ -99,11 +106,14 @@ async def task_page(
         }
     )
     page = f"SELECT document FROM tasks {newest_first(conditions)}"
-    return (
-        await settings(db),
-        await every(db, Task, page, *after, *params, only.limit),
-        await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params),
-    )
+    tasks = await every(db, Task, page, *after, *params, only.limit)
+    total = await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params)
+    bodies, room = {}, LIMITS.page_bytes
+    for each in tasks if only.bodies else ():
+        bodies[each.id] = await body(db, each.id) or ""
+        if (room := room - len(bodies[each.id])) < 0:
+            break
+    return FoundTasks(await settings(db), tasks, total, bodies)
 
 
 async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:

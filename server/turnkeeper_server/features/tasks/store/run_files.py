@@ -1,4 +1,4 @@
-"""Which runs' folders on disk have yet to catch up with the database."""
+"""The table `unfiled_runs`: the runs whose folders have yet to catch up with the database."""
 
 from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.engine.transaction import Store, Transaction

@@ -23,6 +23,7 @@ class TaskChanges:
 
 async def write_changes(db: Sql, changes: TaskChanges) -> None:
     if settings := changes.settings:
+        # The table `task_book` holds the settings in its one row.
         row = {"only_row": 1, "version": settings.version, "document": encode(settings)}
         await upsert(db, "task_book", "only_row", [row], versioned=True)
         await _write_tasks(db, changes)
