@@ -70,22 +70,31 @@ class Committer:
         self._arrived.set()
         return self._enqueue(work, receipt_id)
 
-    def submit_until_stored(self, work: Work[object], *, can_wait: bool = False) -> None:
+    def submit_until_stored(
+        self, work: Work[object], *, can_wait: bool = False
+    ) -> asyncio.Future[RpcError | None]:
         """Submit a job that no caller would resend, again and again until storage takes it.
 
         One that `can_wait` keeps its place, and for a moment waits to share another's commit.
+        The future, which may be ignored, gives the job's refusal if it had one.
         """
+        settled: asyncio.Future[RpcError | None] = self._loop.create_future()
 
         def check(future: asyncio.Future[object]) -> None:
             error = future.exception()
             if isinstance(error, RpcError) and error.retryable:
-                self.clock.call_later(_SUBMIT_AGAIN_MS, lambda: self.submit_until_stored(work))
+                self.clock.call_later(
+                    _SUBMIT_AGAIN_MS, lambda: self.submit(work).add_done_callback(check)
+                )
+            elif not settled.done():
+                settled.set_result(error if isinstance(error, RpcError) else None)
 
         self._enqueue(work, None).add_done_callback(check)
         if can_wait:
             self._loop.call_later(_WAIT_TO_SHARE_A_COMMIT_S, self._arrived.set)
         else:
             self._arrived.set()
+        return settled
 
     def _enqueue(self, work: Work[T], receipt_id: str | None) -> asyncio.Future[T]:
         future: asyncio.Future[T] = self._loop.create_future()

@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 _LANES_AT_ONCE = 32
 _AFTER_A_FAILURE_MS = 5000
-_RECORD_AGAIN_MS = 1000
 
 
 class Outbox(Generic[T]):
@@ -48,13 +47,8 @@ class Outbox(Generic[T]):
 
     async def record(self, work: Work[None]) -> None:
         """It waits for storage to come back, rather than do once more what has been done."""
-        while True:
-            try:
-                return await self._committer.submit(work)
-            except RpcError as failure:
-                if not failure.retryable:
-                    raise
-            await sleep(self._clock, _RECORD_AGAIN_MS)
+        if refused := await self._committer.submit_until_stored(work):
+            raise refused
 
     async def run(self) -> NoReturn:
         async with anyio.create_task_group() as tasks:

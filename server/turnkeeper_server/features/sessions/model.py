@@ -34,8 +34,10 @@ def prompt_content(prompt: str, attachments: tuple[Attachment, ...]) -> Content:
     if not prompt or prompt.isspace():
         raise refusal(Reason.EMPTY_PROMPT, "a prompt can't be blank")
     check_limit("the prompt", len(prompt.encode()), LIMITS.prompt_bytes)
-    check_limit("the prompt", len(attachments), LIMITS.attachments, "attachments")
-    weight = weight_of(prompt) + sum(map(len, map(encode, attachments)))
+    weight = weight_of(prompt)
+    if attachments:
+        check_limit("the prompt", len(attachments), LIMITS.attachments, "attachments")
+        weight += sum(map(len, map(encode, attachments)))
     return Content(prompt, attachments, weight)
 
 

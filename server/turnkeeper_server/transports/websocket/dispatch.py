@@ -9,7 +9,8 @@ import inspect
 import logging
 from typing import Any
 
-from jsonrpcserver import Error, Result, Success, dispatch_to_serializable
+from jsonrpcserver import Error, Result, Success, dispatch_to_response
+from jsonrpcserver.response import to_serializable_one
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.jsonrpc import Envelope
@@ -42,12 +43,13 @@ class Dispatcher:
         # Some libraries send an empty list for a call without params.
         if not params.strip(b"[] \t\r\n") and params.count(b"[") <= 1:
             params = b"{}"
-        response: Any = dispatch_to_serializable(
+        response: Any = dispatch_to_response(
             request.method or "",
             self._methods,
             context=(remote, call_id, params),
             deserializer=_request_for,
             validator=_as_it_is,
+            post_process=to_serializable_one,
         )
         if error := response.get("error"):
             if error["code"] == Reason.METHOD_NOT_FOUND.code:

@@ -30,10 +30,11 @@ class ControlCalls:
         router.changes(methods.SESSION_CONTROL, self._control, makes_action=True, refresh=_refresh)
 
     async def _control(self, tx: Transaction, call: Call, action: actions.Control) -> Accepted:
-        command = await _command_for(tx, call, action)
+        session = record_of(call).session
+        command = await _command_for(tx, call, session, action)
         if isinstance(command, commands.Enqueue):
-            await require_served(tx, call.caller, record_of(call).session)
-        session = await self._service.apply(tx, record_of(call).session, command, call.caller.actor)
+            await require_served(tx, call.caller, session)
+        session = await self._service.apply(tx, session, command, call.caller.actor)
         state = views.open_state(session, call.action_id) or "completed"
         return _accepted(session, call.action_id, state)
 
@@ -54,12 +55,15 @@ def _accepted(session: Session, action_id: str, state: ActionState) -> Accepted:
     return Accepted(action_id, "queued" if state == "queued" else "sent", state, session.revision)
 
 
-async def _command_for(tx: Transaction, call: Call, action: actions.Control) -> commands.Command:
-    action_id, session = call.action_id, record_of(call).session
+async def _command_for(
+    tx: Transaction, call: Call, session: Session, action: actions.Control
+) -> commands.Command:
+    action_id = call.action_id
     match action:
         case actions.Prompt():
             content = prompt_content(action.prompt, action.attachments)
-            await require_stored(tx, session.id, action.attachments)
+            if action.attachments:
+                await require_stored(tx, session.id, action.attachments)
             enqueue = commands.EnqueueOrHold if action.hold_after_failure else commands.Enqueue
             return enqueue(action_id, "prompt", content)
         case actions.Compact():

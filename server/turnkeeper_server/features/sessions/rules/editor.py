@@ -1,7 +1,5 @@
 """A session in the middle of a decision, and the moves that several rules share."""
 
-from copy import copy
-
 from msgspec.structs import replace
 
 from turnkeeper_protocol.actions import FinalState, Outcome
@@ -28,7 +26,7 @@ class SessionEditor:
     """Works on its own copy, so a rule that raises leaves no trace."""
 
     def __init__(self, session: Session, actor: Actor, room: Room, now: int) -> None:
-        self.session = copy(session)
+        self.session = replace(session)
         self.actor = actor
         self.room = room
         self.now = now

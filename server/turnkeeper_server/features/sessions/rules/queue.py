@@ -66,17 +66,17 @@ def decide(
     if not editor.events and editor.session == session:
         return session, []
     editor.session.updated_at = now
-    if _shown(editor.session) != _shown(session):
+    if editor.session.queue != session.queue or _shown(editor.session) != _shown(session):
         editor.session.revision += 1
     return editor.session, editor.events
 
 
 def _shown(session: Session) -> tuple[object, ...]:
-    """All that the snapshot is made of."""
+    """All that the snapshot is made of, besides the queue's order."""
     turn = session.turn
     running = turn and (turn.action_id, turn.started_at, turn.questions, turn.cancelling)
     injection = turn and (session.can_inject, turn.injection, turn.joined)
-    return session.queue, running, injection, session.waiting, session.entries
+    return running, injection, session.waiting, session.entries
 
 
 def _advance(editor: SessionEditor) -> None:
@@ -124,7 +124,7 @@ def _next_deadline(session: Session, room: Room, now: int) -> int | None:
         deadlines.append(session.backoff.retry_at)
     if session.turn and not session.turn.delivered and room != "offline":
         deadlines.append(session.turn.started_at + START_TIMEOUT_MS)
-    return min(deadlines, default=None)
+    return min(deadlines) if deadlines else None
 
 
 def _enqueue(editor: SessionEditor, command: commands.Enqueue, retry_of: str | None = None) -> None:

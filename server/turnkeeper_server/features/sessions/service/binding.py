@@ -35,7 +35,9 @@ def new_session(binding: Binding, owner: str, wanted: SessionCreate, now: int) -
 
 
 async def require_served(tx: Transaction, caller: Identity, session: Session) -> None:
+    if caller.role == "admin":
+        return
     record = (await tx[HarnessStore].all())[session.harness]
-    if caller.role != "admin" and not await still_serves(tx, record, session.owner):
+    if not await still_serves(tx, record, session.owner):
         message = f"the harness {record.name!r} no longer lists {session.owner!r} among its `users`"
         raise refusal(Reason.FORBIDDEN, message)

@@ -44,7 +44,7 @@ class SessionFanout:
         self.subscriptions.send_snapshot(after)
         if self.watchers:
             self.watchers.send_state(after.id, after, before.readers | after.readers)
-        for event in happened if self.waits.subjects(after.id) else ():
+        for event in happened if after.id in self.waits else ():
             match event:
                 case events.QuestionClosed(request_id=request_id, answer=answer):
                     self.waits.resolve(after.id, ("question", request_id), Answered(answer))

@@ -1,6 +1,6 @@
 """Turns what the rules decided into log entries and rows."""
 
-from typing import Any, assert_never
+from typing import Any, assert_never, get_args
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -14,6 +14,8 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions.model import ActionRecord, Entry, LogRow
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
+
+_TAGS = {kind: str(kind.__struct_config__.tag) for kind in get_args(log.LogEntry)}
 
 
 def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None) -> ActionRecord:
@@ -142,5 +144,5 @@ class Journal:
             bot=actor.bot,
             **fields,
         )
-        tag = str(kind.__struct_config__.tag)
+        tag = _TAGS[kind]
         self._rows.append(LogRow(self._session_id, self._seq, tag, action_id, None, encode(entry)))

@@ -25,6 +25,9 @@ class Waits:
         self._sessions.setdefault(session_id, {})[future] = subject, caller
         future.add_done_callback(forget)
 
+    def __contains__(self, session_id: str) -> bool:
+        return session_id in self._sessions
+
     def subjects(self, session_id: str) -> set[Subject]:
         return {subject for subject, _ in self._sessions.get(session_id, {}).values()}
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.db.sql import Sql
@@ -69,8 +67,8 @@ class SessionStore(Store):
         updates = record.turn_updates
         for row in rows:
             updates = 0 if row.kind == "started" else row.update_number or updates
-        self._loaded[record.session.id] = replace(
-            record, last_seq=rows[-1].seq, turn_updates=updates
+        self._loaded[record.session.id] = SessionRecord(
+            record.session, record.version, rows[-1].seq, updates
         )
 
     def claim(self, name: str) -> None:
