@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from turnkeeper_protocol.access import PageLength
+from turnkeeper_protocol.changes import Changes, Undoing
 from turnkeeper_protocol.questions import Cancelled, Selected
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.wire import (
@@ -22,7 +23,13 @@ FinalState = Literal["completed", "cancelled", "failed", "interrupted", "removed
 ENDED_BADLY: tuple[FinalState, ...] = ("failed", "interrupted", "cancelled")
 ActionState = Literal["queued", "running", FinalState]
 ActionKind = Literal[
-    TurnKind, "stop", "setModel", "setConfigOption", "respondToPermission", "respondElicitation"
+    TurnKind,
+    "stop",
+    "setModel",
+    "setConfigOption",
+    "respondToPermission",
+    "respondElicitation",
+    "undo",
 ]
 ConfigValue = Annotated[str, Meta(max_length=1024)] | bool
 Then = Literal["pause", "continue"]
@@ -142,6 +149,9 @@ class Outcome(Wire, kw_only=True):
     """What the turn cost in US dollars. Absent if the agent reported no cost."""
     finished_at: Timestamp
     """When the action ended."""
+    changes: Changes | None = None
+    """What it changed in the session's folder. Absent if its harness keeps no checkpoints,
+    and from a session's `lastOutcome`."""
 
 
 class ActionInfo(Wire, kw_only=True):
@@ -150,7 +160,7 @@ class ActionInfo(Wire, kw_only=True):
     action_id: str
     """The action's id."""
     kind: ActionKind
-    """The `type` that the action was submitted with."""
+    """The `type` that the action was submitted with, or `undo`."""
     state: ActionState
     """The action's present state."""
     prompt: str | None = None
@@ -168,6 +178,12 @@ class ActionInfo(Wire, kw_only=True):
     """What went wrong, if anything did."""
     cost_usd: float | None = None
     """What the turn cost in US dollars. Absent until it ends, or if the agent reported no cost."""
+    changes: Changes | None = None
+    """What it changed in the session's folder. Absent if its harness keeps no checkpoints."""
+    undone_by: str | None = None
+    """The id of the undo that has taken this turn back, until it is redone."""
+    undoes: Undoing | None = None
+    """For an undo, what it took back."""
 
 
 class ActionWait(ActionParams):

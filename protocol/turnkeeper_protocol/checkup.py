@@ -45,3 +45,7 @@ class Checkup(Wire):
     """The tool that provides the sandbox, such as bubblewrap."""
     caveats: tuple[str, ...] = ()
     """What is different inside the sandbox, or why there is none."""
+    git: str | None = None
+    """The version of git that keeps its checkpoints."""
+    why_no_changes: str | None = None
+    """Why it can't show, undo or land changes, if it can't."""

@@ -34,6 +34,8 @@ class Reason(Enum):
     INVALID_STATE = 1014, 409, "The call doesn't apply to the present state."
     BAD_CURSOR = 1015, 409, "The cursor is past the end of the log, which is `data.lastSeq`."
     TASK_EXISTS = 1016, 409, "The key is taken. `data.existing` is that task, if you can see it."
+    CONFLICT = 1017, 409, "Other edits are in the way, in `data.paths`. No file was changed."
+    CHECK_FAILED = 1018, 409, "The merged work fails its check, which printed `data.output`."
 
     def __init__(self, code: int, http_status: int, meaning: str) -> None:
         self.code = code

@@ -1,21 +1,31 @@
-"""What a harness offers, and the messages that carry a turn."""
+"""What a harness offers, and the messages that carry a turn or a job."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from turnkeeper_protocol import jobs
+from turnkeeper_protocol.changes import Changes, Discarded, Landed
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question, Sandbox
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.sessions import AgentSettings
-from turnkeeper_protocol.wire import Id, JsonObject, Name, Params, SessionParams, Timestamp, Wire
+from turnkeeper_protocol.wire import (
+    FolderPath,
+    Id,
+    JsonObject,
+    Name,
+    Params,
+    SessionParams,
+    Timestamp,
+    Wire,
+)
 
-FolderPath = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096)]
 CAP_REACHED = "max_cost"
 """The stop reason of a turn that the agent ended because of `maxCostUsd`."""
-CANNOT_RUN = (126, 127)
-"""A shell's exit codes for a command that isn't executable, and for one that isn't found."""
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
+Ability = Literal["check", "worktree", "changes", "protect", "land"]
+USUAL_ABILITIES: tuple[Ability, ...] = ("check", "worktree")
 
 
 class AgentOffer(Wire):
@@ -45,6 +55,8 @@ class WorkspaceOffer(Wire):
     """The folder's path on the harness, for people to read."""
     permissions: Permissions | None = None
     """The default `permissions` of new sessions and tasks here."""
+    can_publish: bool = False
+    """True if it has a `publish` command."""
 
 
 class HarnessRegister(Params):
@@ -66,6 +78,9 @@ class HarnessRegister(Params):
     yet."""
     jobs: Annotated[tuple[Id, ...], Meta(max_length=20_000)] = ()
     """The ids of the jobs that it is running."""
+    can: Annotated[tuple[Name, ...], Meta(max_length=100)] = USUAL_ABILITIES
+    """What it can do besides turns: any of `check`, `worktree`, `changes`, `protect` and `land`.
+    By default it is the first two."""
 
     def __post_init__(self) -> None:
         self.turns = tuple(action_id.lower() for action_id in self.turns)
@@ -110,6 +125,10 @@ class TurnStart(Wire, kw_only=True):
     """The least level of sandbox that the session accepts."""
     max_cost_usd: float | None = None
     """How many US dollars the session's run may still spend."""
+    worktree: jobs.Worktree | None = None
+    """Present if the folder is the session's own worktree."""
+    follows: str | None = None
+    """The action id of the session's last turn, if this one was dispatched as that one ended."""
 
 
 class TurnTaken(Wire):
@@ -188,11 +207,24 @@ class TurnFinish(TurnParams):
     """What went wrong. With an error, the turn fails whatever its stop reason."""
     injected: Annotated[tuple[Id, ...], Meta(max_length=1000)] = ()
     """The ids of the prompts that the turn took, in case an answer to `turn.inject` was lost."""
+    changes: Changes | None = None
+    """What the turn changed in its folder, from a harness that can do `changes`."""
+    total_changes: Changes | None = None
+    """All that the session has changed so far. It may be left out if this turn changed nothing."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.stop_reason is None and self.error is None:
             raise ValueError("either `stopReason` or `error` is required")
+
+
+class TurnChanges(TurnParams):
+    """What a turn changed that was cut off by the end of the harness's process."""
+
+    changes: Changes
+    """What changed from the turn's start until the harness came back."""
+    total_changes: Changes | None = None
+    """All that the session has changed so far."""
 
 
 class AgentReport(SessionParams):
@@ -231,39 +263,48 @@ class SessionClose(Wire):
     agent_session_id: str
 
 
-class JobStart(Wire, kw_only=True):
-    """Asks a harness to do a step of a run that needs no agent."""
-
-    job_id: str
-    """The job's id, which is also the request's id."""
-    kind: Literal["worktree", "check"]
-    """A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash."""
-    agent_session_id: str
-    workspace: str | None = None
-    """The id of the workspace. Without it, the job runs in the session's scratch folder."""
-    workspace_path: str | None = None
-    """The folder to work in, if it is a worktree or was added with `workspace.add`."""
-    branch: str | None = None
-    """The branch that a `worktree` job should make."""
-    command: str | None = None
-    """The command that a `check` job should run."""
-    agent_preset: str | None = None
-    """The id of the session's agent."""
-    sandbox: Confinement | None = None
-    """The least level of sandbox that the session accepts."""
+JobStart = (
+    jobs.WorktreeJob
+    | jobs.CheckJob
+    | jobs.UndoJob
+    | jobs.CommitJob
+    | jobs.LandJob
+    | jobs.PublishJob
+    | jobs.DiscardJob
+)
 
 
 class JobResult(Wire):
     """How a job ended."""
 
     exit_code: int
-    """The job's exit code, which is 0 if it succeeded."""
+    """The exit code of the command that the job ran, which is 0 if it succeeded."""
     output: str = ""
-    """The end of what the job printed."""
+    """The end of what that command printed."""
     folder: FolderPath | None = None
     """After a `worktree` job, the folder in which the agent should work."""
     search_path: str | None = None
     """The PATH that was searched, if the command couldn't be run."""
+    refused: jobs.Refused | None = None
+    """Present if the job couldn't be done."""
+    worktree: jobs.Worktree | None = None
+    """After a `worktree` job, what was made."""
+    second_check: jobs.SecondCheck | None = None
+    """After a `check` job that passed, the second check, if one was needed."""
+    unprotected: str | None = None
+    """After a `check` job that passed, why the protected paths couldn't be looked at."""
+    changes: Changes | None = None
+    """After an `undo` job, what the undo changed."""
+    total_changes: Changes | None = None
+    """All that the session has changed, if the job found that out."""
+    commit: str | None = None
+    """After a `commit` or `publish` job, the commit that holds the work."""
+    landed: Landed | None = None
+    """After a `land` job, where the work went. Absent if there was nothing to land."""
+    discarded: Discarded | None = None
+    """After a `discard` job, how to get the work back."""
+    worktree_kept: bool = False
+    """True if the worktree stays after a landing, because it holds something that didn't land."""
 
 
 class JobCancel(Wire):
@@ -293,6 +334,8 @@ class HarnessInfo(Wire):
     """The agents that it offers."""
     workspaces: tuple[WorkspaceOffer, ...]
     """The workspaces that it offers."""
+    can: tuple[str, ...]
+    """What it can do besides turns, as it said when it registered."""
 
 
 class WorkspaceChoice(Wire):

@@ -71,6 +71,14 @@ class Limits(msgspec.Struct, rename="camel", frozen=True):
     """The most options that may be set on one session."""
     workspaces: int = 1000
     """The most workspaces on one harness."""
+    listed_files: int = 100
+    """The most files that the `changes` of an action list."""
+    diff_files: int = 10_000
+    """The most files that a diff lists."""
+    patch_bytes: int = 2 * MIB
+    """The size at which a diff's patch is cut short."""
+    jobs: int = 16
+    """The most undos, landings and the like that may wait in one session."""
 
 
 LIMITS = Limits()

@@ -4,6 +4,7 @@ from typing import Literal
 
 from turnkeeper_protocol.access import PageLength
 from turnkeeper_protocol.actions import ActionKind, ActionState, ConfigValue, FinalState
+from turnkeeper_protocol.changes import Changes, Undoing
 from turnkeeper_protocol.questions import Answer, Question
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.wire import Count, JsonObject, SessionParams, Timestamp, Wire
@@ -40,6 +41,8 @@ class ActionLogged(LogHeader, tag="action", kw_only=True):
     """The option that a `setConfigOption` set."""
     value: ConfigValue | None = None
     """The value that a `setConfigOption` chose."""
+    undoes: Undoing | None = None
+    """What an `undo` took back."""
 
 
 class EditLogged(LogHeader, tag="edit", kw_only=True):
@@ -110,6 +113,15 @@ class FinishLogged(LogHeader, tag="finished", kw_only=True):
     """The ACP stop reason that the harness reported, if any."""
     error: str | None = None
     """What went wrong, if anything did."""
+    changes: Changes | None = None
+    """What it changed in the session's folder. Absent if its harness keeps no checkpoints."""
+
+
+class ChangesLogged(LogHeader, tag="changes", kw_only=True):
+    """The harness has said what a turn changed that had already ended without it."""
+
+    changes: Changes
+    """What the turn changed in the session's folder."""
 
 
 LogEntry = (
@@ -123,6 +135,7 @@ LogEntry = (
     | QuestionLogged
     | AnswerLogged
     | FinishLogged
+    | ChangesLogged
 )
 
 
@@ -232,6 +245,10 @@ class Message(Wire, kw_only=True):
     """For an injected prompt, how many parts of the reply came before it."""
     questions: tuple[Asked, ...] = ()
     """For the prompt that starts a turn, the questions of that turn."""
+    changes: Changes | None = None
+    """What the turn changed in the session's folder. Its prompt and its reply both have it."""
+    undone_by: str | None = None
+    """The id of the undo that has taken the turn back, until it is redone."""
 
 
 class MessagePage(Wire):

@@ -13,10 +13,12 @@ from turnkeeper_protocol import (
     actions,
     attachments,
     audit,
+    changes,
     checkup,
     digest,
     harness,
     inbox,
+    jobs,
     log,
     queue,
     sessions,
@@ -98,6 +100,7 @@ def _method(
 
 # A union isn't a `type` to the type checker.
 _CONTROL: Any = actions.Control
+_JOB: Any = harness.JobStart
 
 # fmt: off
 HELLO = _method(
@@ -255,6 +258,29 @@ ACTION_LIST = _method(
     "List a session's actions, newest first.")
 
 _REFUSED = (Reason.NOT_FOUND, Reason.INVALID_STATE)
+CHANGES_GET = _method(
+    "changes.get", changes.ChangesGet, changes.Diff, Needs.VIEW, Effect.READS,
+    "Get the diff of one turn, or of the whole session. Other calls go on meanwhile.",
+    *_REFUSED)
+CHANGES_UNDO = _method(
+    "changes.undo", ActionParams, changes.Undone, Needs.EDIT, Effect.ONCE,
+    "Take back what one turn or undo changed, and keep all other edits. The reply comes when that "
+    "is done, and other calls go on meanwhile.",
+    *_REFUSED, Reason.CONFLICT)
+CHANGES_LAND = _method(
+    "changes.land", changes.ChangesLand, changes.Landed, Needs.OWNER, Effect.ONCE,
+    "Merge a worktree's work into a branch, if the merged commit passes its task's check. Other "
+    "calls go on meanwhile.",
+    Reason.INVALID_STATE, Reason.CONFLICT, Reason.CHECK_FAILED)
+CHANGES_PUBLISH = _method(
+    "changes.publish", SessionParams, changes.Published, Needs.OWNER, Effect.ONCE,
+    "Run the workspace's `publish` command in the worktree. Other calls go on meanwhile.",
+    Reason.INVALID_STATE)
+CHANGES_DISCARD = _method(
+    "changes.discard", SessionParams, changes.Discarded, Needs.OWNER, Effect.ONCE,
+    "Remove the worktree and its branch. The work stays reachable for 30 days.",
+    Reason.INVALID_STATE)
+
 TASK_CREATE = _method(
     "task.create", tasks.TaskCreate, tasks.TaskCreated, Needs.CLIENT, Effect.ONCE,
     "Make a task.",
@@ -285,6 +311,15 @@ TASK_STOP = _method(
 TASK_RERUN = _method(
     "task.rerun", tasks.TaskRerun, Empty, Needs.CLIENT, Effect.ONCE,
     "Run a task now.",
+    *_REFUSED)
+TASK_REPLY = _method(
+    "task.reply", tasks.TaskReply, Empty, Needs.PERSON, Effect.ONCE,
+    "Take up an ended run again, in the same session and worktree. It takes edit access to that "
+    "session.",
+    *_REFUSED, Reason.EMPTY_PROMPT)
+TASK_ACCEPT = _method(
+    "task.accept", tasks.TaskAccept, Empty, Needs.PERSON, Effect.ONCE,
+    "Make a run that ended `review` count as `done`.",
     *_REFUSED)
 TASK_PAUSE = _method(
     "task.pause", tasks.TaskKey, Empty, Needs.CLIENT, Effect.ONCE,
@@ -359,6 +394,10 @@ TURN_FINISH = _method(
     "turn.finish", harness.TurnFinish, Empty, Needs.HARNESS, Effect.REPEATABLE,
     "End a turn.",
     Reason.NOT_FOUND, Reason.INVALID_STATE)
+TURN_CHANGES = _method(
+    "turn.changes", harness.TurnChanges, Empty, Needs.HARNESS, Effect.REPEATABLE,
+    "Say what a turn changed that ended without its harness.",
+    Reason.NOT_FOUND, Reason.INVALID_STATE)
 AGENT_REPORT = _method(
     "agent.report", harness.AgentReport, Empty, Needs.HARNESS, Effect.REPEATABLE,
     "Store how to resume the agent, its options, the settings it rejected, and whether it asks.",
@@ -403,8 +442,8 @@ SESSION_CONFIGURE = Notification(
 SESSION_CLOSE = Notification(
     "session.close", harness.SessionClose,
     "To a harness: the session was deleted.")
-JOB_START = Method(
-    "job.start", harness.JobStart,
+JOB_START: Method[harness.JobStart, harness.JobResult] = Method(
+    "job.start", _JOB,
     "To a harness: run this job, and answer when it has ended. The request's id is the job's. It "
     "is sent again after a reconnect, and the job mustn't run again.",
     harness.JobResult, Needs.NOTHING, Effect.REPEATABLE)
@@ -415,6 +454,14 @@ AGENT_CHECK = Method(
     "agent.check", NoParams,
     "To a harness: start each agent without a prompt, and say how that went. An error is allowed.",
     checkup.Checkup, Needs.NOTHING, Effect.REPEATABLE)
+DIFF_READ = Method(
+    "diff.read", jobs.DiffRead,
+    "To a harness that can do `changes`: give this diff, or an error that says why there is none.",
+    changes.Diff, Needs.NOTHING, Effect.REPEATABLE)
+REPOSITORY_CHECK = Method(
+    "repository.check", jobs.RepositoryCheck,
+    "To a harness that can `land`: say whether a worktree could be made of this workspace.",
+    jobs.RepositoryChecked, Needs.NOTHING, Effect.REPEATABLE)
 # fmt: on
 
 SERVER_MESSAGES: tuple[Notification[Any], ...] = (
@@ -431,4 +478,6 @@ SERVER_MESSAGES: tuple[Notification[Any], ...] = (
     JOB_START,
     JOB_CANCEL,
     AGENT_CHECK,
+    DIFF_READ,
+    REPOSITORY_CHECK,
 )

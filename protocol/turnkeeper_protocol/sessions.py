@@ -6,6 +6,8 @@ from msgspec import Meta, field
 
 from turnkeeper_protocol.access import Level, PageLength, Role
 from turnkeeper_protocol.actions import ConfigValue, Outcome, Then
+from turnkeeper_protocol.changes import GitName, Isolation, Landing, LandingState
+from turnkeeper_protocol.jobs import JobKind
 from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.queue import Waiting
 from turnkeeper_protocol.wire import (
@@ -84,6 +86,16 @@ class SessionInfo(Wire, kw_only=True):
     """The questions that are waiting for an answer."""
     last_outcome: Outcome | None = None
     """How the latest turn ended."""
+    isolation: Isolation = "none"
+    """With `worktree`, the session works on a git branch and in a worktree of its own."""
+    branch: str | None = None
+    """The branch of its worktree, while it has one."""
+    worktree: str | None = None
+    """The folder in that worktree where the agent works, on the harness."""
+    landing: Landing | None = None
+    """What has become of the work in its worktree."""
+    job: JobKind | None = None
+    """What its harness is doing in its folder, if that is something other than a turn."""
 
 
 class Person(Wire):
@@ -136,6 +148,11 @@ class SessionCreate(Params):
     described."""
     sandbox: Confinement | None = None
     """The least level of sandbox that the session accepts."""
+    isolation: Isolation = "none"
+    """With `worktree`, the session gets a git branch and a worktree of its own."""
+    base: GitName | None = None
+    """The branch or commit that the worktree starts from. By default it is the workspace's
+    `HEAD`."""
 
 
 class SessionUpdate(SessionParams):
@@ -167,6 +184,8 @@ class SessionList(Params):
     """Lists only the sessions in this workspace."""
     of_tasks: bool | None = None
     """If true, lists only the sessions of runs. If false, lists only the others."""
+    landing: LandingState | None = None
+    """Lists only the sessions whose `landing` has this state."""
     id_prefix: Id = ""
     """Lists only the sessions whose id starts with this."""
     cursor: Id | None = None

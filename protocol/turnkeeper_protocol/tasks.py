@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from turnkeeper_protocol.access import PageLength
-from turnkeeper_protocol.harness import FolderPath
+from turnkeeper_protocol.changes import Changes, GitName, Isolation, Landing
 from turnkeeper_protocol.questions import Confinement, Permissions
-from turnkeeper_protocol.wire import Id, Name, Params, Timestamp, Wire
+from turnkeeper_protocol.wire import FolderPath, Id, Name, Params, Timestamp, Wire
 
-RunResult = Literal["done", "failed", "stopped", "interrupted"]
+RunResult = Literal["done", "failed", "stopped", "interrupted", "review"]
 TaskStatus = Literal["pending", "running", RunResult]
 Missed = Literal["once", "skip"]
-Isolation = Literal["none", "worktree"]
+Land = Literal["manual", "auto"]
 SkipReason = Literal["missed", "deadline", "overlap"]
 TaskWait = Literal["harnessOffline", "previousRun", "workspaceBusy", "maxConcurrent", "harnessBusy"]
 
@@ -32,6 +32,7 @@ Cron = Annotated[str, Meta(max_length=1000)]
 Moment = Annotated[str, Meta(max_length=100)]
 Url = Annotated[str, Meta(max_length=2000)]
 Command = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=16_384)]
+Globs = Annotated[tuple[Name, ...], Meta(max_length=200)]
 
 
 class SharedFields(Params, kw_only=True):
@@ -88,6 +89,13 @@ class TaskFields(SharedFields, kw_only=True):
     """With `worktree`, each run gets a git branch and a worktree of its own."""
     sandbox: Confinement | UnsetType | None = UNSET
     """The least level of sandbox that a run accepts."""
+    base: GitName | UnsetType | None = UNSET
+    """The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`."""
+    protect: Globs | UnsetType | None = UNSET
+    """Globs of the paths that the check must also pass with as they were at the start. By default
+    they cover tests, their configuration and the check's own scripts."""
+    land: Land | UnsetType | None = UNSET
+    """With `auto`, a run lands its work as its last step. That takes a worktree and a `check`."""
 
 
 class TaskCreate(TaskFields):
@@ -134,6 +142,22 @@ class TaskRerun(TaskKey):
     """Must be true to run a task that is `done`."""
     keep_schedule: bool = False
     """If true, a one-off task still runs at its set time. Otherwise this run replaces that one."""
+
+
+class TaskReply(TaskKey):
+    """Names the ended run to take up again."""
+
+    prompt: str
+    """What the agent should do about its work."""
+    execution_id: Id | None = None
+    """The run. By default it is the latest."""
+
+
+class TaskAccept(TaskKey):
+    """Names the run in `review` to accept."""
+
+    execution_id: Id | None = None
+    """The run. By default it is the latest that is in `review`."""
 
 
 class TaskArchive(Params):
@@ -189,6 +213,9 @@ class TaskTerms(Wire, kw_only=True):
     permissions: Permissions
     sandbox: Confinement | None = None
     check: str | None = None
+    base: str | None = None
+    protect: tuple[str, ...] | None = None
+    land: Land = "manual"
     max_goal_rounds: int
     max_blocked_resumes: int
     stall_threshold: int
@@ -198,6 +225,13 @@ class TaskTerms(Wire, kw_only=True):
     question_timeout_ms: int
     max_cost_usd: float | None = None
     auto_archive: bool
+
+
+class Review(Wire):
+    """Why a run's work needs a person's eyes."""
+
+    paths: tuple[str, ...]
+    """The protected paths that it changed. With them as they were, the check fails."""
 
 
 class Execution(Wire, kw_only=True):
@@ -233,6 +267,17 @@ class Execution(Wire, kw_only=True):
     """The git branch of the run's worktree, if it has one."""
     worktree: str | None = None
     """The folder in that worktree where the agent works, on the harness."""
+    changes: Changes | None = None
+    """What all its turns changed, with the first 20 files. Absent if its harness keeps no
+    checkpoints."""
+    landing: Landing | None = None
+    """What has become of the work in its worktree."""
+    review: Review | None = None
+    """Present if it ended `review`, also once that has been accepted."""
+    unprotected: str | None = None
+    """Why its check wasn't protected, if it should have been."""
+    rechecking: bool = False
+    """True from a later change in an ended run's session until its check has run again."""
 
 
 class Skipped(Wire):
@@ -262,6 +307,8 @@ class Reports(Wire):
     """The text of `result.json`: the facts of the run."""
     report: str
     """The text of `report.md`: the agent's last reply."""
+    check: str | None = None
+    """The end of what the check printed when it last ran."""
 
 
 class TaskInfo(TaskTerms, kw_only=True):

@@ -3,7 +3,8 @@
 from typing import Literal
 
 from turnkeeper_protocol.access import PageLength
-from turnkeeper_protocol.tasks import RunResult
+from turnkeeper_protocol.changes import Changes, Landing
+from turnkeeper_protocol.tasks import Review, RunResult
 from turnkeeper_protocol.wire import Id, Params, Timestamp, Wire
 
 DeliveryState = Literal["pending", "delivered", "failed"]
@@ -22,9 +23,9 @@ class Event(Wire, kw_only=True):
 
 
 class RunEnded(Event, kw_only=True):
-    """Posted when a run ends."""
+    """Posted when a run ends, and when its result changes later."""
 
-    type: Literal["task.done", "task.failed", "task.stopped", "task.interrupted"]
+    type: Literal["task.done", "task.failed", "task.stopped", "task.interrupted", "task.review"]
     key: str
     status: RunResult
     result: RunResult
@@ -35,6 +36,9 @@ class RunEnded(Event, kw_only=True):
     execution_id: str
     agent_session_id: str
     warning: str | None = None
+    changes: Changes | None = None
+    landing: Landing | None = None
+    review: Review | None = None
 
 
 class SessionNews(Event, kw_only=True):

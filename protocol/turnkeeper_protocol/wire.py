@@ -17,6 +17,7 @@ Uuid = Annotated[str, Meta(pattern=f"^{_UUID}$", max_length=36)]
 Id = Annotated[str, Meta(max_length=200)]
 # The lookahead is `$` without Python's allowance for a final newline.
 Name = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]+(?![\s\S])", max_length=200)]
+FolderPath = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096)]
 Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Count = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 JsonObject = dict[str, Any]

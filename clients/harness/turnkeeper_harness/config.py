@@ -6,10 +6,10 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct, field
 
-from turnkeeper_protocol.harness import Capacity, FolderPath
+from turnkeeper_protocol.harness import Capacity
 from turnkeeper_protocol.questions import Permissions, Sandbox
 from turnkeeper_protocol.tasks import Command
-from turnkeeper_protocol.wire import Name
+from turnkeeper_protocol.wire import FolderPath, Name
 
 Seconds = Annotated[float, Meta(gt=0)]
 

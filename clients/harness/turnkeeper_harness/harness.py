@@ -25,6 +25,7 @@ from turnkeeper_protocol.harness import (
     TurnInject,
     WorkspaceOffer,
 )
+from turnkeeper_protocol.jobs import CheckJob, WorktreeJob
 from turnkeeper_protocol.queue import Attachment
 
 
@@ -135,9 +136,10 @@ class Harness(Bot):
     async def run_job(self, job: JobStart) -> JobResult:
         with self._sleep_inhibitor.held():
             launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))
-            if job.kind == "worktree":
+            if isinstance(job, WorktreeJob):
                 return await self.workspaces.make_worktree(job, launcher)
-            return await run_in_bash(launcher, job.command or "false")
+            assert isinstance(job, CheckJob)
+            return await run_in_bash(launcher, job.command)
 
     async def _stop_agent_when_idle(
         self, session: AgentSession, idle_scope: anyio.CancelScope

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from ssl import SSLContext
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 from uuid import uuid4
 
 import anyio
@@ -21,9 +21,12 @@ from turnkeeper_client.link import Link
 from turnkeeper_client.peer import Peer
 from turnkeeper_client.turn import Turn
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.changes import Diff
 from turnkeeper_protocol.checkup import AgentCheckup, Checkup
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import (
+    USUAL_ABILITIES,
+    Ability,
     AgentOffer,
     HarnessRegister,
     InjectResult,
@@ -35,9 +38,13 @@ from turnkeeper_protocol.harness import (
     TurnTaken,
     WorkspaceOffer,
 )
+from turnkeeper_protocol.jobs import DiffRead, RepositoryCheck, RepositoryChecked
 from turnkeeper_protocol.jsonrpc import Envelope
 
 logger = logging.getLogger(__name__)
+
+P = TypeVar("P")
+R = TypeVar("R")
 
 _FINISHED_TURNS_REMEMBERED = 1000
 
@@ -78,9 +85,15 @@ class Bot(ABC):
         capacity: int = 8,
         workspaces: Iterable[WorkspaceOffer] = (),
         users: Iterable[str] = (),
+        can: Iterable[Ability] | None = None,
     ) -> None:
+        """By default, a bot `can` run checks and make worktrees if it has its own `run_job`."""
+        if can is None:
+            can = () if type(self).run_job is Bot.run_job else USUAL_ABILITIES
         offers = tuple(AgentOffer(each) if isinstance(each, str) else each for each in agents)
-        self.offer = HarnessRegister(str(uuid4()), capacity, offers, (*workspaces,), (*users,))
+        self.offer = HarnessRegister(
+            str(uuid4()), capacity, offers, (*workspaces,), (*users,), can=(*can,)
+        )
         self._active: dict[str, _ActiveTurn] = {}
         self._finished: dict[str, TurnFinish] = {}
 
@@ -105,8 +118,16 @@ class Bot(ABC):
         """A session was deleted."""
 
     async def run_job(self, job: JobStart) -> JobResult:
-        """Run a task's `check`, or make its worktree. Without this, such a task fails."""
+        """Run a task's `check`, make its worktree, or do another job that the bot `can`."""
         raise NotImplementedError("this harness runs only turns")
+
+    async def read_diff(self, wanted: DiffRead) -> Diff:
+        """For a bot that can do `changes`."""
+        raise NotImplementedError("this harness keeps no checkpoints")
+
+    async def check_repository(self, wanted: RepositoryCheck) -> RepositoryChecked:
+        """For a bot that can `land`."""
+        return RepositoryChecked()
 
     async def check_agents(self) -> Checkup:
         """Try each agent out for `turnkeeper doctor`, without giving it any work."""
@@ -128,7 +149,9 @@ class Bot(ABC):
         link.handlers[methods.TURN_CANCEL.name] = self._on_cancel
         link.handlers[methods.SESSION_CONFIGURE.name] = self._on_configure
         link.handlers[methods.SESSION_CLOSE.name] = self._on_close
-        link.handlers[methods.AGENT_CHECK.name] = self._on_check
+        self._answer_with(methods.AGENT_CHECK, lambda _: self.check_agents())
+        self._answer_with(methods.DIFF_READ, self.read_diff)
+        self._answer_with(methods.REPOSITORY_CHECK, self.check_repository)
         with ungrouped():
             async with anyio.create_task_group() as self.tasks:
                 self.tasks.start_soon(partial(link.run, wait_for_server=True))
@@ -210,15 +233,18 @@ class Bot(ABC):
         close = methods.SESSION_CLOSE.decode_params(message.params)
         self.start_soon(partial(self.close_session, close.agent_session_id))
 
-    def _on_check(self, peer: Peer, message: Envelope) -> None:
-        async def answer() -> None:
+    def _answer_with(self, method: methods.Method[P, R], work: Callable[[P], Awaitable[R]]) -> None:
+        async def answer(peer: Peer, message: Envelope) -> None:
             try:
-                outcome: Checkup | RpcError = await self.check_agents()
+                with ungrouped():
+                    outcome: R | RpcError = await work(method.decode_params(message.params))
             except Exception as error:
                 outcome = refusal(Reason.INVALID_STATE, describe(error))
             await peer.respond(message.id, outcome)
 
-        self.start_soon(answer)
+        self.link.handlers[method.name] = lambda *request: self.start_soon(
+            partial(answer, *request)
+        )
 
     async def _handle_turn(self, active: _ActiveTurn) -> None:
         action_id = active.turn.start.action_id
@@ -237,6 +263,7 @@ class Bot(ABC):
         await _answer(active, TurnTaken(active.turn.can_inject))
         try:
             finish = finish or await self._run_turn(active)
+            finish.changes, finish.total_changes = active.turn.changes, active.turn.total_changes
             self._remember(finish)
             self.release(active.turn)
             await self.link.call(methods.TURN_FINISH, finish)

@@ -10,6 +10,7 @@ from msgspec import Raw
 from turnkeeper_client.link import Link
 from turnkeeper_protocol import jsonrpc, methods
 from turnkeeper_protocol.attachments import AttachmentGet
+from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.errors import RpcError, check_limit
 from turnkeeper_protocol.harness import TurnAsk, TurnStart, TurnUpdate
 from turnkeeper_protocol.limits import KIB, LIMITS, MIB
@@ -51,6 +52,9 @@ class Turn:
         self.cancelled = anyio.Event()
         # Set it in `prepare` if the bot's `inject` can give this turn more prompts.
         self.can_inject = False
+        # Set these in `run` if the bot can do `changes`. They are sent however the turn ends.
+        self.changes: Changes | None = None
+        self.total_changes: Changes | None = None
         self._link = link
         self._unsent: deque[Raw] = deque()
         self._unsent_bytes = 0

@@ -15,7 +15,8 @@ from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes import keeper
 from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.sandbox.probe import system_program
-from turnkeeper_protocol.harness import CANNOT_RUN, JobResult
+from turnkeeper_protocol.harness import JobResult
+from turnkeeper_protocol.jobs import CANNOT_RUN
 from turnkeeper_protocol.limits import KIB
 
 INSIDE_AGENT = "TURNKEEPER_AGENT"

@@ -13,6 +13,7 @@ from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.processes.supervised import run_in_bash, run_to_the_end
 from turnkeeper_protocol.harness import JobResult, JobStart, TurnStart
+from turnkeeper_protocol.jobs import WorktreeJob
 from turnkeeper_protocol.wire import as_uuid
 
 
@@ -39,9 +40,9 @@ class Workspaces:
         if as_uuid(session_id):
             await anyio.to_thread.run_sync(shutil.rmtree, self.scratch / session_id, True)
 
-    async def make_worktree(self, job: JobStart, launcher: Launcher) -> JobResult:
+    async def make_worktree(self, job: WorktreeJob, launcher: Launcher) -> JobResult:
         """On a new branch from the workspace's HEAD. The workspace may be part of a repository."""
-        workspace, branch = launcher.folder, job.branch or ""
+        workspace, branch = launcher.folder, job.branch
         name = branch.rpartition("/")[2]
         if not name or name.startswith((".", "-")) or branch.startswith("-"):
             raise LaunchError(f"{branch!r} is no name for a branch")

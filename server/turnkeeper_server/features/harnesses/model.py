@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from turnkeeper_protocol.harness import AgentOffer, WorkspaceOffer
+from turnkeeper_protocol.harness import USUAL_ABILITIES, AgentOffer, WorkspaceOffer
 
 START_TIMEOUT_MS = 120_000
 """How long a harness may take to start an agent."""
@@ -26,6 +26,7 @@ class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agents: tuple[AgentOffer, ...]
     workspaces: tuple[WorkspaceOffer, ...] = ()
     users: tuple[str, ...] = ()
+    can: tuple[str, ...] = USUAL_ABILITIES
     added_workspaces: tuple[WorkspaceOffer, ...] = ()
     # By id: when each workspace was first offered, and when that offer last changed.
     workspace_times: dict[str, tuple[int, int]] = field(default_factory=dict)

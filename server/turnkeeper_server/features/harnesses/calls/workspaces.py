@@ -44,7 +44,12 @@ class WorkspaceCalls:
         records = await self._committer.read(lambda tx: harnesses_open_to(tx, call.caller))
         harnesses = [
             HarnessInfo(
-                each.name, each.online, each.capacity, each.agents, (*each.all_workspaces.values(),)
+                each.name,
+                each.online,
+                each.capacity,
+                each.agents,
+                (*each.all_workspaces.values(),),
+                each.can,
             )
             for each in records
         ]

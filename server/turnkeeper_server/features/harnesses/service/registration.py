@@ -89,6 +89,7 @@ class Registration:
             agents=offer.agents,
             workspaces=offer.workspaces,
             users=offer.users,
+            can=offer.can,
             added_workspaces=old.added_workspaces if old else (),
         )
         if old and set(old.users) - set(offer.users):

@@ -20,7 +20,8 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any, Literal
 
-from turnkeeper_protocol.harness import CANNOT_RUN, CAP_REACHED, JobResult
+from turnkeeper_protocol.harness import CAP_REACHED, JobResult
+from turnkeeper_protocol.jobs import CANNOT_RUN
 from turnkeeper_protocol.tasks import RunResult
 from turnkeeper_protocol.wording import counted
 from turnkeeper_server.features.sessions.rules.replies import LastReply

@@ -12,6 +12,7 @@ from uuid_utils import uuid7
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import JobCancel, JobResult, JobStart
+from turnkeeper_protocol.jobs import CheckJob, WorktreeJob
 from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.tasks import TaskTerms
 from turnkeeper_server.api.identity import GOAL_LOOP, Actor
@@ -197,17 +198,12 @@ class RunService:
 
 
 def _job_start(run: Run, job: Job, session: Session) -> JobStart:
-    return JobStart(
-        job_id=job.id,
-        kind=job.kind,
-        agent_session_id=session.id,
-        workspace=session.workspace,
-        workspace_path=session.workspace_path,
-        branch=run.branch if job.kind == "worktree" else None,
-        command=run.terms.check if job.kind == "check" else None,
-        agent_preset=session.agent_preset,
-        sandbox=session.sandbox,
-    )
+    names = ("workspace", "workspace_path", "agent_preset", "sandbox")
+    place = {name: getattr(session, name) for name in names}
+    place |= {"job_id": job.id, "agent_session_id": session.id}
+    if job.kind == "worktree":
+        return WorktreeJob(branch=str(run.branch), **place)
+    return CheckJob(command=str(run.terms.check), **place)
 
 
 async def _session_of(tx: Transaction, run: Run) -> Session | None:
