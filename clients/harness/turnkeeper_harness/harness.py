@@ -10,6 +10,7 @@ from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.checkup import AgentChecker
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.keep_awake import SleepInhibitor
 from turnkeeper_harness.processes.launcher import Secrets
 from turnkeeper_harness.processes.supervised import run_in_bash
@@ -41,6 +42,7 @@ class Harness(Bot):
         self.workspaces = Workspaces(config, built_in=built_in)
         self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets or Secrets())
         self._checker = AgentChecker(config, self.agents, self.launchers, self.workspaces.scratch)
+        self._locks = FolderLocks()
         self._failed_resumes = FailedResumes()
         self._config = config
         self._files = AttachmentFiles(self.workspaces.scratch)

@@ -1,0 +1,1 @@
+"""Runs git, and turns what it prints into the wire's structs."""
