@@ -72,6 +72,7 @@ class HarnessConfig(Struct, forbid_unknown_fields=True):
     keep_awake: bool = True
     sandbox: Sandbox = "basic"
     scratch: FolderPath | None = None
+    checkpoint_megabytes: Annotated[int, Meta(ge=1)] = 4096
     agents: dict[Name, AgentConfig] = field(default_factory=dict)
     workspaces: dict[Name, WorkspaceConfig] = field(default_factory=dict)
 

@@ -7,6 +7,7 @@ import anyio
 from turnkeeper_client import Bot, Turn, TurnFailed
 from turnkeeper_harness.agents import catalog
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.changes.private_folder import PrivateFolder
 from turnkeeper_harness.checkup import AgentChecker
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
@@ -40,7 +41,9 @@ class Harness(Bot):
     ) -> None:
         self.agents = catalog.find_agents(config)
         self.workspaces = Workspaces(config, built_in=built_in)
-        self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets or Secrets())
+        self.private = PrivateFolder(self.workspaces.scratch)
+        secrets = (secrets or Secrets()).including(self.private.to_hide)
+        self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets)
         self._checker = AgentChecker(config, self.agents, self.launchers, self.workspaces.scratch)
         self._locks = FolderLocks()
         self._failed_resumes = FailedResumes()

@@ -21,6 +21,9 @@ class Secrets:
     paths: Callable[[], list[Path]] = list
     texts: tuple[str, ...] = ()
 
+    def including(self, paths: Callable[[], list[Path]]) -> "Secrets":
+        return Secrets(lambda: [*self.paths(), *paths()], self.texts)
+
     def are_in(self, value: str) -> bool:
         return any(
             each == value or (len(each) >= _UNMISTAKABLE_LENGTH and each in value)
@@ -40,6 +43,10 @@ class Launcher:
     programs: tuple[Path, ...] = ()
     wanted: tuple[Path, ...] = ()
     replaced: Mapping[Path, bytes] = field(default_factory=dict)
+    # Hidden folders that this command needs all the same.
+    shown: tuple[Path, ...] = ()
+    # Only for a backend that `replaces_files`. See `FileSystemView.mounts`.
+    mounts: tuple[tuple[Path, Path], ...] = ()
 
     @property
     def environment(self) -> dict[str, str]:
@@ -48,6 +55,10 @@ class Launcher:
             for name, value in os.environ.items()
             if not name.startswith("TURNKEEPER_") and not self.secrets.are_in(value)
         }
+
+    def own_paths(self) -> set[Path]:
+        """Turnkeeper's own files and folders, which are no part of any project. This may block."""
+        return {each.resolve() for each in (self.scratch, *self.secrets.paths())}
 
     def files_allowed(self) -> set[tuple[str, int]]:
         """Those in the home folder, if a new process could use no others. This may block."""
@@ -70,11 +81,10 @@ class Launcher:
         hidden = (*sorted(outermost), *_readable_disks())
         if (folder := self.folder.resolve()) in named:
             raise LaunchError(f"{folder} holds Turnkeeper's own data, so no agent can work there")
-        needed = {folder, *(each.resolve() for each in self.programs if each.exists())}
+        needed = {folder, *self.shown, *(each.resolve() for each in self.programs if each.exists())}
         shown = tuple(each for each in sorted(needed) if not named.isdisjoint(each.parents))
-        return self.backend.prefix(
-            FileSystemView(folder, hidden, shown, self.wanted, self.replaced), self.scratch
-        )
+        view = FileSystemView(folder, hidden, shown, self.wanted, self.replaced, self.mounts)
+        return self.backend.prefix(view, self.scratch)
 
 
 def _readable_disks() -> Iterator[Path]:

@@ -42,6 +42,8 @@ class Bubblewrap:
             words += ["--bind", path, path]
         for path in filter(Path.is_dir, view.hidden):
             words += ["--remount-ro", path]
+        for source, path in view.mounts:
+            words += ["--dev-bind", source, path]
         replaced = dict(view.replaced)
         if os.geteuid() == 0:
             words += ["--cap-drop", "ALL"]

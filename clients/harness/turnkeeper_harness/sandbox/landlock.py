@@ -17,6 +17,8 @@ from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, FileSystemView
 
 # Where tools expect to be able to make their first folder.
 _USUAL_IN_HOME = (".cache", ".config", ".npm", ".local/bin", ".local/lib", ".local/state")
+# The checkpoints close the scratch folder, and the harness fills these after an agent has started.
+_IN_SCRATCH = ("attachments", "generated", "worktrees")
 _FOR_PROGRAMS = {
     "bun": ".bun",
     "bundle": ".bundle",
@@ -63,7 +65,8 @@ class Landlock:
             for each in (*_USUAL_IN_HOME, *of_tools)
             if Path.home().resolve() in closed
         )
-        for path in (temporary, *usual, *view.wanted):
+        shared = (scratch / each for each in _IN_SCRATCH)
+        for path in (temporary, *shared, *usual, *view.wanted):
             _make_if_closed(path, closed)
         policy: landlock_exec.Policy = {
             "closed": [*map(str, closed)],

@@ -36,6 +36,8 @@ class FileSystemView:
     wanted: tuple[Path, ...] = ()
     # Files to be read with another text, where the backend allows it.
     replaced: Mapping[Path, bytes] = field(default_factory=dict)
+    # Each is a source, and the path at which it is seen. Nothing that is hidden may be in one.
+    mounts: tuple[tuple[Path, Path], ...] = ()
 
     @property
     def above_hidden(self) -> set[Path]:

@@ -1,0 +1,125 @@
+"""Which paths a check protects, and which changes to them call for a second check."""
+
+import configparser
+import json
+import posixpath
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from turnkeeper_harness.changes import files
+from turnkeeper_harness.changes.files import File
+from turnkeeper_harness.checks.scripts import Command
+from turnkeeper_protocol.wire import dig
+
+Originals = Mapping[str, File | None]
+"""What was at each path at the start, by its path from the check's folder. None is nothing."""
+
+TESTS = """
+    test/ tests/ Tests/ spec/ __tests__/ __mocks__/ __snapshots__/ testdata/ e2e/ *.Tests/
+    test_*.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.cy.* test.* tests.* *_unittest.*
+    *Test.java *Tests.java *Test.kt *Test.scala *Spec.scala *Test.php *Test.cs *Tests.cs
+    *Tests.swift *.bats *.feature *.t
+""".split()  # noqa: SIM905
+CONFIGURATION = """
+    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py
+    .coveragerc sitecustomize.py usercustomize.py /pytest.py /pytest/ /unittest.py /unittest/
+    jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.* setupTests.*
+    playwright.config.* cypress.config.* karma.conf.* ava.config.* .mocharc* .nycrc* .c8rc*
+    .rspec phpunit.xml* testng.xml *.runsettings CTestCustom.cmake nextest.toml
+""".split()  # noqa: SIM905
+# Files that also hold other things, such as dependencies. Only these sections are about tests.
+MIXED = {
+    "package.json": ("scripts", "jest", "mocha", "ava", "tap", "nyc", "c8"),
+    "pyproject.toml": ("tool.pytest", "tool.coverage", "tool.tox"),
+    "setup.cfg": ("tool:pytest", "coverage:run", "coverage:report", "tox:tox"),
+}
+
+_TESTS = GitIgnoreSpec.from_lines(TESTS)
+_CONFIGURATION = GitIgnoreSpec.from_lines(CONFIGURATION)
+_READ_BEFORE_MAKEFILE = ("GNUmakefile", "makefile")
+
+
+class Protection:
+    """The protected paths of one check. Without `globs`, they are the default ones."""
+
+    def __init__(self, command: str, globs: Iterable[str] | None, folder: Path) -> None:
+        self.command = command
+        self._folder = folder
+        self._chosen = None if globs is None else GitIgnoreSpec.from_lines(globs)
+        self._words = Command(command, str(folder))
+
+    def covers(self, path: str) -> bool:
+        if self._chosen is not None:
+            return _matches(self._chosen, path)
+        return _is_usual(path) or path in self._words.executed
+
+    def to_restore(self, originals: Originals, unchanged: Iterable[str] = ()) -> Originals:
+        """Those that are protected and differ from what is in the folder now. This may block.
+
+        `unchanged` are the folder's other paths, which tell whether it had tests at the start.
+        """
+        changed = {
+            path: original
+            for path, original in originals.items()
+            if self.covers(path) and original != files.read(self._folder, path)
+        }
+        if self._chosen is not None or not changed:
+            return changed
+        there = (path for path, original in originals.items() if original)
+        had_tests = any(_TESTS.match_file(path) for each in (there, unchanged) for path in each)
+        return {
+            path: original
+            for path, original in changed.items()
+            if self._matters_by_default(path, original, had_tests)
+        }
+
+    def _matters_by_default(self, path: str, original: File | None, had_tests: bool) -> bool:
+        directory, name = posixpath.split(path)
+        if _matches(_CONFIGURATION, path):
+            return True
+        if name in MIXED and not (original and _matches(_TESTS, path)):
+            now = files.read(self._folder, path)
+            return _test_sections(name, original) != _test_sections(name, now) and (
+                original is not None or name != "package.json"
+            )
+        if original is not None:
+            return True
+        if name in _READ_BEFORE_MAKEFILE:
+            return files.read(self._folder, files.join(directory, "Makefile")) is not None
+        # Without a project's first tests, or a new file that it names, a check could never pass.
+        return had_tests and _matches(_TESTS, path) and path not in self._words.mentioned
+
+
+def _is_usual(path: str) -> bool:
+    return (
+        posixpath.basename(path) in MIXED
+        or _matches(_TESTS, path)
+        or _matches(_CONFIGURATION, path)
+    )
+
+
+def _matches(spec: GitIgnoreSpec, path: str) -> bool:
+    """Also as a directory, since a link may stand in for one."""
+    return spec.match_file(path) or (spec.match_file(f"{path}/") and not _excepted(spec, path))
+
+
+def _excepted(spec: GitIgnoreSpec, path: str) -> bool:
+    return spec.check_file(path).include is False
+
+
+def _test_sections(name: str, file: File | None) -> object:
+    if file is None:
+        return [None] * len(MIXED[name])
+    try:
+        text = (file.data or b"?").decode()
+        if name == "setup.cfg":
+            (parser := configparser.RawConfigParser()).read_string(text)
+            document: object = {each: dict(parser[each]) for each in parser}
+        else:
+            document = json.loads(text) if name == "package.json" else tomllib.loads(text)
+    except (ValueError, RecursionError, configparser.Error):
+        return file
+    return [dig(document, *section.split(".")) for section in MIXED[name]]
