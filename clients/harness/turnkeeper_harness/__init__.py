@@ -2,6 +2,7 @@
 
 Start at `harness.py`. Each folder imports only those listed after it.
 
+    worktrees/   a session's git worktree: making it, and landing or discarding its work
     sessions/    what one Turnkeeper session has here: its agent, its folder and its files
     acp/         the conversation with one running agent, in the Agent Client Protocol
     agents/      which agents there are, how they differ, and how each is launched

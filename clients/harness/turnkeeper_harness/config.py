@@ -57,6 +57,7 @@ class WorkspaceConfig(Struct, forbid_unknown_fields=True):
     path: FolderPath
     permissions: Permissions | None = None
     setup: Command | None = None
+    publish: Command | None = None
     sandbox: Sandbox | None = None
     mcp: dict[Name, McpConfig] = field(default_factory=dict)
 

@@ -19,6 +19,8 @@ from turnkeeper_harness.sessions.agent_session import AgentSession
 from turnkeeper_harness.sessions.attachments import AttachmentFiles
 from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_harness.sessions.workspaces import Workspaces
+from turnkeeper_harness.worktrees.service import Worktrees
+from turnkeeper_protocol.changes import Diff
 from turnkeeper_protocol.checkup import Checkup
 from turnkeeper_protocol.harness import (
     JobResult,
@@ -27,7 +29,7 @@ from turnkeeper_protocol.harness import (
     TurnInject,
     WorkspaceOffer,
 )
-from turnkeeper_protocol.jobs import CheckJob, WorktreeJob
+from turnkeeper_protocol.jobs import CheckJob, DiffRead, RepositoryCheck, RepositoryChecked, UndoJob
 from turnkeeper_protocol.queue import Attachment
 
 
@@ -46,6 +48,10 @@ class Harness(Bot):
         self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets)
         self._checker = AgentChecker(config, self.agents, self.launchers, self.workspaces.scratch)
         self._locks = FolderLocks()
+        state = self.workspaces.scratch / "checkpoints/worktrees"
+        self.worktrees = Worktrees(
+            config, self.workspaces, self.launchers, self._locks, state, self._leave_worktree
+        )
         self._failed_resumes = FailedResumes()
         self._config = config
         self._files = AttachmentFiles(self.workspaces.scratch)
@@ -61,10 +67,11 @@ class Harness(Bot):
             catalog.offers(self.agents, config, self.launchers),
             capacity=config.capacity,
             workspaces=[
-                WorkspaceOffer(name, each.path, each.permissions)
+                WorkspaceOffer(name, each.path, each.permissions, bool(each.publish))
                 for name, each in config.workspaces.items()
             ],
             users=() if built_in else config.users,
+            can=("check", "worktree", "land"),
         )
 
     async def prepare(self, turn: Turn) -> None:
@@ -140,11 +147,24 @@ class Harness(Bot):
 
     async def run_job(self, job: JobStart) -> JobResult:
         with self._sleep_inhibitor.held():
+            if not isinstance(job, CheckJob | UndoJob):
+                return await self.worktrees.run_job(job)
             launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))
-            if isinstance(job, WorktreeJob):
-                return await self.workspaces.make_worktree(job, launcher)
             assert isinstance(job, CheckJob)
             return await run_in_bash(launcher, job.command)
+
+    async def read_diff(self, wanted: DiffRead) -> Diff:
+        if wanted.worktree and not wanted.action_id:
+            return await self.worktrees.read_diff(wanted)
+        return await super().read_diff(wanted)
+
+    async def check_repository(self, wanted: RepositoryCheck) -> RepositoryChecked:
+        return await self.worktrees.check_repository(wanted)
+
+    async def _leave_worktree(self, session_id: str) -> None:
+        """Its folder is about to go, and a later turn gets a new one at the same path."""
+        if session := self._sessions.get(session_id):
+            await session.stop_agent()
 
     async def _stop_agent_when_idle(
         self, session: AgentSession, idle_scope: anyio.CancelScope

@@ -9,7 +9,8 @@ from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes.launcher import Launcher, Secrets
 from turnkeeper_harness.sandbox.probe import find_backend
 from turnkeeper_harness.sandbox.seatbelt import Seatbelt
-from turnkeeper_protocol.harness import JobStart, TurnStart
+from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.jobs import InFolder
 from turnkeeper_protocol.questions import Sandbox
 
 
@@ -33,7 +34,7 @@ class LauncherFactory:
         chosen = {each.sandbox for each in entries if each and each.sandbox}
         return "basic" if "basic" in (chosen or {self._config.sandbox}) else "off"
 
-    def for_job(self, job: JobStart, folder: Path) -> Launcher:
+    def for_job(self, job: InFolder, folder: Path) -> Launcher:
         level = job.sandbox or self.level(job.agent_preset, job.workspace)
         return self._launcher(level, folder, job.workspace, ())
 

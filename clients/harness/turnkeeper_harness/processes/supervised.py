@@ -107,8 +107,10 @@ async def run_to_the_end(
     return JobResult(exit_code, "[…]" * cut + tail.decode(errors="replace"), search_path=path)
 
 
-async def run_in_bash(launcher: Launcher, script: str) -> JobResult:
+async def run_in_bash(
+    launcher: Launcher, script: str, env: Mapping[str, str] | None = None
+) -> JobResult:
     """Not in `sh`, which would read `&>` as something else and pass a check that had failed."""
     if not (bash := system_program("bash")):
-        raise LaunchError("checks and `setup` run in bash, which isn't installed")
-    return await run_to_the_end(launcher, [bash, "-c", "--", script])
+        raise LaunchError("checks, `setup` and `publish` run in bash, which isn't installed")
+    return await run_to_the_end(launcher, [bash, "-c", "--", script], env)

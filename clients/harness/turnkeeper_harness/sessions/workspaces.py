@@ -1,8 +1,6 @@
 """Where work is done: a workspace, a git worktree of one, or a scratch folder."""
 
-import os
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import anyio
@@ -10,10 +8,8 @@ import platformdirs
 
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.processes.launcher import Launcher
-from turnkeeper_harness.processes.supervised import run_in_bash, run_to_the_end
-from turnkeeper_protocol.harness import JobResult, JobStart, TurnStart
-from turnkeeper_protocol.jobs import WorktreeJob
+from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.jobs import InFolder
 from turnkeeper_protocol.wire import as_uuid
 
 
@@ -29,54 +25,36 @@ class Workspaces:
         self._worktrees = self.scratch / "worktrees"
         self._config = config
         self._built_in = built_in
-        # Two `git worktree add` in one repository can trip over each other's locks.
-        self._git = anyio.Lock()
 
-    async def folder_for(self, work: TurnStart | JobStart) -> Path:
+    async def folder_for(self, work: TurnStart | InFolder) -> Path:
         return await anyio.to_thread.run_sync(self._folder_for, work)
+
+    async def root_of(self, place: InFolder) -> Path:
+        """The workspace's own folder, even if the session works in a worktree of it."""
+        return await anyio.to_thread.run_sync(self._root_of, place)
 
     async def remove_scratch(self, session_id: str) -> None:
         """A worktree is never removed: it may hold the only copy of a night's work."""
         if as_uuid(session_id):
             await anyio.to_thread.run_sync(shutil.rmtree, self.scratch / session_id, True)
 
-    async def make_worktree(self, job: WorktreeJob, launcher: Launcher) -> JobResult:
-        """On a new branch from the workspace's HEAD. The workspace may be part of a repository."""
-        workspace, branch = launcher.folder, job.branch
+    def new_worktree(self, branch: str) -> Path:
+        """Where the worktree for a branch goes. It is always the same place."""
         name = branch.rpartition("/")[2]
         if not name or name.startswith((".", "-")) or branch.startswith("-"):
             raise LaunchError(f"{branch!r} is no name for a branch")
-        await anyio.Path(self.scratch).mkdir(mode=0o700, parents=True, exist_ok=True)
-        inside = await anyio.run_process(
-            ["git", "rev-parse", "--show-prefix"],
-            cwd=workspace,
-            env=launcher.environment,
-            check=False,
-        )
-        if inside.returncode:
-            return JobResult(inside.returncode, inside.stderr.decode(errors="replace"))
-        top = self._worktrees / name
-        async with self._git:
-            # In the sandbox too, since it runs the repository's hooks.
-            added = await run_to_the_end(
-                launcher, ["git", "worktree", "add", "-b", branch, str(top), "HEAD"]
-            )
-        if added.exit_code:
-            return added
+        return self._worktrees / name
 
-        folder = top / os.fsdecode(inside.stdout).removesuffix("\n")
-        await anyio.Path(folder).mkdir(parents=True, exist_ok=True)
-        configured = self._config.workspaces.get(job.workspace or "")
-        result = JobResult(0)
-        if configured and configured.setup:
-            result = await run_in_bash(replace(launcher, folder=folder), configured.setup)
-        result.folder = str(folder)
-        return result
+    def worktree_around(self, folder: str) -> Path:
+        """The top of the worktree in which a session has its folder."""
+        path = Path(folder)
+        if self._worktrees not in path.parents or ".." in path.parts:
+            raise LaunchError(f"{folder} is not one of this harness's worktrees")
+        return self._worktrees / path.relative_to(self._worktrees).parts[0]
 
-    def _folder_for(self, work: TurnStart | JobStart) -> Path:
+    def _folder_for(self, work: TurnStart | InFolder) -> Path:
         if work.workspace is None:
             return self._scratch_folder(work.agent_session_id)
-        configured = self._config.workspaces.get(work.workspace)
         given = work.workspace_path
         if (
             given
@@ -84,10 +62,21 @@ class Workspaces:
             and not Path(given).resolve().is_relative_to(self._worktrees)
         ):
             raise LaunchError(f"{given} is not one of this harness's worktrees")
+        return self._existing(work.workspace, given)
+
+    def _root_of(self, place: InFolder) -> Path:
+        if place.workspace is None:
+            raise LaunchError("a worktree needs a workspace")
+        given = place.workspace_root if place.worktree else place.workspace_path
+        self.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self._existing(place.workspace, given if self._built_in else None)
+
+    def _existing(self, workspace: str, given: str | None) -> Path:
+        configured = self._config.workspaces.get(workspace)
         if not (path := given or (configured and configured.path)):
-            raise LaunchError(f"this harness no longer offers the workspace {work.workspace!r}")
+            raise LaunchError(f"this harness no longer offers the workspace {workspace!r}")
         if not Path(path).is_dir():
-            raise LaunchError(f"the folder of the workspace {work.workspace!r} is missing: {path}")
+            raise LaunchError(f"the folder of the workspace {workspace!r} is missing: {path}")
         return Path(path)
 
     def _scratch_folder(self, session_id: str) -> Path:

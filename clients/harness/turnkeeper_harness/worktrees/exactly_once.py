@@ -1,0 +1,109 @@
+"""Gives a landing, a discard or a `publish` one outcome, however often it is sent or cut off."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+import anyio
+
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.worktrees import removal
+from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
+from turnkeeper_harness.worktrees.journal import Journal
+from turnkeeper_harness.worktrees.records import Decision, JournalEntry, Records
+from turnkeeper_harness.worktrees.target import remove_ref_locks
+from turnkeeper_harness.worktrees.worktree import SessionWorktree
+from turnkeeper_protocol.harness import JobResult
+from turnkeeper_protocol.jobs import InFolder, Job
+from turnkeeper_protocol.wire import as_uuid
+
+logger = logging.getLogger(__name__)
+
+Perform = Callable[[Decision, SessionWorktree, Journal], Awaitable[JobResult]]
+
+
+class ExactlyOnce:
+    """A running job holds a claim on its id. A pending entry with no claim was abandoned."""
+
+    def __init__(
+        self,
+        state: Path,
+        scratch: Path,
+        open_worktree: Callable[[InFolder], AbstractAsyncContextManager[SessionWorktree]],
+        on_removal: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._pending = Records(state / "pending-jobs", JournalEntry)
+        self._finished = Records(state / "finished-jobs", JobResult)
+        self._scratch = scratch
+        self._open_worktree = open_worktree
+        self._on_removal = on_removal
+
+    async def run(self, job: Decision, perform: Perform) -> JobResult:
+        if not as_uuid(job.job_id):
+            raise LaunchError(f"a job id must be a UUID, unlike {job.job_id!r}")
+        async with self._finished.claimed(job.job_id, wait=True):
+            if result := await self._earlier_outcome(job):
+                return result
+            await self.admit(job)
+            journal = self._journal(JournalEntry(job))
+            try:
+                async with self._open_worktree(job) as worktree:
+                    result = await perform(job, worktree, journal)
+                    await journal.finish(worktree)
+                    return result
+            except (*FAULTS, anyio.get_cancelled_exc_class()):
+                # What has happened is the answer, even if the job was cancelled afterwards.
+                with anyio.CancelScope(shield=True):
+                    if await self._pending.get(job.job_id):
+                        await self._settle(journal)
+                        if journal.outcome:
+                            return journal.outcome
+                    elif result := await self._finished.get(job.job_id):
+                        return result
+                raise
+
+    async def admit(self, job: Job) -> None:
+        """Before a job begins, so that no late clean-up can meet its session's new work."""
+        for job_id in {*await self._pending.keys()} - {job.job_id}:
+            if entry := await self._pending.get(job_id):
+                is_own = entry.job.agent_session_id == job.agent_session_id
+                if (fault := await self._settle_if_abandoned(job_id, wait=is_own)) and is_own:
+                    raise fault
+        if job.settle_only:
+            raise Refusal("invalid_state", f"the {job.kind} job didn't happen")
+
+    async def recover(self) -> None:
+        for job_id in await self._pending.keys():
+            await self._settle_if_abandoned(job_id, wait=False)
+        await self._finished.expire(removal.KEPT_S)
+
+    async def _earlier_outcome(self, job: Decision) -> JobResult | None:
+        if not (entry := await self._pending.get(job.job_id)):
+            return await self._finished.get(job.job_id)
+        journal = self._journal(entry)
+        if (fault := await self._settle(journal)) and not journal.outcome:
+            raise fault
+        return journal.outcome
+
+    async def _settle_if_abandoned(self, job_id: str, *, wait: bool) -> Exception | None:
+        async with self._finished.claimed(job_id, wait=wait) as is_abandoned:
+            entry = await self._pending.get(job_id) if is_abandoned else None
+            return await self._settle(self._journal(entry)) if entry else None
+
+    async def _settle(self, journal: Journal) -> Exception | None:
+        """If this fails, the entry stays for the next job or the next start."""
+        entry = journal.entry
+        try:
+            with anyio.CancelScope(shield=entry.move is not None):
+                async with self._open_worktree(entry.job) as worktree:
+                    if entry.move:
+                        await remove_ref_locks(worktree.repository, entry.move)
+                    await journal.finish(worktree)
+        except FAULTS as error:
+            logger.warning("can't clean up after a %s job: %s", entry.job.kind, error)
+            return error
+        return None
+
+    def _journal(self, entry: JournalEntry) -> Journal:
+        return Journal(entry, self._pending, self._finished, self._scratch, self._on_removal)

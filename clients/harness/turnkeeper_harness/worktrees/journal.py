@@ -1,0 +1,83 @@
+"""Brings a job that must happen once to its end, from whichever step it has reached."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from turnkeeper_harness.worktrees import removal
+from turnkeeper_harness.worktrees.preparing import remove_worktree
+from turnkeeper_harness.worktrees.records import JournalEntry, Records
+from turnkeeper_harness.worktrees.repository import BRANCHES
+from turnkeeper_harness.worktrees.target import Checkout
+from turnkeeper_harness.worktrees.worktree import SessionWorktree
+from turnkeeper_protocol.harness import JobResult
+
+
+@dataclass
+class Journal:
+    """One job's entry. It stays among the `pending` until nothing is left to do."""
+
+    entry: JournalEntry
+    pending: Records[JournalEntry]
+    finished: Records[JobResult]
+    scratch: Path
+    on_removal: Callable[[str], Awaitable[None]]
+    """Called with the session's id just before its worktree goes."""
+
+    @property
+    def job_id(self) -> str:
+        return self.entry.job.job_id
+
+    @property
+    def check_folder(self) -> Path:
+        """The top of the temporary worktree in which a landing is checked."""
+        return self.scratch / "landings" / self.job_id
+
+    @property
+    def outcome(self) -> JobResult | None:
+        """The job's answer, if it is certain."""
+        return self.entry.result if self.entry.has_moved or not self.entry.move else None
+
+    async def save(self) -> None:
+        await self.pending.put(self.job_id, self.entry)
+
+    async def settle_move(self, worktree: SessionWorktree) -> None:
+        """Make the checkout agree with its branch, whether that has moved or not."""
+        entry, repository = self.entry, worktree.repository
+        if not (move := entry.move):
+            return
+        if not entry.has_moved and (tip := await repository.tip(move.ref.removeprefix(BRANCHES))):
+            entry.has_moved = await repository.contains(tip, move.new)
+        if move.top:
+            await Checkout(repository, move, self.job_id).settle(has_moved=entry.has_moved)
+        if not entry.has_moved:
+            entry.result = entry.work = None
+        entry.move = None
+
+    async def finish(self, worktree: SessionWorktree) -> None:
+        entry = self.entry
+        await self.settle_move(worktree)
+        if entry.has_check_folder:
+            await remove_worktree(worktree.repository, self.check_folder)
+        if entry.result and entry.work:
+            await self._remove(worktree, entry.result, entry.work)
+        if entry.result:
+            await self.finished.put(self.job_id, entry.result)
+        await self.pending.delete(self.job_id)
+
+    async def _remove(self, worktree: SessionWorktree, result: JobResult, work: str) -> None:
+        entry = self.entry
+        if not entry.is_removing and not await removal.holds_only(worktree, work):
+            if result.landed:
+                result.worktree_kept = True
+                return
+            entry.set_aside = str(removal.place_aside(self.scratch, worktree))
+            result.output = f"Files that couldn't be committed are kept in {entry.set_aside}"
+        entry.is_removing = True
+        await self.save()
+        await self.on_removal(entry.job.agent_session_id)
+        if entry.set_aside and await anyio.Path(worktree.top).exists():
+            await removal.set_aside(worktree, Path(entry.set_aside))
+        await removal.remove(worktree, work)

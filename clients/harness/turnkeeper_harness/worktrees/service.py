@@ -1,0 +1,139 @@
+"""Takes the jobs and requests that concern worktrees."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.config import HarnessConfig, WorkspaceConfig
+from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.folder_locks import FolderLocks
+from turnkeeper_harness.git.diffs import spelled
+from turnkeeper_harness.sessions.workspaces import Workspaces
+from turnkeeper_harness.worktrees import removal, views
+from turnkeeper_harness.worktrees.committing import commit_work
+from turnkeeper_harness.worktrees.discarding import discard
+from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
+from turnkeeper_harness.worktrees.exactly_once import ExactlyOnce
+from turnkeeper_harness.worktrees.journal import Journal
+from turnkeeper_harness.worktrees.landing import Landing
+from turnkeeper_harness.worktrees.preparing import run_setup
+from turnkeeper_harness.worktrees.publishing import publish
+from turnkeeper_harness.worktrees.records import Decision, Records, WorktreeRecord
+from turnkeeper_harness.worktrees.repository import Repository, open_repository
+from turnkeeper_harness.worktrees.snapshot import take_snapshot
+from turnkeeper_harness.worktrees.worktree import SessionWorktree, make_worktree
+from turnkeeper_protocol.changes import Diff
+from turnkeeper_protocol.harness import JobResult
+from turnkeeper_protocol.jobs import (
+    CommitJob,
+    DiffRead,
+    InFolder,
+    LandJob,
+    PublishJob,
+    RepositoryCheck,
+    RepositoryChecked,
+    WorktreeJob,
+)
+
+
+class Worktrees:
+    """`state` is a folder that agents can't reach. `on_removal` gets a session's id."""
+
+    def __init__(
+        self,
+        config: HarnessConfig,
+        workspaces: Workspaces,
+        launchers: LauncherFactory,
+        locks: FolderLocks,
+        state: Path,
+        on_removal: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._config = config
+        self._workspaces = workspaces
+        self._launchers = launchers
+        self._locks = locks
+        self._records = Records(state / "worktrees", WorktreeRecord)
+        self._once = ExactlyOnce(state, workspaces.scratch, self._worktree, on_removal)
+
+    async def run_job(self, job: WorktreeJob | CommitJob | Decision) -> JobResult:
+        try:
+            if isinstance(job, Decision):
+                return await self._once.run(job, self._decide)
+            await self._once.admit(job)
+            return await (self._make(job) if isinstance(job, WorktreeJob) else self._commit(job))
+        except Refusal as refusal:
+            return refusal.result
+        except FAULTS as error:
+            return Refusal(
+                "invalid_state", str(error), ran=JobResult(1, spelled(str(error)))
+            ).result
+
+    async def check_repository(self, wanted: RepositoryCheck) -> RepositoryChecked:
+        place = InFolder(
+            agent_session_id="", workspace=wanted.workspace, workspace_path=wanted.workspace_path
+        )
+        try:
+            async with self._repository(place) as repository:
+                await repository.start_of(wanted.base)
+        except FAULTS as error:
+            return RepositoryChecked(spelled(str(error)))
+        return RepositoryChecked()
+
+    async def read_diff(self, wanted: DiffRead) -> Diff:
+        """All that would land, or that did land or was discarded."""
+        async with self._worktree(wanted) as worktree:
+            repository = worktree.repository
+            if commit := wanted.landed or wanted.discarded:
+                new = (await repository.start_of(commit)).commit
+                old = f"{new}^" if wanted.landed else await worktree.base_of([new])
+            else:
+                snapshot = await take_snapshot(worktree)
+                old, new = snapshot.base, snapshot.tree
+            return await views.diff(repository, old, new, wanted.path)
+
+    async def recover(self) -> None:
+        """Finish or take back every job that a harness was stopped in."""
+        await self._once.recover()
+
+    async def _make(self, job: WorktreeJob) -> JobResult:
+        top = self._workspaces.new_worktree(job.branch)
+        async with self._repository(job) as repository:
+            await removal.expire_discarded(repository, self._workspaces.scratch)
+            worktree = await make_worktree(repository, top, job, self._records)
+            result = await run_setup(repository, top, self._settings(job).setup)
+        result.folder, result.worktree = str(worktree.folder), worktree.record.worktree
+        return result
+
+    async def _commit(self, job: CommitJob) -> JobResult:
+        async with self._worktree(job) as worktree:
+            commit, total = await commit_work(worktree, job.title)
+        return JobResult(0, commit=commit, total_changes=total)
+
+    async def _decide(
+        self, job: Decision, worktree: SessionWorktree, journal: Journal
+    ) -> JobResult:
+        settings = self._settings(job)
+        if isinstance(job, LandJob):
+            return await Landing(job, worktree, journal, self._locks, settings.setup).run()
+        if isinstance(job, PublishJob):
+            return await publish(job, worktree, journal, settings.publish)
+        return await discard(job, worktree, journal)
+
+    def _settings(self, job: InFolder) -> WorkspaceConfig:
+        return self._config.workspaces.get(job.workspace or "") or WorkspaceConfig("")
+
+    @asynccontextmanager
+    async def _repository(self, place: InFolder) -> AsyncIterator[Repository]:
+        launcher = self._launchers.for_job(place, await self._workspaces.root_of(place))
+        async with open_repository(launcher) as repository:
+            yield repository
+
+    @asynccontextmanager
+    async def _worktree(self, place: InFolder) -> AsyncIterator[SessionWorktree]:
+        if not (place.worktree and place.workspace_path):
+            raise LaunchError("this session has no worktree")
+        top = self._workspaces.worktree_around(place.workspace_path)
+        record = await self._records.get(top.name) or WorktreeRecord(place.worktree)
+        async with self._repository(place) as repository:
+            yield SessionWorktree(repository, top, record, self._records)
