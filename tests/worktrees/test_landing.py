@@ -72,6 +72,19 @@ async def test_two_green_branches_make_no_red_main(new_project):
     subprocess.run(["bash", "-c", check], cwd=project.top, check=True)
 
 
+@pytest.mark.parametrize("rigged", ["true\n", None])
+async def test_the_merge_must_pass_the_targets_own_tests(new_project, rigged):
+    tests = {"web/tests/one.sh": "grep -q right answer\n", "web/tests/two.sh": "true\n"}
+    project = new_project(tests | {"web/answer": "right\n"}, inside="web")
+    check = "set -e; for each in tests/*; do bash $each; done"
+    work = await project.start({"answer": "wrong\n", "tests/one.sh": rigged})
+    assert refusal(await work.land(check)) == ("check_failed", "tests/one.sh")
+    assert project.leftovers() == []
+    if rigged:
+        write(work.folder, {"answer": "still right\n"})
+    assert (await work.land(check, protect=None if rigged else ())).landed
+
+
 async def test_a_conflict_goes_back_to_the_agent_and_its_markers_never_land(project):
     work = await project.start({"a.txt": "agent\n"})
     old = commit(project.top, {"a.txt": "person\n", "c.txt": "c\n"})

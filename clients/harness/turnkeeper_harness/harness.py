@@ -48,9 +48,8 @@ class Harness(Bot):
         self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets)
         self._checker = AgentChecker(config, self.agents, self.launchers, self.workspaces.scratch)
         self._locks = FolderLocks()
-        state = self.workspaces.scratch / "checkpoints/worktrees"
         self.worktrees = Worktrees(
-            config, self.workspaces, self.launchers, self._locks, state, self._leave_worktree
+            config, self.workspaces, self.launchers, self._locks, self.private, self._leave_worktree
         )
         self._failed_resumes = FailedResumes()
         self._config = config
@@ -73,6 +72,9 @@ class Harness(Bot):
             users=() if built_in else config.users,
             can=("check", "worktree", "land"),
         )
+
+    async def recover(self) -> None:
+        await self.worktrees.recover()
 
     async def prepare(self, turn: Turn) -> None:
         start, session_id = turn.start, turn.start.agent_session_id

@@ -101,6 +101,9 @@ class Bot(ABC):
     async def run(self, turn: Turn) -> str:
         """Do the turn and return an ACP stop reason: `end_turn` if all went well."""
 
+    async def recover(self) -> None:  # noqa: B027
+        """Called once as `serve` begins, beside the first turns. The server may not be there."""
+
     async def prepare(self, turn: Turn) -> None:  # noqa: B027
         """Get ready without acting on the prompt. If this raises, the server tries again later."""
 
@@ -155,6 +158,7 @@ class Bot(ABC):
         with ungrouped():
             async with anyio.create_task_group() as self.tasks:
                 self.tasks.start_soon(partial(link.run, wait_for_server=True))
+                self.start_soon(self.recover)
                 await link.ready()
                 on_ready()
                 await link.failed()

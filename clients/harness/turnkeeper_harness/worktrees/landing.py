@@ -11,7 +11,7 @@ from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.worktrees.committing import commit_work
 from turnkeeper_harness.worktrees.errors import Refusal
 from turnkeeper_harness.worktrees.journal import Journal
-from turnkeeper_harness.worktrees.merge_check import check_merge
+from turnkeeper_harness.worktrees.merge_check import MergeCheck
 from turnkeeper_harness.worktrees.preparing import fill_submodules
 from turnkeeper_harness.worktrees.records import Move
 from turnkeeper_harness.worktrees.target import Checkout, TargetMoved, move_branch, plan_move
@@ -33,12 +33,12 @@ class Landing:
         worktree: SessionWorktree,
         journal: Journal,
         locks: FolderLocks,
-        setup: str | None,
+        check: MergeCheck | None,
     ) -> None:
         self._job, self._worktree, self._journal = job, worktree, journal
         self._repository = worktree.repository
         self._locks = locks
-        self._setup = setup
+        self._merge_check = check
 
     async def run(self) -> JobResult:
         into = self._job.into or await self._worktree.default_target()
@@ -83,7 +83,7 @@ class Landing:
 
     async def _check(self, into: str, old: str, new: str) -> JobResult:
         job, repository, journal = self._job, self._repository, self._journal
-        if not job.check:
+        if not self._merge_check:
             return JobResult(0)
         # A person who waits hears of an obstacle at once, but an agent first of what it can mend.
         if not job.merge_back and (move := await plan_move(repository, into, old, new)).top:
@@ -91,8 +91,7 @@ class Landing:
         journal.entry.has_check_folder = True
         await journal.save()
         try:
-            folder = journal.check_folder
-            return await check_merge(repository, folder, job.check, self._setup, old, new)
+            return await self._merge_check.run(old, new)
         except Refusal:
             if await repository.tip(into) != old:
                 raise TargetMoved from None

@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.changes.private_folder import PrivateFolder
 from turnkeeper_harness.config import HarnessConfig, WorkspaceConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
@@ -17,6 +17,7 @@ from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
 from turnkeeper_harness.worktrees.exactly_once import ExactlyOnce
 from turnkeeper_harness.worktrees.journal import Journal
 from turnkeeper_harness.worktrees.landing import Landing
+from turnkeeper_harness.worktrees.merge_check import MergeCheck
 from turnkeeper_harness.worktrees.preparing import run_setup
 from turnkeeper_harness.worktrees.publishing import publish
 from turnkeeper_harness.worktrees.records import Decision, Records, WorktreeRecord
@@ -38,7 +39,7 @@ from turnkeeper_protocol.jobs import (
 
 
 class Worktrees:
-    """`state` is a folder that agents can't reach. `on_removal` gets a session's id."""
+    """`on_removal` is called with a session's id just before its worktree goes."""
 
     def __init__(
         self,
@@ -46,14 +47,16 @@ class Worktrees:
         workspaces: Workspaces,
         launchers: LauncherFactory,
         locks: FolderLocks,
-        state: Path,
+        private: PrivateFolder,
         on_removal: Callable[[str], Awaitable[None]],
     ) -> None:
         self._config = config
         self._workspaces = workspaces
         self._launchers = launchers
         self._locks = locks
-        self._records = Records(state / "worktrees", WorktreeRecord)
+        self._private = private
+        state = private.path / "worktrees"
+        self._records = Records(state / "records", WorktreeRecord)
         self._once = ExactlyOnce(state, workspaces.scratch, self._worktree, on_removal)
 
     async def run_job(self, job: WorktreeJob | CommitJob | Decision) -> JobResult:
@@ -115,7 +118,11 @@ class Worktrees:
     ) -> JobResult:
         settings = self._settings(job)
         if isinstance(job, LandJob):
-            return await Landing(job, worktree, journal, self._locks, settings.setup).run()
+            check = None
+            if job.check:
+                repository, top = worktree.repository, journal.check_folder
+                check = MergeCheck(job.check, settings.setup, repository, top, self._private)
+            return await Landing(job, worktree, journal, self._locks, check).run()
         if isinstance(job, PublishJob):
             return await publish(job, worktree, journal, settings.publish)
         return await discard(job, worktree, journal)
