@@ -5,6 +5,7 @@ from turnkeeper_protocol.wire import JsonObject
 
 # The protocol struct whose fields each HTTP body repeats, where the two differ in name.
 _REPEATS = {
+    "AcceptAction": "TaskAccept",
     "ArchiveAction": "TaskArchive",
     "CompactTaskRow": "TaskInfo",
     "ConfigSaved": "Config",
@@ -17,8 +18,10 @@ _REPEATS = {
     "EditBody": "QueueEdit",
     "ExecutionRow": "Execution",
     "Existing": "TaskInfo",
+    "LandBody": "ChangesLand",
     "OptionLists": "Options",
     "PauseAction": "TaskKey",
+    "ReplyAction": "TaskReply",
     "ReportTexts": "Reports",
     "RerunAction": "TaskRerun",
     "RestoreAction": "TaskKey",
@@ -29,6 +32,7 @@ _REPEATS = {
     "StopAction": "TaskKey",
     "TaskRow": "TaskInfo",
     "TaskWithReports": "TaskInfo",
+    "UndoBody": "ActionParams",
     "UpdateAction": "TaskUpdate",
 }
 _ONLY_OVER_HTTP = {

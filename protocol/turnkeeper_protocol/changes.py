@@ -13,6 +13,7 @@ LandingState = Literal["open", "empty", "landed", "published", "discarded"]
 
 # It can't be taken for an option of git's.
 GitName = Annotated[str, Meta(pattern=r"^(?!-)[^\x00-\x20\x7f-\x9f]+(?![\s\S])", max_length=200)]
+CommitMessage = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=65_536)]
 
 _TEXT_KEPT = 1000
 
@@ -99,7 +100,7 @@ class Landing(Wire):
     into: str | None = None
     """The branch that it landed in, or that it would land in by default."""
     reason: str | None = None
-    """Why it didn't land by itself, if it was meant to."""
+    """Why it didn't land by itself, if it was meant to, or why it couldn't be committed."""
 
 
 class ChangesGet(SessionParams):
@@ -137,7 +138,7 @@ class ChangesLand(SessionParams):
 
     into: GitName | None = None
     """The branch to merge into. By default it is the one that the work started from."""
-    message: Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=65_536)] | None = None
+    message: CommitMessage | None = None
     """The message of the merge commit."""
 
 

@@ -1,6 +1,6 @@
 """What a harness is asked to do in a session's folder besides turns."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from turnkeeper_protocol.questions import Confinement
 from turnkeeper_protocol.wire import Wire
@@ -58,8 +58,8 @@ class Job(InFolder, tag_field="kind", kw_only=True):
     """If true, don't begin the job. If it was begun before, say how it came out."""
 
     @property
-    def kind(self) -> str:
-        return str(self.__struct_config__.tag)
+    def kind(self) -> JobKind:
+        return cast(JobKind, self.__struct_config__.tag)
 
 
 class WorktreeJob(Job, tag="worktree", kw_only=True):

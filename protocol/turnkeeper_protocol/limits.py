@@ -17,6 +17,8 @@ class Limits(msgspec.Struct, rename="camel", frozen=True):
     """The largest prompt, as UTF-8."""
     task_bytes: int = 2 * MIB
     """The largest content of a task, as UTF-8."""
+    reply_bytes: int = 256 * KIB
+    """The largest reply to a task's run, as UTF-8."""
     attachments: int = 32
     """The most attachments on one prompt."""
     file_bytes: int = 10 * MIB

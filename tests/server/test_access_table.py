@@ -1,9 +1,12 @@
 """Every method, called by every kind of caller. A method that isn't in `CASES` fails the test."""
 
+import asyncio
+
 import pytest
 
 from tests.support.bots import serving_turns
-from tests.support.wire import HarnessOnWire, Refused, new_id, permission
+from tests.support.jobs import DONE, OFFER, changed, do_every_job
+from tests.support.wire import HarnessOnWire, Refused, chunk, new_id, permission
 from turnkeeper_client import Bot
 from turnkeeper_protocol.methods import METHODS
 
@@ -16,10 +19,13 @@ SIGNED_IN = VIEWERS | HARNESSES | {"stranger", "admin's bot"}
 CLIENTS = SIGNED_IN - HARNESSES
 PEOPLE = {"admin", "owner", "editor", "viewer", "stranger"}
 BOUND = {"bound harness"}
+IN_PERSON = {"admin", "owner"}
+PEOPLE_WITH_EDIT = IN_PERSON | {"editor"}
 
 # Who may call it, and its params. A value in angle brackets is filled in from the scene.
 IN_SESSION = {"agentSessionId": "<session>"}
 ON_ENTRY = IN_SESSION | {"actionId": "<queued>"}
+IN_REVIEW = {"agentSessionId": "<session in review>"}
 ON_TASK = {"key": "<task>"}
 CASES = {
     "hello": (SIGNED_IN, {}),
@@ -63,6 +69,13 @@ CASES = {
     "action.wait": (VIEWERS, IN_SESSION | {"actionId": "<failed>"}),
     "action.seen": (EDITORS, IN_SESSION | {"actionId": "<failed>"}),
     "action.list": (VIEWERS, IN_SESSION),
+    "changes.get": (VIEWERS, IN_REVIEW),
+    "changes.undo": (EDITORS, IN_REVIEW | {"actionId": "<round>"}),
+    "changes.land": (IN_PERSON, IN_REVIEW),
+    "changes.publish": (IN_PERSON, IN_REVIEW),
+    "changes.discard": (IN_PERSON, IN_REVIEW),
+    "task.reply": (PEOPLE_WITH_EDIT, {"key": "<task in review>", "prompt": "Why?"}),
+    "task.accept": (IN_PERSON, {"key": "<task in review>"}),
     "task.create": (
         CLIENTS,
         {"key": "<new key>", "content": "x", "harness": "bound harness", "cron": "@yearly"},
@@ -97,12 +110,11 @@ CASES = {
     "turn.update": (BOUND, {"actionId": "<running>", "seq": 1, "updates": [{}]}),
     "turn.ask": (BOUND, {"actionId": "<running>", "question": permission("read")}),
     "turn.finish": (BOUND, {"actionId": "<running>", "stopReason": "end_turn"}),
+    "turn.changes": (BOUND, {"actionId": "<failed>", "changes": changed("a")}),
     "agent.report": (BOUND, IN_SESSION | {"resumeId": "x"}),
     "agent.update": (BOUND, IN_SESSION | {"updates": [{}]}),
 }
 
-IN_PERSON = {"admin", "owner"}
-PEOPLE_WITH_EDIT = IN_PERSON | {"editor"}
 CANCELLED = {"kind": "cancelled"}
 # Calls whose access depends on what they ask for.
 SPECIAL_CASES = [
@@ -141,12 +153,14 @@ async def callers(server):
         callers[f"{person}'s bot"] = await server.sign_in(f"{person}'s bot", "bot", actsFor=person)
     callers["bot with edit"] = await server.sign_in("bot with edit", "bot")
     for name in HARNESSES:
-        callers[name] = await server.harness(name, capacity=99)
+        callers[name] = await server.harness(name, capacity=99, **OFFER)
+    obliging = asyncio.create_task(do_every_job(callers["bound harness"]))
     del callers["spare"]
     assert callers.keys() == SIGNED_IN | {"nobody"}
     token = await server.token("checked harness", "harness")
     async with serving_turns(Idler(["idle"], users=["*"]), server.url, token):
         yield callers
+    obliging.cancel()
 
 
 async def set_scene(callers, folder):
@@ -154,8 +168,7 @@ async def set_scene(callers, folder):
     session = await callers["owner"].new_session(
         harness="bound harness", permissions={"allow": ["read"]}
     )
-    for name, level in [("editor", "edit"), ("bot with edit", "edit"), ("viewer", "view")]:
-        await session.call("session.grant", name=name, level=level)
+    await share(session)
     await harness.finish(failed := await session.prompt("fails"), error="boom")
     running, queued = await session.prompts("running", "queued")
     asked, form = permission(), {"kind": "elicitation", "requestId": new_id(), "message": "?"}
@@ -184,8 +197,33 @@ async def set_scene(callers, folder):
     }
 
 
+async def set_review_scene(callers, _):
+    harness = callers["bound harness"]
+    terms = {"isolation": "worktree", "workspace": "repo", "check": "test", "maxGoalRounds": 1}
+    await callers["admin"].call("config.set", maxConcurrent=99)
+    task = await callers["owner"].new_task(new_id(), harness="bound harness", **terms)
+    session = await task.session()
+    round_id = (await session.until(lambda now: "running" in now))["running"]["actionId"]
+    await harness.call("turn.update", actionId=round_id, seq=1, updates=[chunk(DONE)])
+    await harness.finish(round_id, stopReason="end_turn", changes=changed("test_a.py"))
+    assert (await task.ending())["result"] == "review"
+    await share(session)
+    return session, {
+        "<session in review>": session.id,
+        "<round>": round_id,
+        "<task in review>": task.key,
+    }
+
+
+async def share(session):
+    for name, level in [("editor", "edit"), ("bot with edit", "edit"), ("viewer", "view")]:
+        await session.call("session.grant", name=name, level=level)
+
+
 async def check(callers, folder, method, allowed, params):
-    session, scene = await set_scene(callers, folder)
+    in_review = "in review>" in str(params)
+    set_up = set_review_scene if in_review else set_scene
+    session, scene = await set_up(callers, folder)
     for name, caller in callers.items():
         before = await session.call("session.get")
         filled = {key: scene.get(str(value), value) for key, value in params.items()}
@@ -200,9 +238,13 @@ async def check(callers, folder, method, allowed, params):
             refusal = "not_found"
         if name in PEOPLE and method == "digest.dismiss":
             refusal = "not_found"
+        if name in PEOPLE - VIEWERS and method == "task.reply":
+            refusal = "not_found"
+        if name in PEOPLE and method == "task.accept":
+            refusal = "not_found"
         assert outcome == ("allowed" if name in allowed else refusal), name
         if outcome == "allowed" and METHODS[method].effect.name != "READS":
-            session, scene = await set_scene(callers, folder)
+            session, scene = await set_up(callers, folder)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -220,7 +262,9 @@ async def test_only_a_person_creates_a_session_looser_than_its_default(callers, 
     await check(callers, tmp_path, "session.create", PEOPLE, params)
 
 
-@pytest.mark.parametrize("privilege", [{"permissions": "allow"}, {"check": "true"}])
+@pytest.mark.parametrize(
+    "privilege", [{"permissions": "allow"}, {"check": "true"}, {"protect": []}, {"land": "manual"}]
+)
 async def test_only_a_person_gives_a_task_a_privilege(callers, tmp_path, privilege):
     await check(callers, tmp_path, "task.create", PEOPLE, CASES["task.create"][1] | privilege)
     await check(callers, tmp_path, "task.update", IN_PERSON, ON_TASK | privilege)

@@ -23,7 +23,9 @@ export type Reason =
   | "unavailable"
   | "invalid_state"
   | "bad_cursor"
-  | "task_exists";
+  | "task_exists"
+  | "conflict"
+  | "check_failed";
 
 /** The server has stored an action. */
 export interface Accepted {
@@ -41,8 +43,8 @@ export interface Accepted {
 export interface ActionInfo {
   /** The action's id. */
   actionId: string;
-  /** The `type` that the action was submitted with. */
-  kind: "compact" | "prompt" | "respondElicitation" | "respondToPermission" | "setConfigOption" | "setModel" | "stop";
+  /** The `type` that the action was submitted with, or `undo`. */
+  kind: "compact" | "prompt" | "respondElicitation" | "respondToPermission" | "setConfigOption" | "setModel" | "stop" | "undo";
   /** The action's present state. */
   state: "cancelled" | "completed" | "failed" | "interrupted" | "queued" | "removed" | "running";
   /** The prompt's latest text. Lists leave it out. */
@@ -61,6 +63,12 @@ export interface ActionInfo {
   error?: string;
   /** What the turn cost in US dollars. Absent until it ends, or if the agent reported no cost. */
   costUsd?: number;
+  /** What it changed in the session's folder. Absent if its harness keeps no checkpoints. */
+  changes?: Changes;
+  /** The id of the undo that has taken this turn back, until it is redone. */
+  undoneBy?: string;
+  /** For an undo, what it took back. */
+  undoes?: Undoing;
 }
 
 export interface ActionList {
@@ -89,7 +97,7 @@ export interface ActionLogged {
   /** The name of the program that acted, if one did. */
   bot?: string;
   /** The type of the action. */
-  type: "compact" | "prompt" | "respondElicitation" | "respondToPermission" | "setConfigOption" | "setModel" | "stop";
+  type: "compact" | "prompt" | "respondElicitation" | "respondToPermission" | "setConfigOption" | "setModel" | "stop" | "undo";
   /** A prompt's text, as it was first submitted. */
   prompt?: string;
   /** Files that the prompt refers to. */
@@ -102,6 +110,8 @@ export interface ActionLogged {
   configId?: string;
   /** The value that a `setConfigOption` chose. */
   value?: string | boolean;
+  /** What an `undo` took back. */
+  undoes?: Undoing;
 }
 
 export interface ActionPage {
@@ -342,6 +352,114 @@ export interface Cancelled {
   kind: "cancelled";
 }
 
+/** One file that changed. */
+export interface ChangedFile {
+  /** Its path from the session's folder. A byte that isn't UTF-8 is spelled like `\xe9`. */
+  path: string;
+  /** What happened to it. */
+  status: "added" | "deleted" | "modified" | "renamed";
+  /** How many lines were added. Absent if the file isn't text. */
+  additions?: number;
+  /** How many lines were deleted. Absent if the file isn't text. */
+  deletions?: number;
+  /** The path that a renamed file had before. */
+  from?: string;
+}
+
+/** A summary of what changed in a folder. */
+export interface Changes {
+  /** The files that changed, by path. A long list is cut. */
+  files: ChangedFile[];
+  /** How many files changed, listed or not. */
+  totalFiles: number;
+  /** How many lines were added in all. */
+  additions: number;
+  /** How many lines were deleted in all. */
+  deletions: number;
+  /** What changed but wasn't kept. A long list is cut. */
+  skipped?: SkippedFile[];
+  /** True if another session's turn ran in the folder meanwhile. Its edits are here too. */
+  overlapped?: boolean;
+  /** Why there is no checkpoint. If this is present, files may have changed unseen. */
+  error?: string;
+}
+
+/** Chooses the changes to show. */
+export interface ChangesGet {
+  /** The session's id. */
+  agentSessionId: string;
+  /** A turn or an undo. Without it, the whole session, which in a worktree is all that differs from its base. */
+  actionId?: string;
+  /** Shows only this file, or what is in this folder. */
+  path?: string;
+}
+
+/** Names the session whose work is to land. */
+export interface ChangesLand {
+  /** The session's id. */
+  agentSessionId: string;
+  /** The branch to merge into. By default it is the one that the work started from. */
+  into?: string;
+  /** The message of the merge commit. */
+  message?: string;
+}
+
+/** The harness has said what a turn changed that had already ended without it. */
+export interface ChangesLogged {
+  /** Says which kind of object this is. */
+  kind: "changes";
+  /** The entry's number in the session's log, which counts from 1 without gaps. */
+  seq: number;
+  /** When the entry was logged. */
+  createdAt: string;
+  /** The id of the action that the entry is about, if any. */
+  requestId?: string;
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
+  actorUserId?: string;
+  /** The name of the program that acted, if one did. */
+  bot?: string;
+  /** What the turn changed in the session's folder. */
+  changes: Changes;
+}
+
+/** A task's check. */
+export interface Check {
+  /** The command to run in bash. */
+  command: string;
+  /** The globs of the protected paths. Absent for the harness's default. */
+  protect?: string[];
+}
+
+/** Run a task's check, and again with the protected paths as they were, if any has changed. */
+export interface CheckJob {
+  /** Says which kind of object this is. */
+  kind: "check";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** The command to run in bash. */
+  command: string;
+  /** The globs of the protected paths. Absent for the harness's default. */
+  protect?: string[];
+  /** The action id of the first turn since the run began, or was last taken up again. */
+  since?: string;
+}
+
 /** A harness's report on its agents. */
 export interface Checkup {
   /** The result for each agent. */
@@ -352,6 +470,36 @@ export interface Checkup {
   confinedBy?: string;
   /** What is different inside the sandbox, or why there is none. */
   caveats?: string[];
+  /** The version of git that keeps its checkpoints. */
+  git?: string;
+  /** Why it can't show, undo or land changes, if it can't. */
+  whyNoChanges?: string;
+}
+
+/** Commit what is uncommitted in the worktree, so that its branch is the whole result. */
+export interface CommitJob {
+  /** Says which kind of object this is. */
+  kind: "commit";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** What the work is, in one line. */
+  title: string;
 }
 
 /** Take a turn in which the agent shortens its context. */
@@ -472,6 +620,42 @@ export interface DeliveryPage {
   nextCursor?: string;
 }
 
+/** Changes in full. */
+export interface Diff {
+  /** The files that changed, by path. */
+  files: ChangedFile[];
+  /** A unified diff in git's form, with paths from the session's folder. */
+  patch: string;
+  /** True if `patch` or `files` was cut. Ask again with a `path` for the rest. */
+  truncated?: boolean;
+}
+
+/** Asks a harness for changes in full. */
+export interface DiffRead {
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** A turn or an undo. Without it, the whole session. */
+  actionId?: string;
+  /** Only this file, or what is in this folder. */
+  path?: string;
+  /** The merge commit, if the worktree is gone because it landed. */
+  landed?: string;
+  /** The commit that holds the work, if the worktree is gone because it was discarded. */
+  discarded?: string;
+}
+
 /** What ended in a period, and what needs a person. */
 export interface Digest {
   /** When the period starts. */
@@ -498,6 +682,42 @@ export interface DigestDismiss {
 export interface DigestGet {
   /** The ISO 8601 time at which the period starts. By default it is 24 hours ago. */
   since?: string;
+}
+
+/** Keep the work reachable for 30 days, and remove the worktree and its branch. */
+export interface DiscardJob {
+  /** Says which kind of object this is. */
+  kind: "discard";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** What the work is, in one line. */
+  title: string;
+}
+
+/** The worktree and its branch are gone. */
+export interface Discarded {
+  /** The commit that holds the discarded work. */
+  commit: string;
+  /** A command that brings the work back as a branch, when it is run in the workspace. */
+  restore: string;
+  /** Until when that command works. */
+  keptUntil: string;
 }
 
 /** A turn didn't reach the agent. A repeat of the same error is not logged. */
@@ -581,7 +801,7 @@ export interface Execution {
   /** When the run ended, if it has. */
   endedAt?: string;
   /** How the run ended, if it has. */
-  result?: "done" | "failed" | "interrupted" | "stopped";
+  result?: "done" | "failed" | "interrupted" | "review" | "stopped";
   /** Why the run didn't end `done`. */
   error?: string;
   /** Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply. */
@@ -598,6 +818,16 @@ export interface Execution {
   branch?: string;
   /** The folder in that worktree where the agent works, on the harness. */
   worktree?: string;
+  /** What all its turns changed, with the first 20 files. Absent if its harness keeps no checkpoints. */
+  changes?: Changes;
+  /** What has become of the work in its worktree. */
+  landing?: Landing;
+  /** Present if it ended `review`, also once that has been accepted. */
+  review?: Review;
+  /** Why its check wasn't protected, if it should have been. */
+  unprotected?: string;
+  /** True from a later change in an ended run's session until its check has run again. */
+  rechecking?: boolean;
 }
 
 export interface ExecutionPage {
@@ -633,6 +863,8 @@ export interface FinishLogged {
   stopReason?: string;
   /** What went wrong, if anything did. */
   error?: string;
+  /** What it changed in the session's folder. Absent if its harness keeps no checkpoints. */
+  changes?: Changes;
 }
 
 export interface GoalRef {
@@ -658,6 +890,8 @@ export interface HarnessInfo {
   agents: AgentOffer[];
   /** The workspaces that it offers. */
   workspaces: WorkspaceOffer[];
+  /** What it can do besides turns, as it said when it registered. */
+  can: string[];
 }
 
 /** What a harness offers, and the work that it still holds. */
@@ -676,6 +910,8 @@ export interface HarnessRegister {
   turns?: string[];
   /** The ids of the jobs that it is running. */
   jobs?: string[];
+  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect` and `land`. By default it is the first two. */
+  can?: string[];
 }
 
 /** The greeting that signs a connection in. */
@@ -759,36 +995,87 @@ export interface JobCancel {
 
 /** How a job ended. */
 export interface JobResult {
-  /** The job's exit code, which is 0 if it succeeded. */
+  /** The exit code of the command that the job ran, which is 0 if it succeeded. */
   exitCode: number;
-  /** The end of what the job printed. */
+  /** The end of what that command printed. */
   output?: string;
   /** After a `worktree` job, the folder in which the agent should work. */
   folder?: string;
   /** The PATH that was searched, if the command couldn't be run. */
   searchPath?: string;
+  /** Present if the job couldn't be done. */
+  refused?: Refused;
+  /** After a `worktree` job, what was made. */
+  worktree?: Worktree;
+  /** After a `check` job that passed, the second check, if one was needed. */
+  secondCheck?: SecondCheck;
+  /** After a `check` job that passed, why the protected paths couldn't be looked at. */
+  unprotected?: string;
+  /** After an `undo` job, what the undo changed. */
+  changes?: Changes;
+  /** All that the session has changed, if the job found that out. */
+  totalChanges?: Changes;
+  /** After a `commit` or `publish` job, the commit that holds the work. */
+  commit?: string;
+  /** After a `land` job, where the work went. Absent if there was nothing to land. */
+  landed?: Landed;
+  /** After a `discard` job, how to get the work back. */
+  discarded?: Discarded;
+  /** True if the worktree stays after a landing, because it holds something that didn't land. */
+  worktreeKept?: boolean;
 }
 
-/** Asks a harness to do a step of a run that needs no agent. */
-export interface JobStart {
-  /** The job's id, which is also the request's id. */
-  jobId: string;
-  /** A `worktree` job makes `branch` and sets it up. A `check` job runs `command` in bash. */
-  kind: "check" | "worktree";
+/** Commit, merge aside, check the merge, and only then move the target. */
+export interface LandJob {
+  /** Says which kind of object this is. */
+  kind: "land";
   /** The session's id. */
   agentSessionId: string;
-  /** The id of the workspace. Without it, the job runs in the session's scratch folder. */
+  /** The id of the workspace. Without it, the session has a scratch folder. */
   workspace?: string;
   /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
   workspacePath?: string;
-  /** The branch that a `worktree` job should make. */
-  branch?: string;
-  /** The command that a `check` job should run. */
-  command?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** What the work is, in one line. */
+  title: string;
+  /** The branch to merge into. By default it is the worktree's `target`. */
+  into?: string;
+  /** The message of the merge commit. */
+  message?: string;
+  /** What the merged commit must pass. */
+  check?: Check;
+  /** If true, a conflict or a failing check leaves the target merged into the worktree. */
+  mergeBack?: boolean;
+}
+
+export interface Landed {
+  /** The merge commit, which the branch now points to. */
+  commit: string;
+  /** The branch that the work is now in. */
+  into: string;
+}
+
+/** What has become of the work in a worktree. */
+export interface Landing {
+  /** It is `empty` while nothing has changed, and `open` while it waits for a decision. */
+  state: "discarded" | "empty" | "landed" | "open" | "published";
+  /** The commit that landed, was published, or holds the discarded work. */
+  commit?: string;
+  /** The branch that it landed in, or that it would land in by default. */
+  into?: string;
+  /** Why it didn't land by itself, if it was meant to, or why it couldn't be committed. */
+  reason?: string;
 }
 
 /** Sizes are in bytes. */
@@ -801,6 +1088,8 @@ export interface Limits {
   promptBytes?: number;
   /** The largest content of a task, as UTF-8. */
   taskBytes?: number;
+  /** The largest reply to a task's run, as UTF-8. */
+  replyBytes?: number;
   /** The most attachments on one prompt. */
   attachments?: number;
   /** The largest uploaded file. */
@@ -855,18 +1144,26 @@ export interface Limits {
   settings?: number;
   /** The most workspaces on one harness. */
   workspaces?: number;
+  /** The most files that the `changes` of an action list. */
+  listedFiles?: number;
+  /** The most files that a diff lists. */
+  diffFiles?: number;
+  /** The size at which a diff's patch is cut short. */
+  patchBytes?: number;
+  /** The most undos, landings and the like that may wait in one session. */
+  jobs?: number;
 }
 
 export interface LogAppended {
   /** The session's id. */
   agentSessionId: string;
   /** The next log entries, in order. */
-  entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged)[];
+  entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged | ChangesLogged)[];
 }
 
 export interface LogPage {
   /** The log entries on this page, oldest first. */
-  entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged)[];
+  entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged | ChangesLogged)[];
 }
 
 /** One side of a turn: a prompt, or the agent's reply. */
@@ -901,6 +1198,10 @@ export interface Message {
   partsBefore?: number;
   /** For the prompt that starts a turn, the questions of that turn. */
   questions?: Asked[];
+  /** What the turn changed in the session's folder. Its prompt and its reply both have it. */
+  changes?: Changes;
+  /** The id of the undo that has taken the turn back, until it is redone. */
+  undoneBy?: string;
 }
 
 /** A page of the conversation. */
@@ -954,6 +1255,8 @@ export interface Outcome {
   costUsd?: number;
   /** When the action ended. */
   finishedAt: string;
+  /** What it changed in the session's folder. Absent if its harness keeps no checkpoints, and from a session's `lastOutcome`. */
+  changes?: Changes;
 }
 
 /** One answer that a permission request offers. */
@@ -1052,12 +1355,47 @@ export interface PromptDigest {
   costUsd?: number;
   /** When the action ended. */
   finishedAt: string;
+  /** What it changed in the session's folder. Absent if its harness keeps no checkpoints, and from a session's `lastOutcome`. */
+  changes?: Changes;
   /** The session's id. */
   agentSessionId: string;
   /** The start of the prompt. */
   prompt: string;
   /** The end of the agent's reply. */
   lastReply: string;
+}
+
+/** Commit, and run the workspace's `publish` command in the worktree. */
+export interface PublishJob {
+  /** Says which kind of object this is. */
+  kind: "publish";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** What the work is, in one line. */
+  title: string;
+  /** The agent's last reply. */
+  report: string;
+}
+
+export interface Published {
+  /** The end of what the `publish` command printed, such as a pull request's address. */
+  output: string;
 }
 
 /** The agent asked something. */
@@ -1155,6 +1493,16 @@ export interface QueueRetry {
   keepPause?: boolean;
 }
 
+/** Why a job left everything as it was. */
+export interface Refused {
+  /** The error that its caller gets. */
+  reason: "check_failed" | "conflict" | "invalid_state";
+  /** The cause, in words. */
+  message: string;
+  /** The files that conflict, that are in the way, or that are protected and changed. */
+  paths?: string[];
+}
+
 /** The server has accepted a registration. */
 export interface Registered {
   /** A number that rises each time the harness registers. */
@@ -1185,6 +1533,23 @@ export interface Reports {
   result: string;
   /** The text of `report.md`: the agent's last reply. */
   report: string;
+  /** The end of what the check printed when it last ran. */
+  check?: string;
+}
+
+/** Asks a harness whether a worktree could be made of a workspace. */
+export interface RepositoryCheck {
+  /** The id of the workspace. */
+  workspace: string;
+  /** Its folder, if it was added with `workspace.add`. */
+  workspacePath?: string;
+  /** The branch or commit to start from. By default it is the workspace's `HEAD`. */
+  base?: string;
+}
+
+export interface RepositoryChecked {
+  /** Why no worktree could be made. Absent if one could. */
+  problem?: string;
 }
 
 /** Answer an elicitation. */
@@ -1227,6 +1592,12 @@ export interface Retried {
   injected?: string[];
 }
 
+/** Why a run's work needs a person's eyes. */
+export interface Review {
+  /** The protected paths that it changed. With them as they were, the check fails. */
+  paths: string[];
+}
+
 /** The result of a change to the queue. */
 export interface Revision {
   /** The revision of the first snapshot that shows the call's effect. */
@@ -1247,7 +1618,7 @@ export interface RunDigest {
   /** When the run ended, if it has. */
   endedAt?: string;
   /** How the run ended, if it has. */
-  result?: "done" | "failed" | "interrupted" | "stopped";
+  result?: "done" | "failed" | "interrupted" | "review" | "stopped";
   /** Why the run didn't end `done`. */
   error?: string;
   /** Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply. */
@@ -1264,6 +1635,16 @@ export interface RunDigest {
   branch?: string;
   /** The folder in that worktree where the agent works, on the harness. */
   worktree?: string;
+  /** What all its turns changed, with the first 20 files. Absent if its harness keeps no checkpoints. */
+  changes?: Changes;
+  /** What has become of the work in its worktree. */
+  landing?: Landing;
+  /** Present if it ended `review`, also once that has been accepted. */
+  review?: Review;
+  /** Why its check wasn't protected, if it should have been. */
+  unprotected?: string;
+  /** True from a later change in an ended run's session until its check has run again. */
+  rechecking?: boolean;
   /** The key of the run's task. */
   key: string;
   /** The end of the agent's last reply. */
@@ -1321,6 +1702,16 @@ export interface SchedulePreview {
   count?: number;
 }
 
+/** How the check did with the protected paths as they were. */
+export interface SecondCheck {
+  /** The protected paths that had been added, changed or deleted. */
+  paths: string[];
+  /** The check's exit code. */
+  exitCode: number;
+  /** The end of what it printed. */
+  output?: string;
+}
+
 export interface Secret {
   /** The secret, as Standard Webhooks libraries take it. */
   secret: string;
@@ -1374,6 +1765,10 @@ export interface SessionCreate {
   reuse?: boolean;
   /** The least level of sandbox that the session accepts. */
   sandbox?: "basic";
+  /** With `worktree`, the session gets a git branch and a worktree of its own. */
+  isolation?: "none" | "worktree";
+  /** The branch or commit that the worktree starts from. By default it is the workspace's `HEAD`. */
+  base?: string;
 }
 
 /** A session with its grants and its agent's settings. */
@@ -1418,6 +1813,16 @@ export interface SessionDetail {
   questions?: OpenQuestion[];
   /** How the latest turn ended. */
   lastOutcome?: Outcome;
+  /** With `worktree`, the session works on a git branch and in a worktree of its own. */
+  isolation?: "none" | "worktree";
+  /** The branch of its worktree, while it has one. */
+  branch?: string;
+  /** The folder in that worktree where the agent works, on the harness. */
+  worktree?: string;
+  /** What has become of the work in its worktree. */
+  landing?: Landing;
+  /** What its harness is doing in its folder, if that is something other than a turn. */
+  job?: "check" | "commit" | "discard" | "land" | "publish" | "undo" | "worktree";
   /** The level that each name was given, including the owner's. */
   grants: Record<string, "edit" | "owner" | "view">;
   /** The same names, with their roles and the access that they really have. */
@@ -1481,6 +1886,16 @@ export interface SessionInfo {
   questions?: OpenQuestion[];
   /** How the latest turn ended. */
   lastOutcome?: Outcome;
+  /** With `worktree`, the session works on a git branch and in a worktree of its own. */
+  isolation?: "none" | "worktree";
+  /** The branch of its worktree, while it has one. */
+  branch?: string;
+  /** The folder in that worktree where the agent works, on the harness. */
+  worktree?: string;
+  /** What has become of the work in its worktree. */
+  landing?: Landing;
+  /** What its harness is doing in its folder, if that is something other than a turn. */
+  job?: "check" | "commit" | "discard" | "land" | "publish" | "undo" | "worktree";
 }
 
 /** Every filter given must match. */
@@ -1491,6 +1906,8 @@ export interface SessionList {
   workspace?: string;
   /** If true, lists only the sessions of runs. If false, lists only the others. */
   ofTasks?: boolean;
+  /** Lists only the sessions whose `landing` has this state. */
+  landing?: "discarded" | "empty" | "landed" | "open" | "published";
   /** Lists only the sessions whose id starts with this. */
   idPrefix?: string;
   /** The `nextCursor` of the page before. Leave it out to get the first page. */
@@ -1595,6 +2012,14 @@ export interface Skipped {
   reason: "deadline" | "missed" | "overlap";
 }
 
+/** Something that changed, but that no checkpoint keeps, so it can't be shown or undone. */
+export interface SkippedFile {
+  /** Its path from the session's folder. */
+  path: string;
+  /** Why it isn't kept, in words. */
+  reason: string;
+}
+
 /** The whole queue of a session. */
 export interface Snapshot {
   /** The session's id. */
@@ -1642,6 +2067,14 @@ export interface Stop {
 export interface SubscriptionEnded {
   /** The session's id. */
   agentSessionId: string;
+}
+
+/** Names the run in `review` to accept. */
+export interface TaskAccept {
+  /** The task's key. */
+  key: string;
+  /** The run. By default it is the latest that is in `review`. */
+  executionId?: string;
 }
 
 /** Takes exactly one of `key` and `keys`. */
@@ -1706,6 +2139,12 @@ export interface TaskCreate {
   isolation?: "none" | "worktree" | null;
   /** The least level of sandbox that a run accepts. */
   sandbox?: "basic" | null;
+  /** The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`. */
+  base?: string | null;
+  /** Globs of the paths that the check must also pass with as they were at the start. By default they cover tests, their configuration and the check's own scripts. */
+  protect?: string[] | null;
+  /** With `auto`, a run lands its work as its last step. That takes a worktree and a `check`. */
+  land?: "auto" | "manual" | null;
 }
 
 export interface TaskCreated {
@@ -1758,6 +2197,12 @@ export interface TaskInfo {
   sandbox?: "basic";
   /** A bash command that must exit with 0 for a run to be `done`. */
   check?: string;
+  /** The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`. */
+  base?: string;
+  /** Globs of the paths that the check must also pass with as they were at the start. By default they cover tests, their configuration and the check's own scripts. */
+  protect?: string[];
+  /** With `auto`, a run lands its work as its last step. That takes a worktree and a `check`. */
+  land?: "auto" | "manual";
   /** The most rounds that a run may take. */
   maxGoalRounds: number;
   /** How often a blocked agent is asked to find another way. */
@@ -1779,7 +2224,7 @@ export interface TaskInfo {
   /** The task's key. */
   key: string;
   /** Whether the task is waiting or running, or else how its last run ended. */
-  status: "done" | "failed" | "interrupted" | "pending" | "running" | "stopped";
+  status: "done" | "failed" | "interrupted" | "pending" | "review" | "running" | "stopped";
   /** The first line of its content, up to 200 characters. */
   heading: string;
   /** Its whole content, where the call includes that. */
@@ -1832,7 +2277,7 @@ export interface TaskList {
   /** If true, archived tasks are listed too. */
   archived?: boolean;
   /** Lists only the tasks that have this status. */
-  status?: "done" | "failed" | "interrupted" | "pending" | "running" | "stopped";
+  status?: "done" | "failed" | "interrupted" | "pending" | "review" | "running" | "stopped";
   /** Lists only the tasks in this workspace. */
   workspace?: string;
   /** Lists only the tasks whose key or first line contains this text. */
@@ -1855,6 +2300,16 @@ export interface TaskPage {
   total: number;
   /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
+}
+
+/** Names the ended run to take up again. */
+export interface TaskReply {
+  /** The task's key. */
+  key: string;
+  /** What the agent should do about its work. */
+  prompt: string;
+  /** The run. By default it is the latest. */
+  executionId?: string;
 }
 
 /** Names the task to run now. */
@@ -1948,6 +2403,12 @@ export interface TaskUpdate {
   isolation?: "none" | "worktree" | null;
   /** The least level of sandbox that a run accepts. */
   sandbox?: "basic" | null;
+  /** The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`. */
+  base?: string | null;
+  /** Globs of the paths that the check must also pass with as they were at the start. By default they cover tests, their configuration and the check's own scripts. */
+  protect?: string[] | null;
+  /** With `auto`, a run lands its work as its last step. That takes a worktree and a `check`. */
+  land?: "auto" | "manual" | null;
 }
 
 /** One message of the agent. */
@@ -2078,6 +2539,16 @@ export interface TurnCancel {
   actionId: string;
 }
 
+/** What a turn changed that was cut off by the end of the harness's process. */
+export interface TurnChanges {
+  /** The turn's action id. */
+  actionId: string;
+  /** What changed from the turn's start until the harness came back. */
+  changes: Changes;
+  /** All that the session has changed so far. */
+  totalChanges?: Changes;
+}
+
 /** Ends a turn. It needs a `stopReason`, an `error` or both. */
 export interface TurnFinish {
   /** The turn's action id. */
@@ -2088,6 +2559,10 @@ export interface TurnFinish {
   error?: string;
   /** The ids of the prompts that the turn took, in case an answer to `turn.inject` was lost. */
   injected?: string[];
+  /** What the turn changed in its folder, from a harness that can do `changes`. */
+  changes?: Changes;
+  /** All that the session has changed so far. It may be left out if this turn changed nothing. */
+  totalChanges?: Changes;
 }
 
 /** Asks a harness to add a prompt to a running turn. */
@@ -2134,6 +2609,10 @@ export interface TurnStart {
   sandbox?: "basic";
   /** How many US dollars the session's run may still spend. */
   maxCostUsd?: number;
+  /** Present if the folder is the session's own worktree. */
+  worktree?: Worktree;
+  /** The action id of the session's last turn, if this one was dispatched as that one ended. */
+  follows?: string;
 }
 
 /** The agent has the turn. */
@@ -2150,6 +2629,47 @@ export interface TurnUpdate {
   seq: number;
   /** ACP session updates, in the order in which the agent sent them. */
   updates: JsonObject[];
+}
+
+/** Take back what an action changed. The job's id is the action id of the undo. */
+export interface UndoJob {
+  /** Says which kind of object this is. */
+  kind: "undo";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** The turn, or the earlier undo, to take back. */
+  actionId: string;
+}
+
+/** What an action of the kind `undo` took back. */
+export interface Undoing {
+  /** The turn, or the earlier undo, that it took back. */
+  actionId: string;
+  /** The turn whose work this is about. */
+  turnId: string;
+  /** True if it brought that turn's work back. */
+  redo?: boolean;
+}
+
+export interface Undone {
+  /** The id of the new action of the kind `undo`. Undo that to redo. */
+  actionId: string;
 }
 
 /** The agent sent an update. One from between turns has no `requestId`. */
@@ -2234,6 +2754,46 @@ export interface WorkspaceOffer {
   path?: string;
   /** The default `permissions` of new sessions and tasks here. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
+  /** True if it has a `publish` command. */
+  canPublish?: boolean;
+}
+
+/** A session's worktree, as its harness described it. */
+export interface Worktree {
+  /** The worktree's branch. */
+  branch: string;
+  /** The commit that it started from. */
+  base?: string;
+  /** The branch that it started from, if that was a branch. */
+  target?: string;
+}
+
+/** Make a worktree on a new branch, and set it up. It may be there from an earlier try. */
+export interface WorktreeJob {
+  /** Says which kind of object this is. */
+  kind: "worktree";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+  /** The name that the branch should have. */
+  branch: string;
+  /** The branch or commit to start from. By default it is the workspace's `HEAD`. */
+  base?: string;
 }
 
 export interface Methods {
@@ -2319,6 +2879,16 @@ export interface Methods {
   "action.seen": { params: ActionParams; result: Empty };
   /** List a session's actions, newest first. */
   "action.list": { params: ActionList; result: ActionPage };
+  /** Get the diff of one turn, or of the whole session. Other calls go on meanwhile. */
+  "changes.get": { params: ChangesGet; result: Diff };
+  /** Take back what one turn or undo changed, and keep all other edits. The reply comes when that is done, and other calls go on meanwhile. */
+  "changes.undo": { params: ActionParams; result: Undone };
+  /** Merge a worktree's work into a branch, if the merged commit passes its task's check. Other calls go on meanwhile. */
+  "changes.land": { params: ChangesLand; result: Landed };
+  /** Run the workspace's `publish` command in the worktree. Other calls go on meanwhile. */
+  "changes.publish": { params: SessionParams; result: Published };
+  /** Remove the worktree and its branch. The work stays reachable for 30 days. */
+  "changes.discard": { params: SessionParams; result: Discarded };
   /** Make a task. */
   "task.create": { params: TaskCreate; result: TaskCreated };
   /** Get a task with its body, its last 100 runs, and one run's reports. */
@@ -2335,6 +2905,10 @@ export interface Methods {
   "task.stop": { params: TaskStop; result: Empty };
   /** Run a task now. */
   "task.rerun": { params: TaskRerun; result: Empty };
+  /** Take up an ended run again, in the same session and worktree. It takes edit access to that session. */
+  "task.reply": { params: TaskReply; result: Empty };
+  /** Make a run that ended `review` count as `done`. */
+  "task.accept": { params: TaskAccept; result: Empty };
   /** Start no more runs. The current one goes on. */
   "task.pause": { params: TaskKey; result: Empty };
   /** Lift a pause. */

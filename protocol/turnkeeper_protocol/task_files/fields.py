@@ -58,10 +58,15 @@ def _plainly(name: str, value: Any) -> Any:
     if name in ("cron", "schedule", "deadline") and isinstance(value, str):
         # No time has a quote or a `#` in it. What is only those stays, for the server to refuse.
         return " ".join(value.split()).partition(" #")[0].strip(QUOTES) or value
-    if name in ("auto_archive", "scratch", "missed", "isolation", "sandbox") and isinstance(
+    if name in ("auto_archive", "scratch", "missed", "isolation", "sandbox", "land") and isinstance(
         value, str
     ):
         return _TRUTH.get(value.lower(), value.lower())
+    if name == "protect" and isinstance(value, str):
+        # One glob, or several between commas, with or without a list's brackets and quotes.
+        listed = value.strip()
+        listed = listed[1:-1] if listed[:1] + listed[-1:] == "[]" else listed
+        return [glob for each in listed.split(",") if (glob := each.strip().strip(QUOTES))]
     if name == "permissions" and isinstance(value, str):
         words = re.findall(r"\w+", value.lower())
         value = (

@@ -35,7 +35,7 @@ class _Change:
     handler: Callable[[Transaction, Call, Any], Awaitable[Any]]
     makes_action: bool
     refresh: Callable[[Transaction, Call, Any, Any], Awaitable[Any]] | None
-    prepare: Callable[[Any], Awaitable[object]] | None
+    prepare: Callable[[Call, Any], Awaitable[object]] | None
     refresh_first: bool
 
 
@@ -83,7 +83,7 @@ class Router:
         *,
         makes_action: bool = False,
         refresh: Callable[[Transaction, Call, P, R], Awaitable[R | Later[R]]] | None = None,
-        prepare: Callable[[P], Awaitable[object]] | None = None,
+        prepare: Callable[[Call, P], Awaitable[object]] | None = None,
         refresh_first: bool = False,
     ) -> None:
         """`prepare` does what is too slow for a transaction, and holds up only its caller.
@@ -139,7 +139,7 @@ class Router:
             # Where the id was given is no part of what was asked.
             call.id, params = params.action_id, replace(params, action_id=None)
         if change.prepare:
-            call.prepared = await change.prepare(params)
+            call.prepared = await change.prepare(call, params)
         looked_up = call.id
         if change.makes_action and call.id is None:
             call.id = str(uuid7())

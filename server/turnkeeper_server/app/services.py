@@ -19,6 +19,8 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access import assembly as access
 from turnkeeper_server.features.access.service.tokens import first_admin_token, issue_token
 from turnkeeper_server.features.access.store.identities import suspend_tokens
+from turnkeeper_server.features.changes import assembly as changes
+from turnkeeper_server.features.changes.store import JobStore
 from turnkeeper_server.features.harnesses import assembly as harnesses
 from turnkeeper_server.features.harnesses.service.built_in import claim_name, take_no_more_turns
 from turnkeeper_server.features.harnesses.store import HarnessStore
@@ -31,10 +33,9 @@ from turnkeeper_server.features.operations.retention import RetentionOptions
 from turnkeeper_server.features.sessions import assembly as sessions
 from turnkeeper_server.features.sessions.store.slots import SlotCache, SlotStore
 from turnkeeper_server.features.tasks import assembly as tasks
-from turnkeeper_server.features.tasks.store.tasks import TaskStore
 from turnkeeper_server.transports.inbox.scanner import Scanner
 
-_FEATURES = (access, harnesses, sessions, tasks, notifications, operations)
+_FEATURES = (access, harnesses, sessions, changes, tasks, notifications, operations)
 
 
 class Services:
@@ -64,11 +65,12 @@ class Services:
         self.sessions = sessions.Sessions(
             committer, router, background, self.access, self.harnesses
         )
+        self.changes = changes.Changes(committer, router, self.harnesses, self.sessions)
         options = tasks.TaskOptions(
             runs, settings.timezone, deployment.awake_since, guard.vet_params, self._inbox
         )
         self.tasks = tasks.Tasks(
-            committer, router, self.access, self.harnesses, self.sessions, options
+            committer, router, self.access, self.harnesses, self.sessions, self.changes, options
         )
         sender = WebhookSender(committer, guard, is_shared=is_shared)
         self.notifications = notifications.Notifications(
@@ -99,7 +101,9 @@ class Services:
         """In place of `start`: nothing in a restored backup may act until someone has looked."""
         await self.committer.database.write(suspend_tokens)
         self._background.start_soon(self.committer.run)
-        pause = partial(pause_everything, self.sessions.service, self.tasks.calls)
+        pause = partial(
+            pause_everything, self.sessions.service, self.changes.jobs, self.tasks.calls
+        )
         return await self.committer.submit(pause)
 
     async def admin_sign_in_code(self) -> SignInCode | None:
@@ -134,9 +138,7 @@ class Services:
     async def _built_in_is_at_work(self, tx: Transaction) -> bool:
         if (name := self._built_in) not in await tx[HarnessStore].all() or name is None:
             return False
-        runs = (await tx[TaskStore].queue()).runs.values()
-        checking = any(run.job and run.terms.harness == name for run in runs)
-        return checking or bool((await tx[SlotStore].of(name)).taken)
+        return bool((await tx[SlotStore].of(name)).taken or await tx[JobStore].sessions_on(name))
 
 
 async def _start_no_more_turns(tx: Transaction) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from turnkeeper_protocol.wire import JsonObject, encode
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Sql, one
 
 _CRON_SPANS = (60, 24, 31, 12, 7)
 _DAY_RANGES = {2: "1-31", 4: "0-7"}
@@ -48,4 +48,35 @@ def _within(span: int, field: str) -> str:
     return re.sub(r"(?<=/)\d+", lambda step: str(span) if int(step[0]) > span else step[0], field)
 
 
-DATA_STEPS: dict[int, Callable[[Sql], Coroutine[Any, Any, None]]] = {5: _keep_cron_times}
+async def _describe_worktrees(db: Sql) -> None:
+    """In format 5 a worktree belongs to its session, and its work can be landed or discarded."""
+    having = (
+        "SELECT id FROM runs WHERE json_extract(CAST(document AS TEXT), '$.branch') IS NOT NULL"
+    )
+    for [run_id] in await db.rows(having):
+        run = await _document(db, "runs", run_id)
+        worktree = {"branch": run["branch"]}
+        if run.get("worktree"):
+            run["landing"] = landing = {"state": "open"}
+            worktree |= {"made": {**worktree}, "is_set_up": True, "landing": landing}
+            await _replace(db, "runs", run_id, run)
+        if session := await _document(db, "sessions", run["session_id"]):
+            await _replace(db, "sessions", session["id"], session | {"worktree": worktree})
+            mark = "UPDATE sessions SET isolated = 1, landing = ? WHERE id = ?"
+            await db.run(mark, "open" if "made" in worktree else None, session["id"])
+
+
+async def _document(db: Sql, table: str, row_id: str) -> JsonObject:
+    return await one(db, JsonObject, f"SELECT document FROM {table} WHERE id = ?", row_id) or {}
+
+
+async def _replace(db: Sql, table: str, row_id: str, document: JsonObject) -> None:
+    await db.run(f"UPDATE {table} SET document = ? WHERE id = ?", encode(document), row_id)
+
+
+async def _to_format_5(db: Sql) -> None:
+    await _keep_cron_times(db)
+    await _describe_worktrees(db)
+
+
+DATA_STEPS: dict[int, Callable[[Sql], Coroutine[Any, Any, None]]] = {5: _to_format_5}

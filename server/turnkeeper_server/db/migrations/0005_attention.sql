@@ -27,3 +27,18 @@ ALTER TABLE webhook_secrets ADD COLUMN previous_until INTEGER;
 
 -- Those besides its owner and its creator who have changed it, one to a line.
 ALTER TABLE tasks ADD COLUMN editors TEXT NOT NULL DEFAULT '';
+
+-- Whether a session has a worktree of its own, and what has become of the work there.
+ALTER TABLE sessions ADD COLUMN isolated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN landing TEXT;
+CREATE INDEX sessions_by_landing ON sessions (landing, created_at, id) WHERE landing IS NOT NULL;
+
+-- A job has its `harness` until it ends. Then one that a call asked for has its `outcome`.
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    harness TEXT,
+    outcome BLOB
+);
+CREATE INDEX jobs_by_session ON jobs (session_id);
+CREATE INDEX open_jobs ON jobs (harness) WHERE harness IS NOT NULL;

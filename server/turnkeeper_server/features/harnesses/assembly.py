@@ -7,6 +7,8 @@ from turnkeeper_server.features.harnesses.calls.checks import CheckCalls
 from turnkeeper_server.features.harnesses.calls.workspaces import WorkspaceCalls
 from turnkeeper_server.features.harnesses.service.connections import HarnessConnections
 from turnkeeper_server.features.harnesses.service.registration import Registration
+from turnkeeper_server.features.harnesses.service.repositories import Repositories
+from turnkeeper_server.features.harnesses.service.requests import HarnessRequests
 from turnkeeper_server.features.harnesses.store import HarnessStore
 
 STORES = (HarnessStore,)
@@ -18,9 +20,11 @@ class Harnesses:
     ) -> None:
         self.connections = HarnessConnections(committer.notices)
         self.registration = Registration(committer, self.connections, deployment)
+        self.requests = HarnessRequests(committer, self.connections)
+        self.repositories = Repositories(committer, self.requests)
         for calls in (
             self.registration,
             WorkspaceCalls(committer, built_in),
-            CheckCalls(committer, self.connections),
+            CheckCalls(self.requests),
         ):
             calls.add_routes(router)

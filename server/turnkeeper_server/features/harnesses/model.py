@@ -42,6 +42,11 @@ class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """By id. One that the harness offers itself hides one that was added."""
         return {each.id: each for each in (*self.added_workspaces, *self.workspaces)}
 
+    def added_folder(self, workspace: str | None) -> str | None:
+        """The folder of a workspace that the harness itself doesn't know."""
+        offer = self.all_workspaces.get(workspace or "")
+        return offer.path if offer and offer not in self.workspaces else None
+
     def agent(self, agent_id: str) -> AgentOffer:
         """One that is no longer on offer promises nothing."""
         return next((each for each in self.agents if each.id == agent_id), AgentOffer(agent_id))

@@ -9,6 +9,7 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import issue_token
 from turnkeeper_server.features.access.store.identities import IdentityStore
 from turnkeeper_server.features.access.store.queries import identities
+from turnkeeper_server.features.changes.service.jobs import JobService
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.rules import commands
 from turnkeeper_server.features.sessions.service.sessions import SessionService
@@ -27,7 +28,9 @@ class Paused(NamedTuple):
     admin_token: str
 
 
-async def pause_everything(service: SessionService, tasks: TaskCalls, tx: Transaction) -> Paused:
+async def pause_everything(
+    service: SessionService, jobs: JobService, tasks: TaskCalls, tx: Transaction
+) -> Paused:
     for identity in await tx.database.read(identities):
         tx[IdentityStore].save(replace(identity, sign_in_codes=()))
     # Each then counts as restarted, which ends the turns and runs that it had.
@@ -38,6 +41,7 @@ async def pause_everything(service: SessionService, tasks: TaskCalls, tx: Transa
     sessions = [found.session for each in busy if (found := await tx[SessionStore].get(each))]
     for session in sessions:
         await service.apply_in_place(tx, session, commands.PauseQueue(None), NOBODY)
+    await jobs.cancel_all(tx)
     await tasks.pause_all(tx, keys := await tx.database.read(armed_keys))
     token = await issue_token(tx, FIRST_ADMIN, "admin")
     return Paused(sum(bool(each.queue) for each in sessions), len(keys), token)

@@ -87,7 +87,9 @@ class Retention:
 
 
 def _has_expired(session: Session, cutoff: int) -> bool:
-    return session.updated_at < cutoff and not (session.queue or session.turn or session.held)
+    is_busy = session.queue or session.turn or session.is_held
+    awaits_a_decision = session.landing and session.landing.state == "open"
+    return session.updated_at < cutoff and not (is_busy or awaits_a_decision)
 
 
 async def _folders_in_use(tx: Transaction) -> set[str]:

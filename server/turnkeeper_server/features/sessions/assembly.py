@@ -47,7 +47,7 @@ class Sessions:
         levels = (Needs.VIEW, Needs.EDIT, Needs.OWNER)
         router.access_checks |= dict.fromkeys(levels, SessionAccess(committer))
         for calls in (
-            SessionCalls(database, service, fanout),
+            SessionCalls(database, service, fanout, harnesses.repositories),
             ControlCalls(service),
             QueueCalls(service, fanout.waits),
             AttachmentCalls(database),

@@ -4,8 +4,11 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from turnkeeper_protocol import jobs as wire
 from turnkeeper_protocol.actions import ActionKind, Outcome, Then
+from turnkeeper_protocol.changes import Landing, Undoing
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
+from turnkeeper_protocol.harness import JobStart
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import Attachment, HaltReason, TurnKind, Waiting
@@ -66,6 +69,8 @@ class ActionRecord(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome | None = None
     finished_seq: int | None = None
     injected: bool = False
+    undoes: Undoing | None = None
+    undone_by: str | None = None
 
     @property
     def turn_ended_at(self) -> str | None:
@@ -134,7 +139,53 @@ class RunRef(Struct, frozen=True):
     id: str
     task_id: str
     task_key: str
-    isolated: bool
+
+
+class Worktree(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A session's own worktree. It is made when a turn needs it, and anew once it has gone."""
+
+    # What to ask the harness for.
+    branch: str
+    base: str | None = None
+    # What the harness last made, even if that has gone since.
+    made: wire.Worktree | None = None
+    is_set_up: bool = False
+    # None on a harness that can't land.
+    landing: Landing | None = None
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self.landing and self.landing.state in ("landed", "discarded"))
+
+    @property
+    def present_branch(self) -> str | None:
+        return self.made.branch if self.made and not self.is_gone else None
+
+
+class Job(Struct, frozen=True, omit_defaults=True):
+    """Work in the session's folder that isn't a turn. The folder is filled in as it is sent."""
+
+    order: JobStart
+    actor: Actor
+    timeout_ms: int
+    undoing: Undoing | None = None
+    # Set once it has started: when it is cancelled, or after that, given up.
+    deadline: int | None = None
+    cancelled: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.order.job_id
+
+    @property
+    def is_a_callers(self) -> bool:
+        """Whether a call asked for it, and waits for its outcome."""
+        return bool(self.actor.name) and self.actor.bot != GOAL_LOOP
+
+    @property
+    def must_settle(self) -> bool:
+        """Whether we must learn how it came out even if it was cancelled."""
+        return isinstance(self.order, wire.UndoJob | wire.LandJob | wire.DiscardJob)
 
 
 class Session(Struct, kw_only=True, omit_defaults=True):
@@ -180,6 +231,13 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     # The agent's own running total, as it last reported it.
     reported_cost_usd: float = 0.0
 
+    worktree: Worktree | None = None
+    # The first starts once no turn runs, and no turn starts while there are any.
+    jobs: tuple[Job, ...] = ()
+    worktree_jobs: int = 0
+    # The files that undos have changed, until the agent has been told.
+    undone_paths: tuple[str, ...] = ()
+
     run: RunRef | None = None
     # The goal loop's entry, while it waits or runs.
     round_id: str | None = None
@@ -193,6 +251,14 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         """The entries that run or wait."""
         running = [self.turn.action_id, *self.turn.joined] if self.turn else []
         return [*running, *self.queue]
+
+    @property
+    def is_held(self) -> bool:
+        return self.held or bool(self.jobs)
+
+    @property
+    def landing(self) -> Landing | None:
+        return self.worktree.landing if self.worktree else None
 
     @property
     def injecting(self) -> str | None:

@@ -10,6 +10,7 @@ from turnkeeper_protocol.queue import Injected, QueueEntry, RunningTurn, Snapsho
 from turnkeeper_protocol.sessions import OpenQuestion, SessionInfo
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.features.sessions.model import ActionRecord, Content, Entry, Session, Turn
+from turnkeeper_server.features.sessions.rules import undo_note
 
 
 def snapshot(session: Session) -> Snapshot:
@@ -52,6 +53,7 @@ def session_info(session: Session, level: Level) -> SessionInfo:
         )
         for each in (session.turn.questions if session.turn else ())
     )
+    branch = session.worktree.present_branch if session.worktree else None
     return SessionInfo(
         agent_session_id=session.id,
         title=session.title,
@@ -73,6 +75,11 @@ def session_info(session: Session, level: Level) -> SessionInfo:
         waiting=session.waiting,
         questions=questions,
         last_outcome=session.last_outcome,
+        isolation="worktree" if session.worktree else "none",
+        branch=branch,
+        worktree=session.workspace_path if branch else None,
+        landing=session.landing,
+        job=session.jobs[0].order.kind if session.jobs else None,
     )
 
 
@@ -102,6 +109,9 @@ def action_info(session: Session, record: ActionRecord, content: Content) -> Act
         stop_reason=outcome.stop_reason if outcome else None,
         error=outcome.error if outcome else None,
         cost_usd=outcome.cost_usd if outcome else None,
+        changes=outcome.changes if outcome else None,
+        undone_by=record.undone_by,
+        undoes=record.undoes,
     )
 
 
@@ -114,14 +124,14 @@ def injection_outcome(session: Session, action_id: str, was_injected: bool) -> I
     return Injected(False, session.revision, "the turn was ending, or the agent declined it")
 
 
-def turn_start(session: Session, entry: Entry, attempt: int) -> TurnStart:
+def turn_start(session: Session, entry: Entry, attempt: int, follows: str | None) -> TurnStart:
     return TurnStart(
         agent_session_id=session.id,
         action_id=entry.action_id,
         agent_preset=session.agent_preset,
         attempt=attempt,
         kind=entry.kind,
-        prompt=entry.content.prompt,
+        prompt=undo_note.prompt_for_agent(session, entry),
         attachments=entry.content.attachments,
         actor_user_id=entry.actor.user,
         workspace=session.workspace,
@@ -130,4 +140,6 @@ def turn_start(session: Session, entry: Entry, attempt: int) -> TurnStart:
         resume_id=session.resume_id,
         sandbox=session.sandbox,
         max_cost_usd=session.budget_usd,
+        worktree=session.worktree.made if session.worktree else None,
+        follows=follows,
     )

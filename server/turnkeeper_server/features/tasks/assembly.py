@@ -10,11 +10,13 @@ from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import NoticesMissed
 from turnkeeper_server.features.access.assembly import Access
+from turnkeeper_server.features.changes.assembly import Changes
 from turnkeeper_server.features.harnesses.assembly import Harnesses
 from turnkeeper_server.features.sessions.assembly import Sessions
 from turnkeeper_server.features.tasks.calls.changes import TaskCalls
 from turnkeeper_server.features.tasks.calls.config import ConfigCalls
 from turnkeeper_server.features.tasks.calls.reads import TaskReads
+from turnkeeper_server.features.tasks.calls.review import ReviewCalls
 from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_zone
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
@@ -48,19 +50,23 @@ class Tasks:
         access: Access,
         harnesses: Harnesses,
         sessions: Sessions,
+        changes: Changes,
         options: TaskOptions,
     ) -> None:
-        service, connections = sessions.service, harnesses.connections
+        service = sessions.service
         self.zone, self.inbox = checked_zone(options.timezone).key, options.inbox
         self._committer = committer
         self.files = files = RunFiles(committer, options.runs_folder)
         self.fanout = fanout = TaskFanout(committer.notices)
         self.scheduler = scheduler = Scheduler(committer, fanout, options.awake_since)
-        self.runs = runs = RunService(committer, service, connections, scheduler, files)
+        self.runs = runs = RunService(committer, service, scheduler, files)
         self.starter = starter = RunStarter(committer, service, scheduler, runs, files)
-        self._observer = observer = RunObserver(runs, starter, connections)
-        self.calls = TaskCalls(scheduler, runs, fanout, options.vet_webhook, self.zone)
+        self._observer = observer = RunObserver(runs, starter)
+        self.calls = TaskCalls(
+            scheduler, runs, fanout, options.vet_webhook, harnesses.repositories, self.zone
+        )
 
+        changes.calls.work_of_run = runs.work_of
         scheduler.on_due = starter.look_again
         service.observers.append(observer.session_changed)
         service.harness_observers.append(observer.harness_changed)
@@ -71,6 +77,7 @@ class Tasks:
         )
         for calls in (
             self.calls,
+            ReviewCalls(scheduler, runs),
             TaskReads(committer, fanout, self.zone),
             ConfigCalls(committer, starter, options.vet_webhook, options.inbox),
         ):

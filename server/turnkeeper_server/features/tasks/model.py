@@ -4,10 +4,12 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.tasks import (
     ConfigFields,
     Execution,
+    Review,
     RunResult,
     Skipped,
     TaskFields,
@@ -15,6 +17,8 @@ from turnkeeper_protocol.tasks import (
     TaskTerms,
 )
 from turnkeeper_protocol.wire import timestamp
+
+RunJobKind = Literal["worktree", "check", "commit", "land"]
 
 
 class TaskSettings(Struct, frozen=True):
@@ -25,11 +29,20 @@ class TaskSettings(Struct, frozen=True):
     config: ConfigFields = field(default_factory=ConfigFields)
 
 
+class Reply(Struct, frozen=True):
+    """What a person has said to an ended run, which is to be taken up again."""
+
+    run_id: str
+    author: str
+    prompt: str
+
+
 class Rerun(Struct, frozen=True):
     """`set_time` is a one-off's own, which comes back if the rerun is called off or `keeps` it."""
 
     set_time: int | None
     keeps: bool
+    reply: Reply | None = None
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
@@ -86,10 +99,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def failure(self) -> Execution | None:
-        """Its newest failed or interrupted run, unless it was dismissed or a later one is done."""
+        """Its newest run that wasn't stopped, if that needs a person and wasn't dismissed."""
         runs = filter(None, (*reversed(self.recent), self.older_failure))
         last = next((each for each in runs if each.result not in (None, "stopped")), None)
-        return last if last and last.result != "done" and last.id != self.dismissed_run else None
+        return last if last and trouble_with(last) and last.id != self.dismissed_run else None
 
     @property
     def has_new_skip(self) -> bool:
@@ -116,16 +129,26 @@ class Task(Struct, kw_only=True, omit_defaults=True):
         return lane_of(self.harness, self.workspace)
 
 
+def trouble_with(run: Execution) -> str | None:
+    """Why an ended run needs a person. One whose work has been landed or discarded has had one."""
+    landing = run.landing
+    if landing and landing.state in ("landed", "discarded"):
+        return None
+    if run.result != "done":
+        return f"{run.result}: {run.error}"
+    return f"done, but not landed: {landing.reason}" if landing and landing.reason else None
+
+
 def lane_of(harness: str, workspace: str) -> str:
     """Neither name can hold a newline."""
     return f"{harness}\n{workspace}"
 
 
 class Job(Struct, frozen=True):
-    """Work for the harness that isn't a turn."""
+    """A job of the run's session that the run waits for."""
 
     id: str
-    kind: Literal["worktree", "check"]
+    kind: RunJobKind
 
 
 class Run(Struct, kw_only=True, omit_defaults=True):
@@ -145,8 +168,19 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     deadline_at: int | None
     slot: int | None
     lane: str | None
+    # These follow its session.
     branch: str | None = None
     worktree: str | None = None
+    changes: Changes | None = None
+    landing: Landing | None = None
+    uncommitted: bool = False
+
+    # From when a person last took it up again: what they said, and the rounds before that.
+    taken_up_at: int | None = None
+    reply: Reply | None = None
+    earlier_rounds: int = 0
+    # The first turn since it began or was taken up, or since its last check after it ended.
+    first_turn: str | None = None
 
     rounds: int = 0
     attempts: int = 1
@@ -168,6 +202,10 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     reply_seq: int | None = None
 
     job: Job | None = None
+    jobs_made: int = 0
+    check_output: str | None = None
+    unprotected: str | None = None
+    warned_of_protection: bool = False
     # The check is run without the agent's word, only to see whether it can be run by now.
     trying_check: bool = False
     # Open questions by id: when each was asked, and what about.
@@ -180,11 +218,27 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     reports_over_cap: int = 0
     last_round: str | None = None
 
+    # How it ends once its work is committed.
+    conclusion: tuple[RunResult, str | None] | None = None
     result: RunResult | None = None
     error: str | None = None
+    review: Review | None = None
     ended_at: int | None = None
     # The turn that was running when it ended.
     last_turn: str | None = None
+    # After its end: whether files have changed since its check, and the job that it waits for.
+    unchecked: bool = False
+    late_job: Job | None = None
+    was_cut_off_landing: bool = False
+
+    @property
+    def rounds_used(self) -> int:
+        """Those that count towards `max_goal_rounds`."""
+        return self.rounds - self.earlier_rounds
+
+    @property
+    def has_worktree_to_land(self) -> bool:
+        return bool(self.landing and self.landing.state not in ("landed", "discarded"))
 
     @property
     def warning(self) -> str | None:

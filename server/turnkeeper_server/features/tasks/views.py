@@ -7,6 +7,8 @@ from turnkeeper_protocol.tasks import Execution, GoalRef, Reports, TaskInfo, Tas
 from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_server.features.tasks.model import Run, Task
 
+_UNPROTECTED = "\n\n---\nThe check wasn't protected: "
+
 
 def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInfo:
     latest = task.recent[-1] if task.recent else None
@@ -54,6 +56,11 @@ def execution(run: Run) -> Execution:
         cost_usd=run.cost_usd,
         branch=run.branch if run.worktree else None,
         worktree=run.worktree,
+        changes=run.changes,
+        landing=run.landing,
+        review=run.review,
+        unprotected=run.unprotected,
+        rechecking=run.unchecked,
     )
 
 
@@ -63,12 +70,20 @@ def reports(run: Run, last_reply: str) -> Reports:
     facts = {
         field.encode_name: getattr(ended, field.name) for field in msgspec.structs.fields(ended)
     }
+    said = (
+        last_reply
+        or f"There is no reply from the agent on record. The run is {run.result}: {run.error}"
+    )
     return Reports(
         goal=f"Goal: {run.heading}\nResult: {run.result}\nTime: {ended.ended_at}",
         result=msgspec.json.format(encode({"key": run.key, **facts})).decode(),
-        report=last_reply
-        or f"There is no reply from the agent on record. The run is {run.result}: {run.error}",
+        report=f"{said}{_UNPROTECTED}{run.unprotected}" if run.unprotected else said,
+        check=run.check_output,
     )
+
+
+def reply_in(reports: Reports) -> str:
+    return reports.report.rpartition(_UNPROTECTED)[0] or reports.report
 
 
 def _stamp(moment: int | None) -> str | None:

@@ -16,9 +16,11 @@ from turnkeeper_server.transports.http.routes import Route
 
 _REFERENCE = "#/components/schemas/{name}"
 _QUERY = {
+    "actionId": "A turn or an undo. Without it, the whole session.",
     "archived": "1 adds the archived tasks.",
     "compact": "1 leaves out the tasks' bodies.",
     "key": "The task's key.",
+    "path": "Shows only this file, or what is in this folder.",
     "ticket": "In place of the Authorization header.",
 }
 

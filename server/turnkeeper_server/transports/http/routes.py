@@ -43,8 +43,8 @@ class Exchange:
     async def call(self, method: Method[P, R], params: P | JsonObject, id: str | None = None) -> R:
         return await self.router.call(method, self.remote, params, id)
 
-    async def body(self, kind: type[T]) -> T:
-        data = await _read(self.request)
+    async def body(self, kind: type[T], if_empty: bytes = b"") -> T:
+        data = await _read(self.request) or if_empty
         check_shape(data, nesting=LIMITS.nesting, values=LIMITS.values_per_frame)
         try:
             return msgspec.json.decode(data, type=kind)

@@ -1,4 +1,4 @@
-"""`/agent-sessions/…`: a session's queue over HTTP."""
+"""`/agent-sessions/…`: a session's queue and changes over HTTP."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -6,10 +6,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from turnkeeper_protocol import actions, methods
+from turnkeeper_protocol import actions, changes, methods
 from turnkeeper_protocol.errors import ErrorObject, Reason, RpcError, refusal
 from turnkeeper_protocol.queue import Attachment, Snapshot
-from turnkeeper_protocol.wire import Count, JsonObject, Params, Wire
+from turnkeeper_protocol.wire import Count, Id, JsonObject, Params, Wire
 from turnkeeper_server.transports.http.routes import Exchange, Route, json_response
 
 
@@ -17,6 +17,15 @@ class EditBody(Params):
     prompt: str
     expected_version: Count | None = None
     attachments: tuple[Attachment, ...] | None = None
+
+
+class UndoBody(Params):
+    action_id: Id
+
+
+class LandBody(Params):
+    into: changes.GitName | None = None
+    message: changes.CommitMessage | None = None
 
 
 class SessionError(Wire):
@@ -29,13 +38,16 @@ def session_error(error: RpcError) -> Response:
 
 
 def _calls(
-    method: methods.Method[Any, Any], *, with_body: bool = False
+    method: methods.Method[Any, Any], query: tuple[str, ...], *, with_body: bool
 ) -> Callable[[Exchange], Awaitable[Any]]:
-    """The params are the path's, and the body's."""
+    """The params are the path's, the query's and the body's."""
 
     async def handle(exchange: Exchange) -> Any:
         path = exchange.request.path_params
-        body = await exchange.body(JsonObject) if with_body else {}
+        body = await exchange.body(JsonObject, if_empty=b"{}") if with_body else {}
+        body |= {
+            name: value for name, value in exchange.request.query_params.items() if name in query
+        }
         if differing := [name for name in path if body.get(name, path[name]) != path[name]]:
             message = f"`{differing[0]}` is one thing in the path and another in the body"
             raise refusal(Reason.INVALID_PARAMS, message)
@@ -46,11 +58,13 @@ def _calls(
 
 _SESSION = "/agent-sessions/{agentSessionId}"
 _ENTRY = _SESSION + "/queue/{actionId}"
+_CHANGES = _SESSION + "/changes"
 _route = partial(Route, on_error=session_error)
 
 
 def _for(verb: str, path: str, method: methods.Method[Any, Any], **shapes: Any) -> Route:
-    return _route(verb, path, method.summary, _calls(method, with_body="body" in shapes), **shapes)
+    handler = _calls(method, shapes.get("query", ()), with_body="body" in shapes)
+    return _route(verb, path, method.summary, handler, **shapes)
 
 
 ROUTES = (
@@ -66,4 +80,9 @@ ROUTES = (
         body=actions.Control,
         result=actions.Accepted,
     ),
+    _for("GET", _CHANGES, methods.CHANGES_GET, query=("actionId", "path"), result=changes.Diff),
+    _for("POST", f"{_CHANGES}/undo", methods.CHANGES_UNDO, body=UndoBody, result=changes.Undone),
+    _for("POST", f"{_CHANGES}/land", methods.CHANGES_LAND, body=LandBody, result=changes.Landed),
+    _for("POST", f"{_CHANGES}/publish", methods.CHANGES_PUBLISH, result=changes.Published),
+    _for("POST", f"{_CHANGES}/discard", methods.CHANGES_DISCARD, result=changes.Discarded),
 )

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from turnkeeper_protocol import tasks
+from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.harness import PresetChoice, WorkspaceChoice
 from turnkeeper_protocol.wire import NoParams, Params, Timestamp
 
@@ -23,13 +24,18 @@ def shaped(kind: type[S], source: object) -> S:
     return msgspec.convert(source, kind, from_attributes=True)
 
 
-class ExecutionRow(Shape):
+class ExecutionRow(Shape, omit_defaults=True):
+    """The last three are there only where they apply."""
+
     id: str
     session_id: str
     attempt: int
     started_at: Timestamp
     ended_at: Timestamp | None
     result: tasks.RunResult | None
+    changes: Changes | None = None
+    landing: Landing | None = None
+    review: tasks.Review | None = None
 
 
 class TaskCommon(Shape):
@@ -189,6 +195,14 @@ class ResumeAction(tasks.TaskKey, tag_field="kind", tag="resume"):
     pass
 
 
+class ReplyAction(tasks.TaskReply, tag_field="kind", tag="reply"):
+    pass
+
+
+class AcceptAction(tasks.TaskAccept, tag_field="kind", tag="accept"):
+    pass
+
+
 class ForceScan(NoParams, tag_field="kind", tag="force-scan"):
     pass
 
@@ -208,6 +222,8 @@ class ActionBody(Params):
         | UpdateAction
         | PauseAction
         | ResumeAction
+        | ReplyAction
+        | AcceptAction
         | ForceScan
         | SetConcurrency
     )

@@ -25,6 +25,8 @@ _ACTIONS: dict[type, methods.Method[Any, Any]] = {
     shapes.UpdateAction: methods.TASK_UPDATE,
     shapes.PauseAction: methods.TASK_PAUSE,
     shapes.ResumeAction: methods.TASK_RESUME,
+    shapes.ReplyAction: methods.TASK_REPLY,
+    shapes.AcceptAction: methods.TASK_ACCEPT,
     shapes.ForceScan: methods.INBOX_SCAN,
     shapes.SetConcurrency: methods.CONFIG_SET,
 }

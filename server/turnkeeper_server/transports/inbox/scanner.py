@@ -39,7 +39,7 @@ STEADY_MS = 2000
 _LOOK_EVERY_MS = 1000
 _FILES_NAMED = 5
 _IGNORED_SHOWN = 200
-_NEED_TRUST = ("check", "permissions")
+_NEED_TRUST = ("check", "permissions", "land", "protect")
 
 
 class Scanner:
@@ -109,7 +109,7 @@ class Scanner:
             await self._scan()
             await sleep(self._clock, _LOOK_EVERY_MS)
 
-    async def _scan_now(self, _: NoParams) -> ScanCounts:
+    async def _scan_now(self, *_: object) -> ScanCounts:
         """It waits for files that have only just arrived to prove steady."""
         accepted, rejected = self._accepted, self._rejected
         await self._scan()

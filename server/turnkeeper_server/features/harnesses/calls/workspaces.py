@@ -97,7 +97,7 @@ def _presets(record: HarnessRecord) -> Iterator[PresetChoice]:
         yield PresetChoice(agent.id, agent.id == default, agent.name or agent.id, "trusted")
 
 
-async def _look_up_folder(params: WorkspaceAdd) -> Path | RpcError:
+async def _look_up_folder(_: Call, params: WorkspaceAdd) -> Path | RpcError:
     """It returns a refusal, since a repeat of the call must succeed even if the folder has gone."""
     if not Path(path := params.path).is_absolute():
         return refusal(Reason.INVALID_PARAMS, f"`path` must be absolute, unlike {path!r}")

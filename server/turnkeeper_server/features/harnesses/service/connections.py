@@ -58,6 +58,9 @@ class HarnessConnections:
             lambda: self._connections.get(name) is connection and self._connections.pop(name)
         )
 
+    def has(self, name: str) -> bool:
+        return name in self._connections
+
     def request(
         self, name: str, method: Method[P, R], request_id: str, params: P, on_reply: OnReply
     ) -> None:

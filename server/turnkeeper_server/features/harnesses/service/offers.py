@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.harness import WorkspaceOffer
+from turnkeeper_protocol.harness import Ability, WorkspaceOffer
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.api.identity import Identity
@@ -11,6 +11,14 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.store.identities import IdentityStore
 from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.harnesses.store import HarnessStore
+
+_LACKING: dict[Ability, str] = {
+    "check": "runs no checks",
+    "worktree": "makes no worktrees",
+    "changes": "keeps no checkpoints",
+    "protect": "can't protect a check",
+    "land": "can't land a worktree's work",
+}
 
 
 class Binding(NamedTuple):
@@ -81,6 +89,20 @@ async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Bind
     if wanted.sandbox:
         require_sandbox(bindings[0].harness, bindings[0].agent_preset)
     return bindings[0]
+
+
+def require_online(record: HarnessRecord) -> None:
+    if not record.online:
+        raise refusal(Reason.INVALID_STATE, f"the harness {record.name!r} is offline")
+
+
+def require_ability(record: HarnessRecord, ability: Ability, field: str | None = None) -> None:
+    """`field` is the one that asks for the ability, unless the whole call does."""
+    if ability not in record.can:
+        why = f"the harness {record.name!r} {_LACKING[ability]}"
+        if field:
+            raise refusal(Reason.INVALID_PARAMS, f"`{field}` can't apply, since {why}")
+        raise refusal(Reason.INVALID_STATE, why)
 
 
 def require_sandbox(record: HarnessRecord, agent_id: str) -> None:

@@ -28,7 +28,7 @@ from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.tasks.assembly import Tasks
 from turnkeeper_server.features.tasks.calls.changes import visible_task
-from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.model import Task, trouble_with
 from turnkeeper_server.features.tasks.rules import timetable
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
@@ -145,7 +145,7 @@ def _with_cause(text: str, error: str | None) -> str:
 
 def _failure_of(task: Task) -> Iterator[Attention]:
     if run := task.failure:
-        text = f"{run.result}: {run.error}"
+        text = str(trouble_with(run))
         yield Attention("run", text, run.session_id, task.key, f"task:{task.key}", run.ended_at)
 
 

@@ -38,11 +38,17 @@ class WebhookService:
     async def run_ended(self, tx: Transaction, run: Run) -> None:
         assert run.result, "only for a run that has ended"
         event_type: Any = f"task.{run.result}"
-        why = run.error or run.warning
+        landing = run.landing
+        unlanded = landing and landing.reason and f"not landed: {landing.reason}"
+        landed = landing and landing.state == "landed" and f"landed in {landing.into}"
+        why = run.error or unlanded or run.warning or landed
         event = RunEnded(
             type=event_type,
             text=f"Task {run.key}: {run.result}{f' ({why})' if why else ''}",
             warning=run.warning,
+            changes=run.changes,
+            landing=landing,
+            review=run.review,
             key=run.key,
             status=run.result,
             result=run.result,

@@ -108,6 +108,8 @@ class HistoryCalls:
             kind="compact" if info.kind == "compact" else "prompt",
             state=info.state,
             error=info.error,
+            changes=info.changes,
+            undone_by=info.undone_by,
         )
         end = min(action.finished_seq or record.last_seq, record.last_seq)
         within = LogRange(session.id, start.seq, end + 1, 1000)
@@ -143,6 +145,7 @@ class HistoryCalls:
                             first = first or (entry if reply.size else None)
                     case InjectionLogged(into=into):
                         joining = replace(header, kind="prompt", injected_into=into)
+                        joining.changes = joining.undone_by = None
                         joining.parts_before = reply.interject()
                         injected.append(await self._prompt(joining, entry))
                     case QuestionLogged(question=question):

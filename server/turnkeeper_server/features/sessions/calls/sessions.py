@@ -4,7 +4,7 @@ from msgspec.structs import asdict
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
-from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.sessions import (
     Person,
     SessionCreate,
@@ -26,14 +26,25 @@ from turnkeeper_server.db.sql import NEWEST
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.access.store.queries import identities_named
-from turnkeeper_server.features.harnesses.service.offers import bind, require_sandbox
+from turnkeeper_server.features.harnesses.service.offers import (
+    Binding,
+    bind,
+    require_ability,
+    require_sandbox,
+)
+from turnkeeper_server.features.harnesses.service.repositories import Repositories
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.calls.history import check_cursor
-from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.sessions.model import Session, Worktree
 from turnkeeper_server.features.sessions.rules import access, commands, policy
-from turnkeeper_server.features.sessions.service.binding import new_session
+from turnkeeper_server.features.sessions.service.binding import (
+    BRANCH_PREFIX,
+    branch_words,
+    new_session,
+    require_worktree_terms,
+)
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.withdrawal import withdraw
@@ -44,13 +55,20 @@ _LOOSEN = "loosen `permissions`"
 
 
 class SessionCalls:
-    def __init__(self, database: Database, service: SessionService, fanout: SessionFanout) -> None:
+    def __init__(
+        self,
+        database: Database,
+        service: SessionService,
+        fanout: SessionFanout,
+        repositories: Repositories,
+    ) -> None:
+        self._repositories = repositories
         self._database = database
         self._service = service
         self._fanout = fanout
 
     def add_routes(self, router: Router) -> None:
-        router.changes(methods.SESSION_CREATE, self._create)
+        router.changes(methods.SESSION_CREATE, self._create, prepare=self._check_repository)
         router.changes(methods.SESSION_UPDATE, self._update)
         router.changes(methods.SESSION_GRANT, self._grant)
         router.changes(methods.SESSION_DELETE, self._delete)
@@ -60,16 +78,28 @@ class SessionCalls:
         router.reads(methods.SESSION_SUBSCRIBE, self._subscribe)
         router.reads(methods.SESSION_UNSUBSCRIBE, self._unsubscribe)
 
+    async def _check_repository(self, call: Call, params: SessionCreate) -> RpcError | None:
+        async def find(tx: Transaction) -> tuple[Binding, str | None]:
+            return await bind(tx, call.caller, params), params.base
+
+        return (
+            await self._repositories.refusal_for(find) if params.isolation == "worktree" else None
+        )
+
     async def _create(self, tx: Transaction, call: Call, params: SessionCreate) -> SessionInfo:
         binding = await bind(tx, call.caller, params)
         session = new_session(binding, call.caller.grantee, params, tx.now)
         if policy.loosens(binding.default_permissions, session.permissions):
             require_person(call.caller, _LOOSEN)
+        if call.prepared:
+            raise call.prepared
+        session.worktree = _worktree_for(session, binding, params)
         twin = await _newest_twin(tx, session) if params.reuse and params.workspace else None
         if (
             twin
             and params.permissions in (None, twin.permissions)
             and params.sandbox in (None, twin.sandbox)
+            and params.base in (None, twin.worktree and twin.worktree.base)
         ):
             return _info(call.caller, twin)
         self._service.create(tx, session)
@@ -129,6 +159,7 @@ class SessionCalls:
             harness=params.harness,
             workspace=params.workspace,
             of_tasks=params.of_tasks,
+            landing=params.landing,
             id_prefix=params.id_prefix.lower(),
         )
         after = paging.position_of(params.cursor)
@@ -156,6 +187,15 @@ def _info(caller: Identity, session: Session) -> SessionInfo:
     raise access.unseen(session.id)
 
 
+def _worktree_for(session: Session, binding: Binding, wanted: SessionCreate) -> Worktree | None:
+    require_worktree_terms(wanted.isolation, wanted.workspace, wanted.base)
+    if wanted.isolation != "worktree":
+        return None
+    require_ability(binding.harness, "land", "isolation")
+    name = f"{branch_words(session.title or '') or 'session'}-{session.id[:8]}"
+    return Worktree(branch=f"{BRANCH_PREFIX}{name}", base=wanted.base)
+
+
 def _why_no_grant(grantee: Identity, session: Session) -> str | None:
     if grantee.name == session.owner:
         return "owns this session"
@@ -174,6 +214,7 @@ async def _newest_twin(tx: Transaction, session: Session) -> Session | None:
             agent_preset=each.agent_preset,
             workspace=each.workspace,
             of_tasks=each.run is not None,
+            isolated=each.worktree is not None,
         )
 
     wanted, deleted = likeness(session), tx[SessionStore].changes.deleted

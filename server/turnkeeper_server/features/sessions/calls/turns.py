@@ -3,13 +3,17 @@
 import asyncio
 from functools import partial
 
+from msgspec.structs import replace
+
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.harness import (
     AgentReport,
     AgentUpdate,
     Answered,
     TurnAsk,
+    TurnChanges,
     TurnFinish,
     TurnUpdate,
 )
@@ -41,6 +45,7 @@ class TurnCalls:
         router.changes(methods.TURN_UPDATE, self._update)
         router.changes(methods.TURN_ASK, self._ask)
         router.changes(methods.TURN_FINISH, self._finish)
+        router.changes(methods.TURN_CHANGES, self._amend)
         router.changes(methods.AGENT_REPORT, self._report)
         router.changes(methods.AGENT_UPDATE, self._update_between_turns)
 
@@ -86,11 +91,41 @@ class TurnCalls:
                 params.stop_reason,
                 params.error,
                 tuple(map(str.lower, params.injected)),
+                _cut(params.changes),
+                _cut(params.total_changes),
             )
             await self._service.apply(tx, session, finish)
         else:
+            await self._note_late_changes(tx, call, params)
             await self._service.release_straggler(tx, call.caller.name, params.action_id)
         return Empty()
+
+    async def _amend(self, tx: Transaction, call: Call, params: TurnChanges) -> Empty:
+        if await _session_running(tx, call, params.action_id):
+            raise refusal(
+                Reason.INVALID_STATE, "the turn is running: `turn.finish` takes `changes`"
+            )
+        await self._note_late_changes(tx, call, params)
+        return Empty()
+
+    async def _note_late_changes(
+        self, tx: Transaction, call: Call, params: TurnFinish | TurnChanges
+    ) -> None:
+        """Only the first word on a turn that was interrupted counts."""
+        action = await tx[SessionStore].action(params.action_id) if params.changes else None
+        outcome, changes = action.outcome if action else None, _cut(params.changes)
+        if (
+            not (action and outcome and changes)
+            or outcome.changes
+            or outcome.state != "interrupted"
+        ):
+            return
+        amend = commands.Amend(params.action_id, changes, _cut(params.total_changes))
+        record = await tx[SessionStore].get(action.session_id)
+        # A harness may list any action as a straggler of its own.
+        if record and record.session.harness == call.caller.name:
+            await self._service.apply(tx, record.session, amend)
+            tx[SessionStore].amend(replace(action, outcome=replace(outcome, changes=changes)))
 
     async def _report(self, tx: Transaction, call: Call, params: AgentReport) -> Empty:
         session = await _bound_session(tx, call, params.agent_session_id)
@@ -123,6 +158,11 @@ class TurnCalls:
                     await self._service.apply(
                         tx, tx[SessionStore].loaded(session_id).session, commands.Spend(total)
                     )
+
+
+def _cut(changes: Changes | None) -> Changes | None:
+    """A long list is cut and not refused, since a refusal would leave its turn hanging."""
+    return changes.cut(LIMITS.listed_files) if changes else None
 
 
 def _encoded(updates: list[JsonObject]) -> list[bytes]:

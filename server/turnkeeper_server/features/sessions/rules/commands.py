@@ -3,10 +3,12 @@
 from msgspec import Struct
 
 from turnkeeper_protocol.actions import ConfigValue, Then
+from turnkeeper_protocol.changes import Changes
+from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.sessions import AgentSettings, SessionGrant
-from turnkeeper_server.features.sessions.model import Content
+from turnkeeper_server.features.sessions.model import Content, Job
 
 
 class Command(Struct, frozen=True):
@@ -151,6 +153,16 @@ class Finish(Command, frozen=True):
     stop_reason: str | None = None
     error: str | None = None
     injected: tuple[str, ...] = ()
+    changes: Changes | None = None
+    total_changes: Changes | None = None
+
+
+class Amend(Command, frozen=True):
+    """The harness has said what a turn changed that had ended without it."""
+
+    action_id: str
+    changes: Changes
+    total_changes: Changes | None
 
 
 class Spend(Command, frozen=True):
@@ -186,8 +198,8 @@ class Hold(Command, frozen=True):
     held: bool
 
 
-class UseFolder(Command, frozen=True):
-    path: str
+class TakeUpRun(Command, frozen=True):
+    budget_usd: float | None
 
 
 class Decline(Command, frozen=True):
@@ -196,6 +208,28 @@ class Decline(Command, frozen=True):
 
 class EndRun(Command, frozen=True):
     pass
+
+
+# About jobs.
+
+
+class AddJob(Command, frozen=True):
+    job: Job
+
+
+class CancelJob(Command, frozen=True):
+    job_id: str
+
+
+class EndJob(Command, frozen=True):
+    """A string is the harness's reason for not running it."""
+
+    job_id: str
+    result: JobResult | str
+
+
+class ResendJob(Command, frozen=True):
+    """The harness has come or gone."""
 
 
 # From the server itself.

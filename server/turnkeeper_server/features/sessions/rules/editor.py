@@ -3,14 +3,26 @@
 from msgspec.structs import replace
 
 from turnkeeper_protocol.actions import FinalState, Outcome
+from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Answer, Cancelled
 from turnkeeper_protocol.queue import HaltReason
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.api.identity import NOBODY, Actor
-from turnkeeper_server.features.sessions.model import Entry, Failure, Halt, Room, Session, Turn
-from turnkeeper_server.features.sessions.rules import events
+from turnkeeper_server.features.sessions.model import (
+    Backoff,
+    Entry,
+    Failure,
+    Halt,
+    Room,
+    Session,
+    Turn,
+)
+from turnkeeper_server.features.sessions.rules import events, undo_note
+
+FIRST_RETRY_MS = 1_000
+LONGEST_RETRY_MS = 60_000
 
 _ERROR_LENGTH = 4000
 
@@ -95,6 +107,29 @@ class SessionEditor:
         if backoff := self.session.backoff:
             self.session.backoff = replace(backoff, retry_at=self.now)
 
+    def back_off(self, error: str) -> None:
+        failures = self.session.backoff.failures if self.session.backoff else 0
+        delay = min(FIRST_RETRY_MS << min(failures, 16), LONGEST_RETRY_MS)
+        self.session.backoff = Backoff(failures + 1, error, self.now + delay)
+
+    def note_changes(self, action_id: str, changes: Changes | None, total: Changes | None) -> None:
+        """Without `changes`, it isn't known what changed."""
+        worktree = self.session.worktree
+        if changes is None or not changes.is_empty:
+            if worktree and worktree.landing and not worktree.is_gone:
+                landing = Landing("open", into=worktree.landing.into)
+                self.session.worktree = replace(worktree, landing=landing)
+            self.events.append(events.FilesChanged(action_id))
+        if total:
+            self.note_total(total)
+
+    def note_total(self, total: Changes) -> None:
+        worktree = self.session.worktree
+        if worktree and (landing := worktree.landing) and landing.state in ("open", "empty"):
+            landing = replace(landing, state="empty" if total.is_empty else "open")
+            self.session.worktree = replace(worktree, landing=landing)
+        self.events.append(events.Totalled(total))
+
     def dispatch(self) -> None:
         session = self.session
         entry = session.entries[session.queue[0]]
@@ -109,7 +144,10 @@ class SessionEditor:
         if session.turn and not session.turn.delivered:
             session.turn = replace(session.turn, delivered=True)
             session.backoff = None
-            self.events.append(events.Started(session.entries[session.turn.action_id]))
+            entry = session.entries[session.turn.action_id]
+            if undo_note.is_due(session, entry):
+                session.undone_paths = ()
+            self.events.append(events.Started(entry))
 
     def take_back(self, turn: Turn, error: str | None) -> None:
         """Deal with a turn that certainly never reached the agent."""
@@ -151,6 +189,7 @@ class SessionEditor:
         # It may have reached the agent, so it belongs in the conversation.
         self.mark_delivered()
         self.end_turn(turn, "interrupted", error=why)
+        self.note_changes(turn.action_id, None, None)
 
     def end_turn(
         self,
@@ -158,6 +197,7 @@ class SessionEditor:
         state: FinalState,
         stop_reason: str | None = None,
         error: str | None = None,
+        changes: Changes | None = None,
     ) -> None:
         session = self.session
         self._close_all_questions(turn)
@@ -168,8 +208,9 @@ class SessionEditor:
         is_round = turn.action_id == session.round_id
         author = session.entries[turn.action_id].actor.name
         session.turn = None
-        outcome = self.settle(turn.action_id, state, stop_reason, error, turn.cost_usd)
-        session.last_outcome = outcome
+        outcome = self.settle(turn.action_id, state, stop_reason, error, turn.cost_usd, changes)
+        # Without its changes, since the session is written again with every action.
+        session.last_outcome = replace(outcome, changes=None)
         if is_round:
             session.held = True
         # Whoever asked for the cancel has already said what follows it.
@@ -189,6 +230,7 @@ class SessionEditor:
         stop_reason: str | None = None,
         error: str | None = None,
         cost_usd: float | None = None,
+        changes: Changes | None = None,
     ) -> Outcome:
         session = self.session
         if action_id == session.round_id:
@@ -203,6 +245,7 @@ class SessionEditor:
             stop_reason=stop_reason,
             error=error and shortened(error),
             cost_usd=cost_usd,
+            changes=changes,
             finished_at=timestamp(self.now),
         )
         injected = bool(session.turn and action_id in session.turn.joined)

@@ -5,10 +5,12 @@ from typing import Literal
 from msgspec import Struct
 
 from turnkeeper_protocol.actions import ActionKind, ConfigValue, Outcome
+from turnkeeper_protocol.changes import Changes, Undoing
+from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.questions import Answer, Question
 from turnkeeper_protocol.queue import Attachment
 from turnkeeper_server.api.identity import Actor
-from turnkeeper_server.features.sessions.model import Entry
+from turnkeeper_server.features.sessions.model import Entry, Job
 
 
 class Queued(Struct, frozen=True):
@@ -36,6 +38,8 @@ class Applied(Struct, frozen=True):
     model: str | None = None
     config_id: str | None = None
     value: ConfigValue | None = None
+    undoes: Undoing | None = None
+    changes: Changes | None = None
 
 
 class Dispatched(Struct, frozen=True):
@@ -110,6 +114,46 @@ class Drained(Struct, frozen=True):
     outcome: Outcome
 
 
+class Amended(Struct, frozen=True):
+    """What a turn changed has become known only after its end."""
+
+    action_id: str
+    changes: Changes
+
+
+class FilesChanged(Struct, frozen=True):
+    """A turn or an undo has changed files, or may have."""
+
+    action_id: str
+
+
+class Totalled(Struct, frozen=True):
+    """All that the session has changed so far."""
+
+    changes: Changes
+
+
+class JobAdded(Struct, frozen=True):
+    job: Job
+
+
+class JobOffered(Struct, frozen=True):
+    job: Job
+
+
+class JobCancelled(Struct, frozen=True):
+    """The harness is to kill it. It ends when the harness answers."""
+
+    job: Job
+
+
+class JobEnded(Struct, frozen=True):
+    """A string says why there is no result."""
+
+    job: Job
+    result: JobResult | str
+
+
 Event = (
     Queued
     | Edited
@@ -127,4 +171,11 @@ Event = (
     | Spent
     | ContextLost
     | Drained
+    | Amended
+    | FilesChanged
+    | Totalled
+    | JobAdded
+    | JobOffered
+    | JobCancelled
+    | JobEnded
 )

@@ -37,7 +37,6 @@ from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.api.identity import Actor
 from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
 from turnkeeper_server.features.sessions.model import (
-    Backoff,
     Entry,
     Halt,
     Pause,
@@ -47,11 +46,9 @@ from turnkeeper_server.features.sessions.model import (
 )
 from turnkeeper_server.features.sessions.rules import commands, events, policy
 from turnkeeper_server.features.sessions.rules import injection as injection_rules
+from turnkeeper_server.features.sessions.rules import jobs as job_rules
 from turnkeeper_server.features.sessions.rules import runs as run_rules
 from turnkeeper_server.features.sessions.rules.editor import SessionEditor, shortened
-
-FIRST_RETRY_MS = 1_000
-LONGEST_RETRY_MS = 60_000
 
 _STATE_AFTER: dict[str | None, FinalState] = {"end_turn": "completed", "cancelled": "cancelled"}
 
@@ -88,12 +85,19 @@ def _advance(editor: SessionEditor) -> None:
         if not session.turn:
             session.backoff = None
 
+    if session.jobs:
+        job_rules.advance(editor)
+
     session.waiting = _reason_to_wait(session, editor.room, editor.now)
     if session.queue and not session.turn and not session.waiting:
-        editor.dispatch()
+        if session.worktree and not session.worktree.is_set_up:
+            job_rules.make_worktree(editor)
+            session.waiting = Waiting("harnessBusy")
+        else:
+            editor.dispatch()
 
     session.had_backlog = bool(session.queue or (session.turn and session.had_backlog))
-    if session.turn or session.pause or session.halt or session.held or not session.queue:
+    if session.turn or session.pause or session.halt or session.is_held or not session.queue:
         session.in_line_since = None
     elif session.in_line_since is None:
         session.in_line_since = editor.now
@@ -113,7 +117,7 @@ def _reason_to_wait(session: Session, room: Room, now: int) -> Waiting | None:
         return Waiting("harnessOffline")
     if (backoff := session.backoff) and backoff.retry_at > now:
         return Waiting("dispatchFailed", backoff.error, timestamp(backoff.retry_at))
-    return Waiting("harnessBusy") if room == "full" or session.held else None
+    return Waiting("harnessBusy") if room == "full" or session.is_held else None
 
 
 def _next_deadline(session: Session, room: Room, now: int) -> int | None:
@@ -124,6 +128,8 @@ def _next_deadline(session: Session, room: Room, now: int) -> int | None:
         deadlines.append(session.backoff.retry_at)
     if session.turn and not session.turn.delivered and room != "offline":
         deadlines.append(session.turn.started_at + START_TIMEOUT_MS)
+    if session.jobs and (deadline := job_rules.deadline_of(session, room == "offline")):
+        deadlines.append(deadline)
     return min(deadlines) if deadlines else None
 
 
@@ -210,7 +216,9 @@ def _steer(editor: SessionEditor, command: commands.Steer) -> None:
 
 def _stop(editor: SessionEditor, command: commands.Stop) -> None:
     editor.events.append(events.Applied(command.action_id, "stop", editor.actor))
-    turn = editor.session.turn
+    turn, jobs = editor.session.turn, editor.session.jobs
+    if jobs and not turn and command.expected_action_id is None:
+        job_rules.cancel(editor, jobs[0])
     if not turn or command.expected_action_id not in (None, turn.action_id):
         return
     editor.stop_turn(turn)
@@ -307,12 +315,9 @@ def _refuse(editor: SessionEditor, command: commands.Refuse) -> None:
         # The harness contradicts its own updates. Sending the turn again could run it twice.
         editor.end_turn(turn, "failed", error=command.error)
     elif turn:
-        previous, error = editor.session.backoff, shortened(command.error)
-        editor.take_back(turn, error)
+        editor.take_back(turn, error := shortened(command.error))
         if not turn.cancelling:
-            failures = previous.failures if previous else 0
-            delay = min(FIRST_RETRY_MS << min(failures, 16), LONGEST_RETRY_MS)
-            editor.session.backoff = Backoff(failures + 1, error, editor.now + delay)
+            editor.back_off(error)
 
 
 def _ask(editor: SessionEditor, command: commands.Ask) -> None:
@@ -336,7 +341,14 @@ def _finish(editor: SessionEditor, command: commands.Finish) -> None:
         editor.end_injection(taken=editor.session.injecting in command.injected)
         failed = command.error is not None
         state = "failed" if failed else _STATE_AFTER.get(command.stop_reason, "failed")
-        editor.end_turn(turn, state, command.stop_reason, command.error)
+        editor.end_turn(turn, state, command.stop_reason, command.error, command.changes)
+        if command.changes:
+            editor.note_changes(turn.action_id, command.changes, command.total_changes)
+
+
+def _amend(editor: SessionEditor, command: commands.Amend) -> None:
+    editor.events.append(events.Amended(command.action_id, command.changes))
+    editor.note_changes(command.action_id, command.changes, command.total_changes)
 
 
 def _spend(editor: SessionEditor, command: commands.Spend) -> None:
@@ -417,10 +429,12 @@ _RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {
     commands.Refuse: _refuse,
     commands.Ask: _ask,
     commands.Finish: _finish,
+    commands.Amend: _amend,
     commands.Spend: _spend,
     commands.Reconnect: _reconnect,
     commands.Report: _report,
     commands.Tick: _tick,
     **injection_rules.RULES,
+    **job_rules.RULES,
     **run_rules.RULES,
 }

@@ -28,8 +28,9 @@ def _hold(editor: SessionEditor, command: commands.Hold) -> None:
     editor.session.held = command.held
 
 
-def _use_folder(editor: SessionEditor, command: commands.UseFolder) -> None:
-    editor.session.workspace_path = command.path
+def _take_up_run(editor: SessionEditor, command: commands.TakeUpRun) -> None:
+    editor.session.on_failure, editor.session.budget_usd = "continue", command.budget_usd
+    editor.lift_pauses()
 
 
 def _decline(editor: SessionEditor, command: commands.Decline) -> None:
@@ -53,7 +54,7 @@ def _end_run(editor: SessionEditor, _: commands.EndRun) -> None:
 RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {
     commands.Round: _round,
     commands.Hold: _hold,
-    commands.UseFolder: _use_folder,
+    commands.TakeUpRun: _take_up_run,
     commands.Decline: _decline,
     commands.EndRun: _end_run,
 }

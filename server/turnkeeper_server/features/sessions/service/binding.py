@@ -1,7 +1,9 @@
 """A session and the harness that it is bound to."""
 
+import re
 from uuid import uuid4
 
+from turnkeeper_protocol.changes import Isolation
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 from turnkeeper_protocol.sessions import SessionCreate
@@ -11,9 +13,10 @@ from turnkeeper_server.features.harnesses.service.offers import Binding, still_s
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
 
+BRANCH_PREFIX = "turnkeeper/"
+
 
 def new_session(binding: Binding, owner: str, wanted: SessionCreate, now: int) -> Session:
-    added = binding.workspace if binding.workspace not in binding.harness.workspaces else None
     return Session(
         # Random from the first digit, unlike a UUIDv7, so that a short prefix names it.
         id=str(uuid4()),
@@ -21,7 +24,7 @@ def new_session(binding: Binding, owner: str, wanted: SessionCreate, now: int) -
         harness=binding.harness.name,
         agent_preset=binding.agent_preset,
         workspace=wanted.workspace,
-        workspace_path=added.path if added else None,
+        workspace_path=binding.harness.added_folder(wanted.workspace),
         title=wanted.title or None,
         permissions=wanted.permissions or binding.default_permissions,
         may_act_unasked=None
@@ -41,3 +44,15 @@ async def require_served(tx: Transaction, caller: Identity, session: Session) ->
     if not await still_serves(tx, record, session.owner):
         message = f"the harness {record.name!r} no longer lists {session.owner!r} among its `users`"
         raise refusal(Reason.FORBIDDEN, message)
+
+
+def require_worktree_terms(isolation: Isolation, workspace: str | None, base: str | None) -> None:
+    if isolation == "worktree" and workspace is None:
+        raise refusal(Reason.INVALID_PARAMS, "`isolation` worktree needs a `workspace`")
+    if base and isolation != "worktree":
+        raise refusal(Reason.INVALID_PARAMS, "`base` needs `isolation` worktree")
+
+
+def branch_words(text: str) -> str:
+    """Safe in the name of a folder and of a git branch, whatever the text holds."""
+    return "-".join(re.findall(r"[^\W_]+", text))[:40].strip("-")

@@ -92,9 +92,21 @@ class Journal:
             case events.Settled(entry, outcome, actor, injected):
                 record = replace(action_record(self._session_id, entry), injected=injected)
                 self._record_outcome(record, outcome, actor)
+            case events.Amended(action_id, changes):
+                self._log(log.ChangesLogged, action_id, NOBODY, changes=changes)
+            case (
+                events.JobAdded() | events.JobOffered() | events.JobCancelled() | events.JobEnded()
+            ):
+                pass  # The feature `changes` keeps track of jobs.
             case events.Dispatched() | events.CancelRequested() | events.InjectionOffered():
                 pass  # The session's own row holds these.
-            case events.Spent() | events.ContextLost() | events.Drained():
+            case (
+                events.Spent()
+                | events.ContextLost()
+                | events.Drained()
+                | events.FilesChanged()
+                | events.Totalled()
+            ):
                 pass  # These follow from other entries.
             case _:
                 assert_never(event)
@@ -116,15 +128,24 @@ class Journal:
 
     def _record_applied(self, event: events.Applied) -> None:
         setting = {"model": event.model, "config_id": event.config_id, "value": event.value}
-        self._log(log.ActionLogged, event.action_id, event.actor, type=event.kind, **setting)
+        action_id, actor, undoes = event.action_id, event.actor, event.undoes
+        self._log(log.ActionLogged, action_id, actor, type=event.kind, undoes=undoes, **setting)
         self._record_outcome(
-            ActionRecord(event.action_id, self._session_id, event.kind, event.actor, self._tx.now),
-            Outcome(action_id=event.action_id, state="completed", finished_at=self._now),
+            ActionRecord(
+                action_id, self._session_id, event.kind, actor, self._tx.now, undoes=undoes
+            ),
+            Outcome(
+                action_id=action_id, state="completed", finished_at=self._now, changes=event.changes
+            ),
             NOBODY,
         )
 
     def _record_outcome(self, record: ActionRecord, outcome: Outcome, actor: Actor) -> None:
-        ending = {"stop_reason": outcome.stop_reason, "error": outcome.error}
+        ending = {
+            "stop_reason": outcome.stop_reason,
+            "error": outcome.error,
+            "changes": outcome.changes,
+        }
         self._log(log.FinishLogged, record.action_id, actor, state=outcome.state, **ending)
         finished = replace(record, outcome=outcome, finished_seq=self._seq)
         self._changes.actions[record.action_id] = finished

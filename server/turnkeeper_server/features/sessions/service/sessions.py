@@ -200,7 +200,7 @@ class SessionService:
             if after.wake_at != before.wake_at:
                 tx.announce(SessionAlarm(after.id, after.wake_at))
             for event in happened:
-                if notice := _for_the_harness(event, after):
+                if notice := _for_the_harness(event, before, after):
                     tx.announce(notice)
             for observer in self.observers:
                 observer(tx, before, after, happened)
@@ -222,7 +222,7 @@ class SessionService:
         def on_reply(reply: Raw | str) -> None:
             answer = commands.AnswerInjection(offer.attempt_id, _says(reply, "injected"))
             self._committer.submit_until_stored(
-                partial(self._apply_if_present, offer.session_id, answer)
+                partial(self.apply_if_present, offer.session_id, answer)
             )
 
         self._connections.request(
@@ -243,7 +243,7 @@ class SessionService:
         )
 
         async def work(tx: Transaction) -> None:
-            await self._apply_if_present(start.agent_session_id, command, tx)
+            await self.apply_if_present(start.agent_session_id, command, tx)
             if error is not None:
                 await self.release_straggler(tx, harness, start.action_id)
 
@@ -251,11 +251,11 @@ class SessionService:
         self._committer.submit_until_stored(work, can_wait=error is None)
 
     async def _wake(self, session_id: str, tx: Transaction) -> None:
-        if session := await self._apply_if_present(session_id, commands.Tick(), tx):
+        if session := await self.apply_if_present(session_id, commands.Tick(), tx):
             # Even if unchanged: the clock may have gone back since the alarm rang.
             tx.after_commit(partial(self._alarms.set, session_id, session.wake_at))
 
-    async def _apply_if_present(
+    async def apply_if_present(
         self, session_id: str, command: commands.Command, tx: Transaction
     ) -> Session | None:
         if record := await tx[SessionStore].get(session_id):
@@ -264,10 +264,11 @@ class SessionService:
         return None
 
 
-def _for_the_harness(event: events.Event, session: Session) -> Notice | None:
+def _for_the_harness(event: events.Event, before: Session, session: Session) -> Notice | None:
     match event:
         case events.Dispatched(entry, attempt):
-            return TurnOffered(session.harness, views.turn_start(session, entry, attempt))
+            follows = before.turn.action_id if before.turn and before.turn.delivered else None
+            return TurnOffered(session.harness, views.turn_start(session, entry, attempt, follows))
         case events.InjectionOffered(attempt_id, entry, into):
             prompt = TurnInject(
                 into=into,

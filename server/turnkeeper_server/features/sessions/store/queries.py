@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from turnkeeper_protocol.log import StartLogged
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.db.sql import (
+    NEWEST,
     Position,
     Sql,
     decode,
@@ -38,6 +40,8 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     agent_preset: str | None = None
     workspace: str | None = None
     of_tasks: bool | None = None
+    isolated: bool | None = None
+    landing: str | None = None
     in_need: bool = False
     id_prefix: str = ""
 
@@ -122,6 +126,8 @@ async def session_page(db: Sql, only: SessionFilter, after: Position, limit: int
             "agent_preset = ?": only.agent_preset,
             "workspace = ?": only.workspace,
             "of_task = ?": only.of_tasks,
+            "isolated = ?": only.isolated,
+            "landing = ?": only.landing,
             "id >= ?": only.id_prefix or None,
             "id <= ?": only.id_prefix + _LAST_CHARACTER if only.id_prefix else None,
         }
@@ -151,6 +157,12 @@ async def action(db: Sql, action_id: str) -> ActionRecord | None:
 async def content(db: Sql, action_id: str) -> Content:
     sql = "SELECT document FROM contents WHERE action_id = ?"
     return await one(db, Content, sql, action_id) or Content()
+
+
+async def first_prompt(db: Sql, session_id: str) -> str:
+    first = await turn_starts(db, LogRange(session_id, 0, NEWEST[0], 1))
+    action_id = decode(first[0], StartLogged).request_id if first else None
+    return (await content(db, action_id or "")).prompt or ""
 
 
 async def file(db: Sql, session_id: str, uri: str) -> bytes | None:

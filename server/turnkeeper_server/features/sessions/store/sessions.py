@@ -79,6 +79,10 @@ class SessionStore(Store):
     async def action(self, action_id: str) -> ActionRecord | None:
         return self.changes.actions.get(action_id) or await self._read(queries.action, action_id)
 
+    def amend(self, record: ActionRecord) -> None:
+        """Change an action that has ended, together with something else of its session."""
+        self.edit().changes.actions[record.action_id] = record
+
     async def content(self, action_id: str) -> Content:
         return self.changes.contents.get(action_id) or await self._read(queries.content, action_id)
 

@@ -24,6 +24,7 @@ _CHANGING: dict[str, tuple[str, Callable[[Session], object]]] = {
     "in_line_since": ("INTEGER", lambda session: session.in_line_since),
     "wake_at": ("INTEGER", lambda session: session.wake_at),
     "needs_a_person": ("INTEGER", lambda session: session.needs_a_person),
+    "landing": ("TEXT", lambda session: session.landing and session.landing.state),
     "document": ("BLOB", lambda session: encode(replace(session, entries={}, weight=0))),
 }
 _UPDATE = (
@@ -103,6 +104,7 @@ def _new_row(record: SessionRecord) -> dict[str, object]:
         "agent_preset": session.agent_preset,
         "workspace": session.workspace,
         "of_task": session.run is not None,
+        "isolated": session.worktree is not None,
         "created_at": session.created_at,
     }
 

@@ -29,7 +29,8 @@ from turnkeeper_server.api.identity import Actor, Identity, require_person
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
-from turnkeeper_server.features.harnesses.service.offers import bind
+from turnkeeper_server.features.harnesses.service.offers import Binding, bind
+from turnkeeper_server.features.harnesses.service.repositories import Repositories
 from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
@@ -42,7 +43,11 @@ from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 P = TypeVar("P", bound=TaskKey)
 
-_PRIVILEGE = "set `check`, loosen `permissions` or `sandbox`, or change a task that has such terms"
+_WHERE = ("workspace", "harness", "base")
+_PRIVILEGE = (
+    "set `check`, `protect` or `land`, loosen `permissions` or `sandbox`, "
+    "or change a task that has such terms"
+)
 
 
 class TaskCalls:
@@ -52,8 +57,10 @@ class TaskCalls:
         runs: RunService,
         fanout: TaskFanout,
         vet_webhook: VetWebhook,
+        repositories: Repositories,
         zone: str,
     ) -> None:
+        self._repositories = repositories
         self._scheduler = scheduler
         self._runs = runs
         self._fanout = fanout
@@ -73,8 +80,8 @@ class TaskCalls:
         router.changes(methods.TASK_PAUSE, self._pause)
         route(methods.TASK_RESUME, lambda task, _, now: timetable.resume(task, now))
         route(methods.TASK_RESTORE, lambda task, _, now: timetable.restore(task, now))
-        router.changes(methods.TASK_CREATE, self._create, prepare=self._vet_webhook)
-        router.changes(methods.TASK_UPDATE, self._update, prepare=self._vet_webhook)
+        router.changes(methods.TASK_CREATE, self._create, prepare=self._look_outside)
+        router.changes(methods.TASK_UPDATE, self._update, prepare=self._look_outside)
         router.changes(methods.TASK_STOP, self._stop)
         router.changes(methods.TASK_ARCHIVE, self._archive)
         router.changes(methods.TASK_DELETE, self._delete)
@@ -98,6 +105,29 @@ class TaskCalls:
             if task := await tx[TaskStore].get(key):
                 await self._scheduler.change(tx, task, lambda copy, _: timetable.pause(copy))
 
+    async def _look_outside(self, call: Call, params: TaskCreate | TaskUpdate) -> RpcError | None:
+        """At the webhook's host, and at the repository of a task that is to have worktrees."""
+
+        async def find(tx: Transaction) -> tuple[Binding, str | None] | None:
+            is_new = isinstance(params, TaskCreate)
+            old = None if is_new else await visible_task(tx, call.caller, params.key)
+            chosen = patched(old.chosen if old else TaskFields(), params)
+            if chosen.isolation != "worktree":
+                return None
+            fixed = await fixed_fields(tx, call.caller, chosen, old, self._zone)
+            place = SessionCreate(fixed["agent"], fixed["workspace"], fixed["harness"])
+            return await bind(tx, call.caller, place), chosen.base or None
+
+        await self._vet_webhook(params)
+        moves = isinstance(params, TaskUpdate) and any(
+            getattr(params, name) is not UNSET for name in _WHERE
+        )
+        return (
+            await self._repositories.refusal_for(find)
+            if moves or params.isolation == "worktree"
+            else None
+        )
+
     async def _create(self, tx: Transaction, call: Call, params: TaskCreate) -> TaskCreated:
         caller, heading = call.caller, heading_of(params.content)
         if existing := await tx[TaskStore].get(params.key):
@@ -114,6 +144,8 @@ class TaskCalls:
         )
         if task.privileged:
             require_person(caller, _PRIVILEGE)
+        if call.prepared:
+            raise call.prepared
         tx[TaskStore].save_body(task.id, params.content)
         await self._scheduler.change(
             tx, task, lambda copy, terms: timetable.arm(copy, terms, tx.now), always=True
@@ -132,6 +164,8 @@ class TaskCalls:
         unconfines = old.chosen.sandbox and not chosen.sandbox
         if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
             require_person(call.caller, _PRIVILEGE)
+        if call.prepared:
+            raise call.prepared
         if call.caller.name not in task.authors:
             task.editors += (call.caller.name,)
         if params.content is not UNSET:

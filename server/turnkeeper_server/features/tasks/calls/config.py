@@ -43,7 +43,7 @@ class ConfigCalls:
         # A chat service's webhook address is itself a secret.
         return config if call.caller.role == "admin" else replace(config, webhook=None)
 
-    async def _vet(self, params: ConfigSet) -> None:
+    async def _vet(self, _: Call, params: ConfigSet) -> None:
         await self._vet_webhook(params)
         if isinstance(params.default_deadline, str):
             checked_cron("defaultDeadline", params.default_deadline)

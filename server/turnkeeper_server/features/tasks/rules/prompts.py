@@ -1,5 +1,7 @@
 """What the goal loop says to an agent."""
 
+from turnkeeper_protocol.jobs import SecondCheck
+from turnkeeper_protocol.wire import encode
 from turnkeeper_server.features.tasks.model import Run
 
 _HOW_TO_END = (
@@ -19,13 +21,17 @@ def briefing(content: str, run: Run, note: str | None) -> str:
         )
     if run.terms.check:
         instructions.append("When you say that you are done, a check of your work is run.")
-    if note:
-        instructions.append(f"Earlier work on this task may be in the folder already. {note}")
-    return f"{content}\n\n---\n{' '.join(instructions)}\n{_HOW_TO_END}"
+    if note or run.reply:
+        instructions.append(f"Earlier work on this task may be in the folder already. {note or ''}")
+    if run.reply:
+        content = (
+            f"{run.reply.prompt}\n\n---\nThat is a reply to earlier work on this task:\n\n{content}"
+        )
+    return f"{content}\n\n---\n{' '.join(instructions).strip()}\n{_HOW_TO_END}"
 
 
-def follow_up(note: str) -> str:
-    return f"{note}\n\n{_HOW_TO_END}"
+def follow_up(run: Run, note: str | None) -> str:
+    return f"{note or (run.reply.prompt if run.reply else CONTINUE)}\n\n{_HOW_TO_END}"
 
 
 def unblock(reason: str) -> str:
@@ -41,3 +47,34 @@ def check_failed(command: str, exit_code: int, output: str) -> str:
         f"The task isn't complete: the check `{command}` exited with status {exit_code}. "
         f"Mend the cause, and don't weaken the check. Its output:\n\n{output or '(none)'}"
     )
+
+
+def protected_paths_changed(command: str, second: SecondCheck) -> str:
+    return (
+        f"The task isn't complete: the check `{command}` passes only with your changes to these "
+        f"protected files: {_quoted(second.paths)}. With them as they were at the start, it exits "
+        f"with status {second.exit_code}. Restore them and mend the cause. If the task can't be "
+        "done without those changes, keep them, explain why, and say that you are done: a person "
+        f"will then review them. The check's output:\n\n{second.output or '(none)'}"
+    )
+
+
+def landing_conflicts(paths: tuple[str, ...]) -> str:
+    return (
+        "Your work passed its check, but conflicts with newer work on the branch that it is to "
+        f"land in. That branch is now being merged into this folder. The conflicts are in: "
+        f"{_quoted(paths)}. Resolve them so that what both sides meant is kept, and leave no "
+        "conflict marker. Don't abort the merge. You needn't commit."
+    )
+
+
+def merged_check_failed(why: str, output: str) -> str:
+    return (
+        f"Your work passed its check alone, but can't land: {why}\nThe branch that it is to land "
+        "in is now merged into this folder. Mend the cause, and don't weaken the check. Mind that "
+        f"files which git ignores don't land. The check's output:\n\n{output or '(none)'}"
+    )
+
+
+def _quoted(paths: tuple[str, ...]) -> str:
+    return ", ".join(encode(each).decode() for each in paths)

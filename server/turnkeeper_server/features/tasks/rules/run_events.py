@@ -3,9 +3,11 @@
 from msgspec import Struct
 
 from turnkeeper_protocol.actions import Outcome
+from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.harness import JobResult
-from turnkeeper_protocol.tasks import RunResult
+from turnkeeper_protocol.tasks import RunResult, TaskTerms
 from turnkeeper_server.features.sessions.rules.replies import LastReply
+from turnkeeper_server.features.tasks.model import Job, Reply
 
 
 class RunEvent(Struct, frozen=True):
@@ -34,6 +36,33 @@ class JobEnded(RunEvent, frozen=True):
 
     job_id: str
     result: JobResult | str
+
+
+class WorkSeen(RunEvent, frozen=True):
+    """Where the session's work stands. Without `changes`, they are as they were."""
+
+    branch: str | None
+    worktree: str | None
+    landing: Landing | None
+    changes: Changes | None
+
+
+class FilesChanged(RunEvent, frozen=True):
+    action_id: str
+
+
+class Accepted(RunEvent, frozen=True):
+    pass
+
+
+class TakenUp(RunEvent, frozen=True):
+    """A reply has got a slot. These are fields of the run."""
+
+    reply: Reply
+    terms: TaskTerms
+    slot: int
+    lane: str | None
+    deadline_at: int | None
 
 
 class Spent(RunEvent, frozen=True):
@@ -71,19 +100,27 @@ class Tick(RunEvent, frozen=True):
     pass
 
 
+MATTER_AFTER_THE_END = (Spent, WorkSeen, FilesChanged, JobEnded, Accepted, TakenUp)
+"""The events for which a run is loaded that has given up its slot."""
+
+
 class SendRound(Struct, frozen=True):
-    """With `briefing`, the task's text goes too. `note` is None only for the very first."""
+    """With `briefing`, the task's text goes too. The first, and a reply's, have no `note`."""
 
     note: str | None
     briefing: bool
 
 
 class StartJob(Struct, frozen=True):
+    job: Job
+
+
+class CancelJob(Struct, frozen=True):
+    job: Job
+
+
+class TakeUpSession(Struct, frozen=True):
     pass
-
-
-class UseWorktree(Struct, frozen=True):
-    folder: str
 
 
 class LetOthersRun(Struct, frozen=True):
@@ -94,4 +131,4 @@ class Decline(Struct, frozen=True):
     request_id: str
 
 
-Order = SendRound | StartJob | UseWorktree | LetOthersRun | Decline
+Order = SendRound | StartJob | CancelJob | TakeUpSession | LetOthersRun | Decline

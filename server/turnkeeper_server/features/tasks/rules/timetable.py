@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.tasks import Execution, Skipped, SkipReason, TaskRerun, TaskTerms
 from turnkeeper_protocol.wire import timestamp
-from turnkeeper_server.features.tasks.model import Rerun, Task
+from turnkeeper_server.features.tasks.model import Reply, Rerun, Task, trouble_with
 from turnkeeper_server.features.tasks.rules import cron
 from turnkeeper_server.features.tasks.rules.terms import moment_of
 
@@ -22,9 +22,13 @@ _RUNS_KEPT = 20
 
 def arm(task: Task, terms: TaskTerms, now: int) -> None:
     """Plan a task that is new, or whose schedule has changed."""
+    waiting_reply = task.rerun and task.rerun.reply
     task.owed_at = task.next_cron_time = task.due_at = task.rerun = None
     if not terms.cron and (terms.schedule or task.result is None):
         task.owed_at = max(now, _earliest(terms))
+    if waiting_reply:
+        task.rerun, task.owed_at = Rerun(task.owed_at, True, waiting_reply), now
+        task.due_at = now
 
 
 def move_to_new_zone(task: Task, terms: TaskTerms, now: int) -> None:
@@ -76,6 +80,14 @@ def rerun(task: Task, params: TaskRerun, now: int) -> None:
     task.owed_at = task.due_at = task.due_at or now
 
 
+def reply(task: Task, said: Reply, now: int) -> None:
+    """It waits for a slot as a rerun does, and leaves any set time as it is."""
+    if task.due_at is not None and not task.running:
+        raise _refused(task, "is about to run; stop that first")
+    rerun(task, TaskRerun(task.key, force=True, keep_schedule=True), now)
+    task.rerun = Rerun(task.rerun.set_time if task.rerun else None, True, said)
+
+
 def resume(task: Task, now: int) -> None:
     if task.archived_at is not None:
         raise _refused(task, "is archived; restore it first")
@@ -110,6 +122,7 @@ def require_idle(task: Task) -> None:
 
 def begin_run(task: Task, run_id: str) -> None:
     kept = task.rerun.set_time if task.rerun and task.rerun.keeps else None
+    task.dismissed_run = None if task.dismissed_run == run_id else task.dismissed_run
     task.running, task.owed_at, task.due_at, task.rerun = run_id, kept, None, None
 
 
@@ -121,13 +134,19 @@ def note_run(task: Task, terms: TaskTerms, execution: Execution, now: int) -> No
     task.older_failure = None if failure in task.recent else failure
     if execution.result:
         task.running, task.result = None, execution.result
-        if execution.result == "done" and terms.auto_archive and not (terms.cron or task.owed_at):
+        is_done = execution.result == "done" and not trouble_with(execution)
+        if is_done and terms.auto_archive and not (terms.cron or task.owed_at):
             task.archived_at = now
 
 
 def amend_run(task: Task, execution: Execution) -> None:
-    """An ended run's cost may come late."""
+    """An ended run's cost may come late, and its landing and its result may change."""
+    latest = task.recent[-1] if task.recent else None
+    if latest and latest.id == execution.id and latest.result != execution.result:
+        task.result, task.dismissed_run = execution.result, None
     task.recent = tuple(execution if each.id == execution.id else each for each in task.recent)
+    if task.older_failure and task.older_failure.id == execution.id:
+        task.older_failure = execution
 
 
 def deadline_after(terms: TaskTerms, moment: int) -> int | None:

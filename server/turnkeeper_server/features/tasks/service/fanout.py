@@ -30,7 +30,7 @@ async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availabilit
         for slot in slots.taken.values():
             record = await tx[SessionStore].get(slot.session_id) if slot.session_id else None
             session = record.session if record else None
-            if session and session.workspace and not (session.run and session.run.isolated):
+            if session and session.workspace and not session.worktree:
                 busy_lanes.add(lane_of(name, session.workspace))
             if (
                 session

@@ -17,6 +17,7 @@ from turnkeeper_protocol.wire import JsonObject, timestamp
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.outbox import Outbox
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.service.binding import branch_words
 from turnkeeper_server.features.tasks.model import Run
 from turnkeeper_server.features.tasks.store import queries
 from turnkeeper_server.features.tasks.store.run_files import RunFileStore, outdated_runs
@@ -30,7 +31,7 @@ _CONTENTS_KEPT = 64
 
 def run_name(key: str, run_id: str, started_at: int) -> str:
     """Safe as a folder and as a git branch, whatever the key holds."""
-    words = "-".join(re.findall(r"[^\W_]+", key))[:40].strip("-") or "task"
+    words = branch_words(key) or "task"
     time = re.sub(r"[-:]|\..*", "", timestamp(started_at))
     return f"{words}-{time}-{hashlib.sha256(run_id.encode()).hexdigest()[:6]}"
 
@@ -132,7 +133,8 @@ def _tells_of_another_ending(folder: Path, run: Run) -> bool:
         told = msgspec.json.decode((folder / "result.json").read_bytes(), type=JsonObject)
     except (OSError, msgspec.DecodeError, RecursionError):
         return False
-    return told.get("endedAt") != timestamp(run.ended_at or 0)
+    ended_at = str(told.get("endedAt"))
+    return ended_at != timestamp(run.ended_at or 0) and ended_at > timestamp(run.taken_up_at or 0)
 
 
 def _write(folder: Path, run: Run, body: str, reports: Reports | None) -> None:

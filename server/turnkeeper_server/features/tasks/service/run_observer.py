@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
+from turnkeeper_protocol.harness import JobResult
+from turnkeeper_protocol.jobs import CheckJob
 from turnkeeper_protocol.questions import PermissionQuestion, Question, question_title
 from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.connections import HarnessConnections
 from turnkeeper_server.features.harnesses.service.offers import still_serves
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
@@ -25,12 +28,9 @@ from turnkeeper_server.features.tasks.store.tasks import TaskStore
 class RunObserver:
     """Turns the events of sessions and harnesses into those of runs."""
 
-    def __init__(
-        self, runs: RunService, starter: RunStarter, connections: HarnessConnections
-    ) -> None:
+    def __init__(self, runs: RunService, starter: RunStarter) -> None:
         self._runs = runs
         self._starter = starter
-        self._connections = connections
 
     async def pick_up(self, built_in: str | None, tx: Transaction) -> None:
         """Our built-in harness went down with this node. Others get their full time to return."""
@@ -47,9 +47,11 @@ class RunObserver:
     ) -> None:
         if run := before.run:
             tell = partial(self._runs.tell, tx, run.id)
-            for run_event in _run_events(after, happened):
+            for run_event in _run_events(before, after, happened):
                 tx.follow_up(partial(tell, run_event))
             for event in happened:
+                if isinstance(event, events.JobEnded):
+                    tx.follow_up(partial(self._job_ended, tx, run.id, before.harness, event))
                 if isinstance(event, events.Settled) and event.entry.action_id == before.round_id:
                     started = events.Started in map(type, happened)
                     reached = started or bool(before.turn and before.turn.delivered)
@@ -71,9 +73,17 @@ class RunObserver:
                 await self._runs.tell(tx, run.id, CutShort("stopped", why))
             # A new process has none of the old one's jobs, just as an absent one has none for us.
             await self._runs.tell(tx, run.id, run_events.HarnessSeen(online and not restarted))
-        wanted = {run.job.id for run in queue.runs.values() if run.job and not run.result}
-        tx.after_commit(partial(self._connections.cancel_jobs_other_than, name, wanted))
         self._starter.look_again(tx)
+
+    async def _job_ended(
+        self, tx: Transaction, run_id: str, harness: str, ended: events.JobEnded
+    ) -> None:
+        order, result = ended.job.order, ended.result
+        wants_protection = isinstance(order, CheckJob) and order.protect != ()
+        can_protect = "protect" in (await tx[HarnessStore].all())[harness].can
+        if isinstance(result, JobResult) and wants_protection and not can_protect:
+            result = replace(result, unprotected=f"the harness {harness!r} keeps no checkpoints")
+        await self._runs.tell(tx, run_id, run_events.JobEnded(ended.job.id, result))
 
     async def _round_ended(
         self,
@@ -96,14 +106,23 @@ class RunObserver:
         )
 
 
-def _run_events(after: Session | None, happened: list[events.Event]) -> Iterator[RunEvent]:
+def _run_events(
+    before: Session, after: Session | None, happened: list[events.Event]
+) -> Iterator[RunEvent]:
     if after is None:
         yield CutShort("stopped", "its session was deleted")
+        for job in before.jobs:
+            yield run_events.JobEnded(job.id, "its session was deleted")
         return
+    total = next((each.changes for each in happened if isinstance(each, events.Totalled)), None)
+    if total or after.worktree != before.worktree:
+        branch = after.worktree.present_branch if after.worktree else None
+        yield run_events.WorkSeen(branch, branch and after.workspace_path, after.landing, total)
+    was_cut = not {events.CancelRequested, events.JobCancelled}.isdisjoint(map(type, happened))
     still_open = after.turn.questions if after.turn else ()
     for event in happened:
         match event:
-            case events.Applied(kind="stop") if events.CancelRequested in map(type, happened):
+            case events.Applied(kind="stop") if was_cut:
                 yield CutShort("stopped", f"{event.actor.bot or event.actor.user} stopped its turn")
             case events.Returned(error=str(error)):
                 yield run_events.LaunchFailed(error)
@@ -114,6 +133,8 @@ def _run_events(after: Session | None, happened: list[events.Event]) -> Iterator
                 yield run_events.QuestionClosed(request_id, by_a_person)
             case events.Spent(usd, action_id):
                 yield run_events.Spent(usd, action_id, mid_turn=after.turn is not None)
+            case events.FilesChanged(action_id):
+                yield run_events.FilesChanged(action_id)
             case events.ContextLost():
                 yield run_events.ContextLost(round_is_waiting=after.round_id in after.queue)
 

@@ -5,15 +5,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import assert_never
 
-import msgspec
-from msgspec import Raw
 from msgspec.structs import replace
 from uuid_utils import uuid7
 
-from turnkeeper_protocol import methods
-from turnkeeper_protocol.harness import JobCancel, JobResult, JobStart
-from turnkeeper_protocol.jobs import CheckJob, WorktreeJob
-from turnkeeper_protocol.limits import KIB
+from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.tasks import TaskTerms
 from turnkeeper_server.api.identity import GOAL_LOOP, Actor
 from turnkeeper_server.engine.clock import Alarms
@@ -21,8 +16,8 @@ from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.metrics import SLOW
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
-from turnkeeper_server.features.sessions.model import Session
+from turnkeeper_server.features.changes.model import Work
+from turnkeeper_server.features.sessions.model import Job, Session
 from turnkeeper_server.features.sessions.rules import commands
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
@@ -30,23 +25,19 @@ from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
 from turnkeeper_server.features.tasks import views
-from turnkeeper_server.features.tasks.model import Job, Run, Task
-from turnkeeper_server.features.tasks.rules import goal_loop, prompts, run_events, timetable
+from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.tasks.rules import (
+    goal_loop,
+    prompts,
+    run_events,
+    run_jobs,
+    timetable,
+)
 from turnkeeper_server.features.tasks.service.run_files import RunFiles
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
-
-_JOB_OUTPUT_CHARACTERS = 32 * KIB
-
-
-class JobOffered(Notice, frozen=True):
-    """The node that has this harness's connection is to send it `job.start`."""
-
-    harness: str
-    run_id: str
-    start: JobStart
 
 
 class RunAlarm(Notice, frozen=True):
@@ -63,16 +54,14 @@ class RunService:
         self,
         committer: Committer,
         sessions: SessionService,
-        connections: HarnessConnections,
         scheduler: Scheduler,
         run_files: RunFiles,
     ) -> None:
         self._committer = committer
         self._sessions = sessions
-        self._connections = connections
         self._scheduler = scheduler
         self._run_files = run_files
-        # Awaited inside the transaction in which a run ends.
+        # Awaited inside the transaction in which a run ends, or its result changes.
         self.on_end: list[Callable[[Transaction, Run], Awaitable[None]]] = []
         metrics = committer.metrics
         self._delays = metrics.seconds("run_delay", "From a run's due time to its start", SLOW)
@@ -80,7 +69,6 @@ class RunService:
         self._ended = metrics.counter("runs", "Runs that ended", "result")
         alarms = Alarms(committer.clock, lambda run_id: self._tell_later(run_id, run_events.Tick()))
         committer.notices.on(RunAlarm, lambda alarm: alarms.set(alarm.run_id, alarm.when))
-        committer.notices.on(JobOffered, self._offer_job)
 
     async def begin(self, tx: Transaction, run: Run, event: run_events.RunEvent) -> None:
         await tx[TaskStore].save_run(run)
@@ -89,9 +77,8 @@ class RunService:
         await self.tell(tx, run.id, event)
 
     async def tell(self, tx: Transaction, run_id: str, event: run_events.RunEvent) -> None:
-        """Once a run has given up its slot, only word of its cost still matters."""
         before = (await tx[TaskStore].queue()).runs.get(run_id)
-        if not before and isinstance(event, run_events.Spent):
+        if not before and isinstance(event, run_events.MATTER_AFTER_THE_END):
             before = await tx[TaskStore].run(run_id)
         if not before:
             return
@@ -100,15 +87,24 @@ class RunService:
             await self._carry_out(tx, run, order)
         if run.result and not before.result:
             await self._end(tx, run)
-        elif run.result and run.cost_usd != before.cost_usd:
-            reports = await tx[TaskStore].reports(run.id)
-            self._report(tx, run, reports.report if reports else "")
+        elif run.result and _is_news(before, run):
+            await self._report(
+                tx, run, await _last_reply(tx, run), is_news=run.result != before.result
+            )
         if run != before:
             await tx[TaskStore].save_run(run)
             await self._show_on_task(tx, run)
             if run.result:
                 self._scheduler.on_due(tx)
         tx.announce(RunAlarm(run_id, goal_loop.wake_at(run)))
+
+    async def work_of(self, tx: Transaction, session: Session) -> Work | None:
+        """For a caller who wants to undo, land, publish or discard in a run's session."""
+        if not (run := await tx[TaskStore].run(session.run.id) if session.run else None):
+            return None
+        if not run.result:
+            raise refusal(Reason.INVALID_STATE, f"the task {run.key!r} is running; stop it first")
+        return Work(run_jobs.title_of(run), run_jobs.check_of(run), run.terms.timeout_ms)
 
     async def release_settled(self, tx: Transaction) -> None:
         """Free the slots of ended runs whose turn and job are over, or whose harness is away."""
@@ -121,17 +117,21 @@ class RunService:
     async def _carry_out(self, tx: Transaction, run: Run, order: run_events.Order) -> None:
         match order:
             case run_events.SendRound(note, briefing):
-                prompt = prompts.follow_up(note or "")
+                prompt, action_id = prompts.follow_up(run, note), str(uuid7())
+                run.first_turn = run.first_turn or action_id
                 if briefing:
                     prompt = prompts.briefing(await tx[TaskStore].body(run.task_id), run, note)
-                await self._command(tx, run, commands.Round(str(uuid7()), prompt))
-            case run_events.StartJob():
-                if run.job and (session := await _session_of(tx, run)):
-                    tx.announce(
-                        JobOffered(session.harness, run.id, _job_start(run, run.job, session))
+                await self._command(tx, run, commands.Round(action_id, prompt))
+            case run_events.StartJob(job):
+                if session := await _session_of(tx, run):
+                    added = Job(
+                        run_jobs.job_start(run, job, session), _actor(run), run.terms.timeout_ms
                     )
-            case run_events.UseWorktree(folder):
-                await self._command(tx, run, commands.UseFolder(folder))
+                    await self._command(tx, run, commands.AddJob(added))
+            case run_events.CancelJob(job):
+                await self._command(tx, run, commands.CancelJob(job.id))
+            case run_events.TakeUpSession():
+                await self._command(tx, run, commands.TakeUpRun(_budget_of(run)))
             case run_events.LetOthersRun():
                 await self._command(tx, run, commands.Hold(held=False))
             case run_events.Decline(request_id):
@@ -141,7 +141,7 @@ class RunService:
 
     async def _command(self, tx: Transaction, run: Run, command: commands.Command) -> None:
         if session := await _session_of(tx, run):
-            await self._sessions.apply(tx, session, command, Actor(run.owner, GOAL_LOOP))
+            await self._sessions.apply(tx, session, command, _actor(run))
 
     async def _end(self, tx: Transaction, run: Run) -> None:
         slots = await tx[SlotStore].of(run.terms.harness)
@@ -149,19 +149,18 @@ class RunService:
         run.last_turn = next((slot.action_id for slot in own_slots), None)
         last_reply = await _last_reply(tx, run)
         await self._command(tx, run, commands.EndRun())
-        if run.job and slots.online:
-            tx.announce(told(run.terms.harness, methods.JOB_CANCEL, JobCancel(run.job.id)))
-        else:
-            run.job = None
-        self._report(tx, run, last_reply)
+        if run.job:
+            await self._command(tx, run, commands.CancelJob(run.job.id))
+        run.job = run.job if slots.online and await _session_of(tx, run) else None
+        await self._report(tx, run, last_reply, is_news=True)
         tx.after_commit(partial(self._count_ending, run))
-        for observer in self.on_end:
-            await observer(tx, run)
 
-    def _report(self, tx: Transaction, run: Run, last_reply: str) -> None:
+    async def _report(self, tx: Transaction, run: Run, last_reply: str, *, is_news: bool) -> None:
         run.work_dir = self._run_files.on_this_node(run.work_dir)
         tx[TaskStore].save_reports(run.id, reports := views.reports(run, last_reply))
         self._run_files.update(tx, run, reports=reports)
+        for observer in self.on_end if is_news else ():
+            await observer(tx, run)
 
     async def _show_on_task(self, tx: Transaction, run: Run) -> None:
         def note(task: Task, terms: TaskTerms) -> None:
@@ -173,14 +172,6 @@ class RunService:
 
         if task := await tx[TaskStore].get(run.key):
             await self._scheduler.change(tx, task, note)
-
-    def _offer_job(self, offer: JobOffered) -> None:
-        job_id = offer.start.job_id
-
-        def on_reply(reply: Raw | str) -> None:
-            self._tell_later(offer.run_id, run_events.JobEnded(job_id, _job_result(reply)))
-
-        self._connections.request(offer.harness, methods.JOB_START, job_id, offer.start, on_reply)
 
     def _count_start(self, run: Run) -> None:
         delay = run.started_at - run.due_at
@@ -197,13 +188,18 @@ class RunService:
         self._committer.submit_until_stored(lambda tx: self.tell(tx, run_id, event))
 
 
-def _job_start(run: Run, job: Job, session: Session) -> JobStart:
-    names = ("workspace", "workspace_path", "agent_preset", "sandbox")
-    place = {name: getattr(session, name) for name in names}
-    place |= {"job_id": job.id, "agent_session_id": session.id}
-    if job.kind == "worktree":
-        return WorktreeJob(branch=str(run.branch), **place)
-    return CheckJob(command=str(run.terms.check), **place)
+def _actor(run: Run) -> Actor:
+    return Actor(run.reply.author if run.reply else run.owner, GOAL_LOOP)
+
+
+def _budget_of(run: Run) -> float | None:
+    cap = run.terms.max_cost_usd
+    return None if cap is None else round(max(cap - (run.cost_usd or 0), 0), 9)
+
+
+def _is_news(before: Run, after: Run) -> bool:
+    """Whether an ended run's reports must be written again."""
+    return views.execution(before) != views.execution(after)
 
 
 async def _session_of(tx: Transaction, run: Run) -> Session | None:
@@ -214,7 +210,8 @@ async def _session_of(tx: Transaction, run: Run) -> Session | None:
 async def _last_reply(tx: Transaction, run: Run) -> str:
     """What the running round has said so far, or else the last round that said anything."""
     if not (record := await tx[SessionStore].get(run.session_id)):
-        return ""
+        reports = await tx[TaskStore].reports(run.id)
+        return views.reply_in(reports) if reports else ""
     turn = record.session.turn
     mid_round = turn and turn.delivered and turn.action_id == record.session.round_id
     for seq in filter(None, (record.last_seq if mid_round else None, run.reply_seq)):
@@ -224,13 +221,3 @@ async def _last_reply(tx: Transaction, run: Run) -> str:
         if reply.text:
             return reply.text
     return ""
-
-
-def _job_result(reply: Raw | str) -> JobResult | str:
-    try:
-        result = reply if isinstance(reply, str) else methods.JOB_START.decode_result(reply)
-    except msgspec.DecodeError as error:
-        return f"its answer is malformed: {error}"
-    if isinstance(result, JobResult):
-        result.output = result.output[-_JOB_OUTPUT_CHARACTERS:]
-    return result

@@ -3,6 +3,7 @@
 import logging
 from functools import partial
 
+from msgspec.structs import replace
 from uuid_utils import uuid7
 
 from turnkeeper_protocol.errors import RpcError
@@ -13,10 +14,11 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
 from turnkeeper_server.features.harnesses.store import HarnessStore
-from turnkeeper_server.features.sessions.model import RunRef
-from turnkeeper_server.features.sessions.service.binding import new_session
+from turnkeeper_server.features.sessions.model import RunRef, Worktree
+from turnkeeper_server.features.sessions.service.binding import BRANCH_PREFIX, new_session
 from turnkeeper_server.features.sessions.service.sessions import SessionService
-from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.sessions.store.sessions import SessionStore
+from turnkeeper_server.features.tasks.model import Reply, Run, Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
 from turnkeeper_server.features.tasks.rules.task_queue import TaskQueue
 from turnkeeper_server.features.tasks.rules.terms import terms_of
@@ -24,11 +26,16 @@ from turnkeeper_server.features.tasks.service.fanout import availability
 from turnkeeper_server.features.tasks.service.run_files import RunFiles, run_name
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.service.submission import require_abilities
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
 
 _RETRY_MS = 60_000
+_FIXED_BY_ITS_SESSION = (
+    *("harness", "workspace", "scratch", "agent_preset"),
+    *("isolation", "base", "permissions", "sandbox"),
+)
 
 
 class RunStarter:
@@ -79,10 +86,27 @@ class RunStarter:
         # The scheduler's own alarm may lag: after a sleep, the deadline may have passed.
         if await self._scheduler.change(tx, task, lambda *_: None):
             return
-        if task.owed_at is None and await tx[TaskStore].has_run(task.id, task.due_at):
+        if task.rerun and (reply := task.rerun.reply):
+            await self._take_up(tx, task, reply, terms_of(task, queue.config), queue.free_slot())
+        elif task.owed_at is None and await tx[TaskStore].has_run(task.id, task.due_at):
             await self._scheduler.change(tx, task, lambda t, _: timetable.already_run(t))
         else:
             await self._start(tx, task, terms_of(task, queue.config), queue.free_slot())
+
+    async def _take_up(
+        self, tx: Transaction, task: Task, reply: Reply, terms: TaskTerms, slot: int
+    ) -> None:
+        """On the task's present terms, so that a mended check or a raised limit applies."""
+        run = await tx[TaskStore].run(reply.run_id)
+        if not run or not await tx[SessionStore].get(run.session_id):
+            await self._scheduler.change(tx, task, timetable.stop)
+            return
+        terms = replace(terms, **{name: getattr(run.terms, name) for name in _FIXED_BY_ITS_SESSION})
+        deadline_at = timetable.deadline_after(terms, tx.now)
+        await self._scheduler.change(tx, task, lambda t, _: timetable.begin_run(t, run.id))
+        await self._runs.tell(
+            tx, run.id, run_events.TakenUp(reply, terms, slot, task.lane, deadline_at)
+        )
 
     async def _start(self, tx: Transaction, task: Task, terms: TaskTerms, slot: int) -> None:
         wanted = SessionCreate(
@@ -93,6 +117,7 @@ class RunStarter:
         try:
             # Asked anew for each run: the offer, or the harness's `users`, may have changed.
             binding = await bind(tx, await known_identity(tx, task.creator), wanted)
+            require_abilities(binding.harness, task.chosen)
         except RpcError as error:
             binding = Binding((await tx[HarnessStore].all())[task.harness], task.agent, None)
             first = run_events.CutShort("failed", f"it can't start: {error.message}")
@@ -100,8 +125,10 @@ class RunStarter:
         run_id, isolated = str(uuid7()), terms.isolation == "worktree"
         name = run_name(task.key, run_id, tx.now)
         session = new_session(binding, task.owner, wanted, tx.now)
-        session.run, session.held = RunRef(run_id, task.id, task.key, isolated), True
+        session.run, session.held = RunRef(run_id, task.id, task.key), True
         session.budget_usd = terms.max_cost_usd
+        if isolated:
+            session.worktree = Worktree(branch=f"{BRANCH_PREFIX}{name}", base=terms.base)
         self._sessions.create(tx, session)
         run = Run(
             id=run_id,
@@ -118,7 +145,6 @@ class RunStarter:
             deadline_at=timetable.deadline_after(terms, tx.now),
             slot=slot,
             lane=task.lane,
-            branch=f"turnkeeper/{name}" if isolated else None,
         )
         await self._scheduler.change(tx, task, lambda t, _: timetable.begin_run(t, run_id))
         await self._runs.begin(tx, run, first)

@@ -7,13 +7,16 @@ from typing import Any
 from msgspec import UNSET
 
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
+from turnkeeper_protocol.harness import Ability
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import SharedFields, TaskFields
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.offers import bind
+from turnkeeper_server.features.harnesses.model import HarnessRecord
+from turnkeeper_server.features.harnesses.service.offers import bind, require_ability
 from turnkeeper_server.features.sessions.rules import policy
+from turnkeeper_server.features.sessions.service.binding import require_worktree_terms
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_zone, moment_of
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
@@ -32,6 +35,20 @@ def heading_of(content: str) -> str:
     if not (line := _FIRST_LINE.search(content)):
         raise refusal(Reason.EMPTY_PROMPT, "a task's content can't be blank")
     return line[0].rstrip()
+
+
+def require_abilities(harness: HarnessRecord, chosen: TaskFields) -> None:
+    """The default `protect` isn't asked for, so a harness that lacks it runs the task anyway."""
+    wanted: list[tuple[object, Ability, str]] = [
+        (chosen.check, "check", "check"),
+        (chosen.isolation == "worktree", "worktree", "isolation"),
+        (chosen.protect, "protect", "protect"),
+        (chosen.base, "land", "base"),
+        (chosen.land == "auto", "land", "land"),
+    ]
+    for is_set, ability, field in wanted:
+        if is_set:
+            require_ability(harness, ability, field)
 
 
 async def fixed_fields(
@@ -64,10 +81,16 @@ async def fixed_fields(
     )
     if old and kept(*_PLACE):
         wanted.agent_preset, wanted.harness = old.agent, old.harness
-    if chosen.isolation == "worktree" and workspace is None:
-        raise refusal(Reason.INVALID_PARAMS, "`isolation` worktree needs a `workspace`")
+    require_worktree_terms(chosen.isolation or "none", workspace, chosen.base or None)
+    if chosen.land == "auto" and not (chosen.check and chosen.isolation == "worktree"):
+        raise refusal(
+            Reason.INVALID_PARAMS, "`land` auto needs a `check`, and `isolation` worktree"
+        )
+    if chosen.protect and not chosen.check:
+        raise refusal(Reason.INVALID_PARAMS, "`protect` needs a `check`")
     wanted.sandbox = chosen.sandbox or None
     binding = await bind(tx, creator, wanted)
+    require_abilities(binding.harness, chosen)
     has_no_cost = binding.harness.agent(binding.agent_preset).reports_cost is False
     if chosen.max_cost_usd and has_no_cost and not kept("max_cost_usd", *_PLACE):
         message = (
@@ -85,6 +108,6 @@ async def fixed_fields(
         "workspace": workspace,
         "permissions": permissions,
         "timezone": zone.key,
-        "privileged": bool(chosen.check)
+        "privileged": bool(chosen.check or chosen.land or chosen.protect == ())
         or policy.loosens(binding.default_permissions, permissions),
     }

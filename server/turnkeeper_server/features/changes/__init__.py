@@ -1,0 +1,1 @@
+"""Diffs, undo and landing. A harness does the work, and this feature asks for it."""

@@ -1,0 +1,1 @@
+"""Carries jobs to harnesses, and their outcomes to callers."""
