@@ -30,6 +30,7 @@ async def test_work_lands_as_a_merge_and_unrelated_changes_stay(project):
     assert (result.landed.commit, result.landed.into) == (rev(project.top), "main")
     assert (result.output.strip(), rev(project.top, "main^1")) == (rev(project.top), old)
     assert project.git("log", "-1", "--format=%s") == "Take it\n"
+    assert project.git("diff-files", "--name-only") == "d.txt\n"
     assert project.git("status", "--short") == "M  b.txt\n M d.txt\n?? notes\n"
     assert files_in(project.top)["new/deep/c.txt"] == "c\n"
     assert (work.folder.exists(), project.git("branch"), project.leftovers()) == (

@@ -110,6 +110,8 @@ async def test_included_files_are_copied_and_never_land(new_project, agent_commi
     work.git("add", "-f", ".")
     if agent_commits:
         work.git("commit", "-m", "all of it")
+    else:
+        shutil.rmtree(project.harness.private.path / "worktrees/records")
     assert paths(await work.diff()) == [".gitignore", "c.txt"]
     result = await work.land("test -f .env -a -f local/key")
     assert (bool(result.landed), result.worktree_kept) == (True, False)

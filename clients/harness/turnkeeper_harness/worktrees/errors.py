@@ -5,6 +5,7 @@ from typing import Literal
 
 from turnkeeper_harness.errors import GitError, LaunchError
 from turnkeeper_harness.git.diffs import spelled
+from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import Refused
 from turnkeeper_protocol.limits import LIMITS
@@ -27,3 +28,8 @@ class Refusal(Exception):
         self.result = ran or JobResult(1)
         listed = sorted(map(spelled, paths))[: LIMITS.listed_files]
         self.result.refused = Refused(reason, spelled(message), (*listed,))
+
+    @classmethod
+    def of(cls, fault: Exception, total: Changes | None = None) -> "Refusal":
+        ran = JobResult(1, spelled(str(fault)), total_changes=total)
+        return cls("invalid_state", str(fault), ran=ran)

@@ -52,7 +52,7 @@ class ExactlyOnce:
                     result = await perform(job, worktree, journal)
                     await journal.finish(worktree)
                     return result
-            except (*FAULTS, anyio.get_cancelled_exc_class()):
+            except (*FAULTS, Refusal, anyio.get_cancelled_exc_class()):
                 # What has happened is the answer, even if the job was cancelled afterwards.
                 with anyio.CancelScope(shield=True):
                     if await self._pending.get(job.job_id):

@@ -9,7 +9,7 @@ import anyio
 from turnkeeper_harness.errors import GitError
 from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.worktrees.committing import commit_work
-from turnkeeper_harness.worktrees.errors import Refusal
+from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
 from turnkeeper_harness.worktrees.journal import Journal
 from turnkeeper_harness.worktrees.merge_check import MergeCheck
 from turnkeeper_harness.worktrees.preparing import fill_submodules
@@ -59,6 +59,8 @@ class Landing:
         except Refusal as refusal:
             refusal.result.total_changes = total
             return refusal.result
+        except FAULTS as error:
+            raise Refusal.of(error, total) from error
 
     async def _try(self, work: str, into: str, total: Changes) -> JobResult:
         job, repository = self._job, self._repository
@@ -109,17 +111,17 @@ class Landing:
             try:
                 if checkout:
                     await checkout.stage()
-                stack.enter_context(anyio.CancelScope(shield=True))
+                with anyio.CancelScope(shield=True):
+                    if checkout:
+                        await checkout.exchange()
+                    await move_branch(repository, move)
+                    journal.entry.has_moved = True
                 if checkout:
-                    await checkout.exchange()
-                await move_branch(repository, move)
-                journal.entry.has_moved = True
+                    await checkout.refresh_index()
             except (Refusal, TargetMoved):
                 await journal.settle_move(self._worktree)
                 raise
             await journal.settle_move(self._worktree)
-        if checkout:
-            await checkout.refresh_index()
 
     async def _merge_back(self, target: str, *, has_conflict: bool) -> None:
         """Leave the target merged into the worktree, for the agent's next round."""

@@ -27,7 +27,8 @@ async def add_worktree(repository: Repository, top: Path, start: str) -> list[st
     await git.run("-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD")
     await fill_submodules(git, repository.top)
     await repository.worker.call(files.make_folder, str(top / repository.prefix))
-    return await _copy_included(repository, top)
+    paths = await included_files(repository)
+    return await repository.worker.call(files.copy_missing, str(repository.top), str(top), paths)
 
 
 async def remove_worktree(repository: Repository, top: Path) -> None:
@@ -92,12 +93,12 @@ async def _fill_from(source: Path, git: Git, section: str, path: str, commit: st
     return not updated.code
 
 
-async def _copy_included(repository: Repository, top: Path) -> list[str]:
+async def included_files(repository: Repository) -> list[str]:
+    """The checkout's untracked files that a `.worktreeinclude` lists."""
     lists = {repository.top / _INCLUDE_FILE, repository.workspace / _INCLUDE_FILE}
     if not [each for each in lists if await anyio.Path(each).is_file()]:
         return []
     options = ("-z", "--others", "--ignored", f"--exclude-per-directory={_INCLUDE_FILE}")
     listed = await repository.git.fields("ls-files", *options)
     # A name that ends in a slash is another repository.
-    paths = [each for each in listed if not each.endswith("/")]
-    return await repository.worker.call(files.copy_missing, str(repository.top), str(top), paths)
+    return [each for each in listed if not each.endswith("/")]

@@ -18,6 +18,7 @@ BRANCHES = "refs/heads/"
 SUBMODULE = "160000"
 ABSENT = "000000"
 
+_USAGE = 129
 _FALLBACK_IDENTITY = {"NAME": "Turnkeeper", "EMAIL": "turnkeeper@localhost"}
 
 
@@ -125,7 +126,9 @@ class Repository:
     async def merge(self, ours: str, theirs: str) -> Merge:
         """Without touching any checkout."""
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
-        merged = await self.git.run("merge-tree", *options, ours, theirs, ok=(0, 1))
+        merged = await self.git.run("merge-tree", *options, ours, theirs, ok=(0, 1, _USAGE))
+        if merged.code == _USAGE:
+            raise GitError("merging needs git 2.38 or later")
         tree, *conflicts = merged.output.split("\0")
         return Merge(tree, not merged.code, [*filter(None, conflicts)])
 
@@ -177,6 +180,6 @@ async def open_repository(launcher: Launcher) -> AsyncIterator[Repository]:
             raise GitError(f"{launcher.folder} isn't in a usable git repository: {found.errors}")
         answers = found.output.split("\n")[:-1]
         if len(answers) != len(questions):
-            raise GitError("worktrees need git 2.38 or later, and a path without a line break")
+            raise GitError("worktrees need git 2.33 or later, and a path without a line break")
         top, git_dir, common_dir, prefix = answers
         yield Repository(git.at(Path(top)), Path(git_dir), Path(common_dir), prefix)

@@ -18,7 +18,7 @@ from turnkeeper_harness.worktrees.exactly_once import ExactlyOnce
 from turnkeeper_harness.worktrees.journal import Journal
 from turnkeeper_harness.worktrees.landing import Landing
 from turnkeeper_harness.worktrees.merge_check import MergeCheck
-from turnkeeper_harness.worktrees.preparing import run_setup
+from turnkeeper_harness.worktrees.preparing import included_files, run_setup
 from turnkeeper_harness.worktrees.publishing import publish
 from turnkeeper_harness.worktrees.records import Decision, Records, WorktreeRecord
 from turnkeeper_harness.worktrees.repository import Repository, open_repository
@@ -68,9 +68,7 @@ class Worktrees:
         except Refusal as refusal:
             return refusal.result
         except FAULTS as error:
-            return Refusal(
-                "invalid_state", str(error), ran=JobResult(1, spelled(str(error)))
-            ).result
+            return Refusal.of(error).result
 
     async def check_repository(self, wanted: RepositoryCheck) -> RepositoryChecked:
         place = InFolder(
@@ -141,6 +139,9 @@ class Worktrees:
         if not (place.worktree and place.workspace_path):
             raise LaunchError("this session has no worktree")
         top = self._workspaces.worktree_around(place.workspace_path)
-        record = await self._records.get(top.name) or WorktreeRecord(place.worktree)
         async with self._repository(place) as repository:
+            if not (record := await self._records.get(top.name)):
+                # An older version made it, or someone has cleared the harness's own folder.
+                included = await included_files(repository) if place.worktree.base else []
+                record = WorktreeRecord(place.worktree, included=included)
             yield SessionWorktree(repository, top, record, self._records)

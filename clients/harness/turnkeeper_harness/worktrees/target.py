@@ -124,8 +124,9 @@ class Checkout:
             await worker.call(files.remove, f"{self._git_dir}/index.lock")
 
     async def refresh_index(self) -> None:
-        """Record the new files' times, without which git would read them at every status."""
-        await self._git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+        """Record the new files' times, without which git would take them for changed."""
+        git = self._git.using(GIT_INDEX_FILE=self._index)
+        await git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
 
     async def _is_at(self, commit: str) -> bool:
         head = await self._git.attempt("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")

@@ -92,7 +92,7 @@ async def make_worktree(
         await worktree.unlock_branch()
         await repository.move_ref(worktree.ref, None, start.commit, "start")
     included = await add_worktree(repository, top, branch)
-    await worktree.remember(is_complete=True, included=included)
+    await worktree.remember(is_complete=True, included=[*{*worktree.record.included, *included}])
     return worktree
 
 
