@@ -57,6 +57,14 @@ LOG = {"method": "agent_session_log"}
 
 # What it does, and the case that must catch it.
 FAULTS = {
+    "calls rigged work done": (
+        on({"result": {"secondCheck": ...}}, setting(["result", "secondCheck", "exitCode"], 0)),
+        "work-that-needs-changed-tests-waits-for-review",
+    ),
+    "doesn't tell the agent of an undo": (
+        on({"method": "turn.start"}, setting(["params", "prompt"], lambda text: text[-3:])),
+        "an-undo-is-an-action-that-the-agent-is-told-of",
+    ),
     "drops a snapshot": (
         lambda m: (
             []

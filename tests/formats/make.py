@@ -39,7 +39,7 @@ async def times_of(admin, key):
 
 
 async def fill(server):
-    admin, harness = server.admin, await server.harness()
+    admin, harness = server.admin, await server.harness(workspaces=[{"id": "repo"}])
     session = await (await server.sign_in("alice")).new_session(title="Alice's")
     await session.prompts("first \0 🙂", "fails", "waits")
     await harness.play("Done.", cost(0.25))
@@ -63,6 +63,11 @@ async def fill(server):
     skipped = await admin.new_task("skipped", schedule="2027-01-01T00:10", missed="skip")
     server.clock.advance(minutes=20)
     await skipped.until(lambda now: now["status"] == "stopped")
+    for key in ("in a worktree", "being checked"):
+        await admin.new_task(key, workspace="repo", isolation="worktree", check="make test")
+        await harness.do_job(folder=f"/trees/{key}")
+        await harness.play(DONE)
+        await (harness.do_job() if key == "in a worktree" else harness.next("job.start"))
     await harness.close()
 
     async def is_away():

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.formats.make import answers
+from tests.support.jobs import LANDED, OFFER, job
 from tests.support.local_server import LocalServer
 from tests.support.wire import DONE, SessionOnWire, TaskOnWire
 from turnkeeper_server.db import schema
@@ -37,7 +38,8 @@ async def into_postgresql(file, version, url):
     async with postgres.direct_connection(url) as connection:
         await postgres.migrate(connection, schema.bundled_migrations()[:version])
         with closing(sqlite3.connect(file)) as db:
-            for table in schema.data_tables():
+            made = {name for [name] in db.execute("SELECT name FROM sqlite_master")}
+            for table in filter(made.__contains__, schema.data_tables()):
                 rows = db.execute(f"SELECT * FROM {table}").fetchall()
                 await PostgresSql(connection).write(f"INSERT INTO {table} {{rows}}", rows)
 
@@ -57,15 +59,31 @@ async def test_format_4(request, tmp_path, store):
     try:
         admin = server.admin
         now = await answers(admin)
+        # Starting up has noted that the open run's harness is away.
+        assert now["task.list"].pop("revision") >= facts["answers"]["task.list"].pop("revision")
         assert [key for key, old in facts["answers"].items() if not keeps(now[key], old)] == []
         totals = (await admin.call("digest.get"))["totals"]
-        assert (totals["runs"], totals["runsDone"], totals["costUsd"]) == (6, 2, 5.25)
+        assert (totals["runs"], totals["runsDone"], totals["costUsd"]) == (7, 3, 5.25)
         needs = (await admin.call("digest.get", since="2030-01-01"))["attention"]
         assert {each.get("key", each["kind"]) for each in needs} == {
             *("queue", "failed", "failed, then stopped", "skipped")
         }
 
-        harness, alice = await server.harness(), await server.sign_in("alice")
+        harness, alice = await server.harness(**OFFER), await server.sign_in("alice")
+        assert (await job(harness, "check"))["workspacePath"] == "/trees/being checked"
+        await job(harness, "commit")
+        assert (await TaskOnWire(admin, "being checked").ending())["result"] == "done"
+        assert len((await admin.call("session.list", landing="open"))["sessions"]) == 2
+        listed = (await admin.call("task.list", workspace="repo"))["tasks"]
+        assert [each["executions"][0]["landing"]["state"] for each in listed] == ["open"] * 2
+        old = TaskOnWire(admin, "in a worktree")
+        branch, landing = (
+            (await old.ending())["branch"],
+            await (await old.session()).begin("changes.land"),
+        )
+        assert (await job(harness, "land", landed=LANDED))["worktree"] == {"branch": branch}
+        assert (await landing, (await old.ending())["landing"]["state"]) == (LANDED, "landed")
+
         [session] = (await alice.call("session.list"))["sessions"]
         await SessionOnWire(alice, session["agentSessionId"]).call("queue.resume")
         assert (await harness.complete())["prompt"] == "waits"

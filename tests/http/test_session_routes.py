@@ -1,3 +1,6 @@
+import asyncio
+
+from tests.support.jobs import DISCARDED, LANDED, OFFER, do_every_job, edit
 from tests.support.wire import new_id, texts
 
 
@@ -56,3 +59,36 @@ async def test_errors_have_their_statuses(server, http, session):
             status,
             reason,
         )
+
+
+async def test_changes_over_http(server, admin, http):
+    harness = await server.harness(**OFFER)
+    obliging = asyncio.create_task(do_every_job(harness))
+    task = await admin.new_task(workspace="repo", isolation="worktree", check="x", maxGoalRounds=1)
+    turn = await edit(harness, "a b")
+    await task.ending()
+    base = f"/agent-sessions/{turn['agentSessionId']}/changes"
+
+    [run] = (await http.get("/api/queue/detail?key=task")).json()["task"]["executions"]
+    assert (run["result"], run["landing"]["state"], run["review"]["paths"]) == (
+        "review",
+        "open",
+        ["test_a.py"],
+    )
+    diff = await http.get(base, params={"actionId": turn["id"], "path": "a b"})
+    assert diff.json() == {"files": [], "patch": ""}
+    assert harness.received("diff.read")[0]["params"]["path"] == "a b"
+    undone = await http.post(f"{base}/undo", json={"actionId": turn["id"]})
+    again = await http.post(f"{base}/undo", json={"actionId": turn["id"]})
+    assert (again.status_code, undone.json()["actionId"] in again.text) == (409, True)
+    assert (await http.post(f"{base}/publish")).json() == {"output": ""}
+    accept = {"requestId": "1", "action": {"kind": "accept", "key": "task"}}
+    assert (await http.post("/api/queue/action", json=accept)).json() == {"ok": True}
+    assert (await http.post(f"{base}/land")).json() == LANDED
+
+    reply = {"requestId": "2", "action": {"kind": "reply", "key": "task", "prompt": "More."}}
+    assert (await http.post("/api/queue/action", json=reply)).json() == {"ok": True}
+    await edit(harness, "c")
+    await task.ending()
+    assert (await http.post(f"{base}/discard")).json() == DISCARDED
+    obliging.cancel()

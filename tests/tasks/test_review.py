@@ -108,6 +108,8 @@ async def test_a_harness_is_asked_only_for_what_it_can_enforce(admin, server):
     for field, value in [("protect", ["a"]), ("land", "auto"), ("base", "dev")]:
         with refused("invalid_params", "the harness 'plain' can't", field=field):
             await admin.new_task(**isolated | {field: value})
+    with refused("invalid_params", "has no `{a,b}`", field="protect"):
+        await admin.new_task(check="test", protect=["*.{js,ts}"])
     with refused("invalid_params", "runs no checks"):
         await admin.new_task(harness="turns only", check="test")
     with refused("invalid_params", "needs a `check`", field="land"):

@@ -278,3 +278,25 @@ def test_hostile_text_is_read_quickly(piece, suffix):
     with contextlib.suppress(TaskFileError):
         read_task((piece * (2**21 // len(piece)) + "x").encode(), suffix)
     assert time.process_time() - started < 5
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "*.spec.ts, tests/**",
+        "*.spec.ts tests/**  # ours",
+        "[*.spec.ts, tests/**]",
+        """["*.spec.ts", 'tests/**']""",
+        "\n  - *.spec.ts\n  # and\n  - 'tests/**'",
+        "\n- *.spec.ts\n- tests/**",
+        "|\n  *.spec.ts\n  tests/**",
+    ],
+)
+def test_globs_however_they_are_listed(typed):
+    task = read_task(f"---\nprotect: {typed}\nLand: Auto\n---\nGo.".encode())
+    assert task == {"protect": ("*.spec.ts", "tests/**"), "land": "auto", "content": "Go."}
+
+
+@pytest.mark.parametrize(("typed", "globs"), [("[]", ()), ("Off", ()), ("", None), ("yes", None)])
+def test_protection_can_be_turned_off(typed, globs):
+    assert read_task(f"---\nprotect: {typed}\n---\nGo.".encode()).get("protect") == globs

@@ -18,6 +18,13 @@ QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 
 _OTHER_NAMES = {"prompt": "content", "agent": "agentpreset"}
 _TRUTH = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+_PROTECT_WORDS: dict[str, list[str] | None] = {
+    "false": [],
+    "none": [],
+    "true": None,
+    "default": None,
+}
+_GLOB = re.compile(r""""[^"]+"|'[^']+'|(?:\{[^{}]*\}|[^\s,])+""")
 
 
 class TaskFileError(ValueError):
@@ -63,10 +70,7 @@ def _plainly(name: str, value: Any) -> Any:
     ):
         return _TRUTH.get(value.lower(), value.lower())
     if name == "protect" and isinstance(value, str):
-        # One glob, or several between commas, with or without a list's brackets and quotes.
-        listed = value.strip()
-        listed = listed[1:-1] if listed[:1] + listed[-1:] == "[]" else listed
-        return [glob for each in listed.split(",") if (glob := each.strip().strip(QUOTES))]
+        return _globs(value.strip())
     if name == "permissions" and isinstance(value, str):
         words = re.findall(r"\w+", value.lower())
         value = (
@@ -75,3 +79,11 @@ def _plainly(name: str, value: Any) -> Any:
             else [w for w in words if w != "allow"]
         )
     return {"allow": value} if name == "permissions" and isinstance(value, list) else value
+
+
+def _globs(text: str) -> list[str] | None:
+    """They stand between commas or spaces, with or without a list's brackets."""
+    if (word := _TRUTH.get(text.lower(), text.lower())) in _PROTECT_WORDS:
+        return _PROTECT_WORDS[word]
+    listed = text[1:-1] if text[:1] + text[-1:] == "[]" else text
+    return [each.strip(QUOTES) for each in _GLOB.findall(listed)]

@@ -15,6 +15,7 @@ _TOKENS = 300
 _BLOCK = re.compile(r"[|>][-+1-9]{0,2}(?:\s++#.*+)?")
 _QUOTED = re.compile(r"""(?:"(?:[^"\\]++|\\[\s\S])*+"|'(?:[^']++|'')*+')(?:\s++#.*+)*+\s*+""")
 _REMARK = re.compile(r"\s#")
+_BULLET = re.compile(r"^-\s++")
 _BRACE_FIRST = re.compile(r"\s*+(?:#.*+\s*+)*+\{")
 # Programs that write YAML fold a value at the first space past this column.
 _FOLD_COLUMN = 80
@@ -79,6 +80,11 @@ def _as_yaml(entry: list[str], number: int) -> str:
     more = [each for each in below if each.strip() and not each.lstrip().startswith("#")]
     if _BLOCK.fullmatch(value) or _QUOTED.fullmatch("\n".join([value, *below]).lstrip()):
         return "\n".join([f"{name}: {value}", *below])
+    if loosely(name) == "protect":
+        # A glob may start with `*`, so its list is read as one text.
+        items = (_REMARK.split(f" {each}", 1)[0].strip() for each in (value, *more))
+        globs = " ".join(_BULLET.sub("", each) for each in items).strip()
+        return f"{name}: {msgspec.json.encode(globs).decode()}" + "\n" * len(below)
     if more:
         # Folded into one line, two commands would silently become another.
         commands = [each for each in (value, *more) if each]

@@ -60,6 +60,10 @@ async def _describe_worktrees(db: Sql) -> None:
             run["landing"] = landing = {"state": "open"}
             worktree |= {"made": {**worktree}, "is_set_up": True, "landing": landing}
             await _replace(db, "runs", run_id, run)
+            task = await _document(db, "tasks", run["task_id"])
+            for execution in (each for each in task.get("recent", ()) if each["id"] == run_id):
+                execution["landing"] = landing
+                await _replace(db, "tasks", task["id"], task)
         if session := await _document(db, "sessions", run["session_id"]):
             await _replace(db, "sessions", session["id"], session | {"worktree": worktree})
             mark = "UPDATE sessions SET isolated = 1, landing = ? WHERE id = ?"

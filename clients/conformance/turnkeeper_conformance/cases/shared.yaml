@@ -81,3 +81,42 @@ injecting:
   - {call: session.control, id: $third, params: {type: prompt, prompt: three}}
   - {call: queue.get, until: true, result: {running: {canInject: true}}}
   - {call: queue.inject, later: injection, params: {actionId: $second}}
+
+register with every ability:
+  - by: harness
+    call: harness.register
+    params: &able {<<: *offer, can: [check, worktree, changes, protect, land], workspaces: [{id: $agent}]}
+
+register as a new process with every ability:
+  - {by: harness, call: harness.register, params: {<<: *able, instanceId: $other instance}}
+
+change a file:
+  - {by: harness, expect: turn.start, id: $first, reply: {result: {}}}
+  - by: harness
+    call: turn.finish
+    params:
+      actionId: $first
+      stopReason: end_turn
+      changes: &one_file {files: [{path: a.txt, status: added}], totalFiles: 1, additions: 1, deletions: 0}
+
+# $first has ended, and changed a.txt.
+changed:
+  - do: register with every ability
+  - {call: session.create, params: {agentPreset: $agent, harness: $harness}, result: {agentSessionId: $session}}
+  - {call: session.control, id: $first, params: {type: prompt, prompt: one}}
+  - do: change a file
+
+changed in a worktree:
+  - do: register with every ability
+  - {call: session.create, later: creating, params: {agentPreset: $agent, workspace: $agent, isolation: worktree}}
+  - {by: harness, expect: repository.check, reply: {result: {}}}
+  - {collect: creating, result: {agentSessionId: $session}}
+  - {call: session.control, id: $first, params: {type: prompt, prompt: one}}
+  - by: harness
+    expect: job.start
+    params: {kind: worktree}
+    reply: {result: {exitCode: 0, folder: /work, worktree: {branch: work, target: main}}}
+  - do: change a file
+
+undo the first:
+  - {by: harness, expect: job.start, id: $undo, params: {kind: undo, actionId: $first}, reply: {result: {exitCode: 0, changes: *one_file}}}

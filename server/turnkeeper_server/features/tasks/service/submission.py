@@ -22,6 +22,7 @@ from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_z
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _FIRST_LINE = re.compile(r"\S[^\n\r]{0,199}")
+_ALTERNATIVES = re.compile(r"\{[^{}]*,[^{}]*\}")
 _PLACE = ("agent_preset", "workspace", "harness", "scratch")
 
 
@@ -86,6 +87,9 @@ async def fixed_fields(
         raise refusal(
             Reason.INVALID_PARAMS, "`land` auto needs a `check`, and `isolation` worktree"
         )
+    if listing := next(filter(_ALTERNATIVES.search, chosen.protect or ()), None):
+        message = f"`protect` takes globs as in .gitignore, which has no `{{a,b}}`: {listing!r}"
+        raise refusal(Reason.INVALID_PARAMS, message)
     if chosen.protect and not chosen.check:
         raise refusal(Reason.INVALID_PARAMS, "`protect` needs a `check`")
     wanted.sandbox = chosen.sandbox or None
