@@ -103,7 +103,7 @@ class Work:
         return self.ids | {"workspace_path": str(self.folder), "worktree": self.worktree}
 
     def job(self, kind, **fields):
-        return kind(job_id=str(uuid4()), **{"title": "the work"} | self.place | fields)
+        return kind(job_id=f"../{uuid4()}", **{"title": "the work"} | self.place | fields)
 
     async def run(self, job):
         return await self.project.harness.run_job(job)

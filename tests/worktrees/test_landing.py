@@ -61,7 +61,7 @@ async def test_two_green_branches_make_no_red_main(new_project):
     for each in (renames, adds):
         subprocess.run(["bash", "-c", check], cwd=each.folder, check=True)
 
-    results = await asyncio.gather(renames.land(check), adds.land(check))
+    results = await asyncio.gather(renames.land(check, ()), adds.land(check, ()))
     [landed], [failed] = (
         [each for each in results if bool(each.landed) is it] for it in (True, False)
     )

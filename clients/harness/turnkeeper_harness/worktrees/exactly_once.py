@@ -7,16 +7,14 @@ from pathlib import Path
 
 import anyio
 
-from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
 from turnkeeper_harness.worktrees.journal import Journal
-from turnkeeper_harness.worktrees.records import Decision, JournalEntry, Records
+from turnkeeper_harness.worktrees.records import Decision, JournalEntry, Records, key_of
 from turnkeeper_harness.worktrees.target import remove_ref_locks
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import InFolder, Job
-from turnkeeper_protocol.wire import as_uuid
 
 logger = logging.getLogger(__name__)
 
@@ -40,10 +38,9 @@ class ExactlyOnce:
         self._on_removal = on_removal
 
     async def run(self, job: Decision, perform: Perform) -> JobResult:
-        if not as_uuid(job.job_id):
-            raise LaunchError(f"a job id must be a UUID, unlike {job.job_id!r}")
-        async with self._finished.claimed(job.job_id, wait=True):
-            if result := await self._earlier_outcome(job):
+        key = key_of(job)
+        async with self._finished.claimed(key, wait=True):
+            if result := await self._earlier_outcome(key):
                 return result
             await self.admit(job)
             journal = self._journal(JournalEntry(job))
@@ -55,40 +52,40 @@ class ExactlyOnce:
             except (*FAULTS, Refusal, anyio.get_cancelled_exc_class()):
                 # What has happened is the answer, even if the job was cancelled afterwards.
                 with anyio.CancelScope(shield=True):
-                    if await self._pending.get(job.job_id):
+                    if await self._pending.get(key):
                         await self._settle(journal)
                         if journal.outcome:
                             return journal.outcome
-                    elif result := await self._finished.get(job.job_id):
+                    elif result := await self._finished.get(key):
                         return result
                 raise
 
     async def admit(self, job: Job) -> None:
         """Before a job begins, so that no late clean-up can meet its session's new work."""
-        for job_id in {*await self._pending.keys()} - {job.job_id}:
-            if entry := await self._pending.get(job_id):
+        for key in {*await self._pending.keys()} - {key_of(job)}:
+            if entry := await self._pending.get(key):
                 is_own = entry.job.agent_session_id == job.agent_session_id
-                if (fault := await self._settle_if_abandoned(job_id, wait=is_own)) and is_own:
+                if (fault := await self._settle_if_abandoned(key, wait=is_own)) and is_own:
                     raise fault
         if job.settle_only:
             raise Refusal("invalid_state", f"the {job.kind} job didn't happen")
 
     async def recover(self) -> None:
-        for job_id in await self._pending.keys():
-            await self._settle_if_abandoned(job_id, wait=False)
+        for key in await self._pending.keys():
+            await self._settle_if_abandoned(key, wait=False)
         await self._finished.expire(removal.KEPT_S)
 
-    async def _earlier_outcome(self, job: Decision) -> JobResult | None:
-        if not (entry := await self._pending.get(job.job_id)):
-            return await self._finished.get(job.job_id)
+    async def _earlier_outcome(self, key: str) -> JobResult | None:
+        if not (entry := await self._pending.get(key)):
+            return await self._finished.get(key)
         journal = self._journal(entry)
         if (fault := await self._settle(journal)) and not journal.outcome:
             raise fault
         return journal.outcome
 
-    async def _settle_if_abandoned(self, job_id: str, *, wait: bool) -> Exception | None:
-        async with self._finished.claimed(job_id, wait=wait) as is_abandoned:
-            entry = await self._pending.get(job_id) if is_abandoned else None
+    async def _settle_if_abandoned(self, key: str, *, wait: bool) -> Exception | None:
+        async with self._finished.claimed(key, wait=wait) as is_abandoned:
+            entry = await self._pending.get(key) if is_abandoned else None
             return await self._settle(self._journal(entry)) if entry else None
 
     async def _settle(self, journal: Journal) -> Exception | None:

@@ -8,7 +8,7 @@ import anyio
 
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.preparing import remove_worktree
-from turnkeeper_harness.worktrees.records import JournalEntry, Records
+from turnkeeper_harness.worktrees.records import JournalEntry, Records, key_of
 from turnkeeper_harness.worktrees.repository import BRANCHES
 from turnkeeper_harness.worktrees.target import Checkout
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
@@ -27,13 +27,13 @@ class Journal:
     """Called with the session's id just before its worktree goes."""
 
     @property
-    def job_id(self) -> str:
-        return self.entry.job.job_id
+    def key(self) -> str:
+        return key_of(self.entry.job)
 
     @property
     def check_folder(self) -> Path:
         """The top of the temporary worktree in which a landing is checked."""
-        return self.scratch / "landings" / self.job_id
+        return self.scratch / "landings" / self.key
 
     @property
     def outcome(self) -> JobResult | None:
@@ -41,7 +41,7 @@ class Journal:
         return self.entry.result if self.entry.has_moved or not self.entry.move else None
 
     async def save(self) -> None:
-        await self.pending.put(self.job_id, self.entry)
+        await self.pending.put(self.key, self.entry)
 
     async def settle_move(self, worktree: SessionWorktree) -> None:
         """Make the checkout agree with its branch, whether that has moved or not."""
@@ -51,7 +51,7 @@ class Journal:
         if not entry.has_moved and (tip := await repository.tip(move.ref.removeprefix(BRANCHES))):
             entry.has_moved = await repository.contains(tip, move.new)
         if move.top:
-            await Checkout(repository, move, self.job_id).settle(has_moved=entry.has_moved)
+            await Checkout(repository, move, self.key).settle(has_moved=entry.has_moved)
         if not entry.has_moved:
             entry.result = entry.work = None
         entry.move = None
@@ -64,8 +64,8 @@ class Journal:
         if entry.result and entry.work:
             await self._remove(worktree, entry.result, entry.work)
         if entry.result:
-            await self.finished.put(self.job_id, entry.result)
-        await self.pending.delete(self.job_id)
+            await self.finished.put(self.key, entry.result)
+        await self.pending.delete(self.key)
 
     async def _remove(self, worktree: SessionWorktree, result: JobResult, work: str) -> None:
         entry = self.entry

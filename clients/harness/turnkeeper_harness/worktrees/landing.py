@@ -89,7 +89,7 @@ class Landing:
             return JobResult(0)
         # A person who waits hears of an obstacle at once, but an agent first of what it can mend.
         if not job.merge_back and (move := await plan_move(repository, into, old, new)).top:
-            await Checkout(repository, move, job.job_id).refuse_if_in_the_way()
+            await Checkout(repository, move, journal.key).refuse_if_in_the_way()
         journal.entry.has_check_folder = True
         await journal.save()
         try:
@@ -102,7 +102,7 @@ class Landing:
 
     async def _move(self, move: Move, result: JobResult, work: str) -> None:
         repository, journal = self._repository, self._journal
-        checkout = Checkout(repository, move, self._job.job_id) if move.top else None
+        checkout = Checkout(repository, move, journal.key) if move.top else None
         async with AsyncExitStack() as stack:
             if move.top:  # An undo there would write the same files.
                 await stack.enter_async_context(self._locks.hold(Path(move.top), exclusive=False))

@@ -1,6 +1,7 @@
 """What the harness remembers about worktrees and their jobs, where no agent can reach it."""
 
 import fcntl
+import hashlib
 import json
 import os
 import time
@@ -8,14 +9,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Generic, TypeVar
-from urllib.parse import quote, unquote
 
 import anyio
 import msgspec
 from msgspec import Struct
 
 from turnkeeper_protocol.harness import JobResult
-from turnkeeper_protocol.jobs import DiscardJob, LandJob, PublishJob, Worktree
+from turnkeeper_protocol.jobs import DiscardJob, Job, LandJob, PublishJob, Worktree
 
 T = TypeVar("T", bound=Struct)
 Decision = LandJob | PublishJob | DiscardJob
@@ -62,6 +62,11 @@ class JournalEntry(Struct):
     """Where a discarded worktree goes that holds more than could be committed."""
 
 
+def key_of(job: Job) -> str:
+    """It is safe as a file's name, whatever the job's id holds."""
+    return hashlib.sha256(job.job_id.encode()).hexdigest()[:32]
+
+
 class Records(Generic[T]):
     """A folder with one JSON file for each key. A write is all or nothing, and is on disk."""
 
@@ -84,7 +89,7 @@ class Records(Generic[T]):
         await anyio.Path(self._file(key)).unlink(missing_ok=True)
 
     async def keys(self) -> list[str]:
-        return [unquote(each.stem) async for each in anyio.Path(self._folder).glob("*.json")]
+        return [each.stem async for each in anyio.Path(self._folder).glob("*.json")]
 
     async def expire(self, seconds: float) -> None:
         await anyio.to_thread.run_sync(self._delete_before, time.time() - seconds)
@@ -100,7 +105,7 @@ class Records(Generic[T]):
             yield is_ours
 
     def _file(self, key: str) -> Path:
-        return self._folder / f"{quote(key, safe='')}.json"
+        return self._folder / f"{key}.json"
 
     def _make_folder(self) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
