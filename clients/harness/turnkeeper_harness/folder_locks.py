@@ -33,6 +33,8 @@ class FolderLocks:
 
     def __init__(self) -> None:
         self._holds: set[_Hold] = set()
+        # How often a folder has been held alone, and so may have been changed.
+        self.writes = 0
 
     @asynccontextmanager
     async def hold(
@@ -49,6 +51,7 @@ class FolderLocks:
             yield
         finally:
             self._holds.remove(hold)
+            self.writes += exclusive
             hold.released.set()
 
     def _in_the_way(self, hold: _Hold) -> _Hold | None:

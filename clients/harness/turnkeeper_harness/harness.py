@@ -1,36 +1,56 @@
 """The bot that gives each session an ACP agent in the right folder."""
 
+from collections.abc import Callable
+from contextlib import closing, nullcontext
 from functools import partial
+from ssl import SSLContext
+from typing import NoReturn
 
 import anyio
+from msgspec.structs import replace
 
 from turnkeeper_client import Bot, Turn, TurnFailed
+from turnkeeper_harness.acp.agent import Agent
 from turnkeeper_harness.agents import catalog
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.changes.checkpoints import Checkpoints
 from turnkeeper_harness.changes.private_folder import PrivateFolder
+from turnkeeper_harness.checks.checker import run_check
 from turnkeeper_harness.checkup import AgentChecker
 from turnkeeper_harness.config import HarnessConfig
-from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.errors import GitError, LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
+from turnkeeper_harness.git.runner import Git
 from turnkeeper_harness.keep_awake import SleepInhibitor
 from turnkeeper_harness.processes.launcher import Secrets
-from turnkeeper_harness.processes.supervised import run_in_bash
 from turnkeeper_harness.sessions.agent_session import AgentSession
 from turnkeeper_harness.sessions.attachments import AttachmentFiles
 from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees.service import Worktrees
+from turnkeeper_protocol import methods
 from turnkeeper_protocol.changes import Diff
 from turnkeeper_protocol.checkup import Checkup
 from turnkeeper_protocol.harness import (
+    Ability,
     JobResult,
     JobStart,
     SessionConfigure,
     TurnInject,
     WorkspaceOffer,
 )
-from turnkeeper_protocol.jobs import CheckJob, DiffRead, RepositoryCheck, RepositoryChecked, UndoJob
+from turnkeeper_protocol.jobs import (
+    CheckJob,
+    DiffRead,
+    RepositoryCheck,
+    RepositoryChecked,
+    UndoJob,
+    WorktreeJob,
+)
+from turnkeeper_protocol.limits import MIB
 from turnkeeper_protocol.queue import Attachment
+
+_WITH_GIT: tuple[Ability, ...] = ("check", "worktree", "changes", "protect", "land")
 
 
 class Harness(Bot):
@@ -48,6 +68,14 @@ class Harness(Bot):
         self.launchers = LauncherFactory(config, self.workspaces.scratch, secrets)
         self._checker = AgentChecker(config, self.agents, self.launchers, self.workspaces.scratch)
         self._locks = FolderLocks()
+        self.checkpoints: Checkpoints | None = None
+        self._why_no_changes = None
+        try:
+            own = partial(secrets.paths_and, self.workspaces.scratch)
+            cap = config.checkpoint_megabytes * MIB
+            self.checkpoints = Checkpoints(Git(), self.private, self._locks, own, cap)
+        except GitError as error:
+            self._why_no_changes = str(error)
         self.worktrees = Worktrees(
             config, self.workspaces, self.launchers, self._locks, self.private, self._leave_worktree
         )
@@ -55,6 +83,8 @@ class Harness(Bot):
         self._config = config
         self._files = AttachmentFiles(self.workspaces.scratch)
         self._attached: dict[Turn, list[Attachment]] = {}
+        # An injected prompt waits while the turn's own is held up by a checkpoint.
+        self._prompted: dict[Turn, anyio.Event] = {}
         # An injected prompt that still waits for the server as its turn ends is simply declined.
         self._preparing_injection: dict[Turn, anyio.CancelScope] = {}
         self._sleep_inhibitor = SleepInhibitor(self.start_soon, wanted=config.keep_awake)
@@ -70,10 +100,23 @@ class Harness(Bot):
                 for name, each in config.workspaces.items()
             ],
             users=() if built_in else config.users,
-            can=("check", "worktree", "land"),
+            can=_WITH_GIT if self.checkpoints else ("check",),
         )
 
+    async def serve(
+        self,
+        url: str,
+        token: str,
+        on_ready: Callable[[], object] = lambda: None,
+        tls: SSLContext | None = None,
+    ) -> NoReturn:
+        with closing(self.checkpoints) if self.checkpoints else nullcontext():
+            await super().serve(url, token, on_ready, tls)
+
     async def recover(self) -> None:
+        if self.checkpoints:
+            send = partial(self.link.call, methods.TURN_CHANGES)
+            self.start_soon(partial(self.checkpoints.maintain, send))
         await self.worktrees.recover()
 
     async def prepare(self, turn: Turn) -> None:
@@ -87,18 +130,35 @@ class Harness(Bot):
         session = self._sessions.setdefault(session_id, self._new_session(session_id))
         spec = self.agents[start.agent_preset]
         launcher = self.launchers.for_agent(spec, await self.workspaces.folder_for(start), start)
-        self._attached[turn] = await self._files.fetch(turn, start.attachments)
-        agent = await session.prepare(start, spec, launcher)
+        if self.checkpoints and session.agent is None:
+            self.start_soon(partial(self.checkpoints.warm_up, launcher.folder))
+        try:
+            self._attached[turn] = await self._files.fetch(turn, start.attachments)
+            agent = await session.prepare(start, spec, launcher)
+        except TurnFailed:
+            if self.checkpoints:
+                self.checkpoints.skip(turn)
+            raise
+        self._prompted[turn] = anyio.Event()
         turn.can_inject = agent.takes_prompts_mid_turn and start.kind == "prompt"
 
     async def run(self, turn: Turn) -> str:
         session = self._sessions.get(turn.start.agent_session_id)
         if session is None or session.agent is None:
+            self._prompted.pop(turn).set()
             return "cancelled"  # The session was deleted a moment ago.
+        agent, checkpoints = session.agent, self.checkpoints
+        folder = agent.launch.launcher.folder
+        with self._sleep_inhibitor.held():
+            async with checkpoints.around(turn, folder) if checkpoints else nullcontext():
+                return await self._give_to_agent(turn, agent)
+
+    async def _give_to_agent(self, turn: Turn, agent: Agent) -> str:
         try:
-            with self._sleep_inhibitor.held():
-                files = self._attached[turn]
-                return await session.agent.run_turn(turn, files, self._config.cancel_seconds)
+            self._prompted.pop(turn).set()
+            if turn.cancelled.is_set():
+                return "cancelled"
+            return await agent.run_turn(turn, self._attached[turn], self._config.cancel_seconds)
         finally:
             if preparing := self._preparing_injection.get(turn):
                 preparing.cancel()
@@ -107,6 +167,8 @@ class Harness(Bot):
         self._preparing_injection[turn] = preparing = anyio.CancelScope()
         try:
             with preparing:
+                if prompted := self._prompted.get(turn):
+                    await prompted.wait()
                 files = await self._files.fetch(turn, prompt.attachments)
                 # So that in the log it follows all that the agent said before.
                 await turn.flush()
@@ -122,6 +184,7 @@ class Harness(Bot):
 
     def release(self, turn: Turn) -> None:
         self._attached.pop(turn, None)
+        self._prompted.pop(turn, None)
         session_id = turn.start.agent_session_id
         if self._turns.get(session_id) is not turn:
             return
@@ -138,7 +201,8 @@ class Harness(Bot):
         await session.configure(change, self.agents.get(change.agent_preset or ""))
 
     async def check_agents(self) -> Checkup:
-        return await self._checker.check_up()
+        git = self.checkpoints.git_version if self.checkpoints else None
+        return replace(await self._checker.check_up(), git=git, why_no_changes=self._why_no_changes)
 
     async def close_session(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):
@@ -146,22 +210,39 @@ class Harness(Bot):
         self._failed_resumes.forget(session_id)
         await self.workspaces.remove_scratch(session_id)
         await self._files.remove(session_id)
+        if self.checkpoints:
+            await self.checkpoints.forget(session_id)
 
     async def run_job(self, job: JobStart) -> JobResult:
         with self._sleep_inhibitor.held():
-            if not isinstance(job, CheckJob | UndoJob):
-                return await self.worktrees.run_job(job)
-            launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))
-            assert isinstance(job, CheckJob)
-            return await run_in_bash(launcher, job.command)
+            if isinstance(job, CheckJob):
+                return await self._check(job)
+            if isinstance(job, UndoJob):
+                find_folder = partial(self.workspaces.folder_for, job)
+                return await self._require_checkpoints().undo(job, find_folder)
+            result = await self.worktrees.run_job(job)
+            if isinstance(job, WorktreeJob) and result.worktree and self.checkpoints:
+                await self.checkpoints.restart_total(job.agent_session_id)
+            return result
 
     async def read_diff(self, wanted: DiffRead) -> Diff:
         if wanted.worktree and not wanted.action_id:
             return await self.worktrees.read_diff(wanted)
-        return await super().read_diff(wanted)
+        return await self._require_checkpoints().read_diff(wanted)
 
     async def check_repository(self, wanted: RepositoryCheck) -> RepositoryChecked:
         return await self.worktrees.check_repository(wanted)
+
+    async def _check(self, job: CheckJob) -> JobResult:
+        launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))
+        merged_in = partial(self.worktrees.merged_in, job) if job.worktree else None
+        async with self._locks.hold(launcher.folder, exclusive=False):
+            return await run_check(job, launcher, self.checkpoints, merged_in)
+
+    def _require_checkpoints(self) -> Checkpoints:
+        if self.checkpoints is None:
+            raise GitError(self._why_no_changes)
+        return self.checkpoints
 
     async def _leave_worktree(self, session_id: str) -> None:
         """Its folder is about to go, and a later turn gets a new one at the same path."""

@@ -64,6 +64,10 @@ def open_directory(root: Path, path: str, *, create: bool = False) -> int:
     return descriptor
 
 
+def names_in(directory: int) -> list[str]:
+    return os.listdir(directory)
+
+
 def read(root: Path, path: str) -> File | None:
     directory, _, name = path.rpartition("/")
     with unless_missing(), closing(open_directory(root, directory)) as descriptor:

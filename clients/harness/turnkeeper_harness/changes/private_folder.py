@@ -8,7 +8,7 @@ import threading
 import time
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -50,7 +50,7 @@ class PrivateFolder:
                 for each in (self.path.parent, self.path, self._processes, self.path / "locks"):
                     each.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self.path.chmod(0o700)
-                with self._locked("processes", fcntl.LOCK_EX):
+                with self.lock("processes"):
                     own.mkdir(exist_ok=True)
                     self._held = os.open(own, os.O_RDONLY)
                     fcntl.flock(self._held, fcntl.LOCK_EX)
@@ -70,7 +70,7 @@ class PrivateFolder:
 
     def remove_leftovers(self) -> None:
         """What processes that have ended left behind, such as the copy for a second check."""
-        with self._locked("processes", fcntl.LOCK_EX):
+        with self.lock("processes"):
             ended = [each for each in self._processes.iterdir() if not self.is_alive(each.name)]
         for each in ended:
             remove_tree(each)
@@ -84,25 +84,14 @@ class PrivateFolder:
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(remove_tree, place)
 
-    @contextmanager
-    def folder_lock(self, folder: Path) -> Iterator[None]:
+    def folder_lock(self, folder: Path) -> AbstractContextManager[None]:
         """Only one checkpoint of a folder is taken at a time."""
-        with self._locked(str(zlib.crc32(bytes(folder)) % _FOLDER_LOCKS), fcntl.LOCK_EX):
-            yield
+        return self.lock(str(zlib.crc32(bytes(folder)) % _FOLDER_LOCKS))
 
     @contextmanager
-    def store_lock(self, *, exclusive: bool) -> Iterator[None]:
-        """All work shares it, but for dropping contents that nothing refers to."""
-        with self._locked("store", fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH):
-            yield
-
-    @contextmanager
-    def recovery_lock(self) -> Iterator[None]:
-        with self._locked("recovery", fcntl.LOCK_EX):
-            yield
-
-    @contextmanager
-    def _locked(self, name: str, kind: int) -> Iterator[None]:
+    def lock(self, name: str, *, exclusive: bool = True) -> Iterator[None]:
+        """Among all threads and processes. No crash can leave it behind."""
+        kind = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
         flags = os.O_RDWR | os.O_CREAT
         with closing(os.open(f"{self.path}/locks/{name}", flags, 0o600)) as descriptor:
             # A blocking call couldn't be cancelled.

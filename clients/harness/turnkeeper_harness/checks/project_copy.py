@@ -68,7 +68,7 @@ class ProjectCopy:
     def _copy_directory(self, descriptor: int, source: Path, target: Path) -> None:
         check_cancelled()
         target.mkdir()
-        for name in os.listdir(descriptor):
+        for name in files.names_in(descriptor):
             if name not in CACHES and source / name not in self._left_out:
                 with files.unless_missing(), suppress(PermissionError):
                     self._copy_entry(descriptor, source / name, target / name)

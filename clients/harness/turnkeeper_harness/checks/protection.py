@@ -39,6 +39,7 @@ MIXED = {
 
 _TESTS = GitIgnoreSpec.from_lines(TESTS)
 _CONFIGURATION = GitIgnoreSpec.from_lines(CONFIGURATION)
+_BUILT = ("build", "dist", "target", "out", "bin", "obj", "coverage", "_build", "vendor")
 _READ_BEFORE_MAKEFILE = ("GNUmakefile", "makefile")
 
 
@@ -55,6 +56,11 @@ class Protection:
         if self._chosen is not None:
             return _matches(self._chosen, path)
         return _is_usual(path) or path in self._words.executed
+
+    def covers_ignored(self, path: str) -> bool:
+        """Builds fill ignored directories with copies of tests, which are nobody's edits."""
+        is_built = any(each in _BUILT or each.startswith(".") for each in path.split("/")[:-1])
+        return self.covers(path) and (not is_built or _CONFIGURATION.match_file(path))
 
     def to_restore(self, originals: Originals, unchanged: Iterable[str] = ()) -> Originals:
         """Those that are protected and differ from what is in the folder now. This may block.

@@ -69,7 +69,7 @@ def _diff_tree(prefix: str) -> list[str]:
 async def _list(git: RunGit, old: str, new: str, prefix: str) -> list[_Entry]:
     if old == new:
         return []
-    options = ["-z", "--raw", "--numstat", old, new]
+    options = ["-z", "--raw", "--numstat", old, new, "--"]
     output = await git(*_diff_tree(prefix), *options, limit=_LISTING_BYTES)
     if len(output) >= _LISTING_BYTES:
         raise GitError("too many files changed to list them")
@@ -98,7 +98,8 @@ def _parse(output: bytes) -> Iterator[_Entry]:
 
 def _select(entries: Sequence[_Entry], wanted: list[str]) -> tuple[list[_Entry], list[bytes]]:
     """The entries at or under a path, and the names that make git show just those."""
-    chosen, roots, other_halves = [], set(), []
+    chosen, roots = [], set()
+    other_halves: list[bytes] = []
     for entry in entries:
         starts = {name: b"/".join(name.split(b"/")[: len(wanted)]) for name in entry.names}
         inside = {name for name, start in starts.items() if spelled(start) == "/".join(wanted)}

@@ -24,6 +24,9 @@ class Secrets:
     def including(self, paths: Callable[[], list[Path]]) -> "Secrets":
         return Secrets(lambda: [*self.paths(), *paths()], self.texts)
 
+    def paths_and(self, scratch: Path) -> set[Path]:
+        return {each.resolve() for each in (scratch, *self.paths())}
+
     def are_in(self, value: str) -> bool:
         return any(
             each == value or (len(each) >= _UNMISTAKABLE_LENGTH and each in value)
@@ -58,7 +61,7 @@ class Launcher:
 
     def own_paths(self) -> set[Path]:
         """Turnkeeper's own files and folders, which are no part of any project. This may block."""
-        return {each.resolve() for each in (self.scratch, *self.secrets.paths())}
+        return self.secrets.paths_and(self.scratch)
 
     def files_allowed(self) -> set[tuple[str, int]]:
         """Those in the home folder, if a new process could use no others. This may block."""

@@ -1,16 +1,17 @@
 """Takes the jobs and requests that concern worktrees."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.changes.private_folder import PrivateFolder
+from turnkeeper_harness.checks.protection import Originals, Protection
 from turnkeeper_harness.config import HarnessConfig, WorkspaceConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.git.diffs import spelled
 from turnkeeper_harness.sessions.workspaces import Workspaces
-from turnkeeper_harness.worktrees import removal, views
+from turnkeeper_harness.worktrees import protected_versions, removal, views
 from turnkeeper_harness.worktrees.committing import commit_work
 from turnkeeper_harness.worktrees.discarding import discard
 from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
@@ -92,6 +93,13 @@ class Worktrees:
                 snapshot = await take_snapshot(worktree)
                 old, new = snapshot.base, snapshot.tree
             return await views.diff(repository, old, new, wanted.path)
+
+    async def merged_in(self, place: InFolder, protection: Protection) -> Originals:
+        """If the repository can't tell, every change to a protected file counts."""
+        with suppress(*FAULTS):
+            async with self._worktree(place) as worktree:
+                return await protected_versions.merged_in(worktree, protection)
+        return {}
 
     async def recover(self) -> None:
         """Finish or take back every job that a harness was stopped in."""
