@@ -152,6 +152,8 @@ class Outcome(Wire, kw_only=True):
     changes: Changes | None = None
     """What it changed in the session's folder. Absent if its harness keeps no checkpoints,
     and from a session's `lastOutcome`."""
+    continued_by: str | None = None
+    """If a usage limit cut the turn off, the action id of the entry that takes it up again."""
 
 
 class ActionInfo(Wire, kw_only=True):
@@ -184,6 +186,10 @@ class ActionInfo(Wire, kw_only=True):
     """The id of the undo that has taken this turn back, until it is redone."""
     undoes: Undoing | None = None
     """For an undo, what it took back."""
+    continues: str | None = None
+    """The action id of the turn that a usage limit cut off, if this one takes that up again."""
+    continued_by: str | None = None
+    """If a usage limit cut the turn off, the action id of the entry that takes it up again."""
 
 
 class ActionWait(ActionParams):

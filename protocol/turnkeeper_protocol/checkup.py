@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from turnkeeper_protocol.questions import Sandbox
+from turnkeeper_protocol.quotas import Quota
 from turnkeeper_protocol.wire import Name, Params, Wire
 
 
@@ -32,6 +33,8 @@ class AgentCheckup(Wire):
     """Why the agent may change things without asking, if it may."""
     sandbox: Sandbox | None = None
     """The level of sandbox that the agent runs in."""
+    quota: Quota = ()
+    """How much of its subscription the agent has used, if it says."""
 
 
 class Checkup(Wire):

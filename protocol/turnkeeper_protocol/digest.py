@@ -47,7 +47,7 @@ class Attention(Wire):
     id: str | None = None
     """The id to pass to `digest.dismiss`. An item without one can't be dismissed."""
     at: Timestamp | None = None
-    """When it happened, if that is known."""
+    """When it happened, if that is known. Under `waiting`, it is when the wait ends."""
 
 
 class Totals(Wire, kw_only=True):
@@ -65,6 +65,13 @@ class Totals(Wire, kw_only=True):
     """The sum of the known costs, in US dollars. Absent if none is known."""
     unknown_costs: int
     """How many runs and prompts have no known cost."""
+    waits: int = 0
+    """How often those runs and prompts waited for a usage limit. A turn that such a limit cut off
+    doesn't count among `prompts`."""
+    runs_landed: int = 0
+    """How many of those runs have landed."""
+    runs_in_review: int = 0
+    """How many of those runs are in `review`."""
 
 
 class Digest(Wire):
@@ -82,6 +89,8 @@ class Digest(Wire):
     """What needs a person, however old it is."""
     truncated: bool = False
     """True if some kind of item was cut to its newest 200."""
+    waiting: tuple[Attention, ...] = ()
+    """The queues and runs that are waiting out a usage limit, which needs nobody."""
 
 
 class DigestDismiss(Params):

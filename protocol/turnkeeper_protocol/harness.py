@@ -1,5 +1,6 @@
 """What a harness offers, and the messages that carry a turn or a job."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -9,6 +10,7 @@ from turnkeeper_protocol.changes import Changes, Discarded, Landed
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question, Sandbox
 from turnkeeper_protocol.queue import Attachment, TurnKind
+from turnkeeper_protocol.quotas import Quota
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import (
     FolderPath,
@@ -23,6 +25,10 @@ from turnkeeper_protocol.wire import (
 
 CAP_REACHED = "max_cost"
 """The stop reason of a turn that the agent ended because of `maxCostUsd`."""
+USAGE_LIMIT = "usage_limit"
+"""The stop reason of a turn that the agent's service cut off until its usage limit resets."""
+SILENCE = "silence"
+"""The stop reason of a turn that the harness cancelled because the agent had long said nothing."""
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
 Ability = Literal["check", "worktree", "changes", "protect", "land"]
 USUAL_ABILITIES: tuple[Ability, ...] = ("check", "worktree")
@@ -211,6 +217,8 @@ class TurnFinish(TurnParams):
     """What the turn changed in its folder, from a harness that can do `changes`."""
     total_changes: Changes | None = None
     """All that the session has changed so far. It may be left out if this turn changed nothing."""
+    resets_at: Annotated[datetime, Meta(tz=True)] | None = None
+    """With the stop reason `usage_limit`, when the limit resets, if that is known."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -238,6 +246,8 @@ class AgentReport(SessionParams):
     """The settings that the agent refused. The server drops them from the session."""
     may_act_unasked: Annotated[str, Meta(max_length=1000)] | None = None
     """Why the agent may change things without asking. An empty text says that it can't."""
+    quota: Quota | None = None
+    """How much of its subscription the agent has used."""
 
 
 class AgentUpdate(SessionParams):

@@ -69,6 +69,8 @@ class WorktreeJob(Job, tag="worktree", kw_only=True):
     """The name that the branch should have."""
     base: str | None = None
     """The branch or commit to start from. By default it is the workspace's `HEAD`."""
+    merge: tuple[str, ...] = ()
+    """Commits or branches of this repository to merge into it before it is set up."""
 
 
 class CheckJob(Job, tag="check", kw_only=True):

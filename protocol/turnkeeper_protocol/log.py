@@ -43,6 +43,8 @@ class ActionLogged(LogHeader, tag="action", kw_only=True):
     """The value that a `setConfigOption` chose."""
     undoes: Undoing | None = None
     """What an `undo` took back."""
+    continues: str | None = None
+    """The action id of the turn that a usage limit cut off, if this one takes that up again."""
 
 
 class EditLogged(LogHeader, tag="edit", kw_only=True):
@@ -115,6 +117,8 @@ class FinishLogged(LogHeader, tag="finished", kw_only=True):
     """What went wrong, if anything did."""
     changes: Changes | None = None
     """What it changed in the session's folder. Absent if its harness keeps no checkpoints."""
+    continued_by: str | None = None
+    """If a usage limit cut the turn off, the action id of the entry that takes it up again."""
 
 
 class ChangesLogged(LogHeader, tag="changes", kw_only=True):
@@ -249,6 +253,10 @@ class Message(Wire, kw_only=True):
     """What the turn changed in the session's folder. Its prompt and its reply both have it."""
     undone_by: str | None = None
     """The id of the undo that has taken the turn back, until it is redone."""
+    continues: str | None = None
+    """The action id of the turn that a usage limit cut off, if this one takes that up again."""
+    continued_by: str | None = None
+    """If a usage limit cut the turn off, the action id of the entry that takes it up again."""
 
 
 class MessagePage(Wire):

@@ -21,6 +21,7 @@ from turnkeeper_protocol import (
     jobs,
     log,
     queue,
+    quotas,
     sessions,
     tasks,
     webhooks,
@@ -117,6 +118,9 @@ HARNESS_CHECK = _method(
     "Have a harness start each of its agents without a prompt, and say how that went. Other calls "
     "go on meanwhile.",
     Reason.NOT_FOUND, Reason.INVALID_STATE)
+QUOTA_LIST = _method(
+    "quota.list", NoParams, quotas.QuotaList, Needs.CLIENT, Effect.READS,
+    "List what is known of the quotas and usage limits of the agents that the caller may use.")
 WORKSPACE_ADD = _method(
     "workspace.add", harness.WorkspaceAdd, harness.WorkspaceOffer, Needs.ADMIN, Effect.ONCE,
     "Offer a folder on the built-in harness. If it is a workspace already, get that workspace.",
@@ -229,7 +233,14 @@ QUEUE_PAUSE = _method(
     "Start no more turns until a resume, or until a time. The running turn goes on.")
 QUEUE_RESUME = _method(
     "queue.resume", SessionParams, queue.Revision, Needs.EDIT, Effect.ONCE,
-    "Lift any pause, and try a failed dispatch again at once.")
+    "Lift any pause, and try again at once after a failed dispatch or a usage limit.")
+QUEUE_HOLD = _method(
+    "queue.hold", ActionParams, queue.Revision, Needs.EDIT, Effect.REPEATABLE,
+    "Keep a waiting entry from being sent for two minutes, or until this connection closes.",
+    Reason.NOT_QUEUED)
+QUEUE_RELEASE = _method(
+    "queue.release", ActionParams, queue.Revision, Needs.EDIT, Effect.REPEATABLE,
+    "End any hold on an entry.")
 QUEUE_CLEAR = _method(
     "queue.clear", SessionParams, queue.Revision, Needs.EDIT, Effect.ONCE,
     "Remove every waiting entry.")

@@ -18,7 +18,9 @@ from turnkeeper_protocol.wire import (
 
 TurnKind = Literal["prompt", "compact"]
 HaltReason = Literal["stopped", "turnFailed", "interrupted"]
-WaitReason = Literal["paused", HaltReason, "harnessOffline", "harnessBusy", "dispatchFailed"]
+WaitReason = Literal[
+    "paused", HaltReason, "harnessOffline", "harnessBusy", "dispatchFailed", "usageLimit", "editing"
+]
 
 FAILURE_REASONS: tuple[HaltReason, ...] = ("turnFailed", "interrupted")
 WAIT_MEANINGS: dict[WaitReason, str] = {
@@ -29,6 +31,8 @@ WAIT_MEANINGS: dict[WaitReason, str] = {
     "harnessOffline": "waiting for its harness, which is offline",
     "harnessBusy": "waiting for room on its harness",
     "dispatchFailed": "the agent couldn't be started",
+    "usageLimit": "waiting for the agent's usage limit to reset",
+    "editing": "waiting for someone to finish editing the next prompt",
 }
 
 
@@ -62,6 +66,8 @@ class QueueEntry(Wire, kw_only=True):
     """When the action was accepted."""
     version: int = 0
     """How often the entry has been edited. It is left out while it is 0."""
+    continues: str | None = None
+    """The action id of the turn that a usage limit cut off, if this entry takes that up again."""
 
 
 class RunningTurn(QueueEntry, kw_only=True):
@@ -79,6 +85,8 @@ class RunningTurn(QueueEntry, kw_only=True):
     """The action id of a prompt that is on its way to this turn."""
     injected: tuple[QueueEntry, ...] = ()
     """The prompts that have joined this turn."""
+    silent_since: Timestamp | None = None
+    """When the agent last sent anything, if that is over two minutes ago and it asks nothing."""
 
 
 class Waiting(Wire):

@@ -10,6 +10,7 @@ from turnkeeper_protocol.changes import GitName, Isolation, Landing, LandingStat
 from turnkeeper_protocol.jobs import JobKind
 from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.queue import Waiting
+from turnkeeper_protocol.quotas import AgentQuota
 from turnkeeper_protocol.wire import (
     Count,
     Id,
@@ -125,6 +126,8 @@ class SessionDetail(SessionInfo, kw_only=True):
     model."""
     last_seq: int
     """The number of the newest log entry, or 0 if the log is empty."""
+    quota: AgentQuota | None = None
+    """What is known of its agent's quota."""
 
 
 class SessionCreate(Params):

@@ -13,13 +13,23 @@ RunResult = Literal["done", "failed", "stopped", "interrupted", "review"]
 TaskStatus = Literal["pending", "running", RunResult]
 Missed = Literal["once", "skip"]
 Land = Literal["manual", "auto"]
-SkipReason = Literal["missed", "deadline", "overlap"]
-TaskWait = Literal["harnessOffline", "previousRun", "workspaceBusy", "maxConcurrent", "harnessBusy"]
+SkipReason = Literal["missed", "deadline", "overlap", "precheck"]
+OnInterrupt = Literal["continue", "stop"]
+TaskWait = Literal[
+    "after",
+    "harnessOffline",
+    "usageLimit",
+    "previousRun",
+    "workspaceBusy",
+    "maxConcurrent",
+    "harnessBusy",
+]
 
 SKIP_MEANINGS: dict[SkipReason, str] = {
     "missed": "it couldn't start in time",
     "deadline": "its deadline had passed",
     "overlap": "the run before it wasn't over",
+    "precheck": "its precheck found nothing to do",
 }
 
 Priority = Annotated[int, Meta(ge=1, le=10)]
@@ -96,6 +106,12 @@ class TaskFields(SharedFields, kw_only=True):
     they cover tests, their configuration and the check's own scripts."""
     land: Land | UnsetType | None = UNSET
     """With `auto`, a run lands its work as its last step. That takes a worktree and a `check`."""
+    after: Annotated[tuple[Name, ...], Meta(max_length=50)] | UnsetType | None = UNSET
+    """The keys of the tasks whose latest runs must be `done` before this one starts."""
+    precheck: Command | UnsetType | None = UNSET
+    """A bash command that runs before the agent. Exit code 0 starts the run, and 1 skips it."""
+    on_interrupt: OnInterrupt | UnsetType | None = UNSET
+    """Whether a run goes on when its harness restarts, or ends as `interrupted`."""
 
 
 class TaskCreate(TaskFields):
@@ -216,6 +232,9 @@ class TaskTerms(Wire, kw_only=True):
     base: str | None = None
     protect: tuple[str, ...] | None = None
     land: Land = "manual"
+    after: tuple[str, ...] = ()
+    precheck: str | None = None
+    on_interrupt: OnInterrupt = "continue"
     max_goal_rounds: int
     max_blocked_resumes: int
     stall_threshold: int
@@ -278,6 +297,12 @@ class Execution(Wire, kw_only=True):
     """Why its check wasn't protected, if it should have been."""
     rechecking: bool = False
     """True from a later change in an ended run's session until its check has run again."""
+    limited_until: Timestamp | None = None
+    """Until when it waits for its agent's usage limit, if it does."""
+    waits: int = 0
+    """How often it has waited for a usage limit."""
+    waited_ms: int = 0
+    """How many milliseconds those waits took, not counting one that goes on."""
 
 
 class Skipped(Wire):
@@ -290,7 +315,17 @@ class Skipped(Wire):
     count: int
     """How many due times there were."""
     reason: SkipReason
-    """Whether they were missed, their deadline had passed, or the run before was still going."""
+    """Whether they were missed, their deadline had passed, the run before was still going, or
+    the precheck found nothing to do."""
+
+
+class Awaited(Wire):
+    """A task that another is waiting for."""
+
+    key: str
+    """The task's key."""
+    problem: str | None = None
+    """Why it won't become `done` by itself. Absent while it is pending or running."""
 
 
 class GoalRef(Wire):
@@ -332,6 +367,8 @@ class TaskInfo(TaskTerms, kw_only=True):
     """When the next run is due, if one is planned."""
     waiting: TaskWait | None = None
     """Why the task hasn't started although it is due."""
+    waits_for: tuple[Awaited, ...] = ()
+    """With `waiting` `after`, the tasks that hold it up."""
     rerun_waiting: bool = False
     """True if a rerun was asked for and hasn't started yet."""
     work_dir: str | None = None

@@ -88,8 +88,7 @@ async def test_a_run_that_ended_since_keeps_its_real_reports(server, harness, ma
         file.unlink()
     server.settings |= {"database_url": None}
     await restore(machine, server)
-    server.clock.advance(minutes=1)
-    assert (await TaskOnWire(server.admin, task.key).ending())["result"] == "failed"
+    assert (await TaskOnWire(server.admin, task.key).ending())["result"] == "interrupted"
     assert json.loads((folder / "result.json").read_text())["result"] == "done"
 
 

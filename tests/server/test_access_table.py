@@ -60,6 +60,9 @@ CASES = {
     "queue.inject": (EDITORS, ON_ENTRY),
     "attachment.upload": (EDITORS, IN_SESSION | {"name": "a", "data": ""}),
     "attachment.get": (VIEWERS, IN_SESSION | {"uri": "<file>"}),
+    "queue.hold": (EDITORS, ON_ENTRY),
+    "queue.release": (EDITORS, ON_ENTRY),
+    "quota.list": (CLIENTS, {}),
     "queue.move": (EDITORS, ON_ENTRY),
     "queue.retry": (EDITORS, IN_SESSION | {"actionId": "<failed>"}),
     "queue.pause": (EDITORS, IN_SESSION),
@@ -263,7 +266,14 @@ async def test_only_a_person_creates_a_session_looser_than_its_default(callers, 
 
 
 @pytest.mark.parametrize(
-    "privilege", [{"permissions": "allow"}, {"check": "true"}, {"protect": []}, {"land": "manual"}]
+    "privilege",
+    [
+        {"permissions": "allow"},
+        {"check": "true"},
+        {"precheck": "true"},
+        {"protect": []},
+        {"land": "manual"},
+    ],
 )
 async def test_only_a_person_gives_a_task_a_privilege(callers, tmp_path, privilege):
     await check(callers, tmp_path, "task.create", PEOPLE, CASES["task.create"][1] | privilege)

@@ -238,8 +238,8 @@ async def test_a_harness_that_stays_away_is_unreachable(server, admin, harness):
 
 async def test_a_restart_cuts_off_only_the_built_in_harnesss_runs(server, admin, harness):
     built_in = await server.built_in_harness()
-    await admin.new_task("own", harness="local")
-    await admin.new_task("remote", harness="bench", check="true")
+    await admin.new_task("own", harness="local", onInterrupt="stop")
+    await admin.new_task("remote", harness="bench", check="true", onInterrupt="stop")
     await built_in.take()
     await harness.play(DONE)
     job = await harness.next("job.start")
@@ -251,8 +251,8 @@ async def test_a_restart_cuts_off_only_the_built_in_harnesss_runs(server, admin,
     assert ((await remote.ending())["result"], back.received("job.cancel")) == ("done", [])
 
 
-async def test_a_harness_that_restarts_interrupts_its_runs(server, admin, harness):
-    task = await admin.new_task(check="true")
+async def test_a_harness_that_restarts_interrupts_runs_that_say_so(server, admin, harness):
+    task = await admin.new_task(check="true", onInterrupt="stop")
     await harness.play(DONE)
     await server.harness(instanceId="two")
     assert (await task.ending())["result"] == "interrupted"

@@ -65,6 +65,9 @@ class Life:
             del self.turns[action_id]
             self.turn_ids.append(action_id)
             await self.harness.call("turn.update", actionId=action_id, seq=1, updates=[chunk(DONE)])
+            if not is_well and self.random.random() < 0.1:
+                await self.harness.finish(action_id, stopReason="usage_limit", error="limit")
+                continue
             changes = changed(*self.random.choice([["a"], ["a"], []]))
             await self.harness.finish(action_id, stopReason="end_turn", changes=changes)
         for job_id, job in [*self.jobs.items()]:
@@ -81,6 +84,7 @@ class Life:
             [
                 *[("task.reply", {"prompt": "More."})] * 3,
                 ("task.accept", {}),
+                ("queue.resume", {}),
                 ("task.stop", {}),
                 ("task.resume", {}),
                 ("task.update", {"land": choose(["auto", "manual"])}),

@@ -194,13 +194,14 @@ async def test_when_the_persons_files_are_in_the_way_the_digest_says_so(admin, h
     assert await needs(admin) == []
 
 
-async def test_a_landing_that_a_restart_cut_off_is_found_out(server, admin, harness):
-    task = await in_worktree(admin, harness, land="auto")
+@pytest.mark.parametrize("then", ["continue", "stop"])
+async def test_a_landing_that_a_restart_cut_off_is_found_out(server, admin, harness, then):
+    task = await in_worktree(admin, harness, land="auto", onInterrupt=then)
     await edit(harness, "a")
     await job(harness, "check")
     await harness.next("job.start")
     harness = await server.harness(**OFFER, instanceId="two")
-    assert (await job(harness, "land", landed=LANDED))["settleOnly"]
+    assert (await job(harness, "land", landed=LANDED)).get("settleOnly", False) == (then == "stop")
     run = await task.ending()
     assert (run["result"], run["landing"]["state"]) == ("done", "landed")
 
@@ -265,7 +266,7 @@ async def test_a_reply_waits_for_a_slot_and_outlasts_a_restart(server, admin, ha
     await admin.call("config.set", maxConcurrent=1)
     task = await admin.new_task()
     await edit(harness)
-    await admin.new_task("other")
+    await admin.new_task("other", onInterrupt="stop")
     await task.do("reply", prompt="Once more.")
     assert (await task.get())["waiting"] == "maxConcurrent"
     with refused("invalid_state", "about to run"):

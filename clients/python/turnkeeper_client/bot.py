@@ -4,6 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from ssl import SSLContext
 from typing import NoReturn, TypeVar
@@ -25,6 +26,7 @@ from turnkeeper_protocol.changes import Diff
 from turnkeeper_protocol.checkup import AgentCheckup, Checkup
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import (
+    USAGE_LIMIT,
     USUAL_ABILITIES,
     Ability,
     AgentOffer,
@@ -51,6 +53,14 @@ _FINISHED_TURNS_REMEMBERED = 1000
 
 class TurnFailed(Exception):
     """Raise this to end a turn as `failed`, with its message shown to the user."""
+
+
+class UsageLimitReached(TurnFailed):
+    """Raise this to have the server wait out a usage limit, and then take the turn up again."""
+
+    def __init__(self, message: str, resets_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.resets_at = resets_at
 
 
 @dataclass
@@ -256,7 +266,7 @@ class Bot(ABC):
         try:
             await self._unless_cancelled(active, self.prepare, interruptible=True)
         except Exception as error:
-            finish = TurnFinish(action_id, error=describe(error))
+            finish = _failure(action_id, error)
             if not isinstance(error, TurnFailed):
                 await self._refuse(active, str(finish.error))
                 return
@@ -294,7 +304,7 @@ class Bot(ABC):
                 reason = await self._unless_cancelled(active, self.run, not self.stops_by_itself)
                 finish = TurnFinish(turn.start.action_id, _stop_reason(reason))
             except Exception as error:
-                finish = TurnFinish(turn.start.action_id, error=describe(error))
+                finish = _failure(turn.start.action_id, error)
             await active.injections.close()
             finish.injected = active.injections.taken
             if active.injections.is_unsure and not finish.error:
@@ -320,6 +330,14 @@ async def _answer(active: _ActiveTurn, outcome: TurnTaken | RpcError) -> None:
     requests, active.requests = active.requests or [], None
     for peer, request_id in requests:
         await peer.respond(request_id, outcome)
+
+
+def _failure(action_id: str, error: Exception) -> TurnFinish:
+    finish = TurnFinish(action_id, error=describe(error))
+    if isinstance(error, UsageLimitReached):
+        finish.stop_reason = USAGE_LIMIT
+        finish.resets_at = error.resets_at and error.resets_at.astimezone()
+    return finish
 
 
 def _stop_reason(reason: object) -> str:

@@ -69,6 +69,10 @@ export interface ActionInfo {
   undoneBy?: string;
   /** For an undo, what it took back. */
   undoes?: Undoing;
+  /** The action id of the turn that a usage limit cut off, if this one takes that up again. */
+  continues?: string;
+  /** If a usage limit cut the turn off, the action id of the entry that takes it up again. */
+  continuedBy?: string;
 }
 
 export interface ActionList {
@@ -112,6 +116,8 @@ export interface ActionLogged {
   value?: string | boolean;
   /** What an `undo` took back. */
   undoes?: Undoing;
+  /** The action id of the turn that a usage limit cut off, if this one takes that up again. */
+  continues?: string;
 }
 
 export interface ActionPage {
@@ -157,6 +163,8 @@ export interface AgentCheckup {
   mayActUnasked?: string;
   /** The level of sandbox that the agent runs in. */
   sandbox?: "basic" | "off";
+  /** How much of its subscription the agent has used, if it says. */
+  quota?: QuotaWindow[];
 }
 
 /** An agent that a harness can run. */
@@ -175,6 +183,20 @@ export interface AgentOffer {
   reportsCost?: boolean;
 }
 
+/** What is known of the quota of one agent on one harness. */
+export interface AgentQuota {
+  /** The harness's name. */
+  harness: string;
+  /** The agent's id. */
+  agentPreset: string;
+  /** What the agent last reported, without the periods that have started afresh since. */
+  quota?: QuotaWindow[];
+  /** When it reported that. */
+  reportedAt?: string;
+  /** Until when its work waits for a usage limit, if it does. */
+  limitedUntil?: string;
+}
+
 /** What a harness has learned about a session's agent. Absent fields stay as they are. */
 export interface AgentReport {
   /** The session's id. */
@@ -187,6 +209,8 @@ export interface AgentReport {
   rejected?: AgentSettings;
   /** Why the agent may change things without asking. An empty text says that it can't. */
   mayActUnasked?: string;
+  /** How much of its subscription the agent has used. */
+  quota?: QuotaWindow[];
 }
 
 /** What `setModel` and `setConfigOption` have chosen. */
@@ -305,7 +329,7 @@ export interface Attention {
   key?: string;
   /** The id to pass to `digest.dismiss`. An item without one can't be dismissed. */
   id?: string;
-  /** When it happened, if that is known. */
+  /** When it happened, if that is known. Under `waiting`, it is when the wait ends. */
   at?: string;
 }
 
@@ -344,6 +368,14 @@ export interface AuditPage {
   entries: AuditEntry[];
   /** Pass this as `cursor` to get the next page. Absent if there is none. */
   nextCursor?: string;
+}
+
+/** A task that another is waiting for. */
+export interface Awaited {
+  /** The task's key. */
+  key: string;
+  /** Why it won't become `done` by itself. Absent while it is pending or running. */
+  problem?: string;
 }
 
 /** No choice was made. A question whose turn ends is closed with this answer. */
@@ -670,6 +702,8 @@ export interface Digest {
   attention: Attention[];
   /** True if some kind of item was cut to its newest 200. */
   truncated?: boolean;
+  /** The queues and runs that are waiting out a usage limit, which needs nobody. */
+  waiting?: Attention[];
 }
 
 /** Names the item to dismiss. */
@@ -828,6 +862,12 @@ export interface Execution {
   unprotected?: string;
   /** True from a later change in an ended run's session until its check has run again. */
   rechecking?: boolean;
+  /** Until when it waits for its agent's usage limit, if it does. */
+  limitedUntil?: string;
+  /** How often it has waited for a usage limit. */
+  waits?: number;
+  /** How many milliseconds those waits took, not counting one that goes on. */
+  waitedMs?: number;
 }
 
 export interface ExecutionPage {
@@ -865,6 +905,8 @@ export interface FinishLogged {
   error?: string;
   /** What it changed in the session's folder. Absent if its harness keeps no checkpoints. */
   changes?: Changes;
+  /** If a usage limit cut the turn off, the action id of the entry that takes it up again. */
+  continuedBy?: string;
 }
 
 export interface GoalRef {
@@ -1202,6 +1244,10 @@ export interface Message {
   changes?: Changes;
   /** The id of the undo that has taken the turn back, until it is redone. */
   undoneBy?: string;
+  /** The action id of the turn that a usage limit cut off, if this one takes that up again. */
+  continues?: string;
+  /** If a usage limit cut the turn off, the action id of the entry that takes it up again. */
+  continuedBy?: string;
 }
 
 /** A page of the conversation. */
@@ -1257,6 +1303,8 @@ export interface Outcome {
   finishedAt: string;
   /** What it changed in the session's folder. Absent if its harness keeps no checkpoints, and from a session's `lastOutcome`. */
   changes?: Changes;
+  /** If a usage limit cut the turn off, the action id of the entry that takes it up again. */
+  continuedBy?: string;
 }
 
 /** One answer that a permission request offers. */
@@ -1357,6 +1405,8 @@ export interface PromptDigest {
   finishedAt: string;
   /** What it changed in the session's folder. Absent if its harness keeps no checkpoints, and from a session's `lastOutcome`. */
   changes?: Changes;
+  /** If a usage limit cut the turn off, the action id of the entry that takes it up again. */
+  continuedBy?: string;
   /** The session's id. */
   agentSessionId: string;
   /** The start of the prompt. */
@@ -1446,6 +1496,8 @@ export interface QueueEntry {
   createdAt: string;
   /** How often the entry has been edited. It is left out while it is 0. */
   version?: number;
+  /** The action id of the turn that a usage limit cut off, if this entry takes that up again. */
+  continues?: string;
 }
 
 /** Someone reordered, paused or resumed the queue. */
@@ -1491,6 +1543,21 @@ export interface QueueRetry {
   actionId: string;
   /** If true, a pause that someone set with `queue.pause` stays. */
   keepPause?: boolean;
+}
+
+export interface QuotaList {
+  /** The agents that have reported a quota, or are at a usage limit. */
+  agents: AgentQuota[];
+}
+
+/** One of the periods over which a service counts an agent's use. */
+export interface QuotaWindow {
+  /** What the period is called, such as `5 hours` or `week`. */
+  name: string;
+  /** How much of its allowance is used. 100 means all of it. */
+  usedPercent: number;
+  /** When the count starts afresh, if that is known. */
+  resetsAt?: string;
 }
 
 /** Why a job left everything as it was. */
@@ -1645,6 +1712,12 @@ export interface RunDigest {
   unprotected?: string;
   /** True from a later change in an ended run's session until its check has run again. */
   rechecking?: boolean;
+  /** Until when it waits for its agent's usage limit, if it does. */
+  limitedUntil?: string;
+  /** How often it has waited for a usage limit. */
+  waits?: number;
+  /** How many milliseconds those waits took, not counting one that goes on. */
+  waitedMs?: number;
   /** The key of the run's task. */
   key: string;
   /** The end of the agent's last reply. */
@@ -1667,6 +1740,8 @@ export interface RunningTurn {
   createdAt: string;
   /** How often the entry has been edited. It is left out while it is 0. */
   version?: number;
+  /** The action id of the turn that a usage limit cut off, if this entry takes that up again. */
+  continues?: string;
   /** When the server dispatched the turn. */
   startedAt: string;
   /** The questions that are waiting for an answer. */
@@ -1679,6 +1754,8 @@ export interface RunningTurn {
   injecting?: string;
   /** The prompts that have joined this turn. */
   injected?: QueueEntry[];
+  /** When the agent last sent anything, if that is over two minutes ago and it asks nothing. */
+  silentSince?: string;
 }
 
 /** What one scan of the inbox did. */
@@ -1833,6 +1910,8 @@ export interface SessionDetail {
   configOptions: JsonObject[];
   /** The number of the newest log entry, or 0 if the log is empty. */
   lastSeq: number;
+  /** What is known of its agent's quota. */
+  quota?: AgentQuota;
 }
 
 export interface SessionGrant {
@@ -2008,8 +2087,8 @@ export interface Skipped {
   last: string;
   /** How many due times there were. */
   count: number;
-  /** Whether they were missed, their deadline had passed, or the run before was still going. */
-  reason: "deadline" | "missed" | "overlap";
+  /** Whether they were missed, their deadline had passed, the run before was still going, or the precheck found nothing to do. */
+  reason: "deadline" | "missed" | "overlap" | "precheck";
 }
 
 /** Something that changed, but that no checkpoint keeps, so it can't be shown or undone. */
@@ -2145,6 +2224,12 @@ export interface TaskCreate {
   protect?: string[] | null;
   /** With `auto`, a run lands its work as its last step. That takes a worktree and a `check`. */
   land?: "auto" | "manual" | null;
+  /** The keys of the tasks whose latest runs must be `done` before this one starts. */
+  after?: string[] | null;
+  /** A bash command that runs before the agent. Exit code 0 starts the run, and 1 skips it. */
+  precheck?: string | null;
+  /** Whether a run goes on when its harness restarts, or ends as `interrupted`. */
+  onInterrupt?: "continue" | "stop" | null;
 }
 
 export interface TaskCreated {
@@ -2203,6 +2288,12 @@ export interface TaskInfo {
   protect?: string[];
   /** With `auto`, a run lands its work as its last step. That takes a worktree and a `check`. */
   land?: "auto" | "manual";
+  /** The keys of the tasks whose latest runs must be `done` before this one starts. */
+  after?: string[];
+  /** A bash command that runs before the agent. Exit code 0 starts the run, and 1 skips it. */
+  precheck?: string;
+  /** Whether a run goes on when its harness restarts, or ends as `interrupted`. */
+  onInterrupt?: "continue" | "stop";
   /** The most rounds that a run may take. */
   maxGoalRounds: number;
   /** How often a blocked agent is asked to find another way. */
@@ -2238,7 +2329,9 @@ export interface TaskInfo {
   /** When the next run is due, if one is planned. */
   nextRunAt?: string;
   /** Why the task hasn't started although it is due. */
-  waiting?: "harnessBusy" | "harnessOffline" | "maxConcurrent" | "previousRun" | "workspaceBusy";
+  waiting?: "after" | "harnessBusy" | "harnessOffline" | "maxConcurrent" | "previousRun" | "usageLimit" | "workspaceBusy";
+  /** With `waiting` `after`, the tasks that hold it up. */
+  waitsFor?: Awaited[];
   /** True if a rerun was asked for and hasn't started yet. */
   rerunWaiting?: boolean;
   /** The folder on the server that holds the latest run's reports. */
@@ -2409,6 +2502,12 @@ export interface TaskUpdate {
   protect?: string[] | null;
   /** With `auto`, a run lands its work as its last step. That takes a worktree and a `check`. */
   land?: "auto" | "manual" | null;
+  /** The keys of the tasks whose latest runs must be `done` before this one starts. */
+  after?: string[] | null;
+  /** A bash command that runs before the agent. Exit code 0 starts the run, and 1 skips it. */
+  precheck?: string | null;
+  /** Whether a run goes on when its harness restarts, or ends as `interrupted`. */
+  onInterrupt?: "continue" | "stop" | null;
 }
 
 /** One message of the agent. */
@@ -2524,6 +2623,12 @@ export interface Totals {
   costUsd?: number;
   /** How many runs and prompts have no known cost. */
   unknownCosts: number;
+  /** How often those runs and prompts waited for a usage limit. A turn that such a limit cut off doesn't count among `prompts`. */
+  waits?: number;
+  /** How many of those runs have landed. */
+  runsLanded?: number;
+  /** How many of those runs are in `review`. */
+  runsInReview?: number;
 }
 
 /** A question of the agent during a turn. */
@@ -2563,6 +2668,8 @@ export interface TurnFinish {
   changes?: Changes;
   /** All that the session has changed so far. It may be left out if this turn changed nothing. */
   totalChanges?: Changes;
+  /** With the stop reason `usage_limit`, when the limit resets, if that is known. */
+  resetsAt?: string;
 }
 
 /** Asks a harness to add a prompt to a running turn. */
@@ -2693,7 +2800,7 @@ export interface UpdateLogged {
 /** Why the next entry can't start. */
 export interface Waiting {
   /** The cause of the wait. */
-  reason: "dispatchFailed" | "harnessBusy" | "harnessOffline" | "interrupted" | "paused" | "stopped" | "turnFailed";
+  reason: "dispatchFailed" | "editing" | "harnessBusy" | "harnessOffline" | "interrupted" | "paused" | "stopped" | "turnFailed" | "usageLimit";
   /** The error behind the wait, if there is one. */
   error?: string;
   /** When the wait ends by itself, if that is known. */
@@ -2794,6 +2901,8 @@ export interface WorktreeJob {
   branch: string;
   /** The branch or commit to start from. By default it is the workspace's `HEAD`. */
   base?: string;
+  /** Commits or branches of this repository to merge into it before it is set up. */
+  merge?: string[];
 }
 
 export interface Methods {
@@ -2805,6 +2914,8 @@ export interface Methods {
   "options.get": { params: NoParams; result: Options };
   /** Have a harness start each of its agents without a prompt, and say how that went. Other calls go on meanwhile. */
   "harness.check": { params: HarnessCheck; result: Checkup };
+  /** List what is known of the quotas and usage limits of the agents that the caller may use. */
+  "quota.list": { params: NoParams; result: QuotaList };
   /** Offer a folder on the built-in harness. If it is a workspace already, get that workspace. */
   "workspace.add": { params: WorkspaceAdd; result: WorkspaceOffer };
   /** Make a token for a name, new or known. */
@@ -2863,8 +2974,12 @@ export interface Methods {
   "queue.retry": { params: QueueRetry; result: Retried };
   /** Start no more turns until a resume, or until a time. The running turn goes on. */
   "queue.pause": { params: QueuePause; result: Revision };
-  /** Lift any pause, and try a failed dispatch again at once. */
+  /** Lift any pause, and try again at once after a failed dispatch or a usage limit. */
   "queue.resume": { params: SessionParams; result: Revision };
+  /** Keep a waiting entry from being sent for two minutes, or until this connection closes. */
+  "queue.hold": { params: ActionParams; result: Revision };
+  /** End any hold on an entry. */
+  "queue.release": { params: ActionParams; result: Revision };
   /** Remove every waiting entry. */
   "queue.clear": { params: SessionParams; result: Revision };
   /** Store a file for as long as the session exists, and get the attachment for a prompt. */

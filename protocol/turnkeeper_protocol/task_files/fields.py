@@ -65,10 +65,19 @@ def _plainly(name: str, value: Any) -> Any:
     if name in ("cron", "schedule", "deadline") and isinstance(value, str):
         # No time has a quote or a `#` in it. What is only those stays, for the server to refuse.
         return " ".join(value.split()).partition(" #")[0].strip(QUOTES) or value
-    if name in ("auto_archive", "scratch", "missed", "isolation", "sandbox", "land") and isinstance(
-        value, str
-    ):
+    if name in (
+        "auto_archive",
+        "scratch",
+        "missed",
+        "isolation",
+        "sandbox",
+        "land",
+        "on_interrupt",
+    ) and isinstance(value, str):
         return _TRUTH.get(value.lower(), value.lower())
+    if name == "after" and isinstance(value, str):
+        # A key may have spaces in it.
+        return [key for each in value.split(",") if (key := each.strip().strip(QUOTES))]
     if name == "protect" and isinstance(value, str):
         return _globs(value.strip())
     if name == "permissions" and isinstance(value, str):

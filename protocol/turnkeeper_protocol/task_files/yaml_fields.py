@@ -89,9 +89,9 @@ def _as_yaml(entry: list[str], number: int) -> str:
         # Folded into one line, two commands would silently become another.
         commands = [each for each in (value, *more) if each]
         is_folded = all(len(each) > _FOLD_COLUMN for each in (line, *more[:-1]))
-        if loosely(name) == "check" and len(commands) > 1 and not is_folded:
+        if loosely(name) in ("check", "precheck") and len(commands) > 1 and not is_folded:
             raise _unclear(number, "for a command of several lines, write `|` after the colon")
-    elif value and loosely(name) in ("check", "content"):
+    elif value and loosely(name) in ("check", "precheck", "content"):
         value = msgspec.json.encode(value).decode()
     elif value and value[0] not in "\"'[{#":
         value = msgspec.json.encode(_REMARK.split(value, 1)[0].rstrip()).decode()

@@ -65,6 +65,10 @@ class Remote:
         self._cleanups: list[Callable[[], object]] = []
 
     @property
+    def has_socket(self) -> bool:
+        return self._channel is not None
+
+    @property
     def channel(self) -> Channel:
         assert self._channel, "only on a websocket"
         return self._channel

@@ -42,3 +42,11 @@ CREATE TABLE jobs (
 );
 CREATE INDEX jobs_by_session ON jobs (session_id);
 CREATE INDEX open_jobs ON jobs (harness) WHERE harness IS NOT NULL;
+
+-- The quota of an agent on a harness, and any usage limit that its work waits for.
+CREATE TABLE agent_states (
+    harness TEXT NOT NULL REFERENCES harnesses,
+    agent TEXT NOT NULL,
+    document BLOB NOT NULL,
+    PRIMARY KEY (harness, agent)
+) WITHOUT ROWID;

@@ -27,7 +27,7 @@ _SHOWN = {
     *("type", "requestId", "answer", "action", "configId", "value"),
     *("harness", "agentPreset", "workspace", "path", "queueDir", "isolation", "keys"),
     *("cron", "schedule", "timezone", "deadline", "defaultDeadline", "missed"),
-    *("actionId", "executionId", "base", "into", "land", "protect"),
+    *("actionId", "executionId", "base", "into", "land", "protect", "after", "onInterrupt"),
 }
 
 

@@ -33,7 +33,7 @@ async def pause_everything(
 ) -> Paused:
     for identity in await tx.database.read(identities):
         tx[IdentityStore].save(replace(identity, sign_in_codes=()))
-    # Each then counts as restarted, which ends the turns and runs that it had.
+    # Each then counts as restarted, which ends the turns that it had.
     for record in list((await tx[HarnessStore].all()).values()):
         tx[HarnessStore].save(replace(record, instance_id=""))
     busy = {each.session_id for each in await tx.database.read(open_actions)}
@@ -41,7 +41,8 @@ async def pause_everything(
     sessions = [found.session for each in busy if (found := await tx[SessionStore].get(each))]
     for session in sessions:
         await service.apply_in_place(tx, session, commands.PauseQueue(None), NOBODY)
-    await jobs.cancel_all(tx)
     await tasks.pause_all(tx, keys := await tx.database.read(armed_keys))
+    await tasks.interrupt_all(tx, "a backup was restored")
+    await jobs.cancel_all(tx)
     token = await issue_token(tx, FIRST_ADMIN, "admin")
     return Paused(sum(bool(each.queue) for each in sessions), len(keys), token)

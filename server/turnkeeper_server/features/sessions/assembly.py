@@ -16,6 +16,7 @@ from turnkeeper_server.features.sessions.calls.attachments import AttachmentCall
 from turnkeeper_server.features.sessions.calls.control import ControlCalls
 from turnkeeper_server.features.sessions.calls.history import HistoryCalls
 from turnkeeper_server.features.sessions.calls.queue import QueueCalls
+from turnkeeper_server.features.sessions.calls.quotas import QuotaCalls
 from turnkeeper_server.features.sessions.calls.sessions import SessionCalls
 from turnkeeper_server.features.sessions.calls.turns import TurnCalls
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
@@ -46,10 +47,12 @@ class Sessions:
         )
         levels = (Needs.VIEW, Needs.EDIT, Needs.OWNER)
         router.access_checks |= dict.fromkeys(levels, SessionAccess(committer))
+        quotas = QuotaCalls(committer)
         for calls in (
-            SessionCalls(database, service, fanout, harnesses.repositories),
+            quotas,
+            SessionCalls(database, service, fanout, harnesses.repositories, quotas),
             ControlCalls(service),
-            QueueCalls(service, fanout.waits),
+            QueueCalls(committer, service, fanout.waits),
             AttachmentCalls(database),
             ActionCalls(committer, fanout.waits),
             HistoryCalls(database),

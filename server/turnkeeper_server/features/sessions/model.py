@@ -12,12 +12,15 @@ from turnkeeper_protocol.harness import JobStart
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import Attachment, HaltReason, TurnKind, Waiting
+from turnkeeper_protocol.quotas import QuotaWindow
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.api.identity import GOAL_LOOP, Actor
 
 Room = Literal["free", "full", "offline"]
 """Whether a session's harness could take a turn from it now."""
+
+_ENDING_BY_THEMSELVES = ("harnessBusy", "usageLimit", "editing")
 
 
 class Content(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +47,13 @@ def prompt_content(prompt: str, attachments: tuple[Attachment, ...]) -> Content:
     return Content(prompt, attachments, weight)
 
 
+class Continuation(Struct, frozen=True):
+    """The turn that a usage limit cut off, and when a limit first cut off its prompt."""
+
+    action_id: str
+    since: int
+
+
 class Entry(Struct, frozen=True):
     """An action that takes a turn, until it reaches a final state."""
 
@@ -54,6 +64,7 @@ class Entry(Struct, frozen=True):
     created_at: int
     version: int = 0
     failed_attempts: int = 0
+    continues: Continuation | None = None
 
 
 class ActionRecord(Struct, frozen=True, omit_defaults=True):
@@ -71,6 +82,7 @@ class ActionRecord(Struct, frozen=True, omit_defaults=True):
     injected: bool = False
     undoes: Undoing | None = None
     undone_by: str | None = None
+    continues: Continuation | None = None
 
     @property
     def turn_ended_at(self) -> str | None:
@@ -101,6 +113,12 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     injection: Injection | None = None
     # The entries that it has taken, which end as it does.
     joined: tuple[str, ...] = ()
+    # When the agent is last known to have spoken, if it has. Updates don't change the session,
+    # so this is brought up to date only when the turn would count as silent.
+    heard_at: int | None = None
+    is_silent: bool = False
+    # One of its authors has lost access, so a usage limit is its end.
+    is_withdrawn: bool = False
 
 
 class Pause(Struct, frozen=True):
@@ -133,6 +151,32 @@ class Backoff(Struct, frozen=True):
     retry_at: int
 
 
+class EditHold(Struct, frozen=True):
+    """Someone is editing this entry. `holder` is the id of their connection."""
+
+    action_id: str
+    holder: str
+    until: int
+
+
+class UsageLimit(Struct, frozen=True, omit_defaults=True):
+    """No turn of an agent starts before `until`. That is a guess if there have been `guesses`."""
+
+    until: int
+    error: str | None
+    guesses: int = 0
+    # One turn has been sent to find out whether it is over, and the others wait for that.
+    is_on_trial: bool = False
+
+
+class AgentState(Struct, frozen=True, omit_defaults=True):
+    """What all sessions with one agent on one harness share."""
+
+    limit: UsageLimit | None = None
+    quota: tuple[QuotaWindow, ...] = ()
+    quota_at: int | None = None
+
+
 class RunRef(Struct, frozen=True):
     """The task run that a session was made for."""
 
@@ -147,6 +191,7 @@ class Worktree(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # What to ask the harness for.
     branch: str
     base: str | None = None
+    merge: tuple[str, ...] = ()
     # What the harness last made, even if that has gone since.
     made: wire.Worktree | None = None
     is_set_up: bool = False
@@ -218,6 +263,9 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     pause: Pause | None = None
     halt: Halt | None = None
     backoff: Backoff | None = None
+    edit_holds: tuple[EditHold, ...] = ()
+    # Someone has asked to try the next turn in spite of a usage limit.
+    ignores_limit: bool = False
     waiting: Waiting | None = None
     # Set while the session has work that only its harness is holding up.
     in_line_since: int | None = None
@@ -251,6 +299,10 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         """The entries that run or wait."""
         running = [self.turn.action_id, *self.turn.joined] if self.turn else []
         return [*running, *self.queue]
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.waiting and self.waiting.reason == "usageLimit")
 
     @property
     def is_held(self) -> bool:
@@ -300,7 +352,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def needs_a_person(self) -> bool:
-        stuck = self.queue and self.waiting and self.waiting.reason != "harnessBusy"
+        stuck = self.queue and self.waiting and self.waiting.reason not in _ENDING_BY_THEMSELVES
         ends_by_itself = self.pause and self.pause.until is not None
         unnoticed = self.failure and not self.failure.seen_by
         asks = self.turn and self.turn.questions

@@ -7,10 +7,18 @@ from turnkeeper_protocol.actions import ActionInfo, ActionState
 from turnkeeper_protocol.harness import TurnStart
 from turnkeeper_protocol.questions import Elicitation, question_title
 from turnkeeper_protocol.queue import Injected, QueueEntry, RunningTurn, Snapshot
+from turnkeeper_protocol.quotas import AgentQuota
 from turnkeeper_protocol.sessions import OpenQuestion, SessionInfo
 from turnkeeper_protocol.wire import timestamp
-from turnkeeper_server.features.sessions.model import ActionRecord, Content, Entry, Session, Turn
-from turnkeeper_server.features.sessions.rules import undo_note
+from turnkeeper_server.features.sessions.model import (
+    ActionRecord,
+    AgentState,
+    Content,
+    Entry,
+    Session,
+    Turn,
+)
+from turnkeeper_server.features.sessions.rules import notes
 
 
 def snapshot(session: Session) -> Snapshot:
@@ -28,6 +36,7 @@ def _queue_entry(entry: Entry) -> QueueEntry:
         actor_user_id=entry.actor.user,
         created_at=timestamp(entry.created_at),
         version=entry.version,
+        continues=entry.continues.action_id if entry.continues else None,
     )
 
 
@@ -40,6 +49,7 @@ def _running_turn(session: Session, turn: Turn) -> RunningTurn:
         can_inject=session.can_inject,
         injecting=session.injecting,
         injected=tuple(_queue_entry(session.entries[each]) for each in turn.joined),
+        silent_since=timestamp(turn.heard_at) if turn.is_silent and turn.heard_at else None,
     )
 
 
@@ -112,6 +122,8 @@ def action_info(session: Session, record: ActionRecord, content: Content) -> Act
         changes=outcome.changes if outcome else None,
         undone_by=record.undone_by,
         undoes=record.undoes,
+        continues=record.continues.action_id if record.continues else None,
+        continued_by=outcome.continued_by if outcome else None,
     )
 
 
@@ -131,7 +143,7 @@ def turn_start(session: Session, entry: Entry, attempt: int, follows: str | None
         agent_preset=session.agent_preset,
         attempt=attempt,
         kind=entry.kind,
-        prompt=undo_note.prompt_for_agent(session, entry),
+        prompt=notes.prompt_for_agent(session, entry),
         attachments=entry.content.attachments,
         actor_user_id=entry.actor.user,
         workspace=session.workspace,
@@ -142,4 +154,21 @@ def turn_start(session: Session, entry: Entry, attempt: int, follows: str | None
         max_cost_usd=session.budget_usd,
         worktree=session.worktree.made if session.worktree else None,
         follows=follows,
+    )
+
+
+def agent_quota(harness: str, agent: str, state: AgentState, now: int) -> AgentQuota | None:
+    """None if nothing that is known still holds."""
+    windows = tuple(each for each in state.quota if (each.resets_at or "never") > timestamp(now))
+    limited_until = (
+        timestamp(state.limit.until) if state.limit and state.limit.until > now else None
+    )
+    if not (windows or limited_until):
+        return None
+    return AgentQuota(
+        harness=harness,
+        agent_preset=agent,
+        quota=windows,
+        reported_at=timestamp(state.quota_at) if windows and state.quota_at else None,
+        limited_until=limited_until,
     )

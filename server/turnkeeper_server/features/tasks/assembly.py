@@ -69,6 +69,7 @@ class Tasks:
         changes.calls.work_of_run = runs.work_of
         scheduler.on_due = starter.look_again
         service.observers.append(observer.session_changed)
+        service.limit_observers.append(starter.look_again)
         service.harness_observers.append(observer.harness_changed)
         # After the sessions' own, since the end of a run frees a slot that a prompt could take.
         access.tokens.on_revoke.append(self.calls.end_all_of)

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.tasks import (
+    Awaited,
     ConfigFields,
     Execution,
     Review,
@@ -16,9 +17,9 @@ from turnkeeper_protocol.tasks import (
     TaskStatus,
     TaskTerms,
 )
-from turnkeeper_protocol.wire import timestamp
+from turnkeeper_protocol.wire import Timestamp, timestamp
 
-RunJobKind = Literal["worktree", "check", "commit", "land"]
+RunJobKind = Literal["precheck", "worktree", "check", "commit", "land"]
 
 
 class TaskSettings(Struct, frozen=True):
@@ -78,9 +79,13 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     due_at: int | None = None
     # Where a newer cron time has replaced one that waited, when the wait began.
     due_since: int | None = None
+    # While it is due, those of its `after` that aren't done.
+    waits_for: tuple[Awaited, ...] = ()
     wake_at: int | None = None
     skipped: tuple[Skipped, ...] = ()
     skipped_count: int = 0
+    # How many of those its precheck skipped, which needs nobody.
+    quiet_skips: int = 0
     skipped_at: int | None = None
 
     result: RunResult | None = None
@@ -106,14 +111,19 @@ class Task(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def has_new_skip(self) -> bool:
-        return self.skipped_count > self.dismissed_skips
+        return self.skipped_count - self.quiet_skips > self.dismissed_skips
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it waits for a task that won't be done unless someone steps in."""
+        return any(each.problem for each in self.waits_for)
 
     @property
     def needs_a_person(self) -> bool:
         """A skipped time does until a later run starts."""
         last_start = self.recent[-1].started_at if self.recent else ""
         is_skipping = self.has_new_skip and timestamp(self.skipped_at or 0) > last_start
-        return self.archived_at is None and bool(self.failure or is_skipping)
+        return self.archived_at is None and bool(self.failure or is_skipping or self.is_stuck)
 
     @property
     def status(self) -> TaskStatus:
@@ -174,6 +184,13 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     changes: Changes | None = None
     landing: Landing | None = None
     uncommitted: bool = False
+    commit: str | None = None
+
+    # Until its precheck has passed, nobody is shown the run.
+    is_tentative: bool = False
+    precheck_output: str = ""
+    # The ids of the runs of its task's `after`, whose reports the agent is given.
+    after_runs: tuple[str, ...] = ()
 
     # From when a person last took it up again: what they said, and the rounds before that.
     taken_up_at: int | None = None
@@ -212,6 +229,13 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     questions: dict[str, tuple[int, str]] = field(default_factory=dict)
     # After a failed turn: when to carry on, and from what error.
     carry_on: tuple[int, str] | None = None
+    # While it waits for a usage limit: since when, and until when unless it needs only a slot.
+    waiting_since: int | None = None
+    limited_until: Timestamp | None = None
+    waits: int = 0
+    waited_ms: int = 0
+    # How much of that came before it was last taken up.
+    earlier_waited_ms: int = 0
     harness_away_since: int | None = None
     # When the running round passed the cost cap.
     over_cap_since: int | None = None

@@ -24,6 +24,7 @@ def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInf
         paused=task.paused,
         next_run_at=_stamp(min(times, default=None)),
         waiting=waiting,
+        waits_for=task.waits_for,
         rerun_waiting=task.rerun is not None,
         work_dir=latest.work_dir if latest else None,
         session_id=latest.session_id if latest else None,
@@ -61,6 +62,9 @@ def execution(run: Run) -> Execution:
         review=run.review,
         unprotected=run.unprotected,
         rechecking=run.unchecked,
+        limited_until=run.limited_until,
+        waits=run.waits,
+        waited_ms=run.waited_ms,
     )
 
 

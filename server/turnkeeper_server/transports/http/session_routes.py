@@ -73,6 +73,8 @@ ROUTES = (
     _for("PUT", _ENTRY, methods.QUEUE_EDIT, body=EditBody),
     _for("DELETE", _ENTRY, methods.QUEUE_REMOVE),
     _for("POST", f"{_ENTRY}/steer", methods.QUEUE_STEER),
+    _for("POST", f"{_ENTRY}/hold", methods.QUEUE_HOLD),
+    _for("POST", f"{_ENTRY}/release", methods.QUEUE_RELEASE),
     _for(
         "POST",
         f"{_SESSION}/control",

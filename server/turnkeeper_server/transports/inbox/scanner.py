@@ -39,7 +39,7 @@ STEADY_MS = 2000
 _LOOK_EVERY_MS = 1000
 _FILES_NAMED = 5
 _IGNORED_SHOWN = 200
-_NEED_TRUST = ("check", "permissions", "land", "protect")
+_NEED_TRUST = ("check", "precheck", "permissions", "land", "protect")
 
 
 class Scanner:

@@ -64,6 +64,7 @@ class AttentionList:
         return [
             [item for session in sessions for item in _needs_of(session)],
             [item for task in tasks for item in _failure_of(task)],
+            [item for task in tasks for item in _stuck_behind(task)],
             await self._committer.read(lambda tx: _due_but_offline(tx, caller, limit)),
             [
                 Attention("task", _FAULT, key=task.key)
@@ -74,6 +75,20 @@ class AttentionList:
             [*map(_failing_webhook, hosts)],
             await self._inbox_items() if caller.role == "admin" else [],
         ]
+
+    async def waits(self, caller: Identity, limit: int) -> tuple[Attention, ...]:
+        limited = queries.SessionFilter(reader=caller.reader, limited=True)
+        sessions = await self._committer.database.read(queries.session_page, limited, NEWEST, limit)
+        return tuple(
+            Attention(
+                "run" if each.run else "queue",
+                WAIT_MEANINGS["usageLimit"],
+                each.id,
+                each.run.task_key if each.run else None,
+                at=each.waiting.until if each.waiting else None,
+            )
+            for each in sessions
+        )
 
     async def _inbox_items(self) -> list[Attention]:
         problem = [Attention("inbox", self._inbox.problem)] if self._inbox.problem else []
@@ -130,7 +145,7 @@ def _needs_of(session: Session) -> Iterator[Attention]:
     key = session.run.task_key if session.run else None
     for question in session.turn.questions if session.turn else ():
         yield Attention("question", f"the agent asks: {question_title(question)}", session.id, key)
-    if session.queue and (waiting := session.waiting):
+    if session.queue and (waiting := session.waiting) and not session.is_limited:
         text = f"{len(session.queue)} queued, but {WAIT_MEANINGS[waiting.reason]}"
         yield Attention("queue", _with_cause(text, waiting.error), session.id, key)
     elif (failure := session.failure) and not failure.seen_by:
@@ -149,8 +164,14 @@ def _failure_of(task: Task) -> Iterator[Attention]:
         yield Attention("run", text, run.session_id, task.key, f"task:{task.key}", run.ended_at)
 
 
+def _stuck_behind(task: Task) -> Iterator[Attention]:
+    for each in task.waits_for:
+        if each.problem:
+            yield Attention("task", f"waits for {each.key}, which {each.problem}", key=task.key)
+
+
 def _last_skip(task: Task) -> Attention:
-    skip = task.skipped[-1]
+    skip = next((each for each in task.skipped[::-1] if each.reason != "precheck"), task.skipped[0])
     text = f"a run was skipped: {SKIP_MEANINGS[skip.reason]}"
     return Attention("task", text, key=task.key, id=f"task:{task.key}", at=skip.last)
 

@@ -54,6 +54,7 @@ class DigestCalls:
             [await self._prompt(record) for record in reversed(prompts[:_ITEMS])],
             [item for kind in needs for item in kind[:_ITEMS]],
             truncated=max(len(runs), len(prompts), *map(len, needs)) > _ITEMS,
+            waiting=await self._attention.waits(call.caller, _ITEMS),
         )
 
     async def _run(self, run: Run) -> RunDigest:
@@ -82,8 +83,11 @@ def _totals(runs: Tally, prompts: Tally) -> Totals:
     return Totals(
         runs=runs.ended,
         runs_done=runs.succeeded,
-        prompts=prompts.ended,
+        prompts=prompts.ended - prompts.waits,
+        waits=runs.waits + prompts.waits,
+        runs_landed=runs.landed,
+        runs_in_review=runs.in_review,
         prompts_completed=prompts.succeeded,
         cost_usd=round(float(runs.cost_usd + prompts.cost_usd), 9) if priced else None,
-        unknown_costs=runs.ended + prompts.ended - priced,
+        unknown_costs=runs.unpriced + prompts.unpriced,
     )

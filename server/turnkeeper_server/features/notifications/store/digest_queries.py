@@ -1,5 +1,6 @@
 """The SQL that reads for the digest."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnkeeper_server.db.sql import Sql, every, one, those_given
@@ -18,9 +19,13 @@ class Tally(NamedTuple):
     """`priced` counts those whose cost is known."""
 
     ended: int
-    succeeded: int
     priced: int
     cost_usd: float
+    succeeded: int
+    unpriced: int
+    waits: int
+    landed: int = 0
+    in_review: int = 0
 
 
 class FailingHost(NamedTuple):
@@ -36,7 +41,14 @@ async def ended_runs(db: Sql, owner: str | None, since: int, limit: int) -> tupl
     conditions, params = those_given({"owner = ?": owner})
     source = f"FROM runs WHERE ended_at >= ?{conditions}"
     newest = f"SELECT document {source} ORDER BY ended_at DESC, id DESC LIMIT ?"
-    tally = await _tally(db, f"{_field('result')} = 'done'", "cost_usd", source, since, *params)
+    counts = (
+        _count(f"{_field('result')} = 'done'"),
+        _count(f"{_field('cost_usd')} IS NULL"),
+        f"CAST(coalesce(sum(CAST({_field('waits')} AS INTEGER)), 0) AS INTEGER)",
+        _count(f"{_field('landing.state')} = 'landed'"),
+        _count(f"{_field('result')} = 'review'"),
+    )
+    tally = await _tally(db, "cost_usd", counts, source, since, *params)
     return await every(db, Run, newest, since, *params, limit), tally
 
 
@@ -49,16 +61,28 @@ async def ended_prompts(
     newest = (
         f"SELECT document {source} ORDER BY turn_ended_at DESC, created_at DESC, id DESC LIMIT ?"
     )
-    completed = f"{_field('outcome.state')} = 'completed'"
-    tally = await _tally(db, completed, "outcome.costUsd", source, since, *params)
+    continued_by = _field("outcome.continuedBy")
+    counts = (
+        _count(f"{_field('outcome.state')} = 'completed'"),
+        _count(f"{_field('outcome.costUsd')} IS NULL AND {continued_by} IS NULL"),
+        _count(f"{continued_by} IS NOT NULL"),
+    )
+    tally = await _tally(db, "outcome.costUsd", counts, source, since, *params)
     return await every(db, ActionRecord, newest, since, *params, limit), tally
 
 
-async def _tally(db: Sql, success: str, cost_field: str, source: str, *params: object) -> Tally:
+async def _tally(
+    db: Sql, cost_field: str, counts: Iterable[str], source: str, *params: object
+) -> Tally:
+    """`counts` give the fields of a tally that follow its cost."""
     cost = f"CAST({_field(cost_field)} AS DOUBLE PRECISION)"
-    counts = f"count(*), count(*) FILTER (WHERE {success}), count({cost})"
-    [row] = await db.rows(f"SELECT {counts}, coalesce(sum({cost}), 0) {source}", *params)
+    columns = ("count(*)", f"count({cost})", f"coalesce(sum({cost}), 0)", *counts)
+    [row] = await db.rows(f"SELECT {', '.join(columns)} {source}", *params)
     return Tally(*row)
+
+
+def _count(condition: str) -> str:
+    return f"count(*) FILTER (WHERE {condition})"
 
 
 def _field(path: str) -> str:

@@ -110,6 +110,8 @@ class HistoryCalls:
             error=info.error,
             changes=info.changes,
             undone_by=info.undone_by,
+            continues=info.continues,
+            continued_by=info.continued_by,
         )
         end = min(action.finished_seq or record.last_seq, record.last_seq)
         within = LogRange(session.id, start.seq, end + 1, 1000)
@@ -145,7 +147,7 @@ class HistoryCalls:
                             first = first or (entry if reply.size else None)
                     case InjectionLogged(into=into):
                         joining = replace(header, kind="prompt", injected_into=into)
-                        joining.changes = joining.undone_by = None
+                        joining.changes = joining.undone_by = joining.continues = None
                         joining.parts_before = reply.interject()
                         injected.append(await self._prompt(joining, entry))
                     case QuestionLogged(question=question):

@@ -15,7 +15,9 @@ from turnkeeper_protocol.log import FinishLogged
 from turnkeeper_protocol.queue import Injected, QueueEdit, QueueRetry, Retried, Revision, Snapshot
 from turnkeeper_protocol.wire import ActionParams, Empty, SessionParams, epoch_ms
 from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
@@ -34,7 +36,10 @@ P = TypeVar("P")
 
 
 class QueueCalls:
-    def __init__(self, service: SessionService, waits: Waits) -> None:
+    def __init__(self, committer: Committer, service: SessionService, waits: Waits) -> None:
+        self._committer = committer
+        # Each connection, with the id of a session in which it has held an entry.
+        self._holders: set[tuple[Remote, str]] = set()
         self._waits = waits
         self._service = service
 
@@ -55,6 +60,8 @@ class QueueCalls:
         )
         route(methods.QUEUE_RESUME, lambda _: commands.Resume())
         route(methods.QUEUE_CLEAR, lambda _: commands.Clear())
+        router.changes(methods.QUEUE_HOLD, self._hold)
+        route(methods.QUEUE_RELEASE, lambda p: commands.ReleaseEntry(p.action_id))
         router.changes(methods.QUEUE_RETRY, self._retry, makes_action=True)
         router.changes(
             methods.QUEUE_INJECT, self._inject, refresh=self._injection_outcome, refresh_first=True
@@ -73,6 +80,24 @@ class QueueCalls:
         )
         return Revision(await self._apply(tx, call, edit))
 
+    async def _hold(self, tx: Transaction, call: Call, params: ActionParams) -> Revision:
+        revision = await self._apply(tx, call, commands.HoldEntry(params.action_id, call.remote.id))
+        if call.remote.has_socket:
+            tx.after_commit(partial(self._release_when_gone, call.remote, params.agent_session_id))
+        return Revision(revision)
+
+    def _release_when_gone(self, remote: Remote, session_id: str) -> None:
+        def release() -> None:
+            self._holders.remove((remote, session_id))
+            left = commands.HolderLeft(remote.id)
+            self._committer.submit_until_stored(
+                partial(self._service.apply_if_present, session_id, left)
+            )
+
+        if (remote, session_id) not in self._holders:
+            self._holders.add((remote, session_id))
+            remote.when_gone(release)
+
     async def _seen(self, tx: Transaction, call: Call, params: ActionParams) -> Empty:
         await self._apply(tx, call, commands.See(params.action_id))
         return Empty()
@@ -86,6 +111,9 @@ class QueueCalls:
             message = (
                 f"only a failed, cancelled or interrupted turn can be retried, not a {state} one"
             )
+            raise refusal(Reason.INVALID_STATE, message, state=state)
+        if original.outcome and (continued_by := original.outcome.continued_by):
+            message = f"a usage limit cut that turn off, and {continued_by} takes it up again"
             raise refusal(Reason.INVALID_STATE, message, state=state)
         await require_served(tx, call.caller, session)
         joined = await _joined(tx, original)

@@ -37,6 +37,7 @@ from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.calls.history import check_cursor
+from turnkeeper_server.features.sessions.calls.quotas import QuotaCalls
 from turnkeeper_server.features.sessions.model import Session, Worktree
 from turnkeeper_server.features.sessions.rules import access, commands, policy
 from turnkeeper_server.features.sessions.service.binding import (
@@ -61,7 +62,9 @@ class SessionCalls:
         service: SessionService,
         fanout: SessionFanout,
         repositories: Repositories,
+        quotas: QuotaCalls,
     ) -> None:
+        self._quotas = quotas
         self._repositories = repositories
         self._database = database
         self._service = service
@@ -151,6 +154,7 @@ class SessionCalls:
             settings=session.settings,
             config_options=await self._database.read(queries.config_options, session.id),
             last_seq=record_of(call).last_seq,
+            quota=await self._quotas.of(session),
         )
 
     async def _list(self, call: Call, params: SessionList) -> SessionPage:

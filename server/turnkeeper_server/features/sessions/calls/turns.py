@@ -4,11 +4,13 @@ import asyncio
 from functools import partial
 
 from msgspec.structs import replace
+from uuid_utils import uuid7
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.harness import (
+    USAGE_LIMIT,
     AgentReport,
     AgentUpdate,
     Answered,
@@ -19,13 +21,14 @@ from turnkeeper_protocol.harness import (
 )
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Cancelled
-from turnkeeper_protocol.wire import Empty, JsonObject, encode
+from turnkeeper_protocol.wire import Empty, JsonObject, encode, epoch_ms
 from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access, commands
+from turnkeeper_server.features.sessions.rules import access, commands, usage_limits
+from turnkeeper_server.features.sessions.rules.editor import shortened
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -63,6 +66,8 @@ class TurnCalls:
         if not turn.delivered:
             await self._service.apply(tx, session, commands.Deliver(turn.action_id, turn.attempt))
         if updates:
+            if turn.is_silent:
+                await self._service.apply(tx, session, commands.Hear(tx.now))
             self._service.log_updates(tx, session.id, turn.action_id, updates)
             await self._note_costs(tx, session.id, fresh)
         return Empty()
@@ -93,12 +98,26 @@ class TurnCalls:
                 tuple(map(str.lower, params.injected)),
                 _cut(params.changes),
                 _cut(params.total_changes),
+                str(uuid7()) if params.stop_reason == USAGE_LIMIT else None,
             )
+            await self._note_limit(tx, session, params)
             await self._service.apply(tx, session, finish)
         else:
             await self._note_late_changes(tx, call, params)
             await self._service.release_straggler(tx, call.caller.name, params.action_id)
         return Empty()
+
+    async def _note_limit(self, tx: Transaction, session: Session, finish: TurnFinish) -> None:
+        slots = await tx[SlotStore].of(session.harness)
+        limit = slots.limit_of(session.agent_preset)
+        if finish.stop_reason == USAGE_LIMIT:
+            resets_at = epoch_ms(finish.resets_at) if finish.resets_at else None
+            error = finish.error and shortened(finish.error)
+            self._service.set_limit(
+                tx, slots, session, usage_limits.hit(limit, resets_at, error, tx.now)
+            )
+        elif limit and finish.stop_reason == "end_turn" and not finish.error:
+            self._service.set_limit(tx, slots, session, usage_limits.after_a_success(limit))
 
     async def _amend(self, tx: Transaction, call: Call, params: TurnChanges) -> Empty:
         if await _session_running(tx, call, params.action_id):
@@ -133,6 +152,9 @@ class TurnCalls:
             size = len(encode(params.config_options))
             check_limit("`configOptions`", size, LIMITS.config_options_bytes)
             tx[SessionStore].edit().changes.config_options[session.id] = params.config_options
+        if params.quota is not None:
+            slots = await tx[SlotStore].of(session.harness)
+            slots.change_agent(session.agent_preset, quota=params.quota, quota_at=tx.now)
         report = commands.Report(params.resume_id, params.rejected, params.may_act_unasked)
         await self._service.apply(tx, session, report)
         return Empty()

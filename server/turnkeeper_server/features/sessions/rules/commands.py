@@ -59,6 +59,19 @@ class Steer(Command, frozen=True):
     action_id: str
 
 
+class HoldEntry(Command, frozen=True):
+    action_id: str
+    holder: str
+
+
+class ReleaseEntry(Command, frozen=True):
+    action_id: str
+
+
+class HolderLeft(Command, frozen=True):
+    holder: str
+
+
 class Inject(Command, frozen=True):
     action_id: str
     attempt_id: str
@@ -155,6 +168,14 @@ class Finish(Command, frozen=True):
     injected: tuple[str, ...] = ()
     changes: Changes | None = None
     total_changes: Changes | None = None
+    # After a usage limit, the id for the entry that takes the turn up again.
+    continuation_id: str | None = None
+
+
+class Hear(Command, frozen=True):
+    """This is when the running turn's latest update came."""
+
+    at: int
 
 
 class Amend(Command, frozen=True):

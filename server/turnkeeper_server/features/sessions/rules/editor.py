@@ -18,8 +18,9 @@ from turnkeeper_server.features.sessions.model import (
     Room,
     Session,
     Turn,
+    UsageLimit,
 )
-from turnkeeper_server.features.sessions.rules import events, undo_note
+from turnkeeper_server.features.sessions.rules import events, notes
 
 FIRST_RETRY_MS = 1_000
 LONGEST_RETRY_MS = 60_000
@@ -37,11 +38,14 @@ class NotQueued(Exception):
 class SessionEditor:
     """Works on its own copy, so a rule that raises leaves no trace."""
 
-    def __init__(self, session: Session, actor: Actor, room: Room, now: int) -> None:
+    def __init__(
+        self, session: Session, actor: Actor, room: Room, now: int, limit: UsageLimit | None
+    ) -> None:
         self.session = replace(session)
         self.actor = actor
         self.room = room
         self.now = now
+        self.limit = limit
         self.events: list[events.Event] = []
 
     def waiting_entry(self, action_id: str) -> Entry:
@@ -98,6 +102,9 @@ class SessionEditor:
         self.session.pause = self.session.halt = self.session.failure = None
         self.retry_at_once()
 
+    def try_in_spite_of_limit(self) -> None:
+        self.session.ignores_limit = bool(self.limit and self.limit.until > self.now)
+
     def note_failure_seen(self) -> None:
         failure = self.session.failure
         if failure and self.actor.name not in failure.seen_by:
@@ -133,7 +140,7 @@ class SessionEditor:
     def dispatch(self) -> None:
         session = self.session
         entry = session.entries[session.queue[0]]
-        session.queue = session.queue[1:]
+        session.queue, session.ignores_limit = session.queue[1:], False
         if session.failure and session.failure.author == entry.actor.name:
             session.failure = None
         session.turn = Turn(entry.action_id, entry.failed_attempts + 1, self.now)
@@ -145,7 +152,7 @@ class SessionEditor:
             session.turn = replace(session.turn, delivered=True)
             session.backoff = None
             entry = session.entries[session.turn.action_id]
-            if undo_note.is_due(session, entry):
+            if notes.tells_of_undo(session, entry):
                 session.undone_paths = ()
             self.events.append(events.Started(entry))
 
@@ -198,19 +205,28 @@ class SessionEditor:
         stop_reason: str | None = None,
         error: str | None = None,
         changes: Changes | None = None,
+        continuation: Entry | None = None,
     ) -> None:
-        session = self.session
+        session, continued_by = self.session, continuation.action_id if continuation else None
         self._close_all_questions(turn)
         # If nobody has said, it may have reached the agent, and so mustn't run again.
         self.end_injection(taken=True)
         for action_id in session.turn.joined if session.turn else ():
-            self.settle(action_id, state, stop_reason, error)
+            self.settle(action_id, state, stop_reason, error, continued_by=continued_by)
         is_round = turn.action_id == session.round_id
         author = session.entries[turn.action_id].actor.name
         session.turn = None
-        outcome = self.settle(turn.action_id, state, stop_reason, error, turn.cost_usd, changes)
+        outcome = self.settle(
+            turn.action_id, state, stop_reason, error, turn.cost_usd, changes, continued_by
+        )
         # Without its changes, since the session is written again with every action.
         session.last_outcome = replace(outcome, changes=None)
+        if continuation:
+            self.keep(continuation)
+            self.place_first(continuation.action_id)
+            session.round_id = continued_by if is_round else session.round_id
+            self.events.append(events.Queued(continuation))
+            return
         if is_round:
             session.held = True
         # Whoever asked for the cancel has already said what follows it.
@@ -231,6 +247,7 @@ class SessionEditor:
         error: str | None = None,
         cost_usd: float | None = None,
         changes: Changes | None = None,
+        continued_by: str | None = None,
     ) -> Outcome:
         session = self.session
         if action_id == session.round_id:
@@ -246,6 +263,7 @@ class SessionEditor:
             error=error and shortened(error),
             cost_usd=cost_usd,
             changes=changes,
+            continued_by=continued_by,
             finished_at=timestamp(self.now),
         )
         injected = bool(session.turn and action_id in session.turn.joined)
@@ -256,7 +274,7 @@ class SessionEditor:
         turn = self.session.turn
         if turn and any(each.request_id == request_id for each in turn.questions):
             still_open = tuple(each for each in turn.questions if each.request_id != request_id)
-            self.session.turn = replace(turn, questions=still_open)
+            self.session.turn = replace(turn, questions=still_open, heard_at=self.now)
             self.events.append(events.QuestionClosed(turn.action_id, request_id, answer, actor))
 
     def _close_all_questions(self, turn: Turn) -> None:

@@ -20,7 +20,7 @@ from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_server.api.identity import NOBODY
 from turnkeeper_server.features.sessions.model import Job, Session, Worktree
-from turnkeeper_server.features.sessions.rules import commands, events, undo_note
+from turnkeeper_server.features.sessions.rules import commands, events, notes
 from turnkeeper_server.features.sessions.rules.editor import SessionEditor, shortened
 
 USUAL_TIMEOUT_MS = 90 * 60_000
@@ -41,7 +41,10 @@ def why_impossible(session: Session, order: wire.Job) -> str | None:
     if worktree.landing and worktree.is_gone:
         ending = "has landed" if worktree.landing.state == "landed" else "was discarded"
         return f"this session's work {ending}, and its worktree is gone"
-    return None if worktree.made else "this session's worktree hasn't been made yet"
+    is_a_precheck = isinstance(order, wire.CheckJob)
+    return (
+        None if worktree.made or is_a_precheck else "this session's worktree hasn't been made yet"
+    )
 
 
 def what_it_said(result: JobResult | str) -> str:
@@ -55,8 +58,14 @@ def what_it_said(result: JobResult | str) -> str:
 
 def worktree_job(session: Session, job_id: str) -> wire.WorktreeJob:
     assert session.worktree, "only for a session that is to have one"
-    branch, base = session.worktree.branch, session.worktree.base
-    return wire.WorktreeJob(agent_session_id=session.id, job_id=job_id, branch=branch, base=base)
+    wanted = session.worktree
+    return wire.WorktreeJob(
+        agent_session_id=session.id,
+        job_id=job_id,
+        branch=wanted.branch,
+        base=wanted.base,
+        merge=wanted.merge,
+    )
 
 
 def make_worktree(editor: SessionEditor) -> None:
@@ -149,7 +158,7 @@ def _end(editor: SessionEditor, job: Job, result: JobResult | str) -> None:
     elif isinstance(result, JobResult) and job.undoing and result.changes:
         undone = events.Applied(job.id, "undo", job.actor, undoes=job.undoing)
         editor.events.append(replace(undone, changes=result.changes))
-        session.undone_paths = undo_note.with_paths_of(session.undone_paths, result.changes)
+        session.undone_paths = notes.with_paths_of(session.undone_paths, result.changes)
         editor.note_changes(job.id, result.changes, result.total_changes)
     elif session.worktree and not session.worktree.is_gone:
         if isinstance(result, JobResult) and result.total_changes:
@@ -187,7 +196,12 @@ def _decided(worktree: Worktree, job: Job, result: JobResult | str) -> Worktree:
             branch = f"{worktree.branch}-{landed.commit[:6]}" if is_kept else worktree.branch
             landing = Landing("landed", landed.commit, landed.into)
             return replace(
-                worktree, landing=landing, is_set_up=False, branch=branch, base=landed.into
+                worktree,
+                landing=landing,
+                is_set_up=False,
+                branch=branch,
+                base=landed.into,
+                merge=(),
             )
         case wire.DiscardJob(), JobResult(discarded=discarded) if discarded:
             base = (worktree.made and worktree.made.target) or worktree.base

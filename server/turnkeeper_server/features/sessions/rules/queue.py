@@ -19,7 +19,8 @@ An entry's states, with the commands that move it:
                            └── Reconnect without it, or Stop while offline ──► interrupted
 
 Stop and Steer only mark a running turn as `cancelling`. It ends with its Finish. An offer that
-gets no answer in time is interrupted too. An injected entry ends as the turn that it joined.
+gets no answer in time is interrupted too. An injected entry ends as the turn that it joined. A turn
+that a usage limit cuts off fails, and a new entry that continues it goes first.
 """
 
 from collections.abc import Callable
@@ -42,22 +43,37 @@ from turnkeeper_server.features.sessions.model import (
     Pause,
     Room,
     Session,
+    Turn,
+    UsageLimit,
     prompt_content,
 )
-from turnkeeper_server.features.sessions.rules import commands, events, policy
+from turnkeeper_server.features.sessions.rules import (
+    commands,
+    edit_holds,
+    events,
+    policy,
+    usage_limits,
+)
 from turnkeeper_server.features.sessions.rules import injection as injection_rules
 from turnkeeper_server.features.sessions.rules import jobs as job_rules
 from turnkeeper_server.features.sessions.rules import runs as run_rules
 from turnkeeper_server.features.sessions.rules.editor import SessionEditor, shortened
 
+SILENT_AFTER_MS = 120_000
+
 _STATE_AFTER: dict[str | None, FinalState] = {"end_turn": "completed", "cancelled": "cancelled"}
 
 
 def decide(
-    session: Session, command: commands.Command, actor: Actor, room: Room, now: int
+    session: Session,
+    command: commands.Command,
+    actor: Actor,
+    room: Room,
+    now: int,
+    limit: UsageLimit | None = None,
 ) -> tuple[Session, list[events.Event]]:
     """Return the new session and what happened, or the same session if nothing did."""
-    editor = SessionEditor(session, actor, room, now)
+    editor = SessionEditor(session, actor, room, now, limit)
     _RULES[type(command)](editor, command)
     _advance(editor)
     if not editor.events and editor.session == session:
@@ -71,7 +87,13 @@ def decide(
 def _shown(session: Session) -> tuple[object, ...]:
     """All that the snapshot is made of, besides the queue's order."""
     turn = session.turn
-    running = turn and (turn.action_id, turn.started_at, turn.questions, turn.cancelling)
+    running = turn and (
+        turn.action_id,
+        turn.started_at,
+        turn.questions,
+        turn.cancelling,
+        turn.is_silent and turn.heard_at,
+    )
     injection = turn and (session.can_inject, turn.injection, turn.joined)
     return running, injection, session.waiting, session.entries
 
@@ -81,14 +103,18 @@ def _advance(editor: SessionEditor) -> None:
     if session.pause and session.pause.until is not None and session.pause.until <= editor.now:
         session.pause = None
     if not session.queue:
-        session.halt = None
+        session.halt, session.ignores_limit = None, False
         if not session.turn:
             session.backoff = None
 
+    if session.edit_holds:
+        edit_holds.keep_only(
+            session, lambda hold: hold.until > editor.now and hold.action_id in session.queue
+        )
     if session.jobs:
         job_rules.advance(editor)
 
-    session.waiting = _reason_to_wait(session, editor.room, editor.now)
+    session.waiting = _reason_to_wait(session, editor.room, editor.now, editor.limit)
     if session.queue and not session.turn and not session.waiting:
         if session.worktree and not session.worktree.is_set_up:
             job_rules.make_worktree(editor)
@@ -97,14 +123,23 @@ def _advance(editor: SessionEditor) -> None:
             editor.dispatch()
 
     session.had_backlog = bool(session.queue or (session.turn and session.had_backlog))
-    if session.turn or session.pause or session.halt or session.is_held or not session.queue:
+    if not _needs_its_harness(session):
         session.in_line_since = None
     elif session.in_line_since is None:
         session.in_line_since = editor.now
-    session.wake_at = _next_deadline(session, editor.room, editor.now)
+    session.wake_at = _next_deadline(session, editor.room, editor.now, editor.limit)
 
 
-def _reason_to_wait(session: Session, room: Room, now: int) -> Waiting | None:
+def _needs_its_harness(session: Session) -> bool:
+    """Whether it stands in the harness's line, and so hears of slots and of usage limits."""
+    if session.turn or session.pause or session.halt or not session.queue:
+        return False
+    return session.is_limited or not session.is_held
+
+
+def _reason_to_wait(
+    session: Session, room: Room, now: int, limit: UsageLimit | None
+) -> Waiting | None:
     if session.turn and room == "offline":
         return Waiting("harnessOffline")
     if pause := session.pause:
@@ -113,6 +148,10 @@ def _reason_to_wait(session: Session, room: Room, now: int) -> Waiting | None:
         return Waiting(halt.reason, halt.error)
     if session.turn or not session.queue:
         return None
+    if limit and (limited := usage_limits.waiting_for(session, limit, now)):
+        return limited
+    if session.edit_holds and session.queue[0] in (each.action_id for each in session.edit_holds):
+        return Waiting("editing")
     if room == "offline":
         return Waiting("harnessOffline")
     if (backoff := session.backoff) and backoff.retry_at > now:
@@ -120,7 +159,7 @@ def _reason_to_wait(session: Session, room: Room, now: int) -> Waiting | None:
     return Waiting("harnessBusy") if room == "full" or session.is_held else None
 
 
-def _next_deadline(session: Session, room: Room, now: int) -> int | None:
+def _next_deadline(session: Session, room: Room, now: int, limit: UsageLimit | None) -> int | None:
     deadlines = []
     if session.pause and session.pause.until is not None:
         deadlines.append(session.pause.until)
@@ -128,9 +167,21 @@ def _next_deadline(session: Session, room: Room, now: int) -> int | None:
         deadlines.append(session.backoff.retry_at)
     if session.turn and not session.turn.delivered and room != "offline":
         deadlines.append(session.turn.started_at + START_TIMEOUT_MS)
+    if session.turn and room != "offline" and (silent_at := _silent_at(session.turn)):
+        deadlines.append(silent_at)
+    if limit and session.is_limited:
+        deadlines.append(usage_limits.end_of_wait(session, limit))
+    for hold in session.edit_holds:
+        deadlines.append(hold.until)
     if session.jobs and (deadline := job_rules.deadline_of(session, room == "offline")):
         deadlines.append(deadline)
     return min(deadlines) if deadlines else None
+
+
+def _silent_at(turn: Turn) -> int | None:
+    """When the turn will count as silent, if nothing is heard of it."""
+    is_watched = turn.delivered and not (turn.questions or turn.is_silent)
+    return (turn.heard_at or turn.started_at) + SILENT_AFTER_MS if is_watched else None
 
 
 def _enqueue(editor: SessionEditor, command: commands.Enqueue, retry_of: str | None = None) -> None:
@@ -177,6 +228,7 @@ def _edit(editor: SessionEditor, command: commands.Edit) -> None:
     editor.check_room_in_queue(entries=0, weight=content.weight - entry.content.weight)
     entry = replace(entry, content=content, actor=editor.actor, version=entry.version + 1)
     editor.keep(entry)
+    edit_holds.end_on(editor.session, entry.action_id)
     editor.events.append(events.Edited(entry, command.attachments))
 
 
@@ -210,7 +262,9 @@ def _steer(editor: SessionEditor, command: commands.Steer) -> None:
     editor.waiting_entry(command.action_id)
     editor.events.append(events.Rearranged("steer", editor.actor, command.action_id))
     editor.place_first(command.action_id)
+    edit_holds.end_on(editor.session, command.action_id)
     editor.lift_pauses()
+    editor.try_in_spite_of_limit()
     editor.cancel_turn()
 
 
@@ -236,6 +290,7 @@ def _pause(editor: SessionEditor, command: commands.PauseQueue) -> None:
 
 def _resume(editor: SessionEditor, _: commands.Resume) -> None:
     editor.lift_pauses()
+    editor.try_in_spite_of_limit()
     editor.events.append(events.Rearranged("resume", editor.actor))
 
 
@@ -300,6 +355,8 @@ def _withdraw(editor: SessionEditor, command: commands.Withdraw) -> None:
         editor.stop_turn(turn)
         if session.on_failure == "pause":
             session.halt = Halt("stopped")
+    elif turn and has_theirs:
+        session.turn = replace(turn, is_withdrawn=True)
 
 
 def _deliver(editor: SessionEditor, command: commands.Deliver) -> None:
@@ -326,7 +383,7 @@ def _ask(editor: SessionEditor, command: commands.Ask) -> None:
     if not turn or any(each.request_id == question.request_id for each in turn.questions):
         return
     check_limit("the turn", len(turn.questions) + 1, LIMITS.open_questions, "open questions")
-    editor.session.turn = replace(turn, questions=(*turn.questions, question))
+    editor.session.turn = replace(turn, questions=(*turn.questions, question), is_silent=False)
     editor.mark_delivered()
     editor.events.append(events.Asked(turn.action_id, question))
     if turn.cancelling:
@@ -341,9 +398,21 @@ def _finish(editor: SessionEditor, command: commands.Finish) -> None:
         editor.end_injection(taken=editor.session.injecting in command.injected)
         failed = command.error is not None
         state = "failed" if failed else _STATE_AFTER.get(command.stop_reason, "failed")
-        editor.end_turn(turn, state, command.stop_reason, command.error, command.changes)
+        session, going_on = editor.session, None
+        if command.continuation_id and session.turn:
+            going_on = usage_limits.continuation(
+                session, session.turn, command.continuation_id, editor.now
+            )
+        editor.end_turn(turn, state, command.stop_reason, command.error, command.changes, going_on)
         if command.changes:
             editor.note_changes(turn.action_id, command.changes, command.total_changes)
+
+
+def _hear(editor: SessionEditor, command: commands.Hear) -> None:
+    if (turn := editor.session.turn) and turn.delivered and not turn.questions:
+        heard_at = max(command.at, turn.heard_at or turn.started_at)
+        is_silent = editor.now >= heard_at + SILENT_AFTER_MS and editor.room != "offline"
+        editor.session.turn = replace(turn, heard_at=heard_at, is_silent=is_silent)
 
 
 def _amend(editor: SessionEditor, command: commands.Amend) -> None:
@@ -429,12 +498,14 @@ _RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {
     commands.Refuse: _refuse,
     commands.Ask: _ask,
     commands.Finish: _finish,
+    commands.Hear: _hear,
     commands.Amend: _amend,
     commands.Spend: _spend,
     commands.Reconnect: _reconnect,
     commands.Report: _report,
     commands.Tick: _tick,
     **injection_rules.RULES,
+    **edit_holds.RULES,
     **job_rules.RULES,
     **run_rules.RULES,
 }

@@ -1,12 +1,16 @@
-"""A harness's capacity: who holds its slots, and who is next. Pure, like the session rules."""
+"""A harness's capacity: who holds its slots, who is next, and its agents' usage limits. Pure."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnkeeper_protocol.queue import WaitReason
-from turnkeeper_server.features.sessions.model import Room, Session
+from turnkeeper_server.features.sessions.model import AgentState, Room, Session, UsageLimit
+
+_NOT_FOR_A_SLOT = ("dispatchFailed", "usageLimit", "editing")
 
 
 class Slot(Struct, frozen=True):
@@ -27,6 +31,7 @@ class HarnessSlots:
         online: bool,
         slots: Iterable[Slot] = (),
         line: Iterable[tuple[str, WaitReason]] = (),
+        agents: Iterable[tuple[str, AgentState]] = (),
     ) -> None:
         self.capacity = capacity
         self.online = online
@@ -38,6 +43,21 @@ class HarnessSlots:
         }
         self._as_stored: dict[str, Slot | None] = {}
         self.has_changed = False
+        self.agents = dict(agents)
+        self._changed_agents: set[str] = set()
+
+    def limit_of(self, agent: str) -> UsageLimit | None:
+        state = self.agents.get(agent)
+        return state.limit if state else None
+
+    def change_agent(self, agent: str, **fields: Any) -> None:
+        self.agents[agent] = replace(self.agents.get(agent, AgentState()), **fields)
+        self._changed_agents.add(agent)
+        self.has_changed = True
+
+    def take_changed_agents(self) -> dict[str, AgentState]:
+        changed, self._changed_agents = self._changed_agents, set()
+        return {agent: self.agents[agent] for agent in changed}
 
     def room_for(self, session: Session) -> Room:
         """The room that the session would find once its running turn, if any, had ended."""
@@ -117,7 +137,7 @@ class HarnessSlots:
 
     def _ready(self) -> Iterator[str]:
         for session_id, reason in self._line.items():
-            if reason != "dispatchFailed" and session_id not in self._stragglers.values():
+            if reason not in _NOT_FOR_A_SLOT and session_id not in self._stragglers.values():
                 yield session_id
 
     def _hold_straggler(self, action_id: str, session_id: str | None) -> None:

@@ -28,6 +28,7 @@ def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None)
         entry.version,
         entry.failed_attempts,
         outcome,
+        continues=entry.continues,
     )
 
 
@@ -52,7 +53,7 @@ class Journal:
         match event:
             case events.Queued(entry, retry_of):
                 self._save(entry)
-                if entry.actor.bot == GOAL_LOOP:
+                if entry.actor.bot == GOAL_LOOP or entry.continues:
                     reserve_id(self._tx, entry.action_id)
                 self._changes.contents[entry.action_id] = content = entry.content
                 self._log(
@@ -63,6 +64,7 @@ class Journal:
                     prompt=content.prompt,
                     attachments=content.attachments,
                     retry_of=retry_of,
+                    continues=entry.continues and entry.continues.action_id,
                 )
             case events.Edited(entry, attachments):
                 self._save(entry)
@@ -145,6 +147,7 @@ class Journal:
             "stop_reason": outcome.stop_reason,
             "error": outcome.error,
             "changes": outcome.changes,
+            "continued_by": outcome.continued_by,
         }
         self._log(log.FinishLogged, record.action_id, actor, state=outcome.state, **ending)
         finished = replace(record, outcome=outcome, finished_seq=self._seq)

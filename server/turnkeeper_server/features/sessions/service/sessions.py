@@ -25,8 +25,8 @@ from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
 from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import LogRow, Session
-from turnkeeper_server.features.sessions.rules import commands, events
+from turnkeeper_server.features.sessions.model import LogRow, Session, UsageLimit
+from turnkeeper_server.features.sessions.rules import commands, events, usage_limits
 from turnkeeper_server.features.sessions.rules import queue as rules
 from turnkeeper_server.features.sessions.rules.editor import NotQueued
 from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
@@ -91,6 +91,7 @@ class SessionService:
         )
         self.observers: list[Observer] = []
         self.harness_observers: list[HarnessObserver] = []
+        self.limit_observers: list[Callable[[Transaction], None]] = []
         committer.notices.on(
             SessionAlarm, lambda alarm: self._alarms.set(alarm.session_id, alarm.when)
         )
@@ -177,6 +178,16 @@ class SessionService:
         await self.serve_line(tx, slots)
         self.harness_changed(tx, harness)
 
+    def set_limit(
+        self, tx: Transaction, slots: HarnessSlots, session: Session, limit: UsageLimit | None
+    ) -> None:
+        """For the session's agent on its harness. Whoever waits there is told after this job."""
+        if limit != slots.limit_of(session.agent_preset):
+            slots.change_agent(session.agent_preset, limit=limit)
+            tx.follow_up(lambda: self.apply_to_all(tx, slots, slots.sessions(), commands.Tick()))
+            for observer in self.limit_observers:
+                observer(tx)
+
     def harness_changed(self, tx: Transaction, name: str, *, restarted: bool = False) -> None:
         for observer in self.harness_observers:
             observer(tx, name, restarted)
@@ -189,13 +200,16 @@ class SessionService:
         command: commands.Command,
         actor: Actor,
     ) -> Session:
-        after, happened = rules.decide(before, command, actor, slots.room_for(before), tx.now)
+        room, limit = slots.room_for(before), slots.limit_of(before.agent_preset)
+        after, happened = rules.decide(before, command, actor, room, tx.now, limit)
         if after is not before:
             tx[SessionStore].save(after)
             journal = Journal(tx, after.id)
             for event in happened:
                 journal.record(event)
             slots.follow(before, after)
+            if limit and events.Dispatched in map(type, happened):
+                self.set_limit(tx, slots, after, usage_limits.after_a_dispatch(limit, tx.now))
             tx.after_commit(partial(self._fan_out, before, after, happened, journal.close()))
             if after.wake_at != before.wake_at:
                 tx.announce(SessionAlarm(after.id, after.wake_at))
@@ -251,6 +265,10 @@ class SessionService:
         self._committer.submit_until_stored(work, can_wait=error is None)
 
     async def _wake(self, session_id: str, tx: Transaction) -> None:
+        record = await tx[SessionStore].get(session_id)
+        if record and record.session.turn and record.session.turn.delivered:
+            heard_at = await tx[SessionStore].last_update_at(session_id)
+            await self.apply(tx, record.session, commands.Hear(heard_at))
         if session := await self.apply_if_present(session_id, commands.Tick(), tx):
             # Even if unchanged: the clock may have gone back since the alarm rang.
             tx.after_commit(partial(self._alarms.set, session_id, session.wake_at))

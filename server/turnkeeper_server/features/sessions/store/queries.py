@@ -1,13 +1,14 @@
 """The SQL that reads sessions, their actions and their logs."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 
 from turnkeeper_protocol.log import StartLogged
 from turnkeeper_protocol.questions import Answer
-from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wire import JsonObject, epoch_ms
 from turnkeeper_server.db.sql import (
     NEWEST,
     Position,
@@ -27,6 +28,7 @@ from turnkeeper_server.features.sessions.model import (
 )
 
 _LAST_CHARACTER = "\U0010ffff"
+_WITH_ALARMS = "SELECT id FROM sessions WHERE wake_at IS NOT NULL"
 # Entries wait only where there is a turn, or a reason to wait.
 MAY_HAVE_ENTRIES = "wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots)"
 
@@ -42,6 +44,7 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     of_tasks: bool | None = None
     isolated: bool | None = None
     landing: str | None = None
+    limited: bool = False
     in_need: bool = False
     id_prefix: str = ""
 
@@ -98,6 +101,7 @@ def _entry(record: ActionRecord, content: Content) -> Entry:
         record.created_at,
         record.version,
         record.failed_attempts,
+        record.continues,
     )
 
 
@@ -110,6 +114,16 @@ async def _updates(db: Sql, session_id: str) -> int:
         session_id,
     )
     return number or 0
+
+
+async def last_update_at(db: Sql, session_id: str) -> int:
+    """When the turn that started last had its latest update, or else when it started."""
+    sql = (
+        "SELECT json_extract(CAST(document AS TEXT), '$.createdAt') FROM log WHERE session_id = ?"
+        " AND (update_number IS NOT NULL OR kind = 'started') ORDER BY seq DESC LIMIT 1"
+    )
+    moment = await value(db, sql, session_id)
+    return epoch_ms(datetime.fromisoformat(moment)) if moment else 0
 
 
 async def session_page(db: Sql, only: SessionFilter, after: Position, limit: int) -> list[Session]:
@@ -133,9 +147,11 @@ async def session_page(db: Sql, only: SessionFilter, after: Position, limit: int
         }
     )
     in_need = " AND needs_a_person = 1" if only.in_need else ""
+    # Such a session has an alarm, and those are indexed.
+    limited = f" AND wait_reason = 'usageLimit' AND id IN ({_WITH_ALARMS})" if only.limited else ""
     sql = (
         f"SELECT document FROM {source} WHERE ({order[0]}, {order[1]}) < (?, ?)"
-        f"{conditions}{in_need} ORDER BY {order[0]} DESC, {order[1]} DESC LIMIT ?"
+        f"{conditions}{in_need}{limited} ORDER BY {order[0]} DESC, {order[1]} DESC LIMIT ?"
     )
     return await every(db, Session, sql, *after, *params, limit)
 

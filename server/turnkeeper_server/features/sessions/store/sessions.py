@@ -86,6 +86,11 @@ class SessionStore(Store):
     async def content(self, action_id: str) -> Content:
         return self.changes.contents.get(action_id) or await self._read(queries.content, action_id)
 
+    async def last_update_at(self, session_id: str) -> int:
+        if any(row.session_id == session_id and row.update_number for row in self.changes.log):
+            return self.tx.now
+        return await self._read(queries.last_update_at, session_id)
+
     async def answer(self, session_id: str, request_id: str) -> Answer | None:
         changed = self.changes.answers.get((session_id, request_id))
         return changed or await self._read(queries.answer, session_id, request_id)

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from msgspec.structs import asdict
 
 from turnkeeper_protocol.queue import WaitReason
-from turnkeeper_server.db.sql import Sql, insert, write_all
+from turnkeeper_protocol.wire import encode
+from turnkeeper_server.db.sql import Sql, decode, insert, write_all
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
 from turnkeeper_server.features.harnesses.store import HarnessStore
+from turnkeeper_server.features.sessions.model import AgentState
 from turnkeeper_server.features.sessions.rules.slots import HarnessSlots, Slot
 
 
@@ -48,6 +50,7 @@ class SlotStore(Store):
         self._used: dict[str, HarnessSlots] = {}
         # By harness, the slots to delete and those to insert.
         self._changes: dict[str, tuple[list[Slot], list[Slot]]] = {}
+        self._agent_rows: list[tuple[str, str, bytes]] = []
 
     async def of(self, harness: str) -> HarnessSlots:
         """Ask again after a change to the harness's record, which says how many there are."""
@@ -65,6 +68,8 @@ class SlotStore(Store):
         for harness, slots in self._used.items():
             if slots.has_changed:
                 self.edit()._changes[harness] = slots.take_changes()
+                agents = slots.take_changed_agents().items()
+                self._agent_rows += [(harness, agent, encode(state)) for agent, state in agents]
 
     async def write(self, db: Sql) -> None:
         changes = self._changes.items()
@@ -77,6 +82,11 @@ class SlotStore(Store):
             {"pool": harness, **asdict(slot)} for harness, (_, new) in changes for slot in new
         ]
         await insert(db, "slots", claimed)
+        await db.write(
+            "INSERT INTO agent_states (harness, agent, document) {rows}"
+            " ON CONFLICT (harness, agent) DO UPDATE SET document = excluded.document",
+            self._agent_rows,
+        )
 
     def write_set(self) -> Iterable[Key]:
         return [("slots", harness) for harness in self._changes]
@@ -85,7 +95,9 @@ class SlotStore(Store):
         return SlotsChanged([*self._changes]) if self._changes else None
 
 
-async def _slots_and_line(db: Sql, name: str) -> tuple[list[Slot], list[tuple[str, WaitReason]]]:
+async def _slots_and_line(
+    db: Sql, name: str
+) -> tuple[list[Slot], list[tuple[str, WaitReason]], list[tuple[str, AgentState]]]:
     slots = "SELECT action_id, number, session_id, straggler FROM slots WHERE pool = ?"
     line = (
         "SELECT id, wait_reason FROM sessions"
@@ -94,4 +106,12 @@ async def _slots_and_line(db: Sql, name: str) -> tuple[list[Slot], list[tuple[st
     return (
         [Slot(*row) for row in await db.rows(slots, name)],
         [(session_id, reason) for session_id, reason in await db.rows(line, name)],
+        [(agent, state) for _, agent, state in await agent_states(db, [name])],
     )
+
+
+async def agent_states(db: Sql, harnesses: list[str]) -> list[tuple[str, str, AgentState]]:
+    """Each with the names of its harness and its agent."""
+    sql = "SELECT harness, agent, document FROM agent_states WHERE harness IN ? ORDER BY 1, 2"
+    rows = await db.rows(sql, harnesses)
+    return [(harness, agent, decode(document, AgentState)) for harness, agent, document in rows]

@@ -35,6 +35,7 @@ from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
 from turnkeeper_server.features.tasks.rules.terms import patched
+from turnkeeper_server.features.tasks.service import dependencies
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
@@ -45,7 +46,7 @@ P = TypeVar("P", bound=TaskKey)
 
 _WHERE = ("workspace", "harness", "base")
 _PRIVILEGE = (
-    "set `check`, `protect` or `land`, loosen `permissions` or `sandbox`, "
+    "set `check`, `precheck`, `protect` or `land`, loosen `permissions` or `sandbox`, "
     "or change a task that has such terms"
 )
 
@@ -100,6 +101,10 @@ class TaskCalls:
             await self._runs.tell(tx, run_id, run_events.CutShort("stopped", why))
         ended.runs += len(running)
 
+    async def interrupt_all(self, tx: Transaction, why: str) -> None:
+        for run_id in [*(await tx[TaskStore].queue()).runs]:
+            await self._runs.tell(tx, run_id, run_events.CutShort("interrupted", why))
+
     async def pause_all(self, tx: Transaction, keys: list[str]) -> None:
         for key in keys:
             if task := await tx[TaskStore].get(key):
@@ -146,6 +151,7 @@ class TaskCalls:
             require_person(caller, _PRIVILEGE)
         if call.prepared:
             raise call.prepared
+        await dependencies.require_sound(tx, task)
         tx[TaskStore].save_body(task.id, params.content)
         await self._scheduler.change(
             tx, task, lambda copy, terms: timetable.arm(copy, terms, tx.now), always=True
@@ -166,6 +172,8 @@ class TaskCalls:
             require_person(call.caller, _PRIVILEGE)
         if call.prepared:
             raise call.prepared
+        if chosen.after != old.chosen.after:
+            await dependencies.require_sound(tx, task)
         if call.caller.name not in task.authors:
             task.editors += (call.caller.name,)
         if params.content is not UNSET:
@@ -218,6 +226,7 @@ class TaskCalls:
         task = await _changeable_task(tx, call.caller, params.key)
         timetable.require_idle(task)
         await self._fanout.delete(tx, task)
+        await self._scheduler.tell_dependents(tx, task.key)
         return Empty()
 
 

@@ -15,7 +15,16 @@ from turnkeeper_server.features.tasks.rules.run_editor import ERROR_LENGTH, RunE
 _KEPT_WHEN_TAKEN_UP = (
     *("id", "task_id", "key", "heading", "owner", "session_id", "work_dir"),
     *("due_at", "cron_time", "started_at", "rounds", "attempts", "goal_revision", "jobs_made"),
-    *("cost_usd", "briefed", "reply_seq", "last_round"),
+    *(
+        "cost_usd",
+        "briefed",
+        "reply_seq",
+        "last_round",
+        "after_runs",
+        "waits",
+        "waited_ms",
+        "commit",
+    ),
     *("branch", "worktree", "changes", "landing", "uncommitted"),
 )
 
@@ -67,7 +76,7 @@ def _job_is_over(run: Run, event: run_events.RunEvent, now: int) -> bool:
 def _late_job_ended(run: Run, result: JobResult | str) -> None:
     job, run.late_job = run.late_job, None
     if job and job.kind == "commit":
-        run.uncommitted = False
+        job_results.note_commit(run, result)
         return
     run.unchecked = False
     if isinstance(result, JobResult) and result.refused:
@@ -94,6 +103,7 @@ def _take_up(editor: RunEditor, event: run_events.TakenUp) -> None:
     editor.run = Run(
         **{name: getattr(run, name) for name in _KEPT_WHEN_TAKEN_UP},
         earlier_rounds=run.rounds,
+        earlier_waited_ms=run.waited_ms,
         taken_up_at=editor.now,
         **asdict(event),
     )

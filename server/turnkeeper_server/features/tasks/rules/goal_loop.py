@@ -2,7 +2,7 @@
 
 Every decision about a run starts here. `RunService` carries out the orders, and the ending.
 
-    Began ──► making the worktree, if it has one
+    Began ──► its precheck, which may skip it ──► making the worktree, if it has one
                   │
                   ▼
        ┌─────► a round ──┬─ "complete", and it has no check ───────────────────────► done
@@ -22,7 +22,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from turnkeeper_protocol.harness import CAP_REACHED
+from turnkeeper_protocol.harness import CAP_REACHED, SILENCE
 from turnkeeper_server.features.sessions.rules.jobs import SETTLING_MS
 from turnkeeper_server.features.sessions.rules.replies import LastReply
 from turnkeeper_server.features.tasks.model import Run
@@ -67,14 +67,14 @@ def _follow_the_work(run: Run, event: RunEvent) -> None:
 def wake_at(run: Run) -> int | None:
     if run.ended_at is not None:
         return run.ended_at + SETTLING_MS if run.job else None
-    return min(when for when, _ in _alarms(run))
+    return min((when for when, _ in _alarms(run)), default=None)
 
 
 def _began(editor: RunEditor, _: run_events.Began) -> None:
-    if editor.run.terms.isolation == "worktree":
-        editor.run.job = editor.new_job("worktree")
+    if editor.run.terms.precheck:
+        editor.run.job = editor.new_job("precheck")
     else:
-        editor.next_round(None)
+        job_results.begin_work(editor)
 
 
 def _round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
@@ -85,6 +85,11 @@ def _round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
         return
     if reply is None:
         editor.next_round(prompts.CONTINUE)
+        return
+    if outcome.stop_reason == SILENCE and not ended.displaced:
+        # The agent may have been sleeping through a usage limit, so this costs only time.
+        run.briefed |= bool(reply.text or reply.used_tools)
+        editor.next_round(prompts.carry_on(outcome.error or "it fell silent"))
         return
     run.rounds += 1
     run.failed_launches = 0
@@ -98,8 +103,10 @@ def _round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
 
     run.rounds_without_cost += outcome.state == "completed" and run.cost_usd is None
 
-    if outcome.state == "interrupted":
+    if outcome.state == "interrupted" and run.terms.on_interrupt == "stop":
         editor.end("interrupted", outcome.error)
+    elif outcome.state == "interrupted":
+        _turn_failed(editor, f"it was cut off, and may be partly done: {outcome.error}")
     elif outcome.stop_reason == CAP_REACHED:
         # The agent ends so even when its last words were the report of finished work.
         if verdict_of(reply.text)[0] == "complete":
@@ -130,7 +137,7 @@ def _turn_failed(editor: RunEditor, error: str) -> None:
         run.attempts += 1
         pause = min(_FIRST_PAUSE_MS * 3 ** (run.failed_turns - 1), _LONGEST_PAUSE_MS)
         run.carry_on = editor.now + pause, error
-        editor.orders.append(run_events.LetOthersRun())
+        editor.orders.append(run_events.HoldSession(held=False))
 
 
 def _judge(editor: RunEditor, reply: LastReply) -> None:
@@ -193,6 +200,23 @@ def _context_lost(editor: RunEditor, lost: run_events.ContextLost) -> None:
         editor.orders.append(run_events.SendRound(prompts.CONTINUE, briefing=True))
 
 
+def _limit_seen(editor: RunEditor, seen: run_events.LimitSeen) -> None:
+    """A waiting run doesn't count towards `maxConcurrent`, so it is held until there is room."""
+    run = editor.run
+    if seen.until and run.waiting_since is None:
+        run.waiting_since = editor.now
+        run.waits += 1
+        editor.orders.append(run_events.HoldSession(held=True))
+    run.limited_until = seen.until
+    if run.harness_away_since is not None:
+        run.harness_away_since = editor.now  # Its harness wasn't needed while it waited.
+
+
+def _slot_regained(editor: RunEditor, _: run_events.SlotRegained) -> None:
+    editor.stop_waiting()
+    editor.orders.append(run_events.HoldSession(held=bool(editor.run.job)))
+
+
 def _harness_seen(editor: RunEditor, seen: run_events.HarnessSeen) -> None:
     run = editor.run
     run.harness_away_since = None if seen.online else run.harness_away_since or editor.now
@@ -205,8 +229,8 @@ def _cut_short(editor: RunEditor, cut: run_events.CutShort) -> None:
 
 
 def _tick(editor: RunEditor, _: run_events.Tick) -> None:
-    while editor.run.result is None:
-        when, act = min(_alarms(editor.run), key=lambda alarm: alarm[0])
+    while editor.run.result is None and (alarms := _alarms(editor.run)):
+        when, act = min(alarms, key=lambda alarm: alarm[0])
         if when > editor.now:
             return
         act(editor)
@@ -216,15 +240,13 @@ def _alarms(run: Run) -> list[tuple[int, Callable[[RunEditor], None]]]:
     """Everything that time alone can do to a run."""
     terms = run.terms
     timeout = f"timed out after {terms.timeout_ms / 1000:g} s"
-    alarms: list[tuple[int, Callable[[RunEditor], None]]] = [
-        (
-            (run.taken_up_at or run.started_at) + terms.timeout_ms,
-            lambda editor: editor.end("failed", timeout),
-        )
-    ]
+    alarms: list[tuple[int, Callable[[RunEditor], None]]] = []
+    if run.waiting_since is None:
+        began_at = (run.taken_up_at or run.started_at) + run.waited_ms - run.earlier_waited_ms
+        alarms.append((began_at + terms.timeout_ms, lambda editor: editor.end("failed", timeout)))
     if run.deadline_at is not None:
         alarms.append((run.deadline_at, lambda editor: editor.end("stopped", "its deadline came")))
-    if run.harness_away_since is not None:
+    if run.harness_away_since is not None and not run.limited_until:
         away = terms.unknown_threshold * REACHABILITY_CHECK_MS
         lost = f"the harness {terms.harness!r} was unreachable for {away // 1000} s"
         alarms.append((run.harness_away_since + away, lambda editor: editor.end("failed", lost)))
@@ -266,6 +288,8 @@ _RULES: dict[type[RunEvent], Callable[[RunEditor, Any], None]] = {
     run_events.QuestionOpened: _question_opened,
     run_events.QuestionClosed: _question_closed,
     run_events.ContextLost: _context_lost,
+    run_events.LimitSeen: _limit_seen,
+    run_events.SlotRegained: _slot_regained,
     run_events.HarnessSeen: _harness_seen,
     run_events.CutShort: _cut_short,
     run_events.Tick: _tick,

@@ -1,7 +1,8 @@
-"""What a run does when its worktree is made, or its work is checked, committed or landed."""
+"""What a run does when one of its jobs ends, such as its check or its landing."""
 
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CANNOT_RUN, Refused
+from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.tasks import Review
 from turnkeeper_server.features.sessions.rules.jobs import what_it_said
 from turnkeeper_server.features.tasks.model import Run
@@ -11,6 +12,7 @@ from turnkeeper_server.features.tasks.rules.run_editor import RunEditor
 # The task may be to write the script that the check runs, so once is no proof.
 _UNRUNNABLE_CHECKS = 3
 _OUTPUT_KEPT = 8000
+_PRECHECK_BYTES = 16 * KIB
 _PATHS_KEPT = 20
 _PATHS_QUOTED = 5
 
@@ -21,12 +23,14 @@ def job_ended(editor: RunEditor, ended: run_events.JobEnded) -> None:
         return
     run.job = None
     if run.conclusion:
-        run.uncommitted = False
+        note_commit(run, result)
         editor.end(*run.conclusion)
     elif isinstance(result, str) or (result.refused and job.kind != "land"):
         editor.conclude(
             "failed", f"the harness couldn't run the {job.kind} job: {what_it_said(result)}"
         )
+    elif job.kind == "precheck":
+        _prechecked(editor, result)
     elif job.kind == "check":
         _checked(editor, result)
     elif job.kind == "land":
@@ -35,6 +39,18 @@ def job_ended(editor: RunEditor, ended: run_events.JobEnded) -> None:
         editor.end("failed", f"setting up the worktree failed: {what_it_said(result)}")
     else:
         editor.next_round(None)
+
+
+def begin_work(editor: RunEditor) -> None:
+    if editor.run.terms.isolation == "worktree":
+        editor.run.job = editor.new_job("worktree")
+    else:
+        editor.next_round(None)
+
+
+def note_commit(run: Run, result: JobResult | str) -> None:
+    run.uncommitted = False
+    run.commit = result.commit if isinstance(result, JobResult) else None
 
 
 def note_check(run: Run, result: JobResult) -> None:
@@ -55,6 +71,20 @@ def doubt_about(run: Run, passed: JobResult) -> tuple[Review, str] | None:
     if passed.unprotected and run.terms.protect:
         return Review(()), f"the check passed, but wasn't protected: {passed.unprotected}"
     return None
+
+
+def _prechecked(editor: RunEditor, result: JobResult) -> None:
+    if result.exit_code == 0:
+        editor.run.is_tentative = False
+        editor.run.precheck_output = result.output.encode()[-_PRECHECK_BYTES:].decode(
+            errors="ignore"
+        )
+        begin_work(editor)
+    elif result.exit_code == 1:
+        editor.orders.append(run_events.Skip())
+    else:
+        why = f"the precheck exited with status {result.exit_code}: {what_it_said(result)}"
+        editor.end("failed", why)
 
 
 def _checked(editor: RunEditor, result: JobResult) -> None:

@@ -28,8 +28,16 @@ class RunEditor:
         result, why = run.conclusion or (result, why)
         run.result, run.error, run.ended_at = result, why and why[:ERROR_LENGTH], self.now
         run.was_cut_off_landing = bool(run.job and run.job.kind == "land")
+        run.is_tentative = False
+        self.stop_waiting()
         run.goal_revision += 1
         run.questions, run.carry_on, run.conclusion, run.reply = {}, None, None, None
+
+    def stop_waiting(self) -> None:
+        run = self.run
+        if run.waiting_since is not None:
+            run.waited_ms += self.now - run.waiting_since
+        run.waiting_since = run.limited_until = None
 
     def conclude(self, result: RunResult, why: str | None = None) -> None:
         """End it once its branch is the whole result, since whoever hears of it may look there."""

@@ -6,6 +6,7 @@ from turnkeeper_protocol.actions import Outcome
 from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.tasks import RunResult, TaskTerms
+from turnkeeper_protocol.wire import Timestamp
 from turnkeeper_server.features.sessions.rules.replies import LastReply
 from turnkeeper_server.features.tasks.model import Job, Reply
 
@@ -85,6 +86,16 @@ class ContextLost(RunEvent, frozen=True):
     round_is_waiting: bool
 
 
+class LimitSeen(RunEvent, frozen=True):
+    """Until when its session waits for a usage limit, or None if it no longer does."""
+
+    until: Timestamp | None
+
+
+class SlotRegained(RunEvent, frozen=True):
+    pass
+
+
 class HarnessSeen(RunEvent, frozen=True):
     online: bool
 
@@ -123,12 +134,16 @@ class TakeUpSession(Struct, frozen=True):
     pass
 
 
-class LetOthersRun(Struct, frozen=True):
-    pass
+class HoldSession(Struct, frozen=True):
+    held: bool
+
+
+class Skip(Struct, frozen=True):
+    """There is nothing to do, and the run is to leave no trace but a skipped time."""
 
 
 class Decline(Struct, frozen=True):
     request_id: str
 
 
-Order = SendRound | StartJob | CancelJob | TakeUpSession | LetOthersRun | Decline
+Order = SendRound | StartJob | CancelJob | TakeUpSession | HoldSession | Skip | Decline

@@ -24,6 +24,8 @@ def job_start(run: Run, job: Job, session: Session) -> JobStart:
     match job.kind:
         case "worktree":
             return worktree_job(session, job.id)
+        case "precheck":
+            return jobs.CheckJob(command=str(run.terms.precheck), protect=(), **ids)
         case "check":
             command, protect = str(run.terms.check), run.terms.protect
             return jobs.CheckJob(command=command, protect=protect, since=run.first_turn, **ids)

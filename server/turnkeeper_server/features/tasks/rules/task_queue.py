@@ -12,11 +12,15 @@ from turnkeeper_server.features.tasks.rules.terms import config_of
 
 
 class Availability(NamedTuple):
-    """Each harness's room, the workspaces in use, and the tasks whose last turn is still ending."""
+    """Each harness's room, the workspaces in use, and the tasks whose last turn is still ending.
+
+    `limits` says until when each limited agent waits, by the names of its harness and itself.
+    """
 
     rooms: Mapping[str, Room]
     busy_lanes: Set[str]
     ending_tasks: Set[str]
+    limits: Mapping[tuple[str, str], int]
 
 
 class _Waiter(NamedTuple):
@@ -25,9 +29,16 @@ class _Waiter(NamedTuple):
     task_id: str
     key: str
     harness: str
+    agent: str
     lane: str | None
     priority: int | None
     due_at: int
+    after: tuple[str, ...]
+    is_in_line: bool
+
+    @property
+    def line(self) -> tuple[str, str, str | None]:
+        return self.harness, self.agent, self.lane
 
 
 _Rank = tuple[int, int, str, str]
@@ -40,6 +51,8 @@ class TaskQueue:
         self.runs = {run.id: run for run in runs}
         self.settling = {run.id for run in self.runs.values() if run.result}
         self._waiters: dict[str, _Waiter] = {}
+        # By a task's key, the keys of the due tasks that come after it.
+        self._dependents: dict[str, set[str]] = {}
         self.adopt(settings)
         for task in due:
             self.follow(task)
@@ -47,17 +60,33 @@ class TaskQueue:
     def adopt(self, settings: TaskSettings) -> None:
         """Take a new config, whose default priority may reorder the lines."""
         self.settings, self.config = settings, config_of(settings.config)
-        self._lines: dict[tuple[str, str | None], list[_Rank]] = {}
+        self._lines: dict[tuple[str, str, str | None], list[_Rank]] = {}
         for waiter in self._waiters.values():
             self._join(waiter)
 
     @property
     def could_start_one(self) -> bool:
-        return bool(self._waiters) and len(self.runs) < self.config.max_concurrent
+        return bool(self._lines) and self.has_room
+
+    @property
+    def has_room(self) -> bool:
+        """A run that waits for a usage limit keeps its workspace, but doesn't count."""
+        return (
+            sum(run.waiting_since is None for run in self.runs.values())
+            < self.config.max_concurrent
+        )
+
+    def next_to_go_on(self) -> Run | None:
+        """A run whose usage limit is over, if there is room for it."""
+        ready = [run for run in self.runs.values() if run.waiting_since and not run.limited_until]
+        return min(ready, key=lambda run: run.id) if ready and self.has_room else None
+
+    def due_after(self, key: str) -> list[str]:
+        return sorted(self._dependents.get(key, ()))
 
     @property
     def wanted_harnesses(self) -> set[str]:
-        return {harness for harness, _ in self._lines}
+        return {harness for harness, _, _ in self._lines}
 
     def due_on(self, harnesses: Set[str]) -> list[str]:
         return [waiter.key for waiter in self._waiters.values() if waiter.harness in harnesses]
@@ -67,17 +96,33 @@ class TaskQueue:
         if task.due_at is not None:
             priority = task.chosen.priority or None
             waiter = _Waiter(
-                task.id, task.key, task.harness, task.lane, priority, task.due_since or task.due_at
+                task.id,
+                task.key,
+                task.harness,
+                task.agent,
+                task.lane,
+                priority,
+                task.due_since or task.due_at,
+                task.chosen.after or (),
+                not task.waits_for,
             )
             self._waiters[task.key] = waiter
+            for key in waiter.after:
+                self._dependents.setdefault(key, set()).add(task.key)
             self._join(waiter)
 
     def withdraw(self, key: str) -> None:
-        if waiter := self._waiters.pop(key, None):
-            line = self._lines[waiter.harness, waiter.lane]
+        if not (waiter := self._waiters.pop(key, None)):
+            return
+        for earlier in set(waiter.after):
+            self._dependents[earlier].remove(key)
+            if not self._dependents[earlier]:
+                del self._dependents[earlier]
+        if waiter.is_in_line:
+            line = self._lines[waiter.line]
             del line[bisect_left(line, self._rank(waiter))]
             if not line:
-                del self._lines[waiter.harness, waiter.lane]
+                del self._lines[waiter.line]
 
     def follow_run(self, run: Run) -> None:
         if run.slot is None:
@@ -122,8 +167,12 @@ class TaskQueue:
         # One that was read a moment ago may have started since.
         if task.due_at is None or task.key not in self._waiters:
             return None
+        if task.waits_for:
+            return "after"
         if around.rooms[task.harness] == "offline":
             return "harnessOffline"
+        if (task.harness, task.agent) in around.limits:
+            return "usageLimit"
         if task.id in self._unsettled(around):
             return "previousRun"
         if task.lane in self._taken_lanes(around):
@@ -133,8 +182,9 @@ class TaskQueue:
     def _heads(self, around: Availability, passed_over: Set[str]) -> Iterator[_Rank]:
         taken = self._taken_lanes(around)
         unsettled = self._unsettled(around).union(passed_over)
-        for (harness, lane), line in self._lines.items():
-            if around.rooms[harness] == "free" and lane not in taken:
+        for (harness, agent, lane), line in self._lines.items():
+            is_limited = (harness, agent) in around.limits
+            if around.rooms[harness] == "free" and lane not in taken and not is_limited:
                 startable = (rank for rank in line if rank[2] not in unsettled)
                 if head := next(startable, None):
                     yield head
@@ -146,7 +196,8 @@ class TaskQueue:
         return {run.lane for run in self.runs.values() if run.lane}.union(around.busy_lanes)
 
     def _join(self, waiter: _Waiter) -> None:
-        insort(self._lines.setdefault((waiter.harness, waiter.lane), []), self._rank(waiter))
+        if waiter.is_in_line:
+            insort(self._lines.setdefault(waiter.line, []), self._rank(waiter))
 
     def _rank(self, waiter: _Waiter) -> _Rank:
         """Priority 10 first, then the longest due, then the oldest, since ids go by time."""

@@ -112,7 +112,7 @@ def restore(task: Task, now: int) -> None:
 
 def dismiss(task: Task) -> None:
     task.dismissed_run = task.failure.id if task.failure else task.dismissed_run
-    task.dismissed_skips = task.skipped_count
+    task.dismissed_skips = task.skipped_count - task.quiet_skips
 
 
 def require_idle(task: Task) -> None:
@@ -124,6 +124,15 @@ def begin_run(task: Task, run_id: str) -> None:
     kept = task.rerun.set_time if task.rerun and task.rerun.keeps else None
     task.dismissed_run = None if task.dismissed_run == run_id else task.dismissed_run
     task.running, task.owed_at, task.due_at, task.rerun = run_id, kept, None, None
+
+
+def skip_run(task: Task, terms: TaskTerms, due_at: int) -> None:
+    """Its precheck found nothing to do."""
+    task.running = None
+    _skip(task, [due_at], "precheck")
+    task.quiet_skips += 1
+    if not terms.cron and task.result is None:
+        task.result = "stopped"
 
 
 def note_run(task: Task, terms: TaskTerms, execution: Execution, now: int) -> None:

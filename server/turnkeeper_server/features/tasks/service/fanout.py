@@ -23,10 +23,13 @@ _ADMINS = None
 
 async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availability:
     rooms: dict[str, Room] = {}
-    busy_lanes, ending_tasks = set(), set()
+    busy_lanes, ending_tasks, limits = set(), set(), {}
     for name in harnesses:
         slots = await tx[SlotStore].of(name)
         rooms[name] = slots.room_for_another()
+        for agent, state in slots.agents.items():
+            if state.limit and state.limit.until > tx.now:
+                limits[name, agent] = state.limit.until
         for slot in slots.taken.values():
             record = await tx[SessionStore].get(slot.session_id) if slot.session_id else None
             session = record.session if record else None
@@ -38,7 +41,7 @@ async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availabilit
                 and (slot.straggler or (session.turn and session.turn.cancelling))
             ):
                 ending_tasks.add(session.run.task_id)
-    return Availability(rooms, busy_lanes, ending_tasks)
+    return Availability(rooms, busy_lanes, ending_tasks, limits)
 
 
 async def why_waiting(tasks: list[Task], tx: Transaction) -> dict[str, TaskWait | None]:

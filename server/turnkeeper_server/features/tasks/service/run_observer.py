@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TypeGuard
 
 from msgspec.structs import replace
 
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CheckJob
 from turnkeeper_protocol.questions import PermissionQuestion, Question, question_title
+from turnkeeper_protocol.wire import Timestamp
 from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.service.offers import still_serves
@@ -33,9 +35,9 @@ class RunObserver:
         self._starter = starter
 
     async def pick_up(self, built_in: str | None, tx: Transaction) -> None:
-        """Our built-in harness went down with this node. Others get their full time to return."""
+        """Our built-in harness went down with this node. Each gets its full time to return."""
         for run in list((await tx[TaskStore].queue()).runs.values()):
-            if run.terms.harness == built_in:
+            if run.terms.harness == built_in and run.terms.on_interrupt == "stop":
                 await self._runs.tell(tx, run.id, CutShort("interrupted", "the server restarted"))
             await self._runs.tell(tx, run.id, run_events.HarnessSeen(online=True))
             if not (await tx[SlotStore].of(run.terms.harness)).online:
@@ -52,7 +54,7 @@ class RunObserver:
             for event in happened:
                 if isinstance(event, events.JobEnded):
                     tx.follow_up(partial(self._job_ended, tx, run.id, before.harness, event))
-                if isinstance(event, events.Settled) and event.entry.action_id == before.round_id:
+                if _ends_the_round(event, before):
                     started = events.Started in map(type, happened)
                     reached = started or bool(before.turn and before.turn.delivered)
                     displaced = bool(before.turn and before.turn.cancelling)
@@ -66,13 +68,15 @@ class RunObserver:
     async def _harness_changed(self, tx: Transaction, name: str, restarted: bool) -> None:
         queue, online = await tx[TaskStore].queue(), (await tx[SlotStore].of(name)).online
         for run in [each for each in queue.runs.values() if each.terms.harness == name]:
-            if restarted:
+            if restarted and run.terms.on_interrupt == "stop":
                 await self._runs.tell(tx, run.id, CutShort("interrupted", "its harness restarted"))
             elif not await still_serves(tx, (await tx[HarnessStore].all())[name], run.owner):
                 why = f"its harness no longer lists {run.owner!r} among its `users`"
                 await self._runs.tell(tx, run.id, CutShort("stopped", why))
-            # A new process has none of the old one's jobs, just as an absent one has none for us.
-            await self._runs.tell(tx, run.id, run_events.HarnessSeen(online and not restarted))
+            if restarted:
+                # A new process has none of the old one's jobs, just as an absent one has none.
+                await self._runs.tell(tx, run.id, run_events.HarnessSeen(online=False))
+            await self._runs.tell(tx, run.id, run_events.HarnessSeen(online))
         self._starter.look_again(tx)
 
     async def _job_ended(
@@ -106,6 +110,17 @@ class RunObserver:
         )
 
 
+def _ends_the_round(event: events.Event, before: Session) -> TypeGuard[events.Settled]:
+    """A round that a usage limit cuts off goes on in the entry that continues it."""
+    if not isinstance(event, events.Settled):
+        return False
+    return event.entry.action_id == before.round_id and not event.outcome.continued_by
+
+
+def _limited_until(session: Session) -> Timestamp | None:
+    return session.waiting.until if session.waiting and session.is_limited else None
+
+
 def _run_events(
     before: Session, after: Session | None, happened: list[events.Event]
 ) -> Iterator[RunEvent]:
@@ -118,6 +133,8 @@ def _run_events(
     if total or after.worktree != before.worktree:
         branch = after.worktree.present_branch if after.worktree else None
         yield run_events.WorkSeen(branch, branch and after.workspace_path, after.landing, total)
+    if (until := _limited_until(after)) != _limited_until(before):
+        yield run_events.LimitSeen(until)
     was_cut = not {events.CancelRequested, events.JobCancelled}.isdisjoint(map(type, happened))
     still_open = after.turn.questions if after.turn else ()
     for event in happened:

@@ -10,6 +10,7 @@ from uuid_utils import uuid7
 
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.tasks import TaskTerms
+from turnkeeper_protocol.wording import end_of
 from turnkeeper_server.api.identity import GOAL_LOOP, Actor
 from turnkeeper_server.engine.clock import Alarms
 from turnkeeper_server.engine.committer import Committer
@@ -38,6 +39,8 @@ from turnkeeper_server.features.tasks.service.scheduler import Scheduler
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
+
+_REPORT_CHARACTERS = 4000
 
 
 class RunAlarm(Notice, frozen=True):
@@ -72,8 +75,8 @@ class RunService:
 
     async def begin(self, tx: Transaction, run: Run, event: run_events.RunEvent) -> None:
         await tx[TaskStore].save_run(run)
-        self._run_files.update(tx, run, body=await tx[TaskStore].body(run.task_id))
-        tx.after_commit(partial(self._count_start, run))
+        if not run.is_tentative:
+            await self._make_known(tx, run)
         await self.tell(tx, run.id, event)
 
     async def tell(self, tx: Transaction, run_id: str, event: run_events.RunEvent) -> None:
@@ -83,6 +86,11 @@ class RunService:
         if not before:
             return
         run, orders = goal_loop.decide(before, event, tx.now)
+        if run_events.Skip() in orders:
+            await self._skip(tx, run)
+            return
+        if before.is_tentative and not run.is_tentative:
+            await self._make_known(tx, run)
         for order in orders:
             await self._carry_out(tx, run, order)
         if run.result and not before.result:
@@ -94,7 +102,7 @@ class RunService:
         if run != before:
             await tx[TaskStore].save_run(run)
             await self._show_on_task(tx, run)
-            if run.result:
+            if run.result or run.waiting_since:
                 self._scheduler.on_due(tx)
         tx.announce(RunAlarm(run_id, goal_loop.wake_at(run)))
 
@@ -114,13 +122,27 @@ class RunService:
             if not run.job and not (slots.online and run.last_turn in slots.taken):
                 await tx[TaskStore].save_run(replace(run, slot=None))
 
+    async def _make_known(self, tx: Transaction, run: Run) -> None:
+        self._run_files.update(tx, run, body=await tx[TaskStore].body(run.task_id))
+        tx.after_commit(partial(self._count_start, run))
+
+    async def _skip(self, tx: Transaction, run: Run) -> None:
+        await tx[TaskStore].delete_run(run)
+        if session := await _session_of(tx, run):
+            await self._sessions.delete(tx, session)
+        if task := await tx[TaskStore].get(run.key):
+            await self._scheduler.change(tx, task, partial(timetable.skip_run, due_at=run.due_at))
+        tx.announce(RunAlarm(run.id, None))
+        self._scheduler.on_due(tx)
+
     async def _carry_out(self, tx: Transaction, run: Run, order: run_events.Order) -> None:
         match order:
             case run_events.SendRound(note, briefing):
                 prompt, action_id = prompts.follow_up(run, note), str(uuid7())
                 run.first_turn = run.first_turn or action_id
                 if briefing:
-                    prompt = prompts.briefing(await tx[TaskStore].body(run.task_id), run, note)
+                    content = await tx[TaskStore].body(run.task_id)
+                    prompt = prompts.briefing(content, run, note, await _earlier_reports(tx, run))
                 await self._command(tx, run, commands.Round(action_id, prompt))
             case run_events.StartJob(job):
                 if session := await _session_of(tx, run):
@@ -132,10 +154,12 @@ class RunService:
                 await self._command(tx, run, commands.CancelJob(job.id))
             case run_events.TakeUpSession():
                 await self._command(tx, run, commands.TakeUpRun(_budget_of(run)))
-            case run_events.LetOthersRun():
-                await self._command(tx, run, commands.Hold(held=False))
+            case run_events.HoldSession(held):
+                await self._command(tx, run, commands.Hold(held))
             case run_events.Decline(request_id):
                 await self._command(tx, run, commands.Decline(request_id))
+            case run_events.Skip():
+                raise AssertionError("it replaces every other order")
             case _:
                 assert_never(order)
 
@@ -170,7 +194,7 @@ class RunService:
             else:
                 timetable.amend_run(task, views.execution(run))
 
-        if task := await tx[TaskStore].get(run.key):
+        if not run.is_tentative and (task := await tx[TaskStore].get(run.key)):
             await self._scheduler.change(tx, task, note)
 
     def _count_start(self, run: Run) -> None:
@@ -200,6 +224,15 @@ def _budget_of(run: Run) -> float | None:
 def _is_news(before: Run, after: Run) -> bool:
     """Whether an ended run's reports must be written again."""
     return views.execution(before) != views.execution(after)
+
+
+async def _earlier_reports(tx: Transaction, run: Run) -> dict[str, str]:
+    found = {}
+    for run_id in run.after_runs:
+        earlier, reports = await tx[TaskStore].run(run_id), await tx[TaskStore].reports(run_id)
+        if earlier and reports:
+            found[earlier.key] = end_of(reports.report, _REPORT_CHARACTERS)
+    return found
 
 
 async def _session_of(tx: Transaction, run: Run) -> Session | None:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from typing import NoReturn
 
 from turnkeeper_protocol.errors import RpcError
@@ -17,6 +18,7 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import timetable
 from turnkeeper_server.features.tasks.rules.terms import terms_of
+from turnkeeper_server.features.tasks.service import dependencies
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.store import queries
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
@@ -59,6 +61,7 @@ class Scheduler:
         changed, terms = copy(task), terms_of(task, (await tx[TaskStore].queue()).config)
         rule(changed, terms)
         timetable.advance(changed, terms, tx.now, self._awake_since)
+        changed.waits_for = await dependencies.waits_for(tx, changed)
         if not always and changed == task:
             return False
         await self._fanout.save(tx, changed)
@@ -66,7 +69,18 @@ class Scheduler:
             tx.announce(TaskAlarm(changed.wake_at))
         if changed.due_at is not None:
             self.on_due(tx)
+        await self.tell_dependents(tx, task.key)
         return True
+
+    async def tell_dependents(self, tx: Transaction, key: str) -> None:
+        """The due tasks that come after this one look at it again."""
+
+        async def look_again(dependent: str) -> None:
+            if task := await tx[TaskStore].get(dependent):
+                await self.change(tx, task, lambda *_: None)
+
+        for dependent in (await tx[TaskStore].queue()).due_after(key):
+            tx.follow_up(partial(look_again, dependent))
 
     async def watch_the_clock(self) -> NoReturn:
         """No alarm rings when the clock goes back, so look now and then."""

@@ -9,7 +9,9 @@ from uuid_utils import uuid7
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import TaskTerms
+from turnkeeper_server.engine.clock import Alarms
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
@@ -20,8 +22,10 @@ from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.tasks.model import Reply, Run, Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
+from turnkeeper_server.features.tasks.rules.dependencies import starting_point
 from turnkeeper_server.features.tasks.rules.task_queue import TaskQueue
 from turnkeeper_server.features.tasks.rules.terms import terms_of
+from turnkeeper_server.features.tasks.service.dependencies import latest_runs
 from turnkeeper_server.features.tasks.service.fanout import availability
 from turnkeeper_server.features.tasks.service.run_files import RunFiles, run_name
 from turnkeeper_server.features.tasks.service.runs import RunService
@@ -36,6 +40,12 @@ _FIXED_BY_ITS_SESSION = (
     *("harness", "workspace", "scratch", "agent_preset"),
     *("isolation", "base", "permissions", "sandbox"),
 )
+
+
+class StarterAlarm(Notice, frozen=True):
+    """When a usage limit ends that due tasks may be waiting for."""
+
+    when: int
 
 
 class RunStarter:
@@ -55,6 +65,10 @@ class RunStarter:
         self._scheduler = scheduler
         self._runs = runs
         self._run_files = run_files
+        alarms = Alarms(
+            committer.clock, lambda _: committer.submit_until_stored(self._start_all_that_can)
+        )
+        committer.notices.on(StarterAlarm, lambda alarm: alarms.set("limit", alarm.when))
 
     def look_again(self, tx: Transaction) -> None:
         """Something may have made room, or come due."""
@@ -63,10 +77,13 @@ class RunStarter:
     async def _start_all_that_can(self, tx: Transaction) -> None:
         await self._runs.release_settled(tx)
         queue = await tx[TaskStore].queue()
+        while waiting_run := queue.next_to_go_on():
+            await self._runs.tell(tx, waiting_run.id, run_events.SlotRegained())
         while queue.could_start_one:
-            key = queue.next_to_start(
-                await availability(tx, queue.wanted_harnesses), self.faulty.keys()
-            )
+            around = await availability(tx, queue.wanted_harnesses)
+            if around.limits:
+                tx.announce(StarterAlarm(min(around.limits.values())))
+            key = queue.next_to_start(around, self.faulty.keys())
             if not key or not (task := await tx[TaskStore].get(key)):
                 return
             # The job that made room, such as a turn's finish, isn't to blame for a fault here.
@@ -127,8 +144,10 @@ class RunStarter:
         session = new_session(binding, task.owner, wanted, tx.now)
         session.run, session.held = RunRef(run_id, task.id, task.key), True
         session.budget_usd = terms.max_cost_usd
+        earlier = await latest_runs(tx, task)
         if isolated:
-            session.worktree = Worktree(branch=f"{BRANCH_PREFIX}{name}", base=terms.base)
+            base, merge = starting_point(task, earlier)
+            session.worktree = Worktree(branch=f"{BRANCH_PREFIX}{name}", base=base, merge=merge)
         self._sessions.create(tx, session)
         run = Run(
             id=run_id,
@@ -145,6 +164,8 @@ class RunStarter:
             deadline_at=timetable.deadline_after(terms, tx.now),
             slot=slot,
             lane=task.lane,
+            is_tentative=bool(terms.precheck),
+            after_runs=tuple(each.id for each in earlier),
         )
         await self._scheduler.change(tx, task, lambda t, _: timetable.begin_run(t, run_id))
         await self._runs.begin(tx, run, first)

@@ -42,6 +42,8 @@ def require_abilities(harness: HarnessRecord, chosen: TaskFields) -> None:
     """The default `protect` isn't asked for, so a harness that lacks it runs the task anyway."""
     wanted: list[tuple[object, Ability, str]] = [
         (chosen.check, "check", "check"),
+        (chosen.precheck, "check", "precheck"),
+        (chosen.after and chosen.isolation == "worktree", "land", "after"),
         (chosen.isolation == "worktree", "worktree", "isolation"),
         (chosen.protect, "protect", "protect"),
         (chosen.base, "land", "base"),
@@ -68,8 +70,12 @@ async def fixed_fields(
             checked_cron(field, expression)
     if chosen.schedule is not UNSET:
         moment_of("schedule", chosen.schedule or "", zone)
-    if chosen.check and all(line.strip()[:1] in "#" for line in chosen.check.splitlines()):
-        raise refusal(Reason.INVALID_PARAMS, "`check` has no command, so it could never fail")
+    for field in ("check", "precheck"):
+        if (command := getattr(chosen, field)) and all(
+            line.strip()[:1] in "#" for line in command.splitlines()
+        ):
+            message = f"`{field}` has no command, so it could never fail"
+            raise refusal(Reason.INVALID_PARAMS, message)
 
     config = (await tx[TaskStore].queue()).config
     if chosen.scratch and chosen.workspace:
@@ -112,6 +118,6 @@ async def fixed_fields(
         "workspace": workspace,
         "permissions": permissions,
         "timezone": zone.key,
-        "privileged": bool(chosen.check or chosen.land or chosen.protect == ())
+        "privileged": bool(chosen.check or chosen.precheck or chosen.land or chosen.protect == ())
         or policy.loosens(binding.default_permissions, permissions),
     }

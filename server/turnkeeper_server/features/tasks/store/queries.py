@@ -121,7 +121,8 @@ async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[R
         "SELECT document FROM runs WHERE task_id = ? AND (started_at, id) < (?, ?)"
         " ORDER BY started_at DESC, id DESC LIMIT ?"
     )
-    return await every(db, Run, sql, task_id, *after, limit)
+    runs = await every(db, Run, sql, task_id, *after, limit + 1)
+    return [each for each in runs if not each.is_tentative][:limit]
 
 
 async def run_with_reports(db: Sql, run_id: str) -> tuple[Run, Reports | None] | None:

@@ -93,8 +93,8 @@ class TaskStore(Store):
         return changed.union(await self._database.read(queries.keys_of, name))
 
     async def run(self, run_id: str) -> Run | None:
-        if run_id in self._changes.runs:
-            return self._changes.runs[run_id]
+        if run_id in self._changes.runs or run_id in self._changes.deleted_runs:
+            return self._changes.runs.get(run_id)
         stored = await self._database.read(queries.run_with_reports, run_id)
         return stored[0] if stored and stored[0].task_id not in self._changes.deleted else None
 
@@ -128,6 +128,11 @@ class TaskStore(Store):
         (await self._raise_version(revisions=0)).follow_run(run)
         self._changes.runs[run.id] = run
 
+    async def delete_run(self, run: Run) -> None:
+        (await self._raise_version(revisions=0)).follow_run(replace(run, slot=None))
+        self._changes.runs.pop(run.id, None)
+        self._changes.deleted_runs.add(run.id)
+
     async def save_config(self, chosen: ConfigFields) -> None:
         queue = await self._raise_version(revisions=1)
         self._changes.settings = replace(queue.settings, config=chosen)
@@ -149,7 +154,11 @@ class TaskStore(Store):
     def invalidation(self) -> Notice | None:
         changes = self._changes
         keys = {task.key for task in changes.tasks.values()}.union(changes.deleted.values())
-        return TasksChanged(keys, set(changes.runs)) if changes.settings else None
+        return (
+            TasksChanged(keys, changes.deleted_runs.union(changes.runs))
+            if changes.settings
+            else None
+        )
 
     def _latest(self, stored: list[Task]) -> list[Task]:
         return [task for each in stored if (task := self._by_key.setdefault(each.key, each))]

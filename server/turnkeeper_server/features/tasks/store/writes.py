@@ -18,6 +18,7 @@ class TaskChanges:
     deleted: dict[str, str] = field(default_factory=dict)
     bodies: dict[str, str] = field(default_factory=dict)
     runs: dict[str, Run] = field(default_factory=dict)
+    deleted_runs: set[str] = field(default_factory=set)
     reports: dict[str, Reports] = field(default_factory=dict)
 
 
@@ -54,6 +55,8 @@ def _task_row(task: Task) -> dict[str, object]:
 
 
 async def _write_runs(db: Sql, changes: TaskChanges) -> None:
+    if changes.deleted_runs:
+        await db.run("DELETE FROM runs WHERE id IN ?", [*changes.deleted_runs])
     # Those that give up a slot go before those that take it.
     runs = sorted(changes.runs.values(), key=lambda run: run.slot is not None)
     fixed = ("task_id", "owner", "cron_time", "started_at")

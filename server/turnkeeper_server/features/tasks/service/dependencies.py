@@ -1,0 +1,54 @@
+"""Looks up the tasks that a task comes after."""
+
+from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.tasks import Awaited
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.service.tokens import known_identity
+from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.tasks.rules import dependencies
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
+
+_TASKS_SEARCHED = 1000
+
+
+async def waits_for(tx: Transaction, task: Task) -> tuple[Awaited, ...]:
+    """A reply goes on with a run that has begun, and so waits for nothing."""
+    if task.due_at is None or not task.chosen.after or (task.rerun and task.rerun.reply):
+        return ()
+    found = await _named_by(tx, task)
+    return tuple(filter(None, (dependencies.awaited(*each, tx.now) for each in found.items())))
+
+
+async def latest_runs(tx: Transaction, task: Task) -> list[Run]:
+    ids = [
+        each.recent[-1].id for each in (await _named_by(tx, task)).values() if each and each.recent
+    ]
+    return [run for each in ids if (run := await tx[TaskStore].run(each))]
+
+
+async def require_sound(tx: Transaction, task: Task) -> None:
+    """Refuse a key that the task's owner doesn't know, and a circle."""
+    for key, other in (await _named_by(tx, task)).items():
+        if other is None and key != task.key:
+            raise refusal(Reason.NOT_FOUND, f"`after` names {key!r}, but there is no such task")
+    paths: list[tuple[str, ...]] = [(task.key, key) for key in task.chosen.after or ()]
+    seen: set[str] = set()
+    while paths:
+        path = paths.pop()
+        if path[-1] == task.key:
+            raise refusal(Reason.INVALID_PARAMS, f"`after` makes a circle: {' → '.join(path)}")
+        if path[-1] not in seen and (other := await tx[TaskStore].get(path[-1])):
+            seen.add(other.key)
+            paths += [(*path, key) for key in other.chosen.after or ()]
+        if len(seen) > _TASKS_SEARCHED:
+            message = f"`after` leads to over {_TASKS_SEARCHED} tasks"
+            raise refusal(Reason.TOO_LARGE, message, limit=_TASKS_SEARCHED)
+
+
+async def _named_by(tx: Transaction, task: Task) -> dict[str, Task | None]:
+    """One that the owner can't see counts as absent. It may have taken a deleted one's key."""
+    found = {key: await tx[TaskStore].get(key) for key in task.chosen.after or ()}
+    reader = (await known_identity(tx, task.owner)).reader if found else None
+    return {
+        key: each if each and reader in (None, each.owner) else None for key, each in found.items()
+    }
