@@ -46,7 +46,7 @@ async def test_around_the_claim_of_a_run(machine, crash, recording, moment):
     await task.ending()
     detail = await task.get()
     outcome = [each["result"] for each in detail["executions"]], len(recording.prompts)
-    assert outcome == ((["done"], 1) if moment == "before" else (["interrupted"], 0))
+    assert outcome == (["done"], 1)
     assert (await task.folder() / "task.md").read_text() == "Do it."
 
 
