@@ -44,18 +44,18 @@ async def test_our_server_passes_and_nothing_else_is_touched(machine, tmp_path):
     assert await kit.process.wait() == 0, kit.output
     assert await everything() == before
     suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
-    assert (len(suite), suite.get("failures"), suite.get("skipped")) == (len(CASES), "0", "2")
+    assert (len(suite), suite.get("failures"), suite.get("skipped")) == (len(CASES), "0", "3")
     refused = await machine.run("conformance", TURNKEEPER_TOKEN=await machine.token("alice"))
     assert (refused.code, "admin" in refused.err) == (1, True)
 
 
 @pytest.mark.heavy
 @pytest.mark.timeout(300)
-async def test_the_slow_cases_pass_too(machine):
+@pytest.mark.parametrize("case_id", [case.id for case in CASES.values() if case.slow])
+async def test_the_slow_cases_pass_too(machine, case_id):
     await machine.serve()
-    slow = [word for case in CASES.values() if case.slow for word in ("--only", case.id)]
-    kit = await machine.start("conformance", "--slow", *slow)
-    assert (await kit.process.wait(), "2 passed" in kit.output) == (0, True), kit.output
+    kit = await machine.start("conformance", "--slow", "--only", case_id)
+    assert (await kit.process.wait(), "1 passed" in kit.output) == (0, True), kit.output
 
 
 @pytest.mark.heavy
