@@ -8,7 +8,17 @@ import uvloop
 import benchmarks
 from benchmarks.runner import Runner
 
-NAMES = ("enqueue", "updates", "handover", "viewers", "growth", "neighbours", "nodes", "console")
+NAMES = (
+    "enqueue",
+    "updates",
+    "handover",
+    "viewers",
+    "growth",
+    "neighbours",
+    "nodes",
+    "checkpoints",
+    "console",
+)
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=benchmarks.__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}")

@@ -50,6 +50,8 @@ class Environment:
     cap: int
     # Until when each folder is taken to be too large, and why.
     declined: dict[Path, tuple[float, str]] = field(default_factory=dict)
+    # For asking git about a folder that has no repository. It is made when first needed.
+    empty_repository: Path | None = None
     # The ids of the undos that are under way.
     undoing: set[str] = field(default_factory=set)
 
@@ -115,8 +117,11 @@ class Store:
         until, why = environment.declined.get(folder, (0, ""))
         if time.monotonic() < until:
             raise NoCheckpoint(why)
-        if not (self._own / "HEAD").exists():
-            ScratchRepository(environment.git, self._own).create()
+        if environment.empty_repository != self._own:
+            with self.private.lock("empty repository"):
+                if environment.empty_repository != self._own:
+                    ScratchRepository(environment.git, self._own).create()
+                    environment.empty_repository = self._own
         rules_of = partial(IgnoreRules, environment.git, empty_repository=self._own)
         bounds = Bounds(MOST_FILES, min(MOST_BYTES, environment.cap // 2))
         try:

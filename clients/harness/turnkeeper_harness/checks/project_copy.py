@@ -1,9 +1,10 @@
 """Copies a project for a second check, so that nothing is swapped in the folder itself."""
 
 import os
+import re
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,10 +45,15 @@ class ProjectCopy:
         self.top = next(tops, folder)
         self.copy = place / (self.top.name or "root")
         self.folder = self.copy / folder.relative_to(self.top)
-        self.mounts = [(self.copy, self.top)]
+        self._shared: list[Path] = []
+        self._directories: set[Path] = set()
         self._mounted = mounted
         self._left_out = {*left_out}
         self._never_shared = {folder, *folder.parents}
+
+    @property
+    def mounts(self) -> tuple[tuple[Path, Path], ...]:
+        return (self.copy, self.top), *((each, each) for each in self._shared)
 
     def make(self, originals: Originals) -> None:
         self._left_out |= {self._source / each for each in originals}
@@ -64,6 +70,25 @@ class ProjectCopy:
                 directory, _, name = path.rpartition("/")
                 with files.closing(files.open_directory(self.folder, directory, create=True)) as at:
                     files.create_in(at, name, original)
+
+    def editable_sources(self) -> Iterator[Path]:
+        """Where the copy has what Python's editable installs would import from the project."""
+        active = (os.environ.get(each) for each in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+        mention = re.compile(
+            rf"^{re.escape(str(self.top))}(/.*)?$|'{re.escape(str(self.top))}(/.*?)'", re.M
+        )
+        for environment in (*self._shared, *map(Path, filter(None, active))):
+            for pattern in ("*.pth", "__editable__*.py"):
+                for file in filter(
+                    Path.is_file, environment.glob(f"lib/*/site-packages/{pattern}")
+                ):
+                    for line, package in mention.findall(file.read_text(errors="replace")):
+                        # Setuptools names each package, and the others its directory.
+                        yield (
+                            Path(f"{self.copy}{package}").parent
+                            if package
+                            else Path(f"{self.copy}{line}")
+                        )
 
     def _copy_directory(self, descriptor: int, source: Path, target: Path) -> None:
         check_cancelled()
@@ -107,9 +132,8 @@ class ProjectCopy:
             self._copy_directory(inner, source, target)
 
     def _share(self, source: Path, target: Path) -> None:
-        if self._mounted:
-            self.mounts.append((source, source))
-        else:
+        self._shared.append(source)
+        if not self._mounted:
             target.symlink_to(source)
 
     def _link_target(self, link: Path, target: str) -> str | Path:

@@ -1,5 +1,6 @@
 """Reads a bash command, to find the files that it executes."""
 
+import os
 import posixpath
 import re
 import shlex
@@ -93,6 +94,19 @@ class Command:
     def _path(self, directory: str, word: str) -> str:
         word = re.sub(r"^\$(PWD|\{PWD\})/", "", word)
         return posixpath.relpath(posixpath.join(self._folder, directory, word), self._folder)
+
+
+def with_folder_replaced(command: str, old: str, new: str) -> str:
+    """The same command, with each full path that is in one folder leading into another."""
+    text = os.fsencode(command)
+    root = Parser(_BASH).parse(text).root_node
+
+    def replacement(found: re.Match[bytes]) -> bytes:
+        node = root.descendant_for_byte_range(*found.span())
+        return os.fsencode(shlex.quote(new) if node and node.type == "word" else new)
+
+    pattern = rb"(?<![\w./-])%s(?![\w.-])" % re.escape(os.fsencode(old))
+    return os.fsdecode(re.sub(pattern, replacement, text))
 
 
 def _literal(node: Node) -> str:

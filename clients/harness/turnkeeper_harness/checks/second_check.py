@@ -1,6 +1,7 @@
 """Runs a check in a copy of its project, in which the protected paths are as they were."""
 
-import re
+import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import anyio
 from turnkeeper_harness.changes.private_folder import PrivateFolder
 from turnkeeper_harness.checks.project_copy import ProjectCopy
 from turnkeeper_harness.checks.protection import Originals
+from turnkeeper_harness.checks.scripts import with_folder_replaced
 from turnkeeper_harness.git.diffs import spelled
 from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.processes.supervised import run_in_bash
@@ -36,8 +38,11 @@ def _prepare(
     copy = ProjectCopy(launcher.folder.resolve(), place, launcher.own_paths(), mounted=mounted)
     copy.make(originals)
     if mounted:
-        return replace(launcher, mounts=(*copy.mounts,)), command
+        return replace(launcher, mounts=copy.mounts), command
     # A command that names the project by its full path would otherwise leave the copy.
-    project = rf"(?<![\w./-]){re.escape(str(copy.top))}(?![\w.-])"
-    command = re.sub(project, lambda _: str(copy.copy), command)
+    command = with_folder_replaced(command, str(copy.top), str(copy.copy))
+    if sources := os.pathsep.join(map(str, copy.editable_sources())):
+        command = (
+            f"export PYTHONPATH={shlex.quote(sources)}${{PYTHONPATH:+:$PYTHONPATH}}; {command}"
+        )
     return replace(launcher, folder=copy.folder, shown=(*launcher.shown, copy.copy)), command
