@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.processes import all_end, confined_process, harness_processes, is_running
 from tests.support.repository import git, make_repository
-from tests.support.wire import eventually
+from tests.support.wire import eventually, refused
 from turnkeeper_harness import keep_awake
 from turnkeeper_harness.config import WorkspaceConfig
 
@@ -91,11 +91,10 @@ async def test_a_worktree_that_can_not_be_made_or_set_up_fails_the_run(
         "site": WorkspaceConfig(str(site), setup="echo no deps; false"),
     }
     await with_agent(workspaces=workspaces)
-    for workspace, cause in [("plain", "git"), ("site", "no deps")]:
-        run = await (
-            await admin.new_task(workspace, workspace=workspace, isolation="worktree")
-        ).ending()
-        assert (run["result"], cause in run["error"]) == ("failed", True)
+    with refused("invalid_params", "git repository"):
+        await admin.new_task(workspace="plain", isolation="worktree")
+    run = await (await admin.new_task(workspace="site", isolation="worktree")).ending()
+    assert (run["result"], "no deps" in run["error"]) == ("failed", True)
     assert recording.prompts == []
 
 

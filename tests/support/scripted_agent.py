@@ -1,6 +1,7 @@
 """An ACP agent that does, or botches, what each prompt names. It needs only the standard library.
 
 QUIRKS lists how it departs from good manners. RECORD is a file for every message that it gets.
+MEND is the prompt to act on when it is told that its work couldn't land.
 """
 
 import json
@@ -174,6 +175,8 @@ def act(word, rest):
 
 def take_turn(request):
     text, is_task, _ = request["params"]["prompt"][0]["text"].partition("\n\n---\n")
+    if text.startswith("Your work") and "MEND" in os.environ:
+        text, is_task = os.environ["MEND"], True
     word, _, rest = text.partition(" ")
     if word == "error":
         error = {"code": int(rest), "message": "Internal error", "data": {"details": "over quota"}}

@@ -203,10 +203,9 @@ async def test_a_cancelled_landing_leaves_nothing(project):
 
 
 async def test_a_worktree_stays_if_someone_worked_in_it_during_the_check(project):
-    work = await project.start({"c.txt": "c\n"}, name="kept")
+    work = await project.start({"c.txt": "c\n"})
     result = await work.land(f"echo late > {work.folder}/late.txt")
     assert (result.worktree_kept, "late.txt" in files_in(project.top)) == (True, False)
-    assert (await work.make("main")).worktree.base == result.landed.commit
     assert paths(await work.diff()) == ["late.txt"]
 
 

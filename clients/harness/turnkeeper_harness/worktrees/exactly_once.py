@@ -29,13 +29,13 @@ class ExactlyOnce:
         state: Path,
         scratch: Path,
         open_worktree: Callable[[InFolder], AbstractAsyncContextManager[SessionWorktree]],
-        on_removal: Callable[[str], Awaitable[None]],
+        on_leaving: Callable[[str], Awaitable[None]],
     ) -> None:
         self._pending = Records(state / "pending-jobs", JournalEntry)
         self._finished = Records(state / "finished-jobs", JobResult)
         self._scratch = scratch
         self._open_worktree = open_worktree
-        self._on_removal = on_removal
+        self._on_leaving = on_leaving
 
     async def run(self, job: Decision, perform: Perform) -> JobResult:
         key = key_of(job)
@@ -103,4 +103,4 @@ class ExactlyOnce:
         return None
 
     def _journal(self, entry: JournalEntry) -> Journal:
-        return Journal(entry, self._pending, self._finished, self._scratch, self._on_removal)
+        return Journal(entry, self._pending, self._finished, self._scratch, self._on_leaving)

@@ -23,8 +23,8 @@ class Journal:
     pending: Records[JournalEntry]
     finished: Records[JobResult]
     scratch: Path
-    on_removal: Callable[[str], Awaitable[None]]
-    """Called with the session's id just before its worktree goes."""
+    on_leaving: Callable[[str], Awaitable[None]]
+    """Called with the session's id as it leaves its worktree for good."""
 
     @property
     def key(self) -> str:
@@ -69,6 +69,7 @@ class Journal:
 
     async def _remove(self, worktree: SessionWorktree, result: JobResult, work: str) -> None:
         entry = self.entry
+        await self.on_leaving(entry.job.agent_session_id)
         if not entry.is_removing and not await removal.holds_only(worktree, work):
             if result.landed:
                 result.worktree_kept = True
@@ -77,7 +78,6 @@ class Journal:
             result.output = f"Files that couldn't be committed are kept in {entry.set_aside}"
         entry.is_removing = True
         await self.save()
-        await self.on_removal(entry.job.agent_session_id)
         if entry.set_aside and await anyio.Path(worktree.top).exists():
             await removal.set_aside(worktree, Path(entry.set_aside))
         await removal.remove(worktree, work)

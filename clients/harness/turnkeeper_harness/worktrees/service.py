@@ -40,7 +40,7 @@ from turnkeeper_protocol.jobs import (
 
 
 class Worktrees:
-    """`on_removal` is called with a session's id just before its worktree goes."""
+    """`on_leaving` is called with a session's id as it leaves its worktree for good."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Worktrees:
         launchers: LauncherFactory,
         locks: FolderLocks,
         private: PrivateFolder,
-        on_removal: Callable[[str], Awaitable[None]],
+        on_leaving: Callable[[str], Awaitable[None]],
     ) -> None:
         self._config = config
         self._workspaces = workspaces
@@ -58,7 +58,7 @@ class Worktrees:
         self._private = private
         state = private.path / "worktrees"
         self._records = Records(state / "records", WorktreeRecord)
-        self._once = ExactlyOnce(state, workspaces.scratch, self._worktree, on_removal)
+        self._once = ExactlyOnce(state, workspaces.scratch, self._worktree, on_leaving)
 
     async def run_job(self, job: WorktreeJob | CommitJob | Decision) -> JobResult:
         try:

@@ -1,6 +1,5 @@
 """One session's worktree, and how it is first made or made again."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import anyio
 from msgspec.structs import replace
 
 from turnkeeper_harness.errors import GitError
-from turnkeeper_harness.worktrees.preparing import add_worktree, fill_submodules, remove_worktree
+from turnkeeper_harness.worktrees.preparing import add_worktree, remove_worktree
 from turnkeeper_harness.worktrees.records import Records, WorktreeRecord
-from turnkeeper_harness.worktrees.repository import BRANCHES, Repository, Start
+from turnkeeper_harness.worktrees.repository import BRANCHES, Repository
 from turnkeeper_harness.worktrees.sandboxed import Git
 from turnkeeper_harness.worktrees.worker import files
 from turnkeeper_protocol.jobs import Worktree, WorktreeJob
@@ -81,9 +80,8 @@ async def make_worktree(
     made = Worktree(branch=branch, base=start.commit, target=start.branch)
     worktree = SessionWorktree(repository, top, known or WorktreeRecord(made), records)
     if worktree.record.is_complete and await anyio.Path(top).exists():
-        if not (git := await worktree.git()):
+        if not await worktree.git():
             raise GitError(f"{top} is in the way, and is no worktree of {repository.top}")
-        await _catch_up(worktree, git, start)
         return worktree
     await worktree.remember(is_complete=False)
     await remove_worktree(repository, top)
@@ -94,17 +92,6 @@ async def make_worktree(
     included = await add_worktree(repository, top, branch)
     await worktree.remember(is_complete=True, included=[*{*worktree.record.included, *included}])
     return worktree
-
-
-async def _catch_up(worktree: SessionWorktree, git: Git, start: Start) -> None:
-    """One that was kept after a landing goes on from the target, if its files allow it."""
-    tip = await worktree.repository.tip(worktree.branch)
-    if tip and tip != start.commit and await worktree.repository.contains(start.commit, tip):
-        with suppress(GitError):
-            await git.merge("--ff-only", start.commit)
-            await fill_submodules(git, worktree.repository.top)
-            made = Worktree(branch=worktree.branch, base=start.commit, target=start.branch)
-            await worktree.remember(worktree=made)
 
 
 async def _free_name(repository: Repository, branch: str) -> str:
