@@ -53,7 +53,7 @@ async def test_a_run_is_committed_landed_and_taken_up_again(admin, serve, projec
     assert not Path(run["worktree"]).exists()
 
     commit(project.top, {"theirs.txt": "t\n"})
-    await task.do("reply", prompt="sh cp theirs.txt d.txt")
+    await task.do("reply", prompt="sh cp theirs.txt d.txt\n\n---\n")
     again = await task.ending()
     assert (again["result"], again["worktree"]) == ("done", run["worktree"])
     assert listed(again["changes"]) == listed(await session.call("changes.get")) == ["d.txt"]

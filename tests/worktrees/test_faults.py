@@ -90,6 +90,7 @@ async def test_what_a_person_does_after_a_crash_is_kept(project, around, last_st
     (project.top / ".git/index.lock").unlink()
     write(project.top, {"a.txt": "person\n", "c.txt": "person\n"})
     project.git("add", "c.txt")
+    project.config.workspaces.clear()
     project.restart()
     await project.harness.recover()
     assert files_in(project.top) == {"a.txt": "person\n", "b.txt": b, "c.txt": "person\n"}

@@ -28,7 +28,7 @@ class ExactlyOnce:
         self,
         state: Path,
         scratch: Path,
-        open_worktree: Callable[[InFolder], AbstractAsyncContextManager[SessionWorktree]],
+        open_worktree: Callable[[InFolder, Path], AbstractAsyncContextManager[SessionWorktree]],
         on_leaving: Callable[[str], Awaitable[None]],
     ) -> None:
         self._pending = Records(state / "pending-jobs", JournalEntry)
@@ -37,15 +37,15 @@ class ExactlyOnce:
         self._open_worktree = open_worktree
         self._on_leaving = on_leaving
 
-    async def run(self, job: Decision, perform: Perform) -> JobResult:
+    async def run(self, job: Decision, root: Path, perform: Perform) -> JobResult:
         key = key_of(job)
         async with self._finished.claimed(key, wait=True):
             if result := await self._earlier_outcome(key):
                 return result
             await self.admit(job)
-            journal = self._journal(JournalEntry(job))
+            journal = self._journal(JournalEntry(job, str(root)))
             try:
-                async with self._open_worktree(job) as worktree:
+                async with self._open_worktree(job, root) as worktree:
                     result = await perform(job, worktree, journal)
                     await journal.finish(worktree)
                     return result
@@ -93,7 +93,7 @@ class ExactlyOnce:
         entry = journal.entry
         try:
             with anyio.CancelScope(shield=entry.move is not None):
-                async with self._open_worktree(entry.job) as worktree:
+                async with self._open_worktree(entry.job, Path(entry.root)) as worktree:
                     if entry.move:
                         await remove_ref_locks(worktree.repository, entry.move)
                     await journal.finish(worktree)

@@ -77,7 +77,8 @@ class Landing:
         if marked := await self._with_markers(old, merge.tree):
             raise self._conflict("the work still has conflict markers in it", marked)
 
-        new = await repository.commit(merge.tree, [old, work], job.message or f"Land {job.title}")
+        message = job.message or f'Land "{job.title}"'
+        new = await repository.commit(merge.tree, [old, work], job.message or message)
         result = await self._check(into, old, new)
         result.landed, result.total_changes = Landed(new, into), total
         await self._move(await plan_move(repository, into, old, new), result, work)

@@ -49,6 +49,8 @@ class JournalEntry(Struct):
     """How far a job has come that must happen at most once. Each step is written before it."""
 
     job: Decision
+    root: str
+    """The workspace's folder, which the configuration may no longer name after a restart."""
     has_check_folder: bool = False
     move: Move | None = None
     has_moved: bool = False

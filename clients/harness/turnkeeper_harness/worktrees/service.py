@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.changes.private_folder import PrivateFolder
@@ -63,7 +64,7 @@ class Worktrees:
     async def run_job(self, job: WorktreeJob | CommitJob | Decision) -> JobResult:
         try:
             if isinstance(job, Decision):
-                return await self._once.run(job, self._decide)
+                return await self._once.run(job, await self._workspaces.root_of(job), self._decide)
             await self._once.admit(job)
             return await (self._make(job) if isinstance(job, WorktreeJob) else self._commit(job))
         except Refusal as refusal:
@@ -137,17 +138,21 @@ class Worktrees:
         return self._config.workspaces.get(job.workspace or "") or WorkspaceConfig("")
 
     @asynccontextmanager
-    async def _repository(self, place: InFolder) -> AsyncIterator[Repository]:
-        launcher = self._launchers.for_job(place, await self._workspaces.root_of(place))
+    async def _repository(
+        self, place: InFolder, root: Path | None = None
+    ) -> AsyncIterator[Repository]:
+        launcher = self._launchers.for_job(place, root or await self._workspaces.root_of(place))
         async with open_repository(launcher) as repository:
             yield repository
 
     @asynccontextmanager
-    async def _worktree(self, place: InFolder) -> AsyncIterator[SessionWorktree]:
+    async def _worktree(
+        self, place: InFolder, root: Path | None = None
+    ) -> AsyncIterator[SessionWorktree]:
         if not (place.worktree and place.workspace_path):
             raise LaunchError("this session has no worktree")
         top = self._workspaces.worktree_around(place.workspace_path)
-        async with self._repository(place) as repository:
+        async with self._repository(place, root) as repository:
             if not (record := await self._records.get(top.name)):
                 # An older version made it, or someone has cleared the harness's own folder.
                 included = await included_files(repository) if place.worktree.base else []
