@@ -82,7 +82,7 @@ class FaultRun:
     async def restart(self):
         project = self.project
         project.restart()
-        await project.harness.recover()
+        await project.harness.worktrees.recover()
         has_landed = rev(project.top) != self.old
         self.assert_is_whole(has_landed)
         settled = await project.harness.run_job(replace(self.job, settle_only=True))

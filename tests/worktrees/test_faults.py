@@ -92,7 +92,7 @@ async def test_what_a_person_does_after_a_crash_is_kept(project, around, last_st
     project.git("add", "c.txt")
     project.config.workspaces.clear()
     project.restart()
-    await project.harness.recover()
+    await project.harness.worktrees.recover()
     assert files_in(project.top) == {"a.txt": "person\n", "b.txt": b, "c.txt": "person\n"}
     assert (project.git("status", "--short"), project.leftovers()) == (" M a.txt\nA  c.txt\n", [])
 
