@@ -22,10 +22,13 @@ def folder(tmp_path):
 @pytest.fixture
 def new_keeper(tmp_path):
     """Each is like another process on the same scratch folder."""
+
+    def start(scratch=None, **options):
+        keeper = Keeper(scratch or tmp_path.resolve() / "scratch", **options)
+        return stack.enter_context(closing(keeper))
+
     with ExitStack() as stack:
-        yield lambda scratch=tmp_path.resolve() / "scratch", **options: stack.enter_context(
-            closing(Keeper(scratch, **options))
-        )
+        yield start
 
 
 @pytest.fixture

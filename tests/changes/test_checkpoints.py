@@ -47,6 +47,15 @@ async def test_a_turn_that_fails_has_its_changes_too(work, folder):
     assert listed(raised.value.args[0].changes) == {"half": "added"}
 
 
+async def test_a_stop_does_not_wait_for_a_slow_opening_checkpoint(work, folder):
+    work.keeper.private.claim()
+    with work.keeper.private.folder_lock(folder):
+        async with work.turn(stopped=True) as turn:
+            pass
+    assert turn.changes.is_empty
+    assert (await work.diff(turn.id)).files == ()
+
+
 async def test_the_total_leaves_out_what_a_person_did_to_the_same_file(work, folder):
     sh(folder, "seq 30 > a")
     await work.run("sed -i 's/^2$/first/' a; touch passing")
@@ -109,7 +118,8 @@ async def test_long_lists_and_patches_are_cut(work, folder):
 async def test_what_is_not_kept_is_named_unless_git_ignores_it(work, folder):
     sh(folder, "echo '*.log' > .gitignore; truncate -s 17M still; echo 1 > hidden")
     turn = await work.run(
-        "truncate -s 17M large; touch a.log; mkfifo pipe; echo hidden >> .gitignore; echo 2 > hidden"
+        "truncate -s 17M large; touch a.log; mkfifo pipe\n"
+        "echo hidden >> .gitignore; echo 2 > hidden"
     )
     assert listed(turn.changes) == {".gitignore": "modified"}
     assert {each.path: each.reason for each in turn.changes.skipped} == {

@@ -88,7 +88,8 @@ async def test_in_an_undo(tmp_path, strike):
         for path, found in picture(work.folder).items():
             assert found in (before.get(path), after.get(path)) or path.count(".turnkeeper-")
         await work.keeper.recover()
-        assert (now := picture(work.folder)) in (before, after)
+        now = picture(work.folder)
+        assert now in (before, after)
         if "outcome" in report:
             assert (report["outcome"].get("exitCode") == 0) == (now == before)
         _, settled = await work.undo(turn.id, undo_id, settle_only=True)

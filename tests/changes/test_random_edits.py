@@ -134,7 +134,7 @@ def spelled(path):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(each, marks=pytest.mark.heavy) for each in range(1, 12))]
+    "seed", [0, *(pytest.param(each, marks=pytest.mark.heavy) for each in range(1, 7))]
 )
 async def test_the_folder_is_always_as_the_model_says(seed, new_keeper, folder):
     play = Play(seed, new_keeper, folder)

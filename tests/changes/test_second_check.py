@@ -121,6 +121,22 @@ async def test_without_checkpoints_it_says_so(work, folder, monkeypatch):
     assert "too large" in (await work.check("true", turn.id)).unprotected
 
 
+async def test_making_the_checkpoint_fail_excuses_nothing(work, monkeypatch):
+    monkeypatch.setattr(store, "MOST_FILES", 5)
+    sh(work.folder, SHELL_PROJECT)
+    turn = await work.run("rm tests/a; touch {1..9}")
+    result = await work.check(SHELL, turn.id)
+    assert (result.second_check.paths, result.second_check.exit_code) == (("tests/a",), 1)
+    assert "too large" in result.unprotected
+
+
+async def test_a_scratch_folder_under_a_repository_is_copied_alone(keeper, tmp_path):
+    sh(tmp_path, f"git init -q; mkdir -p scratch/session; cd scratch/session; {SHELL_PROJECT}")
+    work = keeper.session(keeper.scratch / "session")
+    turn = await work.run("touch fixed; echo true > tests/c")
+    assert verdict(await work.check(SHELL, turn.id)) == ("passes", "tests/c")
+
+
 @pytest.mark.heavy
 async def test_the_copy_works_for_a_real_project(new_keeper, folder, backend):
     """A subfolder of a repository, with an editable install, packages and a secret beside it."""

@@ -52,7 +52,7 @@ class Session:
         self.keeper, self.folder, self.id = keeper, folder, id
 
     @asynccontextmanager
-    async def turn(self, id=None, **fields):
+    async def turn(self, id=None, stopped=False, **fields):
         start = TurnStart(
             agent_session_id=self.id,
             action_id=id or str(uuid4()),
@@ -63,6 +63,8 @@ class Session:
         )
         turn = Turn(None, start)
         turn.id = start.action_id
+        if stopped:
+            turn.cancelled.set()
         async with self.keeper.checkpoints.around(turn, self.folder):
             yield turn
 

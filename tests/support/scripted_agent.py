@@ -191,7 +191,7 @@ def take_turn(request):
         write(bytes.fromhex(rest) + json.dumps(ending | {"jsonrpc": "2.0"}).encode())
         return
     act(word, rest)
-    if is_task and word != "trailing":
+    if (is_task or "insists" in QUIRKS) and word != "trailing":
         say("\nGOAL: complete")
     reason = rest if word == "reason" else "cancelled" if cancelled.is_set() else "end_turn"
     send(id=request["id"], result={"stopReason": reason})

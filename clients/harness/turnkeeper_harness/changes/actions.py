@@ -28,8 +28,8 @@ class Action:
     overlapped: bool = False
     # Why it isn't known what it changed.
     error: str | None = None
-    # Whether a later process has made sure that the server knows what this turn changed.
-    is_reported: bool = False
+    # Whether its process ended before it did.
+    was_cut_off: bool = False
     # False once the session has a new worktree.
     in_total: bool = True
     # An undo's `JobResult`.

@@ -21,7 +21,6 @@ from turnkeeper_harness.changes.store import FAULTS, Environment, Store
 from turnkeeper_harness.folder_locks import FolderBusy, FolderLocks
 from turnkeeper_harness.git.runner import Git
 from turnkeeper_protocol.changes import Changes, Diff
-from turnkeeper_protocol.errors import Reason
 from turnkeeper_protocol.harness import JobResult, TurnChanges, TurnStart
 from turnkeeper_protocol.jobs import DiffRead, UndoJob
 
@@ -140,12 +139,8 @@ class Checkpoints:
         await self.work(lambda _: self.private.remove_leftovers())
         await self.work(turns.recover)
         for turn in await self.work(turns.unreported):
-            try:
+            with suppress(RpcError):
                 await send(await self.work(partial(turns.report_again, turn=turn)))
-            except RpcError as error:
-                if error.reason != Reason.INVALID_STATE:
-                    continue  # It may belong to another harness that shares the scratch folder.
-            await self.work(partial(turns.note_reported, turn=turn))
 
     async def maintain(self, send: Send) -> NoReturn:
         """Recover, and from then on give back the space of dropped checkpoints."""

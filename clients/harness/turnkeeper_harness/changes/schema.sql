@@ -44,7 +44,7 @@ CREATE TABLE IF NOT EXISTS actions (
     mark INTEGER,
     overlapped INTEGER NOT NULL,
     error TEXT,
-    is_reported INTEGER NOT NULL,
+    was_cut_off INTEGER NOT NULL,
     in_total INTEGER NOT NULL,
     answer BLOB
 );

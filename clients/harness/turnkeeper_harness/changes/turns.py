@@ -11,9 +11,10 @@ from turnkeeper_harness.changes.versions import Edits
 from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.harness import TurnChanges
 
-# The server may not have heard how a session's last turn ended. Older ones it has.
-_UNREPORTED = """number IN (SELECT max(number) FROM actions WHERE NOT is_undo GROUP BY session
-    ORDER BY 1 DESC LIMIT 200) AND state = 'closed' AND NOT is_reported"""
+# A process may also end after a turn has, but before the server has heard of that.
+_PERHAPS_UNREPORTED = """state = 'closed' AND NOT is_undo AND ended_ns > ?
+    AND (was_cut_off OR number > (SELECT max(number) - 32 FROM actions))"""
+_REPORTED_FOR_NS = 30 * 24 * 3600 * 10**9
 
 
 def begin(store: Store, turn: Action, *, reuse: bool) -> None:
@@ -90,6 +91,7 @@ def recover(store: Store, folder: Path = Path("/")) -> None:
             if action.is_undo:
                 roll_back(store, action)
                 continue
+            store.actions.update(action, was_cut_off=True)
             try:
                 close(store, action)
             except FAULTS as error:
@@ -103,15 +105,13 @@ def roll_back(store: Store, undo: Action) -> None:
 
 
 def unreported(store: Store) -> list[Action]:
-    return [*filter(store.is_cut_off, store.actions.where(_UNREPORTED))]
+    """Every new process sends these, since it can't tell which are its own harness's."""
+    turns = store.actions.where(_PERHAPS_UNREPORTED, time.time_ns() - _REPORTED_FOR_NS)
+    return [*filter(store.is_cut_off, reversed(turns))]
 
 
 def report_again(store: Store, turn: Action) -> TurnChanges:
     return report(store, turn, store.actions.edits(turn.id))
-
-
-def note_reported(store: Store, turn: Action) -> None:
-    store.actions.update(turn, is_reported=True)
 
 
 def why_failed(error: Exception) -> str:

@@ -12,7 +12,8 @@ from anyio.from_thread import check_cancelled
 from turnkeeper_harness.changes import files, turns
 from turnkeeper_harness.changes.actions import Action
 from turnkeeper_harness.changes.files import File
-from turnkeeper_harness.changes.store import Store
+from turnkeeper_harness.changes.folder_index import FolderIndex
+from turnkeeper_harness.changes.store import FAULTS, Store
 from turnkeeper_harness.changes.versions import WHY_NOT_KEPT, Version
 from turnkeeper_harness.checks.project_copy import CACHES, holds_dependencies
 from turnkeeper_harness.checks.protection import Originals, Protection
@@ -35,14 +36,11 @@ def find(
     """`merged_in` is what the target branch has brought, which counts as there from the start."""
     turns.recover(store, folder)
     actions = store.actions.in_total(job.agent_session_id)
-    start, why = _start(job, actions)
-    why = why or store.actions.gap_in_total(job.agent_session_id)
-    with store.checkpoint(folder) as index:
-        recent = index.edits_since(start.mark) if start and start.mark is not None else {}
-        now = dict(index.versions())
-    before = {path: edit.before for path, edit in recent.items()}
+    start, why_late = _start(job, actions)
+    before, now, why_failed = _since(store, folder, start, protection)
+    why = why_late or why_failed or store.actions.gap_in_total(job.agent_session_id)
     for path, edit in store.actions.edits(job.agent_session_id).items():
-        if protection.covers(path) and not (job.worktree and path in recent):
+        if protection.covers(path) and not (job.worktree and path in before):
             # What a person did to it before the run is part of the original.
             before[path] = store.merger.without(edit, before.get(path, now.get(path)))
 
@@ -57,17 +55,38 @@ def find(
         elif _is_added(version, now.get(path)):
             originals[path] = None
 
-    unseen = {
-        path for each in (before, now) for path, was in each.items() if was and was.is_ignored
-    }
+    ignored = {path for each in (before, now) for path, it in each.items() if it and it.is_ignored}
     spans = [(each.began_ns, each.ended_ns or sys.maxsize) for each in actions]
     spans += [(start.began_ns, sys.maxsize)] if start else []
-    for path, changed_ns in _files_in(folder, unseen, store.environment.left_out()):
+    for path, changed_ns in _files_in(folder, ignored, store.environment.left_out()):
         is_recent = any(began - _LAG_NS <= changed_ns <= ended for began, ended in spans)
         if is_recent and protection.covers_ignored(path):
             originals.setdefault(path, None)
     unchanged = (path for path, each in now.items() if each.has_content and path not in before)
     return Found(protection.to_restore({**originals, **merged_in}, unchanged), why)
+
+
+def _since(
+    store: Store, folder: Path, start: Action | None, protection: Protection
+) -> tuple[dict[str, Version | None], dict[str, Version], str | None]:
+    """Each changed path as it was at the start, the latest checkpoint, and why that is old."""
+
+    def read(index: FolderIndex) -> tuple[dict[str, Version | None], dict[str, Version]]:
+        recent = index.edits_since(start.mark) if start and start.mark is not None else {}
+        return {path: edit.before for path, edit in recent.items()}, dict(index.versions())
+
+    try:
+        with store.checkpoint(folder) as index:
+            return *read(index), None
+    except FAULTS as error:
+        # An agent can make a checkpoint fail, so what the last one knows is compared all the same.
+        before, latest = read(FolderIndex(store.db, folder))
+        for path, version in latest.items():
+            if start and version.has_content and protection.covers(path):
+                file = files.read(folder, path)
+                if version != (file and Version.of(file)):
+                    before.setdefault(path, version)
+        return before, latest, turns.why_failed(error)
 
 
 def _start(job: CheckJob, actions: list[Action]) -> tuple[Action | None, str | None]:

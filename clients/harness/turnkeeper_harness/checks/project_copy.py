@@ -6,6 +6,7 @@ import shutil
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from anyio.from_thread import check_cancelled
@@ -41,7 +42,9 @@ class ProjectCopy:
         self, folder: Path, place: Path, left_out: Collection[Path], *, mounted: bool
     ) -> None:
         self._source = folder
-        tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+        # A repository around Turnkeeper's own folders is no part of a project inside them.
+        above = takewhile(lambda each: each not in left_out, (folder, *folder.parents))
+        tops = (each for each in above if os.path.lexists(each / ".git"))
         self.top = next(tops, folder)
         self.copy = place / (self.top.name or "root")
         self.folder = self.copy / folder.relative_to(self.top)
