@@ -1,4 +1,4 @@
-import type { Asked, Attachment, Message, QueueEntry, Snapshot } from "./protocol.js";
+import type { Asked, Attachment, Changes, Message, QueueEntry, Snapshot } from "./protocol.js";
 import type { LogEntry, Transcript, Turn } from "./transcript.js";
 
 /** An item goes through these in order, unless the server refuses it. */
@@ -26,6 +26,10 @@ export interface Item {
   injected?: readonly Message[];
   /** What the agent asked in its turn, each with its answer and its place in the reply. */
   questions?: readonly Asked[];
+  /** What its turn changed in the session's folder, if the harness keeps checkpoints. */
+  changes?: Changes;
+  /** The id of the undo that has taken its turn back. Undo that to redo. */
+  undoneBy?: string;
 }
 
 /**
@@ -103,7 +107,8 @@ export class ItemList {
     let items = this.#itemsOfTurn.get(turn);
     if (!items) {
       const { prompt, reply, injected } = turn;
-      const own = { ...itemOfMessage(prompt), reply, injected, questions: prompt.questions };
+      const { questions, changes, undoneBy } = prompt;
+      const own = { ...itemOfMessage(prompt), reply, injected, questions, changes, undoneBy };
       items = [own, ...injected.map(itemOfMessage)];
       this.#itemsOfTurn.set(turn, items);
     }

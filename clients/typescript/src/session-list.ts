@@ -1,6 +1,6 @@
 import type { TurnkeeperError } from "./errors.js";
 import { Observable } from "./observable.js";
-import type { SessionInfo } from "./protocol.js";
+import type { SessionInfo, SessionList } from "./protocol.js";
 import type { Rpc } from "./rpc.js";
 
 export interface SessionListView {
@@ -11,10 +11,12 @@ export interface SessionListView {
   hasMore: boolean;
 }
 
+type Filter = Pick<SessionList, "ofTasks" | "landing">;
+
 /** The sessions that the caller can see: the newest page, and any that change. */
 export class SessionListStore extends Observable<SessionListView> {
   readonly #client: Rpc;
-  readonly #ofTasks: boolean | undefined;
+  readonly #filter: Filter;
   #listed: SessionInfo[] | undefined;
   // An announcement is followed by any newer one, so it wins over a listing. Undefined means gone.
   #announced = new Map<string, SessionInfo | undefined>();
@@ -22,17 +24,17 @@ export class SessionListStore extends Observable<SessionListView> {
   #error: TurnkeeperError | undefined;
   #listeners: (() => void)[] = [];
 
-  /** `ofTasks` chooses the sessions of task runs, or the rest. By default it holds both. */
-  constructor(client: Rpc, { ofTasks }: { ofTasks?: boolean } = {}) {
+  /** `ofTasks` chooses the sessions of task runs, or the rest, and `landing` those in one state. */
+  constructor(client: Rpc, { ofTasks, landing }: Filter = {}) {
     super();
     this.#client = client;
-    this.#ofTasks = ofTasks;
+    this.#filter = { ofTasks, landing };
   }
 
   async loadMore(): Promise<void> {
     const cursor = this.#cursor;
     if (!cursor) return;
-    const page = await this.#client.call("session.list", { ofTasks: this.#ofTasks, cursor });
+    const page = await this.#client.call("session.list", { ...this.#filter, cursor });
     if (cursor !== this.#cursor) return;
     this.#listed?.push(...page.sessions);
     this.#cursor = page.nextCursor;
@@ -60,10 +62,12 @@ export class SessionListStore extends Observable<SessionListView> {
   }
 
   #current(): SessionInfo[] {
+    const { ofTasks, landing } = this.#filter;
     const listed = (this.#listed ?? []).map((each) => [each.agentSessionId, each] as const);
     return [...new Map([...listed, ...this.#announced]).values()]
       .filter((each) => each !== undefined)
-      .filter((each) => this.#ofTasks === undefined || this.#ofTasks === "taskKey" in each);
+      .filter((each) => ofTasks === undefined || ofTasks === "taskKey" in each)
+      .filter((each) => landing === undefined || landing === each.landing?.state);
   }
 
   async #listAgain(): Promise<void> {
@@ -71,7 +75,7 @@ export class SessionListStore extends Observable<SessionListView> {
     const announced = (this.#announced = new Map<string, SessionInfo | undefined>());
     try {
       await this.#client.call("session.watch", {});
-      const page = await this.#client.call("session.list", { ofTasks: this.#ofTasks });
+      const page = await this.#client.call("session.list", this.#filter);
       if (announced !== this.#announced) return;
       [this.#listed, this.#cursor, this.#error] = [page.sessions, page.nextCursor, undefined];
     } catch (error) {

@@ -3,7 +3,17 @@ import { fromBase64, toBase64 } from "./files.js";
 import { newId } from "./ids.js";
 import { type Item, itemOfEntry } from "./item-list.js";
 import { Observable } from "./observable.js";
-import type { Accepted, Attachment, Injected, Methods, Snapshot } from "./protocol.js";
+import type {
+  Accepted,
+  Attachment,
+  Diff,
+  Discarded,
+  Injected,
+  Landed,
+  Methods,
+  Published,
+  Snapshot,
+} from "./protocol.js";
 import type { Params, Result, Rpc } from "./rpc.js";
 import { SessionFeed } from "./session-feed.js";
 
@@ -130,6 +140,31 @@ export class SessionStore extends Observable<SessionView> {
   /** Hands a waiting prompt to the running turn, where the snapshot says `canInject`. */
   inject(actionId: string): Promise<Injected> {
     return this.call("queue.inject", { actionId });
+  }
+
+  /** What one turn or undo changed, or without an `actionId` the whole session. */
+  diff(which: WithoutSession<Params<"changes.get">> = {}): Promise<Diff> {
+    return this.call("changes.get", which);
+  }
+
+  /** Takes back one turn, and resolves to the undo's action id. Undo that to redo. */
+  async undo(actionId: string): Promise<string> {
+    return (await this.call("changes.undo", { actionId })).actionId;
+  }
+
+  /** Merges the worktree's work, by default into the branch that it started from. */
+  land(how: WithoutSession<Params<"changes.land">> = {}): Promise<Landed> {
+    return this.call("changes.land", how);
+  }
+
+  /** Runs the workspace's `publish` command in the worktree. */
+  publish(): Promise<Published> {
+    return this.call("changes.publish", {});
+  }
+
+  /** Removes the worktree and its branch. The result says how to get the work back. */
+  discard(): Promise<Discarded> {
+    return this.call("changes.discard", {});
   }
 
   /** Stores a file with the session, and gives the attachment for `send`. */

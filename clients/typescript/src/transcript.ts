@@ -23,6 +23,9 @@ export interface Turn {
   injected: readonly Message[];
 }
 
+/** What the log may still say of a turn that has ended. */
+type Amendment = Pick<Message, "changes" | "undoneBy">;
+
 const REPLY_BYTES = 4 * 1024 * 1024;
 
 /** Folds a session's log into the same messages that `session.messages` gives. */
@@ -30,6 +33,8 @@ export class Transcript {
   #turns: Turn[] = [];
   readonly #started = new Set<string>();
   readonly #waiting = new Map<string, Content>();
+  /** For turns that aren't loaded, since their page may have been read before the log said it. */
+  readonly #amendments = new Map<string, Amendment>();
   #reply: Reply;
 
   /** `messages` is the newest page, and must begin with a prompt. */
@@ -79,6 +84,11 @@ export class Transcript {
       this.#started.add(message.requestId);
     }
     this.#turns = [...older, ...this.#turns];
+    for (const [id, amendment] of this.#amendments) {
+      if (!this.has(id)) continue;
+      this.#amendments.delete(id);
+      this.#amend(id, amendment);
+    }
   }
 
   apply(entry: LogEntry): void {
@@ -88,6 +98,10 @@ export class Transcript {
     if (id === undefined) return;
     if (entry.kind === "action" && (entry.type === "prompt" || entry.type === "compact")) {
       this.expect(id, { kind: entry.type, prompt: entry.prompt, attachments: entry.attachments });
+    } else if (entry.kind === "action" && entry.undoes) {
+      this.#amend(entry.undoes.turnId, { undoneBy: entry.undoes.redo ? undefined : id });
+    } else if (entry.kind === "changes") {
+      this.#amend(id, { changes: entry.changes });
     } else if (entry.kind === "edit") {
       const known = this.#waiting.get(id);
       const { prompt, version, attachments = known?.attachments } = entry;
@@ -153,6 +167,13 @@ export class Transcript {
     if (last?.prompt.requestId === id) this.#turns[this.#turns.length - 1] = change(last);
   }
 
+  #amend(id: string, amendment: Amendment): void {
+    const index = this.#turns.findLastIndex(({ prompt }) => prompt.requestId === id);
+    const turn = this.#turns[index];
+    if (turn) this.#turns[index] = amended(turn, amendment);
+    else this.#amendments.set(id, { ...this.#amendments.get(id), ...amendment });
+  }
+
   #updated(turn: Turn, entry: UpdateLogged): Turn {
     const { prompt, reply } = turn;
     if (reply && this.#reply.size > REPLY_BYTES) {
@@ -160,17 +181,24 @@ export class Transcript {
     }
     this.#reply.add(entry.update);
     if (this.#reply.size === 0) return turn;
-    const { requestId, kind, state, error } = prompt;
+    const { requestId, kind, state, error, changes, undoneBy } = prompt;
     const { seq, createdAt } = reply ?? entry;
     const { text, parts } = this.#reply;
-    const header = { requestId, seq, createdAt, kind, state, error };
+    const header = { requestId, seq, createdAt, kind, state, error, changes, undoneBy };
     return { ...turn, reply: defined<Message>({ ...header, role: "agent", text, parts }) };
   }
 }
 
-function finished({ prompt, reply, injected }: Turn, { state, error }: FinishLogged): Turn {
+function finished(turn: Turn, { state, error, changes }: FinishLogged): Turn {
+  const { prompt, reply, injected } = changes ? amended(turn, { changes }) : turn;
   const ended = (message: Message) => defined({ ...message, state, error });
   return { prompt: ended(prompt), reply: reply && ended(reply), injected: injected.map(ended) };
+}
+
+/** The prompts that joined the turn have no changes of their own. */
+function amended({ prompt, reply, injected }: Turn, amendment: Amendment): Turn {
+  const changed = (message: Message) => defined({ ...message, ...amendment });
+  return { prompt: changed(prompt), reply: reply && changed(reply), injected };
 }
 
 /** On the wire, absent fields are left out. */
