@@ -66,7 +66,7 @@ class Stop(Action, tag="stop"):
     """Cancel the running turn."""
 
     expected_action_id: Id | None = None
-    """If this is given and another turn is running, the stop does nothing."""
+    """If this is given and another turn or job is running, the stop does nothing."""
     then: Then = "pause"
     """Whether the waiting entries are paused or go on after the stop."""
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from turnkeeper_protocol.actions import Outcome
-from turnkeeper_protocol.tasks import Execution, Moment
+from turnkeeper_protocol.tasks import Execution, Moment, RunResult
 from turnkeeper_protocol.wire import Params, Timestamp, Wire
 
 
@@ -48,6 +48,8 @@ class Attention(Wire):
     """The id to pass to `digest.dismiss`. An item without one can't be dismissed."""
     at: Timestamp | None = None
     """When it happened, if that is known."""
+    result: RunResult | None = None
+    """For a run, how it ended."""
 
 
 class Totals(Wire, kw_only=True):

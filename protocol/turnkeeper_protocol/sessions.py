@@ -96,6 +96,8 @@ class SessionInfo(Wire, kw_only=True):
     """What has become of the work in its worktree."""
     job: JobKind | None = None
     """What its harness is doing in its folder, if that is something other than a turn."""
+    job_id: str | None = None
+    """The id of that job. A `stop` with this as its `expectedActionId` cancels only that job."""
 
 
 class Person(Wire):

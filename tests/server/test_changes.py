@@ -318,6 +318,18 @@ async def test_a_landing_that_hangs_is_cancelled_and_then_given_up(server, isola
     await harness.take()
 
 
+async def test_a_stop_that_names_a_job_cancels_no_other(isolated, harness):
+    await isolated.begin("changes.publish")
+    earlier = await job(harness, "publish")
+    await isolated.begin("changes.land")
+    started = await harness.next("job.start")
+    await isolated.control("stop", expectedActionId=earlier["jobId"])
+    await harness.settle()
+    assert not harness.received("job.cancel")
+    await isolated.control("stop", expectedActionId=(await isolated.call("session.get"))["jobId"])
+    assert (await harness.next("job.cancel"))["params"]["jobId"] == started["id"]
+
+
 async def test_a_cancelled_landing_that_did_happen_is_recorded(server, isolated, harness):
     landing = await isolated.begin("changes.land")
     await harness.next("job.start")

@@ -307,6 +307,8 @@ export interface Attention {
   id?: string;
   /** When it happened, if that is known. */
   at?: string;
+  /** For a run, how it ended. */
+  result?: "done" | "failed" | "interrupted" | "review" | "stopped";
 }
 
 /** One recorded call. */
@@ -1823,6 +1825,8 @@ export interface SessionDetail {
   landing?: Landing;
   /** What its harness is doing in its folder, if that is something other than a turn. */
   job?: "check" | "commit" | "discard" | "land" | "publish" | "undo" | "worktree";
+  /** The id of that job. A `stop` with this as its `expectedActionId` cancels only that job. */
+  jobId?: string;
   /** The level that each name was given, including the owner's. */
   grants: Record<string, "edit" | "owner" | "view">;
   /** The same names, with their roles and the access that they really have. */
@@ -1896,6 +1900,8 @@ export interface SessionInfo {
   landing?: Landing;
   /** What its harness is doing in its folder, if that is something other than a turn. */
   job?: "check" | "commit" | "discard" | "land" | "publish" | "undo" | "worktree";
+  /** The id of that job. A `stop` with this as its `expectedActionId` cancels only that job. */
+  jobId?: string;
 }
 
 /** Every filter given must match. */
@@ -2056,7 +2062,7 @@ export interface Stop {
   type: "stop";
   /** The session's id. */
   agentSessionId: string;
-  /** If this is given and another turn is running, the stop does nothing. */
+  /** If this is given and another turn or job is running, the stop does nothing. */
   expectedActionId?: string;
   /** Whether the waiting entries are paused or go on after the stop. */
   then?: "continue" | "pause";

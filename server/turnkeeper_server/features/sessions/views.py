@@ -80,6 +80,7 @@ def session_info(session: Session, level: Level) -> SessionInfo:
         worktree=session.workspace_path if branch else None,
         landing=session.landing,
         job=session.jobs[0].order.kind if session.jobs else None,
+        job_id=session.jobs[0].id if session.jobs else None,
     )
 
 

@@ -145,8 +145,8 @@ def _with_cause(text: str, error: str | None) -> str:
 
 def _failure_of(task: Task) -> Iterator[Attention]:
     if run := task.failure:
-        text = str(trouble_with(run))
-        yield Attention("run", text, run.session_id, task.key, f"task:{task.key}", run.ended_at)
+        text, id = str(trouble_with(run)), f"task:{task.key}"
+        yield Attention("run", text, run.session_id, task.key, id, run.ended_at, run.result)
 
 
 def _last_skip(task: Task) -> Attention:

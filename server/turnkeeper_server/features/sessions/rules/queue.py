@@ -217,7 +217,7 @@ def _steer(editor: SessionEditor, command: commands.Steer) -> None:
 def _stop(editor: SessionEditor, command: commands.Stop) -> None:
     editor.events.append(events.Applied(command.action_id, "stop", editor.actor))
     turn, jobs = editor.session.turn, editor.session.jobs
-    if jobs and not turn and command.expected_action_id is None:
+    if jobs and not turn and command.expected_action_id in (None, jobs[0].id):
         job_rules.cancel(editor, jobs[0])
     if not turn or command.expected_action_id not in (None, turn.action_id):
         return
