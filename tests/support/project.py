@@ -47,7 +47,10 @@ class Project:
     def __init__(self, root, files=None, *, inside="", sandbox="basic", **settings):
         self.root, self.top = root, root / "project"
         self.scratch = root / "scratch"
+        # For what a test's commands leave. Landlock lets nothing be made beside `scratch`.
+        self.marks = root / "marks"
         if not self.top.exists():
+            self.marks.mkdir(parents=True)
             (self.top / inside).mkdir(parents=True)
             write(self.top, {"a.txt": "a\n", "b.txt": "b\n"} if files is None else files)
             make_repository(self.top)

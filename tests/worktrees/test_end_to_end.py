@@ -66,7 +66,7 @@ async def test_a_conflict_goes_back_to_the_agent_and_then_lands_by_itself(
 ):
     project = new_project({"a.txt": "a\n", "tests/a.sh": "test -f b.txt\n", "b.txt": ""})
     await serve(project, MEND="sh sed -i '/^[<=>]/d' a.txt")
-    gate = project.root / "gate"
+    gate = project.marks / "gate"
     content = f"sh echo agent > a.txt; touch {gate}; while test -f {gate}; do sleep 0.02; done"
     task = await admin.new_task(
         content=content, check="bash tests/a.sh", land="auto", **IN_WORKTREE
@@ -109,7 +109,7 @@ async def test_a_landing_outlasts_a_kill_of_its_harness(machine, harness_is):
         await machine.serve()
         start = partial(machine.dial_in, f'{config}[workspaces.project]\npath = "{top}"\n')
         host = await start()
-    once = machine.root / "once"
+    once = machine.root / "bin/once"
     check = f"if [[ $PWD == */landings/* ]] && mkdir {once}; then sleep 600; fi"
     task = await machine.admin.new_task(content="write c.txt", check=check, **IN_WORKTREE)
     await task.ending()

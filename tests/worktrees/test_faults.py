@@ -20,7 +20,8 @@ from turnkeeper_protocol.jobs import LandJob, PublishJob
 @pytest.mark.heavy
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("fault", ["kill", "full"])
-def test_a_fault_at_each_step(tmp_path, fault):
+def test_a_fault_at_each_step(tmp_path, monkeypatch, fault):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     (root := tmp_path.resolve() / "root").mkdir()
     command = [sys.executable, "-m", "tests.worktrees.fault_run", fault, root]
     if fault == "full":
@@ -98,23 +99,22 @@ async def test_what_a_person_does_after_a_crash_is_kept(project, around, last_st
 
 
 async def test_a_publish_that_was_cut_off_does_not_run_again(new_project, tmp_path):
-    project = new_project(publish=f"echo ran >> {tmp_path}/runs; sleep 600")
+    runs = tmp_path / "marks/runs"
+    project = new_project(publish=f"echo ran >> {runs}; sleep 600")
     work = await project.start({"c.txt": "c\n"})
     job = work.job(PublishJob, report="")
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(work.run, job)
-        await eventually(lambda: (tmp_path / "runs").exists() and (tmp_path / "runs").read_text())
+        await eventually(lambda: runs.exists() and runs.read_text())
         tasks.cancel_scope.cancel()
     project.restart()
     assert "may have run" in (await work.run(job)).refused.message
-    assert (tmp_path / "runs").read_text() == "ran\n"
+    assert runs.read_text() == "ran\n"
 
 
 async def test_landings_take_turns_across_harnesses(new_project, tmp_path):
     works = [await new_project().start({f"{number}.txt": ""}) for number in range(3)]
-    check = (
-        f"mkdir {tmp_path}/alone && sleep 0.2 && rmdir {tmp_path}/alone && echo >> {tmp_path}/runs"
-    )
+    check = f"cd {tmp_path}/marks && mkdir alone && sleep 0.2 && rmdir alone && echo >> runs"
     results = await asyncio.gather(*(each.land(check) for each in works))
     assert all(each.landed for each in results)
-    assert (tmp_path / "runs").read_text() == "\n" * 3
+    assert (tmp_path / "marks/runs").read_text() == "\n" * 3

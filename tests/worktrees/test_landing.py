@@ -174,7 +174,7 @@ async def test_a_target_that_moves_during_the_check_is_merged_and_checked_again(
     work = await project.start({"c.txt": "c\n"})
     move = f"git -C {project.top} -c user.name=p -c user.email=p@p commit -q --allow-empty -m moved"
     assert "kept moving" in (await work.land(move)).refused.message
-    result = await work.land(f"git rev-parse HEAD; mkdir {project.root}/once && {move}; true")
+    result = await work.land(f"git rev-parse HEAD; mkdir {project.marks}/once && {move}; true")
     assert result.output.split()[0] == result.landed.commit == rev(project.top)
     assert project.git("log", "--first-parent", "--format=%s").count("moved") == 5
 
@@ -193,10 +193,10 @@ async def test_a_landing_happens_once_and_gives_one_answer(project):
 
 async def test_a_cancelled_landing_leaves_nothing(project):
     work, old = await project.start({"c.txt": "c\n"}), rev(project.top)
-    job = work.job(LandJob, check=Check(command=f"touch {project.root}/checking; sleep 600"))
+    job = work.job(LandJob, check=Check(command=f"touch {project.marks}/checking; sleep 600"))
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(work.run, job)
-        await eventually((project.root / "checking").exists)
+        await eventually((project.marks / "checking").exists)
         tasks.cancel_scope.cancel()
     assert (rev(project.top), project.leftovers()) == (old, [])
     assert (await work.land()).landed

@@ -49,7 +49,7 @@ async def test_odd_names_modes_links_and_line_ends_land_exactly(new_project):
 
 
 async def test_no_hook_or_helper_of_the_repository_runs(project):
-    write(project.root, {"trap": f"#!/bin/sh\necho $0 >> {project.root}/ran; exit 1\n"})
+    write(project.root, {"trap": f"#!/bin/sh\necho $0 >> {project.marks}/ran; exit 1\n"})
     (trap := project.root / "trap").chmod(0o755)
     commit(project.top, {".gitattributes": "* diff=x\n"})
     hooks = (
@@ -63,7 +63,7 @@ async def test_no_hook_or_helper_of_the_repository_runs(project):
     work = await project.start({"a.txt": "agent\n"})
     assert "+agent" in (await work.diff()).patch
     assert (await work.land("true")).landed
-    assert not (project.root / "ran").exists()
+    assert not (project.marks / "ran").exists()
 
 
 async def test_a_filter_runs_in_the_sandbox(project):

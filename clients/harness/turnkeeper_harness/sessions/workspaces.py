@@ -23,6 +23,8 @@ class Workspaces:
         scratch = config.scratch or platformdirs.user_data_path("turnkeeper-scratch")
         self.scratch = Path(scratch).resolve()
         self._worktrees = self.scratch / "worktrees"
+        self.landings = self.scratch / "landings"
+        self.discarded = self.scratch / "discarded"
         self._config = config
         self._built_in = built_in
 
@@ -68,7 +70,9 @@ class Workspaces:
         if place.workspace is None:
             raise LaunchError("a worktree needs a workspace")
         given = place.workspace_root if place.worktree else place.workspace_path
-        self.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Under Landlock, a job itself could make nothing directly in the scratch folder.
+        for each in (self.scratch, self._worktrees, self.landings, self.discarded):
+            each.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._existing(place.workspace, given if self._built_in else None)
 
     def _existing(self, workspace: str, given: str | None) -> Path:

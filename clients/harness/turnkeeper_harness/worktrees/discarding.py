@@ -11,7 +11,7 @@ from turnkeeper_protocol.jobs import DiscardJob
 async def discard(job: DiscardJob, worktree: SessionWorktree, journal: Journal) -> JobResult:
     """The worktree itself goes as the journal is finished."""
     repository = worktree.repository
-    await removal.expire_discarded(repository, journal.scratch)
+    await removal.expire_discarded(repository, journal.workspaces.discarded)
     if not (await worktree.git() or await repository.tip(worktree.branch)):
         # Someone has removed it all by hand, and there is only the start left to keep.
         start = await repository.start_of(worktree.record.worktree.base)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import anyio
 
+from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
 from turnkeeper_harness.worktrees.journal import Journal
@@ -27,13 +28,13 @@ class ExactlyOnce:
     def __init__(
         self,
         state: Path,
-        scratch: Path,
+        workspaces: Workspaces,
         open_worktree: Callable[[InFolder, Path], AbstractAsyncContextManager[SessionWorktree]],
         on_leaving: Callable[[str], Awaitable[None]],
     ) -> None:
         self._pending = Records(state / "pending-jobs", JournalEntry)
         self._finished = Records(state / "finished-jobs", JobResult)
-        self._scratch = scratch
+        self._workspaces = workspaces
         self._open_worktree = open_worktree
         self._on_leaving = on_leaving
 
@@ -103,4 +104,4 @@ class ExactlyOnce:
         return None
 
     def _journal(self, entry: JournalEntry) -> Journal:
-        return Journal(entry, self._pending, self._finished, self._scratch, self._on_leaving)
+        return Journal(entry, self._pending, self._finished, self._workspaces, self._on_leaving)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import anyio
 
+from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.preparing import remove_worktree
 from turnkeeper_harness.worktrees.records import JournalEntry, Records, key_of
@@ -22,7 +23,7 @@ class Journal:
     entry: JournalEntry
     pending: Records[JournalEntry]
     finished: Records[JobResult]
-    scratch: Path
+    workspaces: Workspaces
     on_leaving: Callable[[str], Awaitable[None]]
     """Called with the session's id as it leaves its worktree for good."""
 
@@ -33,7 +34,7 @@ class Journal:
     @property
     def check_folder(self) -> Path:
         """The top of the temporary worktree in which a landing is checked."""
-        return self.scratch / "landings" / self.key
+        return self.workspaces.landings / self.key
 
     @property
     def outcome(self) -> JobResult | None:
@@ -74,7 +75,7 @@ class Journal:
             if result.landed:
                 result.worktree_kept = True
                 return
-            entry.set_aside = str(removal.place_aside(self.scratch, worktree))
+            entry.set_aside = str(removal.place_aside(self.workspaces.discarded, worktree))
             result.output = f"Files that couldn't be committed are kept in {entry.set_aside}"
         entry.is_removing = True
         await self.save()

@@ -21,7 +21,6 @@ KEPT_S = 30 * 24 * 60 * 60
 
 # The name of each ref there, and of each folder that is set aside, begins with when it expires.
 _DISCARDED_REFS = "refs/turnkeeper/discarded/"
-_DISCARDED_FOLDER = "discarded"
 
 
 async def keep_discarded(worktree: SessionWorktree, commit: str) -> Discarded:
@@ -33,10 +32,10 @@ async def keep_discarded(worktree: SessionWorktree, commit: str) -> Discarded:
     return Discarded(commit, restore, timestamp(until * 1000))
 
 
-async def expire_discarded(repository: Repository, scratch: Path) -> None:
+async def expire_discarded(repository: Repository, folder: Path) -> None:
     listed = await repository.git.text("for-each-ref", "--format=%(refname)", _DISCARDED_REFS)
     orders = "".join(f"delete {each}\n" for each in listed.split("\n") if _has_expired(each))
-    folders = [str(each) async for each in anyio.Path(scratch, _DISCARDED_FOLDER).glob("*")]
+    folders = [str(each) async for each in anyio.Path(folder).glob("*")]
     with suppress(GitError):  # A later job tries again.
         if orders:
             await repository.git.run("update-ref", "--stdin", stdin=orders)
@@ -50,8 +49,8 @@ async def holds_only(worktree: SessionWorktree, work: str) -> bool:
     return same_files and snapshot.parents == [work] and not snapshot.skipped
 
 
-def place_aside(scratch: Path, worktree: SessionWorktree) -> Path:
-    return scratch / _DISCARDED_FOLDER / f"{_expiry()}-{worktree.top.name}"
+def place_aside(folder: Path, worktree: SessionWorktree) -> Path:
+    return folder / f"{_expiry()}-{worktree.top.name}"
 
 
 async def set_aside(worktree: SessionWorktree, place: Path) -> None:

@@ -59,7 +59,7 @@ class Worktrees:
         self._private = private
         state = private.path / "worktrees"
         self._records = Records(state / "records", WorktreeRecord)
-        self._once = ExactlyOnce(state, workspaces.scratch, self._worktree, on_leaving)
+        self._once = ExactlyOnce(state, workspaces, self._worktree, on_leaving)
 
     async def run_job(self, job: WorktreeJob | CommitJob | Decision) -> JobResult:
         try:
@@ -109,7 +109,7 @@ class Worktrees:
     async def _make(self, job: WorktreeJob) -> JobResult:
         top = self._workspaces.new_worktree(job.branch)
         async with self._repository(job) as repository:
-            await removal.expire_discarded(repository, self._workspaces.scratch)
+            await removal.expire_discarded(repository, self._workspaces.discarded)
             worktree = await make_worktree(repository, top, job, self._records)
             result = await run_setup(repository, top, self._settings(job).setup)
         result.folder, result.worktree = str(worktree.folder), worktree.record.worktree
