@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support.jobs import DISCARDED, LANDED, MADE, OFFER, changed, edit, job
 from tests.support.proxy import Proxy
 from tests.support.wire import chunk, eventually, new_id, texts
 from turnkeeper_client import Reason, RpcError, Unreachable, connect
@@ -13,6 +14,7 @@ from turnkeeper_protocol.access import TokenCreate, TokenList
 from turnkeeper_protocol.log import FinishLogged
 from turnkeeper_protocol.questions import Elicited
 from turnkeeper_protocol.queue import Snapshot
+from turnkeeper_protocol.wire import encode
 
 
 @pytest.fixture
@@ -40,6 +42,40 @@ async def test_a_call_whose_reply_was_lost_is_resent_and_happens_once(server, se
     snapshot = await session.snapshot()
     assert (proxy.cuts, texts(snapshot)) == (1, prompts)
     assert [each["actionId"] for each in snapshot["entries"]] == [a.action_id for a in accepted]
+
+
+@pytest.mark.parametrize(
+    ("kind", "result", "lost"),
+    [
+        ("undo", {"changes": changed("a")}, b'"actionId"'),
+        ("land", {"landed": LANDED}, b'"into"'),
+        ("publish", {"output": "a pull request"}, b"a pull request"),
+        ("discard", {"discarded": DISCARDED}, b'"restore"'),
+    ],
+)
+async def test_a_call_that_moves_files_is_resent_and_happens_once(
+    server, proxy, kind, result, lost
+):
+    harness = await server.harness(**OFFER)
+    async with connect(proxy.url, server.admin_token) as client:
+        creating = asyncio.create_task(
+            client.create_session(workspace="repo", isolation="worktree", base="next")
+        )
+        asked = await harness.next("repository.check")
+        await harness.send(id=asked["id"], result={})
+        session = await creating
+        turn = (await session.prompt("edit")).action_id
+        assert (await job(harness, "worktree", **MADE))["base"] == "next"
+        await edit(harness, "a")
+
+        proxy.cut_instead_of(lost)
+        calling = asyncio.create_task(
+            session.undo(turn) if kind == "undo" else getattr(session, kind)()
+        )
+        await job(harness, kind, **result)
+        assert lost in encode(await calling)
+        await harness.settle()
+    assert (proxy.cuts, len(harness.received("job.start"))) == (1, 2)
 
 
 async def test_a_call_without_a_receipt_is_not_resent(server, admin, proxy):

@@ -18,6 +18,7 @@ from turnkeeper_client.subscriptions import Subscriptions
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import Principal
 from turnkeeper_protocol.actions import Then
+from turnkeeper_protocol.changes import Isolation
 from turnkeeper_protocol.jsonrpc import Envelope
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionList
@@ -100,8 +101,11 @@ class Client:
         title: str | None = None,
         permissions: Permissions | None = None,
         on_failure: Then = "pause",
+        isolation: Isolation = "none",
+        base: str | None = None,
     ) -> Session:
         wanted = SessionCreate(agent, workspace, harness, title, permissions, on_failure)
+        wanted.isolation, wanted.base = isolation, base
         return self.session((await self.call(methods.SESSION_CREATE, wanted)).agent_session_id)
 
     def sessions(self, only: SessionList | None = None) -> AsyncIterator[SessionInfo]:

@@ -1,13 +1,13 @@
 """One session's calls, as methods."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 
 from turnkeeper_client.link import Link
 from turnkeeper_client.subscriptions import Subscription, Subscriptions
-from turnkeeper_protocol import actions, methods, queue
-from turnkeeper_protocol.actions import Accepted, ActionInfo
+from turnkeeper_protocol import actions, changes, methods, queue
+from turnkeeper_protocol.actions import Accepted, ActionInfo, ActionList
 from turnkeeper_protocol.attachments import AttachmentGet, AttachmentUpload
 from turnkeeper_protocol.errors import Reason, RpcError, check_limit
 from turnkeeper_protocol.limits import LIMITS
@@ -103,6 +103,20 @@ class Session:
     async def snapshot(self) -> Snapshot:
         return await self._call(methods.QUEUE_GET, SessionParams(self.id))
 
+    async def action(self, action_id: str) -> ActionInfo:
+        return await self._call(methods.ACTION_GET, ActionParams(self.id, action_id))
+
+    async def list_actions(self) -> AsyncIterator[ActionInfo]:
+        """Newest first, through all pages, and without their prompts."""
+        wanted = ActionList(self.id, limit=LIMITS.page_length)
+        while True:
+            page = await self._call(methods.ACTION_LIST, wanted)
+            for action in page.actions:
+                yield action
+            if not page.next_cursor:
+                return
+            wanted.cursor = page.next_cursor
+
     async def wait(self, action_id: str, timeout_ms: int | None = None) -> ActionInfo:
         wait = actions.ActionWait(self.id, action_id, timeout_ms)
         return await self._call(methods.ACTION_WAIT, wait)
@@ -133,6 +147,24 @@ class Session:
                 break
             before_seq = page[0].seq
         return ""
+
+    async def diff(self, action_id: str | None = None, path: str | None = None) -> changes.Diff:
+        """What one turn changed, or without `action_id` the whole session."""
+        return await self._call(methods.CHANGES_GET, changes.ChangesGet(self.id, action_id, path))
+
+    async def undo(self, action_id: str) -> changes.Undone:
+        """Take back one turn's changes. To redo them, undo the action that this returns."""
+        return await self._call(methods.CHANGES_UNDO, ActionParams(self.id, action_id))
+
+    async def land(self, into: str | None = None, message: str | None = None) -> changes.Landed:
+        """Merge the worktree's work. This takes as long as its task's check."""
+        return await self._call(methods.CHANGES_LAND, changes.ChangesLand(self.id, into, message))
+
+    async def publish(self) -> changes.Published:
+        return await self._call(methods.CHANGES_PUBLISH, SessionParams(self.id))
+
+    async def discard(self) -> changes.Discarded:
+        return await self._call(methods.CHANGES_DISCARD, SessionParams(self.id))
 
     def subscribe(self, after_seq: int | None = None) -> AbstractAsyncContextManager[Subscription]:
         """Snapshots, and with `after_seq` the log entries after it."""
