@@ -1,18 +1,21 @@
-"""A scripted ACP agent that needs no model and touches no file.
+"""A scripted ACP agent that needs no model, and edits files only in a demo project.
 
-It repeats a prompt back, unless the prompt starts with one of the words in `_KEYWORDS`. It plays
-a task through in one round.
+It repeats a prompt back, unless the prompt starts with one of the words in `_KEYWORDS` or is an
+edit such as `write notes.txt hello`. It plays a task through in one round.
 """
 
 import math
+import re
 import sys
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from uuid import uuid4
 
 import anyio
 import msgspec
 
 from turnkeeper_client.peer import Peer
+from turnkeeper_harness import demo_project
 from turnkeeper_protocol import RELEASE
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.jsonrpc import Envelope
@@ -21,6 +24,10 @@ from turnkeeper_protocol.wire import JsonObject
 _SECONDS_A_WORD = {"quick": 0.0, "slow": 0.2}
 _WORDS_STREAMED = 200
 _TASK_INSTRUCTIONS = "Make its last line `GOAL: complete`"
+_PROTECTED_FILES = re.compile(r"The task isn't complete: .* protected files: ")
+_UNDO_NOTE = re.compile(r"\A\[Since your last turn.*\]\n\n")
+# The file's name has a dot or a slash, so that "write the tests" is no edit.
+_EDIT = re.compile(rf"({'|'.join(demo_project.VERBS)}) +(\S*[./]\S*[^\s.]) ?(.*)", re.DOTALL)
 _PARAGRAPH = "\n\n"
 _INITIALIZE_RESULT = {
     "protocolVersion": 1,
@@ -85,6 +92,7 @@ class Demo:
         return self._options()
 
     async def _take_turn(self, prompt: str) -> str:
+        prompt = _UNDO_NOTE.sub("", prompt)
         text, is_task, _ = prompt.rpartition(_TASK_INSTRUCTIONS)
         self._injected = None if is_task else []
         try:
@@ -101,22 +109,54 @@ class Demo:
             self._injected = None
 
     async def _run_keyword(self, line: str) -> bool:
+        if edit := _EDIT.fullmatch(line.strip()):
+            await self.say(await self._edit(*edit.groups()))
+            return True
         word, _, rest = line.strip().partition(" ")
         if act := _KEYWORDS.get(word):
             await act(self, rest)
         return act is not None
 
     async def _work_on_task(self, text: str) -> None:
-        """Every round plays the task's first line, so that a failure keeps failing."""
-        self._task = self._task or text.strip().partition("\n")[0]
+        """Every round plays the task's first line, so that a failure keeps failing.
+
+        An edit is made once. A reply that starts with a keyword takes that line's place.
+        """
+        line = text.strip().partition("\n")[0]
+        if _PROTECTED_FILES.match(line):
+            await self.say(
+                "I changed those files as I was told to, so they stay.\n\nGOAL: complete"
+            )
+            return
+        if not self._task or _EDIT.fullmatch(line) or line.partition(" ")[0] in _KEYWORDS:
+            self._task = line
         call = {"toolCallId": str(uuid4()), "kind": "think", "status": "completed"}
         await self._update("tool_call", **call, title="Read the task")
         if self._task.startswith("blocked"):
             await self.say(f"I can't go on.\nGOAL: {self._task}")
             return
-        acted = await self._run_keyword(self._task)
-        report = f"The demo agent read the task and changed nothing: {self._task}"
-        await self.say(f"{_PARAGRAPH * acted}{report}\n\nGOAL: complete")
+        if _EDIT.fullmatch(self._task):
+            if line == self._task:
+                await self._run_keyword(line)
+            else:
+                await self.say("I have done all that I can.")
+        else:
+            acted = await self._run_keyword(self._task)
+            report = f"The demo agent read the task and changed nothing: {self._task}"
+            await self.say(f"{_PARAGRAPH * acted}{report}")
+        await self.say("\n\nGOAL: complete")
+
+    async def _edit(self, verb: str, name: str, text: str) -> str:
+        """Return what to say about it."""
+        try:
+            demo_project.require_editable(name)
+            call = {"toolCallId": str(uuid4()), "locations": [{"path": str(Path.cwd() / name)}]}
+            if not await self._is_allowed(call, f"{verb} {name}", "edit"):
+                return "Not allowed."
+            demo_project.edit(verb, name, text)
+        except demo_project.EditRefused as refusal:
+            return str(refusal)
+        return f"I {'deleted' if verb == 'delete' else 'edited'} {name}."
 
     async def say(self, text: str) -> None:
         first, *others = text.split(" ", _WORDS_STREAMED)
@@ -137,8 +177,11 @@ class Demo:
         await self.say("Done.")
 
     async def run(self, command: str) -> None:
-        call = {"toolCallId": str(uuid4())}
-        await self._update("tool_call", **call, title=command or "true", kind="execute")
+        allowed = await self._is_allowed({"toolCallId": str(uuid4())}, command or "true", "execute")
+        await self.say("Allowed. A real agent would have run it." if allowed else "Not allowed.")
+
+    async def _is_allowed(self, call: JsonObject, title: str, kind: str) -> bool:
+        await self._update("tool_call", **call, title=title, kind=kind)
         options = [
             {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
             {"optionId": "reject", "name": "Reject", "kind": "reject_once"},
@@ -146,7 +189,7 @@ class Demo:
         reply = await self._ask("session/request_permission", toolCall=call, options=options)
         allowed = reply["outcome"].get("optionId") == "allow"
         await self._update("tool_call_update", **call, status="completed" if allowed else "failed")
-        await self.say("Allowed. A real agent would have run it." if allowed else "Not allowed.")
+        return bool(allowed)
 
     async def ask(self, question: str) -> None:
         fields = {"answer": {"type": "string"}}
