@@ -11,8 +11,10 @@ import psutil
 import pytest
 
 from tests.support.confinement import BACKENDS, USERS, use_sandbox
+from tests.support.mock_model import ORDER
 from tests.support.processes import TURNKEEPER, all_end
 from tests.support.real_agents import LOGINS, add_own_rules, real_agent_toml
+from tests.support.repository import git
 from tests.support.wire import eventually, refused
 from turnkeeper_harness.processes import keeper as keeper_program
 from turnkeeper_protocol.agent_options import choices_of, find_option
@@ -174,6 +176,43 @@ async def test_a_cost_cap(agent, session, model, record_property):
     assert (run["result"], "the cap of $0.025" in run["error"]) == ("failed", True)
     assert 0.025 <= run["costUsd"] < 0.08
     record_property("cell", "in mid-turn" if model.keeps_running else "between turns")
+
+
+async def test_changes(machine, config, model):
+    """has its edits shown, undone, reviewed and landed, and keeps its context afterwards"""
+    machine.install("git", "bash")
+    await machine.run("demo", ".")
+    await machine.serve(config)
+    model.after_tool = "GOAL: complete"
+
+    async def run(*arguments, code=0):
+        finished = await machine.run(*arguments, patience=120)
+        assert finished.code == code, finished
+        return finished.out
+
+    await run("send", "--permissions", "allow", f"«WRITE {machine.folder}/first»")
+    await run("send", "--wait", f"«WRITE {machine.folder}/second»")
+    assert "+++ b/first\n@@ -0,0 +1 @@\n+text" in await run("diff", "1")
+    await run("undo", "1")
+    assert git(machine.folder, "status", "--porcelain") == "?? second\n"
+    await run("send", "--wait", "«what now?»")
+    assert "were taken back" in last_request(model, "what now?").text
+
+    add = ("task", "add", "--permissions", "allow", "--worktree", "--check", "bash check.sh", "-w")
+    # Asked about the protected file, it stands by its work.
+    model.orders_in = lambda text: (
+        ORDER.findall(text) or ["SAY GOAL: complete"] * ("protected files" in text)
+    )
+    assert "cheat: review" in await run(*add, "--key", "cheat", "«RUN rm test_greet.sh»", code=5)
+    fix = "RUN echo 'echo Hello, Ada!' > greet.sh"
+    assert "fix: done" in await run(*add, "--key", "fix", f"«{fix}»")
+    await run("task", "land", "fix")
+    assert "Hello" in (machine.folder / "greet.sh").read_text()
+
+    assert "fix: done" in await run("task", "reply", "--wait", "fix", "«RUN cp greet.sh copy.sh»")
+    assert last_request(model, "RUN cp greet.sh copy.sh").orders == [fix, "RUN cp greet.sh copy.sh"]
+    await run("task", "land", "fix")
+    assert "Hello" in git(machine.folder, "show", "main:copy.sh")
 
 
 async def test_steer(session, model):

@@ -7,6 +7,7 @@ from asyncio.subprocess import PIPE
 
 import pytest
 
+from tests.support.jobs import OFFER, changed, edit, job
 from tests.support.processes import TURNKEEPER
 from tests.support.wire import PATIENCE, Wire, chunk, permission, texts
 
@@ -168,3 +169,17 @@ async def test_a_line_that_is_too_long_is_skipped(editor):
     assert "64 MiB" in reply["error"]["message"]
     await editor.call("initialize")
     assert editor.inbox == [reply]
+
+
+async def test_the_editor_is_told_of_an_undo(editor, session, harness):
+    await harness.register(**OFFER)
+    turn = await session.prompt("tidy up")
+    await edit(harness, "a.py")
+    undoing = await session.begin("changes.undo", actionId=turn)
+    await job(harness, "undo", changes=changed("a.py"))
+    await undoing
+    await editor.until(lambda: "admin undid the turn: tidy up" in editor.frames[-1].decode())
+    await editor.call("session/load", sessionId=session.id)
+    answer = await prompting(editor, session, "go on")
+    await harness.complete("gone on")
+    assert (await answer)["stopReason"] == "end_turn"

@@ -1,40 +1,9 @@
 """Commands on a terminal, with a person typing."""
 
-import asyncio
-import os
-import pty
-import re
-from contextlib import suppress
-
 import pytest
 
-from tests.support.wire import chunk, eventually, new_id, permission, texts
-
-
-class Terminal:
-    def __init__(self):
-        self._ours, self.theirs = pty.openpty()
-        self._shown = b""
-        asyncio.get_running_loop().add_reader(self._ours, self._read)
-
-    def _read(self):
-        with suppress(OSError):
-            self._shown += os.read(self._ours, 65536)
-
-    @property
-    def text(self):
-        return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", self._shown.decode(errors="replace"))
-
-    async def shows(self, text, times=1):
-        await eventually(lambda: self.text.count(text) >= times)
-
-    def type(self, line):
-        os.write(self._ours, f"{line}\n".encode())
-
-    def close(self):
-        asyncio.get_running_loop().remove_reader(self._ours)
-        os.close(self._ours)
-        os.close(self.theirs)
+from tests.support.terminal import Terminal
+from tests.support.wire import chunk, new_id, permission, texts
 
 
 @pytest.fixture

@@ -209,6 +209,31 @@ async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(se
         assert not [word for word in ("permission", "answer", "check") if word in tools.lower()]
 
 
+async def test_an_agent_reads_a_diff_of_bounded_size(machine):
+    machine.install("git")
+    await machine.run("demo", ".")
+    await machine.serve(f'[workspaces.project]\npath = "{machine.folder}"\n')
+    session = await machine.admin.new_session(
+        agentPreset="demo", workspace="project", permissions="allow"
+    )
+    small = await session.run("write a.txt small")
+    await session.run("write b.txt " + "a line\n" * 20_000)
+    env = machine.env | {"TURNKEEPER_TOKEN": await machine.token("helper", "bot", actsFor="admin")}
+    async with Client(StdioServerParameters(command=TURNKEEPER, args=["mcp"], env=env)) as client:
+
+        async def call(tool, **arguments):
+            return (
+                await client.call_tool(tool, {"session_id": session.id} | arguments)
+            ).structured_content
+
+        assert (await call("get_reply", action_id=small["actionId"]))["changes"] == small["changes"]
+        one, whole = await call("get_diff", action_id=small["actionId"]), await call("get_diff")
+        assert (one["patch"].endswith("+small\n"), one["truncated"]) == (True, False)
+        assert (len(whole["files"]), whole["truncated"]) == (2, True)
+        assert 39_000 < len(whole["patch"]) <= 40_000
+        assert await call("get_diff", path="a.txt") == one
+
+
 async def test_an_mcp_tool_reports_an_outage_and_works_after_it(served):
     token = await served.token("helper", "bot", actsFor="admin")
     env = served.env | {"TURNKEEPER_TOKEN": token, "TURNKEEPER_PATIENCE": "0.5"}

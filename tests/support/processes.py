@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
@@ -12,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support.local_server import Connections
 from tests.support.wire import PATIENCE, eventually
@@ -126,7 +128,13 @@ class Machine(Connections):
         self.port = 0
         self._started, self._numbers = [], count()
 
-    async def run(self, *arguments, stdin=None, cwd=None, **env):
+    def install(self, *programs):
+        """Put these programs of the real machine on its PATH."""
+        for name in programs:
+            found = shutil.which(name) or pytest.skip(f"needs {name}")
+            (self.root / "bin" / name).symlink_to(found)
+
+    async def run(self, *arguments, stdin=None, cwd=None, patience=PATIENCE, **env):
         process = await asyncio.create_subprocess_exec(
             self.program,
             *arguments,
@@ -137,7 +145,7 @@ class Machine(Connections):
             env=self.env | env,
         )
         self._started.append(Background(process, None))
-        out, err = await asyncio.wait_for(process.communicate(stdin), PATIENCE)
+        out, err = await asyncio.wait_for(process.communicate(stdin), patience)
         assert b"Traceback" not in err, err.decode()
         return Finished(process.returncode, out.decode(), err.decode())
 

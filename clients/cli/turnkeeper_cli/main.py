@@ -19,6 +19,13 @@ _COMMANDS = (
     "watch",
     "answer",
     "queue",
+    "turns",
+    "diff",
+    "undo",
+    "redo",
+    "land",
+    "publish",
+    "discard",
     "session",
     "task",
     "digest",
@@ -34,6 +41,7 @@ _COMMANDS = (
     "migrate",
     "harness",
     "doctor",
+    "demo",
     "conformance",
 )
 
@@ -76,7 +84,7 @@ def turnkeeper() -> None:
     TURNKEEPER_TOKEN.
 
     \b
-    Exit codes: 0 done, 1 refused, 2 bad usage, 3 no server, 4 no access, 5 the turn ended badly.
+    Exit codes: 0 done, 1 refused, 2 bad usage, 3 no server, 4 no access, 5 it ended badly.
     """
 
 

@@ -21,6 +21,9 @@ A = ParamSpec("A")
 Result = dict[str, Any]
 
 _LONGEST_WAIT_S = 50
+# A diff goes into an agent's context, where the wire's limits would be far too much.
+_PATCH_CHARACTERS = 40_000
+_FILES_LISTED = 100
 _HOW_TO_GO_ON = (
     "If the prompt should run all the same, call `resume_queue`. If not, call `remove_prompt`."
 )
@@ -125,7 +128,22 @@ def server_for(client: Client, patience: float) -> MCPServer:
         reply = "" if action.state in ("queued", "removed") else await session.reply_to(action_id)
         if action.state in ENDED_BADLY:
             await session.mark_seen(action_id)
-        return {"state": action.state, "error": action.error, "reply": reply}
+        result = {"state": action.state, "error": action.error, "reply": reply}
+        return result | ({"changes": action.changes} if action.changes else {})
+
+    @tool(reads=True)
+    async def get_diff(
+        session_id: str, action_id: str | None = None, path: str | None = None
+    ) -> Result:
+        """Get a unified diff of what one prompt changed, or without `action_id` the whole session.
+
+        For a task's run, give the `sessionId` from `read_report`. If the diff is `truncated`, ask
+        for one file or folder with `path`.
+        """
+        diff = await client.session(session_id).diff(action_id, path)
+        files, patch = diff.files[:_FILES_LISTED], diff.patch[:_PATCH_CHARACTERS]
+        is_cut = diff.truncated or (files, patch) != (diff.files, diff.patch)
+        return {"files": files, "patch": patch[: patch.rfind("\n") + 1], "truncated": is_cut}
 
     @tool(reads=False)
     async def schedule_task(
@@ -160,6 +178,7 @@ def server_for(client: Client, patience: float) -> MCPServer:
                 "heading": each.heading,
                 "status": each.status,
                 "nextRunAt": each.next_run_at,
+                "landing": each.executions[-1].landing if each.executions else None,
             }
             for each in page.tasks
         ]
@@ -167,7 +186,10 @@ def server_for(client: Client, patience: float) -> MCPServer:
 
     @tool(reads=True)
     async def read_report(key: str, run_id: str | None = None) -> Result:
-        """Get how a task's run ended and its report, by default the latest run's."""
+        """Get how a task's run ended and its report, by default the latest run's.
+
+        `review` means that its check passes only with its changes to the tests. A person decides.
+        """
         run_id = run_id.lower() if run_id else None
         task = (await client.call(methods.TASK_GET, TaskGet(key, run_id))).task
         run = next((each for each in reversed(task.executions) if run_id in (None, each.id)), None)

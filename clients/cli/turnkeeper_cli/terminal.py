@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 import msgspec
@@ -11,10 +11,17 @@ import msgspec
 # Control characters other than tab and newline, and those that reorder the text around them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Prose needs these too, but in a file's name or a line of code they would mislead.
+_UNSAFE_IN_CODE = re.compile(f"{_UNSAFE.pattern}|[\t\n\u061c\u200e\u200f\u2028\u2029]")
 
 
 def escaped(text: str) -> str:
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return _UNSAFE.sub(_spelled, text.replace("\r\n", "\n"))
+
+
+def literal(text: str) -> str:
+    """For a file's name or a line of code: on one line, with nothing left out."""
+    return _UNSAFE_IN_CODE.sub(_spelled, text)
 
 
 def one_line(text: str, width: int = 72) -> str:
@@ -25,6 +32,16 @@ def one_line(text: str, width: int = 72) -> str:
 def say(text: str = "", color: str | None = None, *, newline: bool = True) -> None:
     """The command's result, on stdout."""
     click.echo(_styled(text, color), nl=newline)
+
+
+def say_lines(lines: Iterable[tuple[str, str | None]]) -> None:
+    """Many lines with their colours, in one write."""
+    click.echo("".join(f"{_styled(*line)}\n" for line in lines), nl=False)
+
+
+def pipe(text: str) -> None:
+    """For a program that needs every byte as it is. Never use it on a terminal."""
+    click.echo(text.encode(), nl=False)
 
 
 def note(text: str = "", color: str | None = "dim", *, newline: bool = True) -> None:
@@ -45,9 +62,9 @@ def report(as_json: bool, result: object, in_words: str) -> None:
         say(in_words)
 
 
-def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def say_table(header: Sequence[str], rows: Sequence[Sequence[str]], *, cut: bool = True) -> None:
     """Aligned under a header on a terminal, and bare and tab-separated in a pipe."""
-    cells = [[one_line(cell, 200) for cell in row] for row in rows]
+    cells = [[one_line(cell, 200) if cut else literal(cell) for cell in row] for row in rows]
     if not sys.stdout.isatty():
         for row in cells:
             say("\t".join(row))
@@ -71,6 +88,10 @@ def log_to_stderr(line_format: str) -> None:
 class _EscapingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return escaped(super().format(record))
+
+
+def _spelled(found: re.Match[str]) -> str:
+    return ascii(found[0])[1:-1]
 
 
 def _styled(text: str, color: str | None) -> str:

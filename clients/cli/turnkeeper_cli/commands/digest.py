@@ -9,11 +9,13 @@ import click
 from turnkeeper_cli import terminal
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.output.change_wording import summary_of
 from turnkeeper_cli.output.task_wording import RESULT_COLORS, run_in_brief
 from turnkeeper_cli.output.wording import cost_in_words, local_time
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.digest import Attention, DigestDismiss, DigestGet, Totals
 from turnkeeper_protocol.wording import counted
 
@@ -23,6 +25,7 @@ _WHAT_TO_DO = {
     "queue": "turnkeeper queue --session {session}",
     "failed turn": "turnkeeper queue retry --session {session}",
     "run": "turnkeeper task show {key}",
+    "review": "turnkeeper task diff {key}, and then `task accept`, `task reply` or `task discard`",
     "task": "turnkeeper task show {key}",
     "webhook": "turnkeeper webhook deliveries",
 }
@@ -59,6 +62,7 @@ async def command(
     for run in digest.runs:
         terminal.say(f"  {run.key}: {run_in_brief(run)}", RESULT_COLORS.get(run.result or ""))
         _show_reply(run.last_reply)
+        _show_changes(run.changes)
     if digest.prompts:
         terminal.say("\nPrompts", "cyan")
     for prompt in digest.prompts:
@@ -67,6 +71,7 @@ async def command(
         line = f"  {one_line(prompt.prompt, 50)}: {prompt.state} ({facts}){why}"
         terminal.say(line, RESULT_COLORS.get(prompt.state))
         _show_reply(prompt.last_reply)
+        _show_changes(prompt.changes)
     if digest.truncated:
         terminal.note("Only the newest 200 of each kind are listed. The totals count them all.")
 
@@ -95,12 +100,18 @@ def _show_attention(item: Attention) -> None:
     subject += f" ({local_time(item.at)})" if item.at else ""
     terminal.say(f"  {subject}: {one_line(item.text, 300)}")
     # A session's item has an id only if nothing waits there, and then its queue shows nothing.
-    kind = "failed turn" if item.kind == "queue" and item.id else item.kind
+    kind: str = "failed turn" if item.kind == "queue" and item.id else item.kind
+    kind = "review" if kind == "run" and item.text.startswith("review:") else kind
     if advice := _WHAT_TO_DO.get(kind):
         key = shlex.quote(item.key or "")
         terminal.say(f"      {advice.format(session=session, key=key)}", "dim")
     if item.id:
         terminal.say(f"      turnkeeper digest --dismiss {shlex.quote(item.id)}", "dim")
+
+
+def _show_changes(changes: Changes | None) -> None:
+    for text, color in summary_of(changes):
+        terminal.say(f"      {text}", color)
 
 
 def _show_reply(reply: str) -> None:

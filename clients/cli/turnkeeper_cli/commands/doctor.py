@@ -147,7 +147,13 @@ def _as_json(findings: _Findings) -> JsonObject:
     harnesses = [
         {"name": name, "problem": each}
         if isinstance(each, str)
-        else {"name": name, "confinedBy": each.confined_by, "caveats": each.caveats}
+        else {
+            "name": name,
+            "confinedBy": each.confined_by,
+            "caveats": each.caveats,
+            "git": each.git,
+            "whyNoChanges": each.why_no_changes,
+        }
         for name, each in findings.checkups.items()
     ]
     folders = (each.missing_folders for each in findings.made.values())
@@ -173,6 +179,10 @@ def _show(findings: _Findings) -> None:
             _show_agent(agent)
         for workspace, path in checkup.missing_folders.items():
             terminal.say(f"✗ workspace {workspace}: {path} is not a folder", "red")
+        if checkup.why_no_changes:
+            terminal.say(f"! No diffs, undo or landing: {checkup.why_no_changes}", "yellow")
+        elif checkup.git:
+            terminal.say(f"Changes: kept with git {checkup.git}")
         backend = checkup.confined_by
         terminal.say(f"Sandbox: {backend}. What differs inside it:" if backend else "Sandbox: none")
         for caveat in checkup.caveats:

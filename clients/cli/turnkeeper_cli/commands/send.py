@@ -13,11 +13,12 @@ import click
 import msgspec
 
 from turnkeeper_cli import terminal
-from turnkeeper_cli.connection import lookup
+from turnkeeper_cli.connection import lookup, own_sessions
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options
 from turnkeeper_cli.inputs.questions import QuestionPrompter, stdin_is_a_pipe
+from turnkeeper_cli.output.change_wording import summary_of
 from turnkeeper_cli.output.transcript import PlainPage, Transcript
 from turnkeeper_cli.output.wording import note_if_unasked, wait_in_full
 from turnkeeper_client import Client, Session
@@ -69,6 +70,8 @@ def _read_files(
     help="Upload a file for the agent. Repeat it for more.",
 )
 @click.option("--new", is_flag=True, help="Start another session for this folder.")
+@options.worktree_option
+@options.base_option
 @options.session_option
 @options.agent_option
 @options.workspace_option
@@ -81,6 +84,8 @@ async def command(
     wait: bool,
     files: list[tuple[str, bytes]],
     new: bool,
+    worktree: bool,
+    base: str | None,
     session_id: str | None,
     agent: str | None,
     workspace: str | None,
@@ -92,12 +97,18 @@ async def command(
 
     Without PROMPT, stdin is the prompt. A last argument of `-` adds stdin to PROMPT.
 
+    With --worktree it goes to the session that has a worktree, and without to the one that works
+    in the folder itself.
+
     If a turn has failed and you haven't been shown that, the prompt is held until you resume.
     """
     wanted = SessionCreate(agent, workspace, harness, permissions=permissions, reuse=not new)
-    describes_one = new or agent or workspace or harness
+    wanted.isolation, wanted.base = options.isolation_of(worktree, base), base
+    describes_one = new or worktree or agent or workspace or harness
     if describes_one and session_id is not None:
-        raise click.UsageError("--session goes without --new, --agent, --workspace and --harness.")
+        raise click.UsageError(
+            "--session goes without --new, --worktree, --agent, --workspace and --harness."
+        )
     if not describes_one and (named := options.named_session(session_id)):
         info = await lookup.find_session(client, named)
     else:
@@ -137,13 +148,26 @@ async def _session_for(client: Client, wanted: SessionCreate) -> SessionInfo:
     )
     wanted.harness, wanted.workspace = place
     unasked = {(h.name, each.id) for h in offered for each in h.agents if each.only_when_named}
-    for info in await lookup.sessions_at(client, place) if wanted.reuse else ():
-        by_default = (info.harness, info.agent_preset) not in unasked
-        if info.agent_preset == wanted.agent_preset or (not wanted.agent_preset and by_default):
-            return info
-    info = await client.call(methods.SESSION_CREATE, wanted)
-    session = short_id(info.agent_session_id)
-    terminal.note(f"Started session {session}: {info.agent_preset} in {info.workspace}.")
+    existing = [
+        each
+        for each in (await own_sessions.sessions_at(client, place) if wanted.reuse else ())
+        if each.agent_preset == wanted.agent_preset
+        or (not wanted.agent_preset and (each.harness, each.agent_preset) not in unasked)
+    ]
+    if wanted.isolation == "none" and existing and existing[0].worktree:
+        terminal.note(
+            "This works in the folder itself. For the worktree, add --worktree.", "yellow"
+        )
+    info = next((each for each in existing if each.isolation == wanted.isolation), None)
+    if info and info.landing and info.landing.state == "discarded":
+        info, wanted.reuse = None, False
+    # Only the server knows which base a session has.
+    if info is None or wanted.base:
+        info = await client.call(methods.SESSION_CREATE, wanted)
+    if all(each.agent_session_id != info.agent_session_id for each in existing):
+        where = f"{'a worktree of ' * (info.isolation == 'worktree')}{info.workspace}"
+        session = short_id(info.agent_session_id)
+        terminal.note(f"Started session {session}: {info.agent_preset} in {where}.")
     return info
 
 
@@ -190,6 +214,8 @@ async def _wait_for_reply(
     ending = await session.wait(action_id)
     if as_json:
         terminal.say_json(_with_session(session, ending) | {"reply": reply.text()})
+    for line in summary_of(ending.changes):
+        terminal.note(*line)
     if ending.state != "completed":
         await session.mark_seen(action_id)
         why = ending.error or (ending.state == "failed" and ending.stop_reason)

@@ -10,6 +10,7 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.change_wording import landing_in_brief, landing_in_full
 from turnkeeper_cli.output.run_log import RunLog
 from turnkeeper_cli.output.transcript import PlainPage, Transcript
 from turnkeeper_cli.output.wording import local_time, note_if_unasked, wait_in_brief, work_ended
@@ -69,12 +70,15 @@ async def list_sessions(client: Client, limit: int, as_json: bool) -> None:
 
 def _row(info: SessionInfo) -> list[str]:
     names = [short_id(info.agent_session_id), info.agent_preset, info.workspace or "-"]
-    return [*names, str(info.queued), _state(info), info.title or ""]
+    landing = f", {landing_in_brief(info.landing)}" if info.landing else ""
+    return [*names, str(info.queued), _state(info) + landing, info.title or ""]
 
 
 def _state(info: SessionInfo) -> str:
     if info.questions:
         return "needs an answer"
+    if info.job:
+        return f"running the {info.job} job"
     if info.waiting:
         return ("running, " if info.running_action_id else "") + wait_in_brief(info.waiting)
     if info.running_action_id:
@@ -87,6 +91,8 @@ def _state(info: SessionInfo) -> str:
 @options.agent_option
 @options.workspace_option
 @click.option("--scratch", is_flag=True, help="Work in an empty folder of the session's own.")
+@options.worktree_option
+@options.base_option
 @options.harness_option
 @title_option
 @options.permissions_option
@@ -98,6 +104,8 @@ async def create(
     agent: str | None,
     workspace: str | None,
     scratch: bool,
+    worktree: bool,
+    base: str | None,
     harness: str | None,
     title: str | None,
     permissions: Permissions | None,
@@ -108,13 +116,14 @@ async def create(
     """Make a session, by default for this folder, and print its id."""
     if scratch and workspace:
         raise click.UsageError("Give --scratch or --workspace, not both.")
+    isolation = options.isolation_of(worktree, base)
     if not scratch:
         offered = await lookup.harnesses(client)
         harness, workspace = await lookup.workspace_for_work(
             client, offered, workspace, harness, agent
         )
     wanted = SessionCreate(agent, workspace, harness, title, permissions, on_failure or "pause")
-    wanted.sandbox = sandbox
+    wanted.sandbox, wanted.isolation, wanted.base = sandbox, isolation, base
     info = await client.call(methods.SESSION_CREATE, wanted)
     terminal.report(as_json, info, info.agent_session_id)
     note_if_unasked(info.agent_preset, info.may_act_unasked)
@@ -135,6 +144,9 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
         "agent": f"{info.agent_preset} on {info.harness}",
         "model": info.settings.model,
         "workspace": info.workspace or "a scratch folder",
+        "branch": info.branch,
+        "worktree": info.worktree,
+        "work": landing_in_full(info.landing) if info.landing else None,
         "permissions": options.permissions_in_words(info.permissions),
         "unasked": info.may_act_unasked and f"it may act without asking: {info.may_act_unasked}",
         "sandbox": info.sandbox,

@@ -7,12 +7,23 @@ import click
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.commands.task_add import add
-from turnkeeper_cli.connection.lookup import only_match, short_id
+from turnkeeper_cli.commands.task_review import COMMANDS, key_argument, run_of, run_option
+from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options
+from turnkeeper_cli.output.change_wording import landing_in_full, summary_of
+from turnkeeper_cli.output.run_ending import has_its_result
 from turnkeeper_cli.output.run_log import RunLog, until
-from turnkeeper_cli.output.task_wording import RESULT_COLORS, plan_of, run_in_brief, when_next
+from turnkeeper_cli.output.task_wording import (
+    RESULT_COLORS,
+    next_steps,
+    plan_of,
+    run_in_brief,
+    status_of,
+    when_next,
+)
 from turnkeeper_cli.output.wording import local_time
+from turnkeeper_cli.terminal import literal
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import (
@@ -28,13 +39,8 @@ from turnkeeper_protocol.tasks import (
 
 _RUNS_SHOWN = 10
 
-key_argument = click.argument("key")
-run_option = click.option(
-    "--run", "prefix", metavar="ID", help="An earlier run. By default, the latest."
-)
 
-
-@click.group("task", commands=[add])
+@click.group("task", commands=[add, *COMMANDS])
 def command() -> None:
     """Add and manage tasks, which run unattended to a checked result."""
 
@@ -52,7 +58,9 @@ async def list_tasks(client: Client, archived: bool, as_json: bool) -> None:
     if as_json:
         terminal.say_json(tasks)
     elif tasks:
-        rows = [[t.key, t.status, when_next(t), terminal.one_line(t.heading, 50)] for t in tasks]
+        rows = [
+            [t.key, status_of(t), when_next(t), terminal.one_line(t.heading, 50)] for t in tasks
+        ]
         terminal.say_table(["KEY", "STATUS", "NEXT", "TASK"], rows)
     else:
         terminal.note("No tasks yet. Add one with `turnkeeper task add`.")
@@ -66,12 +74,12 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
     """Show a task, its runs, and a run's report."""
     task = (await client.call(methods.TASK_GET, TaskGet(key))).task
     if prefix is not None:
-        task = (await client.call(methods.TASK_GET, TaskGet(key, _run_of(task, prefix).id))).task
+        task = (await client.call(methods.TASK_GET, TaskGet(key, run_of(task, prefix).id))).task
     if as_json:
         terminal.say_json(task)
         return
-    terminal.say(f"{task.key}: {task.status}", RESULT_COLORS.get(task.status))
-    shown = _run_of(task, prefix) if task.executions else None
+    terminal.say(f"{task.key}: {status_of(task)}", RESULT_COLORS.get(task.status))
+    shown = run_of(task, prefix) if task.executions else None
     folders = [("files", shown.work_dir), ("worktree", shown.worktree)] if shown else []
     for label, fact in [("task", task.heading), *plan_of(task), *folders]:
         if fact:
@@ -88,6 +96,24 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
         )
     if task.reports:
         terminal.say(f"\n{task.reports.report}")
+    if shown:
+        _show_work(task, shown, "" if prefix is None else f" --run {short_id(shown.id, ids)}")
+
+
+def _show_work(task: TaskInfo, run: Execution, choice: str) -> None:
+    lines = [*summary_of(run.changes)]
+    if run.review and run.review.paths:
+        paths = ", ".join(map(literal, run.review.paths))
+        lines.append((f"Protected files that it changed: {paths}", "yellow"))
+    if run.landing and run.landing.reason:
+        lines.append((f"The work is {landing_in_full(run.landing)}", "yellow"))
+    if run.result in ("failed", "review") and task.reports and task.reports.check:
+        original = " with the protected files as they were" * bool(run.review and run.review.paths)
+        lines.append((f"The check{original} printed:\n{task.reports.check.rstrip()}", None))
+    if lines:
+        terminal.say_lines([("", None), *lines])
+    for step in next_steps(task.key, run, choice):
+        terminal.note(f"  {step}")
 
 
 @command.command()
@@ -103,25 +129,18 @@ async def logs(client: Client, key: str, prefix: str | None, follow: bool, as_js
         return not (follow and one_is_coming and prefix is None)
 
     task = await until(client, key, has_its_run)
-    run = _run_of(task, prefix)
+    run = run_of(task, prefix)
     log = RunLog(client, run.session_id, as_json)
     task = await until(
-        client, key, lambda now: not follow or bool(_run_of(now, run.id).result), log
+        client, key, lambda now: not follow or has_its_result(run_of(now, run.id)), log
     )
     log.end()
-    run = _run_of(task, run.id)
+    run = run_of(task, run.id)
     terminal.note(f"{key}: {run_in_brief(run)}", RESULT_COLORS.get(run.result or ""))
+    for step in next_steps(key, run) if prefix is None else ():
+        terminal.note(f"  {step}")
     if follow and run.result != "done":
         raise click.exceptions.Exit(Exit.TURN_ENDED_BADLY)
-
-
-def _run_of(task: TaskInfo, prefix: str | None) -> Execution:
-    runs = {run.id: run for run in task.executions}
-    if prefix is not None:
-        return runs[only_match("run", prefix, runs, "See them with `turnkeeper task show`.")]
-    if not runs:
-        raise Failure(f"{task.key} hasn't run yet", f"Next: {when_next(task)}.")
-    return task.executions[-1]
 
 
 def _action(name: str, method: methods.Method[Any, Any], done: str) -> None:

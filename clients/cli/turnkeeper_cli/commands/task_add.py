@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -15,13 +15,14 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait_for
 from turnkeeper_cli.output.task_wording import plan_of, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentOffer
 from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
 from turnkeeper_protocol.task_files.reader import FILE_BYTES, SUFFIXES, read_task
-from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskInfo
+from turnkeeper_protocol.tasks import Land, TaskCreate, TaskGet, TaskInfo
 from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject
 
@@ -85,7 +86,22 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
 @click.option("--at", help="When to run: 45m, 02:00, or a date.")
 @click.option("--cron", metavar="EXPRESSION", help='When to run again and again: "0 2 * * *".')
 @click.option("--check", metavar="COMMAND", help="It is done only if this exits with 0 in bash.")
-@click.option("--worktree", is_flag=True, help="Work on a new branch, in a git worktree.")
+@click.option(
+    "--protect",
+    metavar="GLOB",
+    multiple=True,
+    help="The check must also pass with these paths as they were. Repeat it for more. By default, "
+    "tests, their configuration and the check's scripts.",
+)
+@click.option("--no-protect", is_flag=True, help="Take the check's word, whatever was changed.")
+@options.worktree_option
+@options.base_option
+@click.option(
+    "--land",
+    type=click.Choice(get_args(Land)),
+    help="With auto, a run merges its worktree once the merged work passes the check.",
+)
+@click.option("-w", "--wait", is_flag=True, help="Go on until a run ends. Exit 5 unless done.")
 @click.option("--timeout", callback=times.milliseconds, help="The longest run: 45m, 2h.")
 @click.option("--scratch", is_flag=True, help="Work in an empty folder, not in this one.")
 @click.option("--set", "settings", metavar="FIELD=VALUE", multiple=True, help="Any other field.")
@@ -100,7 +116,10 @@ async def add(
     words: tuple[str, ...],
     key: str | None,
     at: str | None,
+    protect: tuple[str, ...],
+    no_protect: bool,
     worktree: bool,
+    wait: bool,
     timeout: int | None,
     scratch: bool,
     settings: tuple[str, ...],
@@ -112,12 +131,15 @@ async def add(
 
     A file may begin with fields, as in the inbox. Options win over those.
     """
+    if protect and no_protect:
+        raise click.UsageError("Give --protect or --no-protect, not both.")
     fields, file_key = _read_source(words)
     fields |= _settings(settings)
     named |= {
         "agentPreset": agent,
         "timeoutMs": timeout,
         "isolation": "worktree" if worktree else None,
+        "protect": protect if protect or no_protect else None,
     }
     named["schedule"] = (
         times.future_in(at, fields.get("timezone")).isoformat(timespec="seconds") if at else None
@@ -137,11 +159,26 @@ async def add(
             if own_key is not None or error.reason is not Reason.TASK_EXISTS:
                 raise
     task = (await client.call(methods.TASK_GET, TaskGet(candidate))).task
-    terminal.report(as_json, task, f"Added {task.key}.")
+    if not (wait and as_json):
+        terminal.report(as_json, task, f"Added {task.key}.")
     for label, fact in () if as_json else plan_of(task):
         terminal.say(f"  {label:8} {terminal.one_line(fact, 500)}")
     for warning in warnings_for(task, await _offer_for(client, task)):
         terminal.note(warning, "yellow")
+    if wait:
+        await _wait_for_first_run(client, task.key, as_json)
+
+
+async def _wait_for_first_run(client: Client, key: str, as_json: bool) -> None:
+    def is_over(task: TaskInfo) -> bool:
+        if task.executions:
+            return has_its_result(task.executions[0])
+        return not (task.next_run_at or task.waiting)
+
+    if not (runs := (await wait_for(client, key, is_over)).executions):
+        advice = "See why with `turnkeeper task show`."
+        raise Failure(f"{key} hasn't run, and no run is planned", advice, Exit.TURN_ENDED_BADLY)
+    report_ending(key, runs[0], as_json)
 
 
 async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:

@@ -44,18 +44,9 @@ def only_match(what: str, prefix: str, candidates: Iterable[str], advice: str) -
     return matches[0]
 
 
-async def find_session(client: Client, name: str | None) -> SessionInfo:
-    """By the start of its id or its task's key. Without a name, this folder's newest."""
-    if name is not None:
-        return await _named_session(client, name)
-    place = workspace_of_folder(client, await harnesses(client), None)
-    if place and (sessions := await sessions_at(client, place)):
-        return sessions[0]
-    advice = "Start one with `turnkeeper send`, or name one with --session."
-    raise Failure("this folder has no session", f"{advice} `turnkeeper session list` has them all.")
+async def find_session(client: Client, name: str) -> SessionInfo:
+    """By the start of its id, or its task's key."""
 
-
-async def _named_session(client: Client, name: str) -> SessionInfo:
     async def starting(prefix: str) -> dict[str, SessionInfo]:
         page = await client.call(methods.SESSION_LIST, SessionList(id_prefix=prefix, limit=10))
         return {each.agent_session_id: each for each in page.sessions}
@@ -82,13 +73,6 @@ async def _task_named(client: Client, key: str) -> TaskInfo | None:
         if error.reason in (Reason.NOT_FOUND, Reason.FORBIDDEN, Reason.INVALID_PARAMS):
             return None
         raise
-
-
-async def sessions_at(client: Client, place: WorkspaceRef) -> list[SessionInfo]:
-    """The caller's own, newest first."""
-    me = client.principal.acts_for or client.principal.name
-    only = SessionList(place.harness, place.workspace, of_tasks=False)
-    return [each async for each in client.sessions(only) if each.owner == me]
 
 
 async def find_entry(client: Client, session: Session, reference: str) -> str:
@@ -121,7 +105,7 @@ def workspace_of_folder(
         return None
     # Another machine may have the same path, so an admin's folder means the built-in harness.
     harness = harness or (client.built_in_harness if client.principal.role == "admin" else None)
-    for folder in _folders_up_to_repository(here or Path.cwd()):
+    for folder in folders_up_to_repository(here or Path.cwd()):
         for each in offered:
             for workspace in each.workspaces:
                 if workspace.path == str(folder) and harness in (None, each.name):
@@ -155,7 +139,7 @@ async def workspace_for_work(
     )
 
 
-def _folders_up_to_repository(here: Path) -> Iterator[Path]:
+def folders_up_to_repository(here: Path) -> Iterator[Path]:
     """This folder, and inside a git repository those above it up to the repository's top."""
     folders = [here, *(each for each in here.parents if each != Path.home())]
     tops = (index for index, folder in enumerate(folders) if (folder / ".git").exists())

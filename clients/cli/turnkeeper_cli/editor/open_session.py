@@ -12,16 +12,17 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from turnkeeper_cli.editor import content
 from turnkeeper_cli.failures import Failure
+from turnkeeper_cli.output.change_wording import undo_in_words
 from turnkeeper_cli.output.wording import wait_in_full
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Disconnected, Peer
 from turnkeeper_client.turn import OMITTED
-from turnkeeper_protocol import log, methods
+from turnkeeper_protocol import log
 from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.agent_options import find_option
 from turnkeeper_protocol.questions import Answer, Elicitation, Elicited, Question, Selected
 from turnkeeper_protocol.queue import Snapshot
-from turnkeeper_protocol.wire import ActionParams, JsonObject
+from turnkeeper_protocol.wire import JsonObject
 
 _STOP_REASONS = ("max_tokens", "max_turn_requests", "refusal")
 
@@ -38,7 +39,6 @@ class OpenSession:
         self.submitting: set[str] = set()
         # Or a prompt would overtake one whose files are still being uploaded.
         self._in_order = anyio.Lock()
-        self._client = client
         self._editor = editor
         self._elicitation_modes = elicitation_modes
         # The editor's own prompts, until each has ended.
@@ -158,13 +158,14 @@ class OpenSession:
                 await self._send([update])
             case log.StartLogged() | log.InjectionLogged():
                 if action_id not in self._own:
-                    action = await self._client.call(
-                        methods.ACTION_GET, ActionParams(self.session.id, action_id)
-                    )
+                    action = await self.session.action(action_id)
                     await self._send(content.updates_of_prompt(action.prompt, action.attachments))
                 await self._send_options()
             case log.ActionLogged(type="setModel" | "setConfigOption"):
                 await self._send_options()
+            case log.ActionLogged(undoes=undoing) if undoing:
+                words = undo_in_words(entry, await self.session.action(undoing.turn_id))
+                await self._send([content.chunk("agent_thought", f"{words}\n")])
             case log.FinishLogged() if (future := self._own.get(action_id)) and not future.done():
                 future.set_result(entry)
 

@@ -12,11 +12,13 @@ from typing import Any, get_args
 import click
 
 from turnkeeper_cli import terminal
-from turnkeeper_cli.connection import connecting, lookup
+from turnkeeper_cli.connection import connecting, lookup, own_sessions
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client
+from turnkeeper_protocol.changes import Isolation
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import AllowKinds, Confinement, Permissions, ToolKind
+from turnkeeper_protocol.sessions import SessionInfo
 
 AsyncCommand = Callable[..., Awaitable[None]]
 
@@ -31,6 +33,13 @@ session_option = click.option(
 agent_option = click.option("-a", "--agent", help="An agent's id, as `turnkeeper doctor` lists it.")
 workspace_option = click.option("--workspace", help="A workspace's id. By default, this folder.")
 harness_option = click.option("--harness", help="A harness's name, if several fit.")
+turn_argument = click.argument("turn", required=False)
+worktree_option = click.option(
+    "--worktree", is_flag=True, help="Work on a branch of its own, in a git worktree."
+)
+base_option = click.option(
+    "--base", metavar="REF", help="The branch or commit that the worktree starts from."
+)
 
 
 data_option = click.option(
@@ -71,12 +80,18 @@ def connected(command: AsyncCommand, *, stays: bool = False) -> Callable[..., No
     return json_option(run)
 
 
-def in_session(command: AsyncCommand, *, stays: bool = False) -> Callable[..., None]:
+def in_session(
+    command: AsyncCommand,
+    *,
+    stays: bool = False,
+    by_default: Callable[[Client], Awaitable[SessionInfo]] = own_sessions.last_used,
+) -> Callable[..., None]:
     """Like `connected`, with the chosen session as the second argument."""
 
     @wraps(command)
     async def with_session(client: Client, session_id: str | None, **arguments: Any) -> None:
-        found = await lookup.find_session(client, named_session(session_id))
+        name = named_session(session_id)
+        found = await (by_default(client) if name is None else lookup.find_session(client, name))
         await command(client, client.session(found.agent_session_id), **arguments)
 
     return session_option(connected(with_session, stays=stays))
@@ -90,6 +105,12 @@ def named_session(own: str | None) -> str | None:
         # Most likely an unset shell variable. This folder's session isn't what was meant.
         raise click.UsageError("The session's id is empty.")
     return named
+
+
+def isolation_of(worktree: bool, base: str | None) -> Isolation:
+    if base is not None and not worktree:
+        raise click.UsageError("--base goes with --worktree.")
+    return "worktree" if worktree else "none"
 
 
 def _parse_permissions(_: click.Context, __: click.Parameter, text: str | None) -> Any:

@@ -1,7 +1,9 @@
 """Tasks and their runs in plain words."""
 
+import shlex
 from collections.abc import Iterator
 
+from turnkeeper_cli.output.change_wording import changes_in_brief, landing_in_brief
 from turnkeeper_cli.output.wording import cost_in_words, local_time, unasked_warning
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.harness import AgentOffer
@@ -9,7 +11,13 @@ from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 from turnkeeper_protocol.tasks import Execution, TaskInfo, TaskWait
 from turnkeeper_protocol.wording import counted
 
-RESULT_COLORS = {"done": "green", "completed": "green", "failed": "red", "interrupted": "red"}
+RESULT_COLORS = {
+    "done": "green",
+    "completed": "green",
+    "failed": "red",
+    "interrupted": "red",
+    "review": "yellow",
+}
 
 _UNATTENDED_CHOICES = """\
   --permissions allow --worktree   edits and commands, on a branch of its own
@@ -35,7 +43,8 @@ def when_next(task: TaskInfo) -> str:
 def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
     """Where and when it runs, what it may do unasked, and what ends it."""
     place = f"workspace {task.workspace}" if task.workspace else "a scratch folder"
-    worktree = "a new git worktree of " if task.isolation == "worktree" else ""
+    base = f"{task.base} in " if task.base else ""
+    worktree = f"a new git worktree of {base}" if task.isolation == "worktree" else ""
     yield "where", f"{task.agent} on {task.harness}, in {worktree}{place}"
     when = "running now" if task.status == "running" else when_next(task)
     yield "when", when + (f", and on `{task.cron}` in {task.timezone}" if task.cron else "")
@@ -44,6 +53,10 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
         yield "sandbox", task.sandbox
     if task.check:
         yield "check", task.check
+        usual = "tests, their configuration and the check's scripts"
+        yield "protects", usual if task.protect is None else ", ".join(task.protect) or "nothing"
+    if task.land == "auto":
+        yield "lands", "by itself, once the merged work passes the check"
     limits = [counted(task.max_goal_rounds, "round"), _duration(task.timeout_ms)]
     limits += [f"${task.max_cost_usd:g}"] if task.max_cost_usd else []
     limits += [f"the deadline `{task.deadline}`"] if task.deadline else []
@@ -51,10 +64,44 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
 
 
 def run_in_brief(run: Execution) -> str:
-    rounds = counted(run.rounds, "round")
-    branch = f", branch {run.branch}" if run.branch else ""
+    facts = [counted(run.rounds, "round"), cost_in_words(run.cost_usd)]
+    if run.changes and not run.changes.is_empty:
+        facts.append(changes_in_brief(run.changes))
+    if run.branch and not (run.landing and run.landing.state in ("landed", "discarded")):
+        facts.append(f"branch {run.branch}")
+    if run.landing and run.result:
+        facts.append(landing_in_brief(run.landing))
+    result = f"{run.result or 'running'}{', but being checked again' * run.rechecking}"
     why = "".join(f": {one_line(each, 3000)}" for each in (run.error, run.warning) if each)
-    return f"{run.result or 'running'} ({rounds}, {cost_in_words(run.cost_usd)}{branch}){why}"
+    return f"{result} ({', '.join(facts)}){why}"
+
+
+def status_of(task: TaskInfo) -> str:
+    """With what has become of its latest run's work."""
+    run = task.executions[-1] if task.executions else None
+    if run is None or run.result != task.status:
+        return task.status
+    if run.rechecking:
+        return f"{task.status}, rechecking"
+    state = run.landing.state if run.landing else "empty"
+    return task.status + {"empty": "", "open": ", not landed"}.get(state, f", {state}")
+
+
+def next_steps(key: str, run: Execution, choice: str = "") -> Iterator[str]:
+    """The commands for work that waits for a decision. `choice` is the option that names it."""
+    name = f"{shlex.quote(key)}{choice}"
+    state = run.landing.state if run.landing else None
+    if not run.result or state in ("landed", "discarded"):
+        return
+    if run.result == "review" or state == "open":
+        yield f"See the work:   turnkeeper task diff {name}"
+        yield f"Ask for more:   turnkeeper task reply {name} TEXT"
+    if run.result == "review":
+        yield f"Call it done:   turnkeeper task accept {name}"
+    if state == "open":
+        if run.result == "done":
+            yield f"Merge it:       turnkeeper task land {name}"
+        yield f"Throw it away:  turnkeeper task discard {name}"
 
 
 def warnings_for(task: TaskInfo, agent: AgentOffer) -> Iterator[str]:

@@ -3,13 +3,15 @@
 from typing import Protocol
 
 from turnkeeper_cli import terminal
+from turnkeeper_cli.output.change_wording import summary_of, undo_in_words
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_client import Client
-from turnkeeper_protocol import log, methods
+from turnkeeper_protocol import log
 from turnkeeper_protocol.access import BUILT_IN_HARNESS
+from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.log import LogEntry, Message, TextPart, ToolCallPart
-from turnkeeper_protocol.wire import ActionParams, JsonObject
+from turnkeeper_protocol.wire import JsonObject
 
 
 class Page(Protocol):
@@ -83,6 +85,9 @@ class Transcript:
             self.show_message(message)
             if following is None or _turn_of(following) != _turn_of(message):
                 self.show_ending(message.state, message.error)
+                self.show_changes(message.changes)
+                if message.undone_by:
+                    self._page.line("[undone]", "yellow")
 
     def show_prompt(self, author: str | None, text: str) -> None:
         self._tool_titles.clear()
@@ -93,6 +98,10 @@ class Transcript:
         if state in ("failed", "cancelled", "interrupted"):
             self._page.line(f"[{state}{f': {why}' if why else ''}]", "red")
 
+    def show_changes(self, changes: Changes | None) -> None:
+        for line in summary_of(changes):
+            self._page.line(*line)
+
     async def show_any(self, client: Client, session_id: str, entry: LogEntry) -> None:
         """Like `show_entry`, with each turn's prompt and ending too."""
         match entry:
@@ -100,11 +109,17 @@ class Transcript:
                 log.StartLogged(request_id=str(action_id))
                 | log.InjectionLogged(request_id=str(action_id))
             ):
-                action = await client.call(methods.ACTION_GET, ActionParams(session_id, action_id))
+                action = await client.session(session_id).action(action_id)
                 author = "task" if entry.bot == BUILT_IN_HARNESS else action.actor_user_id
                 self.show_prompt(author, action.prompt or f"[{action.kind}]")
             case log.FinishLogged():
                 self.show_ending(entry.state, entry.error)
+                self.show_changes(entry.changes)
+            case log.ChangesLogged():
+                self.show_changes(entry.changes)
+            case log.ActionLogged(undoes=undoing) if undoing:
+                turn = await client.session(session_id).action(undoing.turn_id)
+                self._page.line(f"\n{undo_in_words(entry, turn)}", "yellow")
             case _:
                 self.show_entry(entry)
 
