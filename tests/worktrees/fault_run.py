@@ -7,10 +7,10 @@ For `full`, ROOT must be a small file system of its own.
 
 import asyncio
 import json
+import multiprocessing
 import os
 import shutil
 import sys
-import traceback
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -31,14 +31,10 @@ AFTER = {name: text for name, text in (BEFORE | AGENTS).items() if text}
 
 def in_new_process(work):
     """Return its exit code."""
-    if child := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    try:
-        asyncio.run(work())
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
-    os._exit(0)
+    process = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(work()))
+    process.start()
+    process.join()
+    return process.exitcode
 
 
 class FaultRun:
@@ -63,12 +59,13 @@ class FaultRun:
             code = in_new_process(self.land_with_fault)
             if not self.spoiled.exists():
                 assert code == 0
-                return outcomes
+                break
             where = f"step {self.step}: {self.spoiled.read_text()}"
             assert code == (-9 if self.fault == "kill" else 0), where
             (self.root / "ballast").unlink(missing_ok=True)
             outcomes["before" if rev(self.project.top) == self.old else "after"] += 1
             assert in_new_process(self.restart) == 0, where
+        return outcomes
 
     async def land_with_fault(self):
         orders = [self.fault, self.step, str(self.root), os.getpid()]

@@ -99,11 +99,13 @@ async def test_an_unfinished_conflict_is_kept_and_does_not_land(project, command
     assert (await work.land()).refused.paths == ("a.txt",)
 
 
+@pytest.mark.heavy
 async def test_a_worktree_whose_git_file_is_gone_is_still_committed(project):
     work = await project.start({"c.txt": "c\n", ".git": None})
     assert paths((await work.land()).total_changes) == ["c.txt"]
 
 
+@pytest.mark.heavy
 async def test_what_can_not_be_committed_keeps_the_worktree(project):
     work = await project.start({"c.txt": "c\n", "nested/x": "x\n", "added/y": "y\n"})
     with (work.folder / "huge").open("wb") as file:

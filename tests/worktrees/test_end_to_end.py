@@ -81,6 +81,7 @@ async def test_a_conflict_goes_back_to_the_agent_and_then_lands_by_itself(
     assert (files_in(project.top)["a.txt"], rev(project.top, "main^")) == ("agent\nperson\n", old)
 
 
+@pytest.mark.heavy
 async def test_a_run_whose_landing_is_in_the_persons_way_stays_open(admin, serve, project):
     await serve(project)
     write(project.top, {"a.txt": "uncommitted\n"})

@@ -98,6 +98,7 @@ async def test_what_a_person_does_after_a_crash_is_kept(project, around, last_st
     assert (project.git("status", "--short"), project.leftovers()) == (" M a.txt\nA  c.txt\n", [])
 
 
+@pytest.mark.heavy
 async def test_a_publish_that_was_cut_off_does_not_run_again(new_project, tmp_path):
     runs = tmp_path / "marks/runs"
     project = new_project(publish=f"echo ran >> {runs}; sleep 600")
@@ -112,6 +113,7 @@ async def test_a_publish_that_was_cut_off_does_not_run_again(new_project, tmp_pa
     assert runs.read_text() == "ran\n"
 
 
+@pytest.mark.heavy
 async def test_landings_take_turns_across_harnesses(new_project, tmp_path):
     works = [await new_project().start({f"{number}.txt": ""}) for number in range(3)]
     check = f"cd {tmp_path}/marks && mkdir alone && sleep 0.2 && rmdir alone && echo >> runs"

@@ -106,6 +106,7 @@ async def test_a_conflict_goes_back_to_the_agent_and_its_markers_never_land(proj
     assert files_in(project.top) == {"renamed.txt": "both\n", "moved.txt": "b\n", "c.txt": "c\n"}
 
 
+@pytest.mark.heavy
 async def test_a_failing_merge_goes_back_with_the_target_merged_in(project):
     work = await project.start({"a.txt": "agent\n"})
     commit(project.top, {"bad": ""})
@@ -158,6 +159,7 @@ async def test_a_person_in_the_middle_of_something_is_left_alone(project, comman
     assert (rev(project.top, "main"), project.git("status")) == (old, before)
 
 
+@pytest.mark.heavy
 async def test_the_target_may_be_checked_out_elsewhere_or_nowhere(project):
     project.git("branch", "nowhere")
     project.git("worktree", "add", "-b", "elsewhere", elsewhere := project.root / "elsewhere")
@@ -170,6 +172,7 @@ async def test_the_target_may_be_checked_out_elsewhere_or_nowhere(project):
     assert git(elsewhere, "status", "--short") == ""
 
 
+@pytest.mark.heavy
 async def test_a_target_that_moves_during_the_check_is_merged_and_checked_again(project):
     work = await project.start({"c.txt": "c\n"})
     move = f"git -C {project.top} -c user.name=p -c user.email=p@p commit -q --allow-empty -m moved"
@@ -191,6 +194,7 @@ async def test_a_landing_happens_once_and_gives_one_answer(project):
     assert (rev(project.top), "later.txt" in files_in(work.folder)) == (first.landed.commit, True)
 
 
+@pytest.mark.heavy
 async def test_a_cancelled_landing_leaves_nothing(project):
     work, old = await project.start({"c.txt": "c\n"}), rev(project.top)
     job = work.job(LandJob, check=Check(command=f"touch {project.marks}/checking; sleep 600"))

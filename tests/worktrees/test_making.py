@@ -8,6 +8,7 @@ from tests.support.project import Work, commit, files_in, paths, rev, write
 from turnkeeper_protocol.jobs import RepositoryCheck, Worktree
 
 
+@pytest.mark.heavy
 async def test_a_base_is_a_target_only_if_it_is_a_local_branch(project):
     first = rev(project.top)
     for ref in ("heads/side", "tags/v1", "remotes/origin/main"):
@@ -18,6 +19,7 @@ async def test_a_base_is_a_target_only_if_it_is_a_local_branch(project):
         assert (made.base, made.target) == (first, target)
 
 
+@pytest.mark.heavy
 async def test_work_from_a_detached_head_lands_only_where_it_is_told_to(project):
     project.git("switch", "--detach")
     work = await project.start({"c.txt": "c\n"})
@@ -52,6 +54,7 @@ async def test_a_failed_setup_is_run_again_in_the_same_worktree(new_project):
     assert files_in(work.folder)["runs"] == "ran\nran\n"
 
 
+@pytest.mark.heavy
 async def test_a_half_made_worktree_is_repaired(new_project):
     project = new_project({"a.txt": "a\n", "z.txt": "z\n", ".gitattributes": "z.txt filter=x\n"})
     project.git("config", "filter.x.required", "true")
@@ -83,6 +86,7 @@ async def test_one_that_was_deleted_by_hand_lands_from_its_branch(project):
     assert project.git("worktree", "list").count("\n") == 1
 
 
+@pytest.mark.heavy
 async def test_a_worktree_of_the_released_version_lands_in_the_current_branch(project):
     work = Work(project, "turnkeeper/old")
     work.folder, work.worktree = project.scratch / "worktrees/old", Worktree(branch=work.branch)

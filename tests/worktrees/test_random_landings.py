@@ -1,4 +1,4 @@
-"""Agents and a person edit at random, also while a check runs, and a model says what must result."""
+"""Agents and a person edit at random, also while a check runs, and a model says what results."""
 
 import random
 import shlex

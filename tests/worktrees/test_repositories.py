@@ -74,12 +74,20 @@ async def test_a_filter_runs_in_the_sandbox(project):
     assert patch.endswith("-a\n+ran\n")
 
 
+@pytest.mark.heavy
 async def test_a_sparse_checkout_stays_sparse(new_project):
     project = new_project({"in/a": "a\n", "out/b": "b\n"})
     work = await project.start({"in/a": "agent\n", "out/b": "agent\n"})
     project.git("sparse-checkout", "set", "in")
     assert (await work.land()).landed
     assert (files_in(project.top), project.git("status", "--short")) == ({"in/a": "agent\n"}, "")
+
+
+async def test_no_temporary_file_is_left(project, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(project.marks))
+    work = await project.start({"c.txt": "c\n"})
+    await work.diff()
+    assert ((await work.land()).landed.into, [*project.marks.iterdir()]) == ("main", [])
 
 
 @pytest.fixture

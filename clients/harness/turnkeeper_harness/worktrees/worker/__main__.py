@@ -7,8 +7,7 @@ from importlib import import_module
 
 
 def main() -> None:
-    # An orderly exit removes the temporary folder.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTERM, _exit)
     for line in sys.stdin:
         module, name, arguments = json.loads(line)
         try:
@@ -16,6 +15,13 @@ def main() -> None:
         except OSError as error:
             reply = {"error": str(error)}
         print(json.dumps(reply), flush=True)
+    _exit()
+
+
+def _exit(*_: object) -> None:
+    """An orderly exit removes the temporary folder, and no further signal may cut that short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit()
 
 
 if __name__ == "__main__":
