@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from turnkeeper_protocol.actions import Outcome
-from turnkeeper_protocol.tasks import Execution, Moment
+from turnkeeper_protocol.tasks import Execution, Moment, RunResult
 from turnkeeper_protocol.wire import Params, Timestamp, Wire
 
 
@@ -47,7 +47,13 @@ class Attention(Wire):
     id: str | None = None
     """The id to pass to `digest.dismiss`. An item without one can't be dismissed."""
     at: Timestamp | None = None
+<<<<<<< HEAD
     """When it happened, if that is known. Under `waiting`, it is when the wait ends."""
+=======
+    """When it happened, if that is known."""
+    result: RunResult | None = None
+    """For a run, how it ended."""
+>>>>>>> hub/main
 
 
 class Totals(Wire, kw_only=True):

@@ -49,7 +49,7 @@ async def test_odd_names_modes_links_and_line_ends_land_exactly(new_project):
 
 
 async def test_no_hook_or_helper_of_the_repository_runs(project):
-    write(project.root, {"trap": f"#!/bin/sh\necho $0 >> {project.root}/ran; exit 1\n"})
+    write(project.root, {"trap": f"#!/bin/sh\necho $0 >> {project.marks}/ran; exit 1\n"})
     (trap := project.root / "trap").chmod(0o755)
     commit(project.top, {".gitattributes": "* diff=x\n"})
     hooks = (
@@ -63,7 +63,7 @@ async def test_no_hook_or_helper_of_the_repository_runs(project):
     work = await project.start({"a.txt": "agent\n"})
     assert "+agent" in (await work.diff()).patch
     assert (await work.land("true")).landed
-    assert not (project.root / "ran").exists()
+    assert not (project.marks / "ran").exists()
 
 
 async def test_a_filter_runs_in_the_sandbox(project):
@@ -74,12 +74,20 @@ async def test_a_filter_runs_in_the_sandbox(project):
     assert patch.endswith("-a\n+ran\n")
 
 
+@pytest.mark.heavy
 async def test_a_sparse_checkout_stays_sparse(new_project):
     project = new_project({"in/a": "a\n", "out/b": "b\n"})
     work = await project.start({"in/a": "agent\n", "out/b": "agent\n"})
     project.git("sparse-checkout", "set", "in")
     assert (await work.land()).landed
     assert (files_in(project.top), project.git("status", "--short")) == ({"in/a": "agent\n"}, "")
+
+
+async def test_no_temporary_file_is_left(project, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(project.marks))
+    work = await project.start({"c.txt": "c\n"})
+    await work.diff()
+    assert ((await work.land()).landed.into, [*project.marks.iterdir()]) == ("main", [])
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import anyio
 
+from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
 from turnkeeper_harness.worktrees.journal import Journal
@@ -27,25 +28,25 @@ class ExactlyOnce:
     def __init__(
         self,
         state: Path,
-        scratch: Path,
-        open_worktree: Callable[[InFolder], AbstractAsyncContextManager[SessionWorktree]],
-        on_removal: Callable[[str], Awaitable[None]],
+        workspaces: Workspaces,
+        open_worktree: Callable[[InFolder, Path], AbstractAsyncContextManager[SessionWorktree]],
+        on_leaving: Callable[[str], Awaitable[None]],
     ) -> None:
         self._pending = Records(state / "pending-jobs", JournalEntry)
         self._finished = Records(state / "finished-jobs", JobResult)
-        self._scratch = scratch
+        self._workspaces = workspaces
         self._open_worktree = open_worktree
-        self._on_removal = on_removal
+        self._on_leaving = on_leaving
 
-    async def run(self, job: Decision, perform: Perform) -> JobResult:
+    async def run(self, job: Decision, root: Path, perform: Perform) -> JobResult:
         key = key_of(job)
         async with self._finished.claimed(key, wait=True):
             if result := await self._earlier_outcome(key):
                 return result
             await self.admit(job)
-            journal = self._journal(JournalEntry(job))
+            journal = self._journal(JournalEntry(job, str(root)))
             try:
-                async with self._open_worktree(job) as worktree:
+                async with self._open_worktree(job, root) as worktree:
                     result = await perform(job, worktree, journal)
                     await journal.finish(worktree)
                     return result
@@ -93,7 +94,7 @@ class ExactlyOnce:
         entry = journal.entry
         try:
             with anyio.CancelScope(shield=entry.move is not None):
-                async with self._open_worktree(entry.job) as worktree:
+                async with self._open_worktree(entry.job, Path(entry.root)) as worktree:
                     if entry.move:
                         await remove_ref_locks(worktree.repository, entry.move)
                     await journal.finish(worktree)
@@ -103,4 +104,4 @@ class ExactlyOnce:
         return None
 
     def _journal(self, entry: JournalEntry) -> Journal:
-        return Journal(entry, self._pending, self._finished, self._scratch, self._on_removal)
+        return Journal(entry, self._pending, self._finished, self._workspaces, self._on_leaving)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.changes.private_folder import PrivateFolder
@@ -40,7 +41,7 @@ from turnkeeper_protocol.jobs import (
 
 
 class Worktrees:
-    """`on_removal` is called with a session's id just before its worktree goes."""
+    """`on_leaving` is called with a session's id as it leaves its worktree for good."""
 
     def __init__(
         self,
@@ -49,7 +50,7 @@ class Worktrees:
         launchers: LauncherFactory,
         locks: FolderLocks,
         private: PrivateFolder,
-        on_removal: Callable[[str], Awaitable[None]],
+        on_leaving: Callable[[str], Awaitable[None]],
     ) -> None:
         self._config = config
         self._workspaces = workspaces
@@ -58,12 +59,12 @@ class Worktrees:
         self._private = private
         state = private.path / "worktrees"
         self._records = Records(state / "records", WorktreeRecord)
-        self._once = ExactlyOnce(state, workspaces.scratch, self._worktree, on_removal)
+        self._once = ExactlyOnce(state, workspaces, self._worktree, on_leaving)
 
     async def run_job(self, job: WorktreeJob | CommitJob | Decision) -> JobResult:
         try:
             if isinstance(job, Decision):
-                return await self._once.run(job, self._decide)
+                return await self._once.run(job, await self._workspaces.root_of(job), self._decide)
             await self._once.admit(job)
             return await (self._make(job) if isinstance(job, WorktreeJob) else self._commit(job))
         except Refusal as refusal:
@@ -108,7 +109,7 @@ class Worktrees:
     async def _make(self, job: WorktreeJob) -> JobResult:
         top = self._workspaces.new_worktree(job.branch)
         async with self._repository(job) as repository:
-            await removal.expire_discarded(repository, self._workspaces.scratch)
+            await removal.expire_discarded(repository, self._workspaces.discarded)
             worktree = await make_worktree(repository, top, job, self._records)
             result = await run_setup(repository, top, self._settings(job).setup)
         result.folder, result.worktree = str(worktree.folder), worktree.record.worktree
@@ -137,17 +138,21 @@ class Worktrees:
         return self._config.workspaces.get(job.workspace or "") or WorkspaceConfig("")
 
     @asynccontextmanager
-    async def _repository(self, place: InFolder) -> AsyncIterator[Repository]:
-        launcher = self._launchers.for_job(place, await self._workspaces.root_of(place))
+    async def _repository(
+        self, place: InFolder, root: Path | None = None
+    ) -> AsyncIterator[Repository]:
+        launcher = self._launchers.for_job(place, root or await self._workspaces.root_of(place))
         async with open_repository(launcher) as repository:
             yield repository
 
     @asynccontextmanager
-    async def _worktree(self, place: InFolder) -> AsyncIterator[SessionWorktree]:
+    async def _worktree(
+        self, place: InFolder, root: Path | None = None
+    ) -> AsyncIterator[SessionWorktree]:
         if not (place.worktree and place.workspace_path):
             raise LaunchError("this session has no worktree")
         top = self._workspaces.worktree_around(place.workspace_path)
-        async with self._repository(place) as repository:
+        async with self._repository(place, root) as repository:
             if not (record := await self._records.get(top.name)):
                 # An older version made it, or someone has cleared the harness's own folder.
                 included = await included_files(repository) if place.worktree.base else []
