@@ -47,13 +47,9 @@ class Attention(Wire):
     id: str | None = None
     """The id to pass to `digest.dismiss`. An item without one can't be dismissed."""
     at: Timestamp | None = None
-<<<<<<< HEAD
     """When it happened, if that is known. Under `waiting`, it is when the wait ends."""
-=======
-    """When it happened, if that is known."""
     result: RunResult | None = None
     """For a run, how it ended."""
->>>>>>> hub/main
 
 
 class Totals(Wire, kw_only=True):
