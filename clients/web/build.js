@@ -13,6 +13,7 @@ const { metafile } = await build({
   absWorkingDir: here,
   entryPoints: {
     console: "src/main.tsx",
+    "highlight-worker": "src/text/highlight-worker.ts",
     "markdown-worker": "src/text/markdown-worker.ts",
     "pattern-worker": "src/text/pattern-worker.ts",
   },

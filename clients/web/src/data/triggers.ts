@@ -8,12 +8,17 @@ export const onInterval: Trigger = (_, refresh) => {
   return () => clearInterval(timer);
 };
 
-export const onTaskChange: Trigger = allOf(
-  // It fails only when the client closes, which the shell shows.
-  (client) => client.whenOnline(() => void client.call("task.subscribe", {}).catch(() => {})),
-  (client, refresh) => client.on("task_state", refresh),
-  onInterval,
-);
+/** Only when the server announces a change, to one task or without a key to any. */
+export function onTaskNews(key?: string): Trigger {
+  return allOf(
+    // It fails only when the client closes, which the shell shows.
+    (client) => client.whenOnline(() => void client.call("task.subscribe", {}).catch(() => {})),
+    (client, refresh) =>
+      client.on("task_state", (news) => (key === undefined || news.key === key) && refresh()),
+  );
+}
+
+export const onTaskChange: Trigger = allOf(onTaskNews(), onInterval);
 
 export const onAnyChange: Trigger = allOf(onTaskChange, (client, refresh) =>
   client.on("session_state", refresh),

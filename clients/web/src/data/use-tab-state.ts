@@ -9,7 +9,15 @@ const listeners = new Set<() => void>();
 
 /** Its setter still works once the page has been left, as when an upload ends. */
 export function useTabState<T>(name: string, empty: T): [T, SetTabState<T>] {
-  const key = `${useAccount().me.name}/${name}`;
+  return useStored(`${useAccount().me.name}/${name}`, empty);
+}
+
+/** The same for what the server answered, which doesn't count as a draft. */
+export function useTabNote<T>(name: string, empty: T): [T, SetTabState<T>] {
+  return useStored(`/${useAccount().me.name}/${name}`, empty);
+}
+
+function useStored<T>(key: string, empty: T): [T, SetTabState<T>] {
   const [nothing] = useState(empty);
   const value = useSyncExternalStore(subscribe, () => read(key, nothing));
   const setValue = useCallback<SetTabState<T>>(

@@ -30,6 +30,12 @@ function placeOn(harness: HarnessInfo | undefined, preferences: PlacePreferences
   return { harness: name, agentPreset: agent?.id ?? "", workspace: workspace?.id ?? "" };
 }
 
+export type Ability = "check" | "worktree" | "changes" | "protect" | "land";
+
+export function harnessCan({ harnesses }: Options, harness: string, ability: Ability): boolean {
+  return harnesses.some(({ name, can }) => name === harness && can.includes(ability));
+}
+
 interface Props {
   options: Options;
   value: Place;

@@ -1,5 +1,11 @@
+import { FileDiff } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import type { Attachment, Item, SessionDetail } from "turnkeeper-client";
+import { useAbilities } from "../changes/abilities";
+import { Decisions } from "../changes/Decisions";
+import { isSettled } from "../changes/landing";
+import { LandingFacts } from "../changes/LandingFacts";
+import { JobNotice, WorkNotices } from "../changes/WorkNotices";
 import { useAccount } from "../data/account";
 import { onSessionChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
@@ -38,7 +44,8 @@ export function SessionPage({ id }: { id: string }) {
     reload,
   } = useQuery("session.get", { agentSessionId: id }, trigger);
   const canEdit = detail !== undefined && detail.level !== "view";
-  const session = useMemo(() => ({ store, canEdit }), [store, canEdit]);
+  const hasFolder = !isSettled(detail?.landing);
+  const session = useMemo(() => ({ store, canEdit, hasFolder }), [store, canEdit, hasFolder]);
   const transcript = useRef<HTMLDivElement>(null);
   // Each new detail shows that the session can be seen, perhaps by a share that has just come.
   useEffect(() => detail && store.reopen(), [store, detail]);
@@ -65,7 +72,26 @@ export function SessionPage({ id }: { id: string }) {
   return (
     <SessionContext value={session}>
       <div className="session">
-        <Header detail={detail} canEdit={canEdit} reload={reload} />
+        <Header
+          detail={detail}
+          canEdit={canEdit}
+          hasChanges={items.some((each) => each.changes)}
+          reload={reload}
+        />
+        {detail.isolation === "worktree" && (
+          <section className="worktree" aria-label="Worktree">
+            <div className="row">
+              <div className="facts grow">
+                <LandingFacts {...detail} />
+                {!detail.landing && !detail.branch && (
+                  <span>Its worktree is made for the first prompt.</span>
+                )}
+              </div>
+              <Decisions session={detail} />
+            </div>
+            <WorkNotices session={detail} />
+          </section>
+        )}
         <Transcript
           ref={transcript}
           turns={items.filter((each) => hasStarted(each) && !each.injectedInto)}
@@ -75,7 +101,10 @@ export function SessionPage({ id }: { id: string }) {
           <div className="docked">
             <Questions questions={queue.running?.questions ?? []} />
             <LateAnswers open={queue.running?.questions ?? []} />
-            {queue.waiting && <WaitNotice waiting={queue.waiting} />}
+            <JobNotice session={detail} />
+            {queue.waiting && !(detail.job && queue.waiting.reason === "harnessBusy") && (
+              <WaitNotice waiting={queue.waiting} />
+            )}
             <Queue items={items.filter((each) => !hasStarted(each))} snapshot={queue} />
           </div>
           {canEdit ? (
@@ -96,13 +125,16 @@ export function SessionPage({ id }: { id: string }) {
 function Header({
   detail,
   canEdit,
+  hasChanges,
   reload,
 }: {
   detail: SessionDetail;
   canEdit: boolean;
+  hasChanges: boolean;
   reload: () => void;
 }) {
   const status = statusOf(detail);
+  const { keepsChanges } = useAbilities(detail);
   return (
     <PageHeader
       title={nameOf(detail)}
@@ -127,6 +159,16 @@ function Header({
       }
       actions={
         <>
+          {(keepsChanges ?? hasChanges) && (
+            <a
+              className="button icon quiet"
+              href={paths.changes(detail.agentSessionId)}
+              aria-label="All changes"
+              title="All changes"
+            >
+              <FileDiff />
+            </a>
+          )}
           {detail.level === "owner" && <Sharing detail={detail} reload={reload} />}
           {canEdit && <SessionSettings detail={detail} reload={reload} />}
         </>

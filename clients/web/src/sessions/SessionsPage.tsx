@@ -1,6 +1,7 @@
 import { MessagesSquare, Plus } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { type Options, type SessionInfo, SessionListStore } from "turnkeeper-client";
+import { BaseField } from "../changes/BaseField";
 import { useAccount } from "../data/account";
 import { useQuery } from "../data/use-query";
 import { useStore } from "../data/use-store";
@@ -8,14 +9,14 @@ import { useFlag, usePageCount } from "../shell/address";
 import { go, paths } from "../shell/routes";
 import { Badge } from "../ui/Badge";
 import { DialogButton } from "../ui/Dialog";
-import { Checkbox, Field, Input } from "../ui/Field";
+import { Checkbox, CheckboxField, Field, Input } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
 import { Await, Empty, Failure, Loading, More } from "../ui/states";
 import { RelativeTime } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { type Permissions, PermissionsField } from "./PermissionsField";
-import { firstPlace, NoHarness, PlaceFields } from "./PlaceFields";
+import { firstPlace, harnessCan, NoHarness, PlaceFields } from "./PlaceFields";
 import { nameOf, placeOf, statusOf } from "./status";
 
 const PAGE_LENGTH = 100;
@@ -72,6 +73,7 @@ function SessionRow({ session }: { session: SessionInfo }) {
         <div className="facts">
           <span>{placeOf(session)}</span>
           {session.owner !== me.name && <span>{session.owner}’s</span>}
+          {session.landing?.state === "open" && <span>work to review</span>}
           {session.queued > 0 && <span>{session.queued} queued</span>}
           <RelativeTime at={session.updatedAt} />
         </div>
@@ -96,12 +98,17 @@ function NewSessionForm({ options }: { options: Options }) {
   const [title, setTitle] = useState("");
   const [place, setPlace] = useState(() => firstPlace(options));
   const [permissions, setPermissions] = useState<Permissions>();
+  const [wantsWorktree, setWantsWorktree] = useState(false);
+  const [base, setBase] = useState("");
+  const canIsolate = !!place.workspace && harnessCan(options, place.harness, "land");
+  const isIsolated = canIsolate && wantsWorktree;
   const create = async () => {
     const wanted = {
       ...place,
       workspace: place.workspace || undefined,
       title: title.trim() || undefined,
       permissions,
+      ...(isIsolated && { isolation: "worktree" as const, base: base.trim() || undefined }),
     };
     go(paths.session((await client.call("session.create", wanted)).agentSessionId));
   };
@@ -111,6 +118,16 @@ function NewSessionForm({ options }: { options: Options }) {
         <Input maxLength={200} value={title} onChange={setTitle} />
       </Field>
       <PlaceFields options={options} value={place} onChange={setPlace} />
+      {canIsolate && (
+        <CheckboxField
+          label="Work in a git worktree of its own"
+          name="isolation"
+          hint="Your files stay as they are until you land its work."
+          value={wantsWorktree}
+          onChange={setWantsWorktree}
+        />
+      )}
+      {isIsolated && <BaseField value={base} onChange={setBase} />}
       <PermissionsField value={permissions} onChange={setPermissions} />
     </Form>
   );

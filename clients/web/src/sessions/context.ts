@@ -4,6 +4,8 @@ import type { SessionStore } from "turnkeeper-client";
 export interface OpenSession {
   store: SessionStore;
   canEdit: boolean;
+  /** False once its work has landed or was discarded, which leaves no files to undo in. */
+  hasFolder: boolean;
 }
 
 export const SessionContext = createContext<OpenSession | undefined>(undefined);

@@ -38,6 +38,16 @@ const WAITS: Record<Waiting["reason"], Wait> = {
   ),
 };
 
+export const JOBS: Record<NonNullable<SessionInfo["job"]>, string> = {
+  worktree: "Making its worktree",
+  check: "Running the check",
+  undo: "Changing files back",
+  commit: "Committing",
+  land: "Landing",
+  publish: "Publishing",
+  discard: "Discarding",
+};
+
 export const ASKING: Status = { label: "Needs an answer", tone: "warn" };
 
 export function waitOf({ reason, until }: Waiting): Wait {
@@ -50,11 +60,13 @@ export function statusOf({
   questions,
   waiting,
   runningActionId,
+  job,
   lastOutcome,
 }: SessionInfo): Status {
   if (questions?.length) return ASKING;
   if (runningActionId && waiting?.reason !== "harnessOffline")
     return { label: "Running", tone: "busy" };
+  if (job) return { label: JOBS[job], tone: "busy" };
   if (waiting) return waitOf(waiting);
   if (lastOutcome?.state === "failed") return { label: "Failed", tone: "bad" };
   if (lastOutcome?.state === "interrupted") return { label: "Interrupted", tone: "bad" };

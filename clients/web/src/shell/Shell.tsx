@@ -1,7 +1,17 @@
-import { CalendarClock, MessagesSquare, Settings, Sunrise, WifiOff } from "lucide-react";
+import {
+  CalendarClock,
+  GitPullRequestArrow,
+  MessagesSquare,
+  Settings,
+  Sunrise,
+  WifiOff,
+} from "lucide-react";
 import { useEffect, useLayoutEffect, useRef } from "react";
 import { useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
+import { OpenWorkContext, useOpenWork } from "../review/open-work";
+import { ReviewListPage } from "../review/ReviewListPage";
+import { ReviewPage } from "../review/ReviewPage";
 import { SessionByName } from "../sessions/SessionByName";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { nameOf, statusOf } from "../sessions/status";
@@ -26,6 +36,7 @@ const SECTIONS = [
   { label: "Digest", Icon: Sunrise, path: paths.digest, pages: [""] },
   { label: "Sessions", Icon: MessagesSquare, path: paths.sessions, pages: ["sessions"] },
   { label: "Tasks", Icon: CalendarClock, path: paths.tasks, pages: ["tasks", "new-task"] },
+  { label: "Review", Icon: GitPullRequestArrow, path: paths.reviews, pages: ["review"] },
   { label: "Settings", Icon: Settings, path: paths.settings(), pages: ["settings"] },
 ];
 
@@ -35,6 +46,7 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
   const [page = "", subject = ""] = route;
   const main = useRef<HTMLElement>(null);
   const shell = useRef<HTMLDivElement>(null);
+  const openWork = useOpenWork();
   const navigationCount = useNavigationCount();
   useEffect(() => preserveFocus(shell.current!), []);
   useLayoutEffect(() => syncScrollPosition(main.current!), [navigationCount]);
@@ -43,7 +55,7 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
       <button className="skip button" onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
-      <Navigation page={page} subject={subject} />
+      <Navigation page={page} subject={subject} toReview={openWork.data?.length ?? 0} />
       <main ref={main} tabIndex={-1}>
         <div role="status">
           {!online && (
@@ -57,7 +69,7 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
           {page === "sign-in" ? (
             <SecondSignIn code={subject} onSwitch={onSwitch} />
           ) : (
-            pageFor(route)
+            <OpenWorkContext value={openWork}>{pageFor(route)}</OpenWorkContext>
           )}
         </Boundary>
       </main>
@@ -67,6 +79,16 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
 
 function pageFor([page = "", subject, view, runId]: string[]) {
   if (page === "") return <DigestPage />;
+  if (page === "sessions" && subject && view === "changes")
+    return (
+      <ReviewPage
+        id={subject}
+        back={{ path: paths.session(subject), label: "Back to the session" }}
+      />
+    );
+  if (page === "review" && subject)
+    return <ReviewPage id={subject} back={{ path: paths.reviews, label: "All open work" }} />;
+  if (page === "review") return <ReviewListPage />;
   if (page === "sessions") return subject ? <SessionByName name={subject} /> : <SessionsPage />;
   if (page === "new-task") return <TaskFormPage />;
   if (page === "tasks" && !subject) return <BoardPage />;
@@ -82,7 +104,15 @@ function pageFor([page = "", subject, view, runId]: string[]) {
   );
 }
 
-function Navigation({ page, subject }: { page: string; subject: string }) {
+function Navigation({
+  page,
+  subject,
+  toReview,
+}: {
+  page: string;
+  subject: string;
+  toReview: number;
+}) {
   const account = useAccount();
   const { sessions } = useStore(account.sessions);
   const asking = sessions.filter((each) => each.questions?.length).length;
@@ -96,12 +126,8 @@ function Navigation({ page, subject }: { page: string; subject: string }) {
           <li key={label}>
             <a href={path} aria-current={pages.includes(page) ? "page" : undefined}>
               <Icon /> {label}
-              {label === "Sessions" && asking > 0 && (
-                <span className="count">
-                  {asking}
-                  <span className="unseen"> waiting for an answer</span>
-                </span>
-              )}
+              {label === "Sessions" && <Count count={asking} of="waiting for an answer" />}
+              {label === "Review" && <Count count={toReview} of="waiting for a decision" />}
             </a>
           </li>
         ))}
@@ -120,5 +146,15 @@ function Navigation({ page, subject }: { page: string; subject: string }) {
       </ul>
       <p className="whoami clipped">Signed in as {account.me.name}</p>
     </nav>
+  );
+}
+
+function Count({ count, of }: { count: number; of: string }) {
+  if (count === 0) return null;
+  return (
+    <span className="count">
+      {count}
+      <span className="unseen"> {of}</span>
+    </span>
   );
 }

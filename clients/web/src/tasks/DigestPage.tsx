@@ -1,13 +1,16 @@
 import { CircleAlert, Sunrise } from "lucide-react";
 import { useCallback } from "react";
 import type { Attention, Client, Digest, PromptDigest, RunDigest, Totals } from "turnkeeper-client";
+import { ChangeFacts } from "../changes/ChangeFacts";
+import { LandingFacts } from "../changes/LandingFacts";
 import { onAnyChange } from "../data/triggers";
 import { useLoaded } from "../data/use-query";
 import { useFilter } from "../shell/address";
 import { paths } from "../shell/routes";
 import { Markdown } from "../text/Markdown";
+import { revealed } from "../text/untrusted";
 import { cost, counted, firstLine, sentence } from "../text/wording";
-import { Badge, type Status } from "../ui/Badge";
+import { Badge, type Status, type Tone } from "../ui/Badge";
 import { ActionButton } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Select } from "../ui/Field";
@@ -17,7 +20,8 @@ import { RelativeTime, Time } from "../ui/Time";
 import { isPerson, useAccount } from "../data/account";
 import { useStore } from "../data/use-store";
 import { nameOf, shortId } from "../sessions/status";
-import { factsOf, statusOfRun, STATUSES } from "./status";
+import { cautionsOf } from "./RunNotices";
+import { factsOf, needsDecision, statusOfRun, STATUSES } from "./status";
 
 const DAY_MS = 24 * 3600 * 1000;
 const PERIODS = [
@@ -142,17 +146,24 @@ function useSessionName(id: string | undefined): string | undefined {
 }
 
 function AttentionRow({ item, onDismissed }: { item: Attention; onDismissed: () => void }) {
-  const { kind, text, agentSessionId, key, id, at } = item;
+  const { kind, text, agentSessionId, key, id, at, result } = item;
   const { client, me } = useAccount();
   const sessionName = useSessionName(agentSessionId);
+  // A run that is done needs a person only if it couldn't land.
+  const isToDecide = result === "review" || result === "done";
   const [path, name] =
-    agentSessionId && kind !== "run"
-      ? [paths.session(agentSessionId), key ?? sessionName ?? `Session ${shortId(agentSessionId)}`]
-      : key !== undefined
-        ? [paths.task(key), key]
-        : kind === "inbox"
-          ? [paths.settings("inbox"), "The inbox"]
-          : [paths.settings("webhooks"), "Webhooks"];
+    agentSessionId && isToDecide
+      ? [paths.review(agentSessionId), key]
+      : agentSessionId && kind !== "run"
+        ? [
+            paths.session(agentSessionId),
+            key ?? sessionName ?? `Session ${shortId(agentSessionId)}`,
+          ]
+        : key !== undefined
+          ? [paths.task(key), key]
+          : kind === "inbox"
+            ? [paths.settings("inbox"), "The inbox"]
+            : [paths.settings("webhooks"), "Webhooks"];
   return (
     <li>
       <CircleAlert className="warn" />
@@ -160,7 +171,7 @@ function AttentionRow({ item, onDismissed }: { item: Attention; onDismissed: () 
         <a className="row-link clipped" href={path}>
           {name}
         </a>
-        <p className="hint">{sentence(text)}</p>
+        <p className="hint">{revealed(sentence(text))}</p>
         {at && (
           <p className="hint">
             <Time at={at} />
@@ -191,10 +202,20 @@ function Run({ run }: { run: RunDigest }) {
       <div className="facts">
         <RelativeTime at={run.endedAt ?? run.startedAt} />
         <span>{factsOf(run)}</span>
-        {run.branch && <code>{run.branch}</code>}
+        <ChangeFacts changes={run.changes} />
+        <LandingFacts {...run} />
+        {needsDecision(run) && <a href={paths.review(run.sessionId)}>Review it</a>}
       </div>
-      {run.warning && <p className="warn">{sentence(run.warning)}</p>}
-      <Outcome error={run.error} reply={run.lastReply} />
+      {cautionsOf(run).map((words) => (
+        <p key={words} className="warn">
+          {words}
+        </p>
+      ))}
+      <Outcome
+        tone={run.result === "review" ? "warn" : "bad"}
+        error={run.error}
+        reply={run.lastReply}
+      />
     </li>
   );
 }
@@ -213,16 +234,17 @@ function Prompt({ prompt }: { prompt: PromptDigest }) {
         <RelativeTime at={prompt.finishedAt} />
         {sessionName && <span>{sessionName}</span>}
         <span>{cost(prompt.costUsd)}</span>
+        <ChangeFacts changes={prompt.changes} />
       </div>
       <Outcome error={prompt.error} reply={prompt.lastReply} />
     </li>
   );
 }
 
-function Outcome({ error, reply }: { error?: string; reply: string }) {
+function Outcome({ error, reply, tone = "bad" }: { error?: string; reply: string; tone?: Tone }) {
   return (
     <>
-      {error && <p className="bad verbatim">{sentence(error)}</p>}
+      {error && <p className={`${tone} verbatim`}>{revealed(sentence(error))}</p>}
       {reply && (
         <Disclosure
           className="last-reply"

@@ -3,6 +3,7 @@ import { listed } from "../text/wording";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { offerUndo } from "../ui/Toasts";
+import { PROTECTIONS } from "./CheckFields";
 import { LABELS, type TaskValues } from "./task-values";
 import type { Name, TaskDraft } from "./use-task-draft";
 import { MODES } from "./WhenFields";
@@ -49,6 +50,7 @@ export function discardChanges(draft: TaskDraft): void {
 function inWords(values: TaskValues, name: Name): string {
   if (name === "permissions") return permissionsInWords(values.permissions ?? "ask");
   if (name === "mode") return new Map(MODES).get(values.mode) ?? "";
+  if (name === "protection") return new Map(PROTECTIONS).get(values.protection) ?? "";
   const value = values[name];
   return typeof value === "boolean" ? (value ? "on" : "off") : value || "nothing";
 }

@@ -15,12 +15,14 @@ import { Page } from "../ui/Page";
 import { FieldError } from "../ui/problems";
 import { Await } from "../ui/states";
 import { discardChanges, DraftNotices } from "./DraftNotices";
+import { CheckFields } from "./CheckFields";
 import { LimitFields } from "./LimitFields";
 import { UnattendedChoices } from "./UnattendedChoices";
-import { LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
+import { globsOf, LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
 import { useTaskDraft } from "./use-task-draft";
 import { refusePastTime, startsAtOnce } from "./when";
 import { WhenFields } from "./WhenFields";
+import { NO_WORKTREE, WorktreeFields } from "./WorktreeFields";
 
 const MISSED = [
   ["once", "Make up the latest"],
@@ -79,7 +81,7 @@ function TaskForm({ options, config, task }: Props) {
   const workspace = harness?.workspaces.find(({ id }) => id === values.workspace);
   const policy = values.permissions ?? workspace?.permissions ?? "ask";
 
-  const text = (name: "key" | "check" | "deadline" | "webhook") => ({
+  const text = (name: "key" | "deadline" | "webhook") => ({
     value: values[name],
     autoCapitalize: "none",
     onChange: (typed: string) => change({ [name]: typed }),
@@ -96,6 +98,9 @@ function TaskForm({ options, config, task }: Props) {
   const save = async () => {
     if (task) await refuseConflicts(task.key);
     if (!values.content.trim()) throw new FieldError(new Map([["content", "can't be empty"]]));
+    // No globs would turn the protection off.
+    if (values.protection === "own" && globsOf(values)?.length === 0)
+      throw new FieldError(new Map([["protect", "can't be empty"]]));
     await refusePastTime(client, values, task);
     const fields = toSend(values, changes, task);
     await (task
@@ -143,16 +148,9 @@ function TaskForm({ options, config, task }: Props) {
           agentPreset: values.agentPreset,
           workspace: values.workspace,
         }}
-        onChange={(place) => change(place.workspace ? place : { ...place, isolation: "none" })}
+        onChange={(place) => change(place.workspace ? place : { ...place, ...NO_WORKTREE })}
       />
-      {!!values.workspace && (
-        <Checkbox
-          value={values.isolation === "worktree"}
-          onChange={(on) => change({ isolation: on ? "worktree" : "none" })}
-        >
-          Give each run its own git worktree and branch
-        </Checkbox>
-      )}
+      {!!values.workspace && <WorktreeFields options={options} values={values} change={change} />}
       {isPerson(me) && (
         <>
           <PermissionsField
@@ -166,13 +164,7 @@ function TaskForm({ options, config, task }: Props) {
               Use the sandbox, although the harness has it off
             </Checkbox>
           )}
-          <Field
-            label={LABELS.check}
-            name="check"
-            hint="A bash command, such as make test. A run is done only if it passes."
-          >
-            <Input className="mono" {...text("check")} />
-          </Field>
+          <CheckFields options={options} values={values} change={change} />
         </>
       )}
       <Disclosure summary="Limits and other options" keepsContent>

@@ -1,21 +1,25 @@
-import { MessagesSquare } from "lucide-react";
+import { FileDiff, MessagesSquare } from "lucide-react";
 import { useEffect, useRef } from "react";
 import type { Execution, TaskInfo } from "turnkeeper-client";
+import { ChangeFacts } from "../changes/ChangeFacts";
+import { isSettled } from "../changes/landing";
+import { LandingFacts } from "../changes/LandingFacts";
 import { onTaskChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { permissionsInWords } from "../sessions/PermissionsField";
 import { ASKING, placeOf } from "../sessions/status";
 import { paths } from "../shell/routes";
 import { CodeBlock, Markdown } from "../text/Markdown";
-import { revealed } from "../text/untrusted";
-import { counted, duration, firstLine, sentence } from "../text/wording";
+import { revealed, revealedName } from "../text/untrusted";
+import { counted, duration, firstLine, listed } from "../text/wording";
 import { Badge } from "../ui/Badge";
 import { Disclosure } from "../ui/Disclosure";
 import { Page, Section } from "../ui/Page";
 import { Await, Loading, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { NextRun } from "./NextRun";
-import { cronInWords, factsOf, statusOfRun, statusOfTask } from "./status";
+import { RunNotices } from "./RunNotices";
+import { cronInWords, factsOf, needsDecision, statusOfRun, statusOfTask } from "./status";
 import { TaskActions } from "./TaskActions";
 import { Timeline } from "./Timeline";
 import { useQuestions } from "./use-questions";
@@ -95,13 +99,23 @@ interface ReportProps {
 }
 
 function Report({ task: { reports }, run, isAsking }: ReportProps) {
-  const session = run && (
-    <a className="button" href={paths.session(run.sessionId)}>
-      <MessagesSquare /> Open its session
-    </a>
+  const links = run && (
+    <>
+      {(needsDecision(run) || !!run.changes?.totalFiles) && (
+        <a
+          className={needsDecision(run) ? "button primary" : "button"}
+          href={paths.review(run.sessionId)}
+        >
+          <FileDiff /> {needsDecision(run) ? "Review it" : "See its changes"}
+        </a>
+      )}
+      <a className="button" href={paths.session(run.sessionId)}>
+        <MessagesSquare /> Open its session
+      </a>
+    </>
   );
   return (
-    <Section title="Report" actions={session}>
+    <Section title="Report" actions={links}>
       <div className="card stack">
         {run && (
           <div className="facts">
@@ -110,24 +124,21 @@ function Report({ task: { reports }, run, isAsking }: ReportProps) {
             <span>{factsOf(run)}</span>
           </div>
         )}
-        {run?.error && (
-          <Notice tone={run.result === "stopped" ? "plain" : "bad"}>
-            <p className="verbatim">{sentence(run.error)}</p>
-          </Notice>
-        )}
-        {run?.warning && (
-          <Notice tone="warn">
-            <p>{sentence(run.warning)}</p>
-          </Notice>
-        )}
+        {run && <RunNotices run={run} />}
         {reports ? (
           <Markdown text={reports.report} />
         ) : (
           <p className="hint">The report is written when the run ends.</p>
         )}
-        {run?.branch && (
+        {run && (
+          <div className="facts">
+            <ChangeFacts changes={run.changes} />
+            <LandingFacts {...run} />
+          </div>
+        )}
+        {run?.worktree && !isSettled(run.landing) && (
           <p className="hint">
-            Its work is on the branch <code>{run.branch}</code>, in <code>{run.worktree}</code>.
+            Its worktree is <code>{revealedName(run.worktree)}</code>.
           </p>
         )}
         {reports && (
@@ -141,6 +152,11 @@ function Report({ task: { reports }, run, isAsking }: ReportProps) {
   );
 }
 
+function protectionInWords(globs: string[] | undefined): string {
+  if (!globs) return "Tests, their configuration and the check’s scripts";
+  return listed(globs) || "Nothing";
+}
+
 function TaskSettings({ task }: { task: TaskInfo }) {
   const limits = [
     counted(task.maxGoalRounds, "round"),
@@ -151,13 +167,18 @@ function TaskSettings({ task }: { task: TaskInfo }) {
   const terms = {
     Where:
       placeOf({ ...task, agentPreset: task.agent }) +
-      (task.isolation === "worktree" ? ", in a new worktree for each run" : ""),
+      (task.isolation === "worktree" ? ", in a new worktree for each run" : "") +
+      (task.base ? `, from ${task.base}` : ""),
     Permissions: permissionsInWords(task.permissions),
     Check: task.check ? (
       <code className="verbatim">{task.check}</code>
     ) : (
       "None: the agent’s word counts"
     ),
+    ...(task.check && { Protected: protectionInWords(task.protect) }),
+    ...(task.isolation === "worktree" && {
+      Landing: task.land === "auto" ? "By itself, once the merged work passes" : "When you say so",
+    }),
     Limits: limits.filter(Boolean).join(", "),
     Priority: task.priority,
     Owner: task.owner,

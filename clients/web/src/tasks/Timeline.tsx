@@ -1,4 +1,5 @@
 import type { Execution, Skipped, TaskInfo } from "turnkeeper-client";
+import { LANDINGS } from "../changes/landing";
 import { usePageCount } from "../shell/address";
 import { paths } from "../shell/routes";
 import { counted } from "../text/wording";
@@ -52,6 +53,7 @@ export function Timeline({
                 </a>
                 <p className="hint">
                   {statusOfRun(event, isAsking).label} · {factsOf(event)}
+                  {event.landing && ` · ${LANDINGS[event.landing.state].label}`}
                 </p>
               </div>
             </li>

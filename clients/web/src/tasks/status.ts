@@ -1,5 +1,6 @@
 import { toString as describeCron } from "cronstrue";
 import type { Execution, Skipped, TaskInfo } from "turnkeeper-client";
+import { isSettled } from "../changes/landing";
 import { ASKING } from "../sessions/status";
 import { cost, counted, duration } from "../text/wording";
 import type { Status } from "../ui/Badge";
@@ -8,6 +9,7 @@ export const STATUSES = {
   pending: { label: "Pending", tone: "plain" },
   running: { label: "Running", tone: "busy" },
   done: { label: "Done", tone: "good" },
+  review: { label: "Needs review", tone: "warn" },
   failed: { label: "Failed", tone: "bad" },
   interrupted: { label: "Interrupted", tone: "bad" },
   stopped: { label: "Stopped", tone: "plain" },
@@ -32,8 +34,14 @@ export function statusOfTask({ status }: TaskInfo, isAsking: boolean): Status {
 }
 
 /** `isAsking` is of the task, and so applies to the run that hasn't ended. */
-export function statusOfRun({ result }: Execution, isAsking = false): Status {
+export function statusOfRun({ result, rechecking }: Execution, isAsking = false): Status {
+  if (rechecking) return { label: "Checking again", tone: "busy" };
   return isAsking && !result ? ASKING : STATUSES[result ?? "running"];
+}
+
+/** Whether it has ended, and its work waits for a person. */
+export function needsDecision({ result, landing }: Execution): boolean {
+  return result === "review" ? !isSettled(landing) : !!result && landing?.state === "open";
 }
 
 export function factsOf({ startedAt, endedAt, rounds, costUsd }: Execution): string {

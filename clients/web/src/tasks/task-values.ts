@@ -22,6 +22,11 @@ export interface TaskValues extends When, Place, Record<Limit, string> {
   permissions: Permissions | undefined;
   sandbox: boolean;
   check: string;
+  base: string;
+  protection: "default" | "own" | "off";
+  /** One glob on each line. It counts only if `protection` is `own`. */
+  protect: string;
+  autoLand: boolean;
   deadline: string;
   webhook: string;
   missed: TaskInfo["missed"];
@@ -43,6 +48,10 @@ export const LABELS: Record<keyof TaskValues, string> = {
   permissions: "Permissions",
   sandbox: "Sandbox",
   check: "Check",
+  base: "Start from",
+  protection: "Protected files",
+  protect: "Globs to protect",
+  autoLand: "Land by itself",
   deadline: "Deadline",
   webhook: "Webhook",
   missed: "Runs missed in downtime",
@@ -70,6 +79,10 @@ export function valuesOf(task: TaskInfo | undefined, config: Config, options: Op
     permissions: task?.permissions,
     sandbox: !!task?.sandbox,
     check: task?.check ?? "",
+    base: task?.base ?? "",
+    protection: !task?.protect ? "default" : task.protect.length > 0 ? "own" : "off",
+    protect: task?.protect?.join("\n") ?? "",
+    autoLand: task?.land === "auto",
     deadline: task?.deadline ?? "",
     webhook: task?.webhook ?? "",
     missed: task?.missed ?? "once",
@@ -80,13 +93,20 @@ export function valuesOf(task: TaskInfo | undefined, config: Config, options: Op
   };
 }
 
+/** Null leaves them to the harness. */
+export function globsOf({ protection, protect }: TaskValues): string[] | null {
+  if (protection === "default") return null;
+  const lines = protection === "own" ? protect.split("\n") : [];
+  return lines.map((line) => line.trim()).filter(Boolean);
+}
+
 /** Only what was changed, so that the rest goes on following the defaults. */
 export function toSend(
   values: TaskValues,
   changes: Partial<TaskValues>,
   task: TaskInfo | undefined,
 ): TaskUpdate {
-  const { content, isolation, permissions, missed, autoArchive, sandbox } = changes;
+  const { content, isolation, permissions, missed, autoArchive, sandbox, autoLand } = changes;
   const { harness, agentPreset, workspace } = values;
   const hasMoved = !task || ["harness", "agentPreset", "workspace"].some((name) => name in changes);
   const orCleared = (text: string | undefined) => (text === "" ? null : text);
@@ -102,6 +122,9 @@ export function toSend(
     autoArchive,
     sandbox: sandbox === undefined ? undefined : sandbox ? "basic" : null,
     check: orCleared(changes.check),
+    base: orCleared(changes.base?.trim()),
+    protect: "protection" in changes || "protect" in changes ? globsOf(values) : undefined,
+    land: autoLand === undefined ? undefined : autoLand ? "auto" : "manual",
     deadline: orCleared(changes.deadline),
     webhook: orCleared(changes.webhook),
     ...limitsToSend(Object.fromEntries(limits)),

@@ -8,6 +8,13 @@ export function useRuns(key: string) {
   return { runs: data.flatMap((page) => page.executions), loadMore };
 }
 
+/** Looks through all of a task's runs, from the newest. */
+export async function findRun(client: Client, key: string, matches: (run: Execution) => boolean) {
+  const find = (pages: ExecutionPage[]) => pages.at(-1)?.executions.find(matches);
+  const params = { key, limit: LONGEST_PAGE };
+  return find(await loadPages(client, "task.runs", params, (pages) => !!find(pages)));
+}
+
 /** The run with this id, however old, or without one the latest. */
 export function useRun(task: TaskInfo | undefined, runId: string | undefined, listed: Execution[]) {
   const id = runId?.toLowerCase();
@@ -16,19 +23,8 @@ export function useRun(task: TaskInfo | undefined, runId: string | undefined, li
     : task?.executions.at(-1);
   const key = id && !atHand ? task?.key : undefined;
   const load = useCallback(
-    async (client: Client) => {
-      if (key === undefined) return undefined;
-      const find = (pages: ExecutionPage[]) =>
-        pages.at(-1)?.executions.find((run) => run.id === id);
-      return find(
-        await loadPages(
-          client,
-          "task.runs",
-          { key, limit: LONGEST_PAGE },
-          (pages) => !!find(pages),
-        ),
-      );
-    },
+    async (client: Client) =>
+      key === undefined ? undefined : findRun(client, key, (run) => run.id === id),
     [key, id],
   );
   const { data, isOutdated } = useLoaded(load);

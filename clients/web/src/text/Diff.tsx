@@ -1,6 +1,8 @@
 import { structuredPatch } from "diff";
 import { memo } from "react";
-import { revealed } from "./untrusted";
+import { FileName } from "./FileName";
+import { LineCounts } from "./LineCounts";
+import { revealedLines } from "./untrusted";
 
 // Past this, finding the smallest diff takes too long, and both texts are shown whole.
 const MOST_EDITS = 2000;
@@ -17,13 +19,15 @@ export const Diff = memo(function Diff({ path, before, after }: Props) {
   return (
     <figure className="diff">
       <figcaption>
-        <span className="grow">{revealed(path)}</span>
-        <span className="good">+{count("+")}</span> <span className="bad">−{count("-")}</span>
+        <span className="grow">
+          <FileName path={path} />
+        </span>
+        <LineCounts additions={count("+")} deletions={count("-")} />
       </figcaption>
       <pre tabIndex={0}>
         {runsOf(lines).map(({ sign, text }, index) => {
           const Run = sign === "+" ? "ins" : sign === "-" ? "del" : "span";
-          return <Run key={index}>{revealed(text.replaceAll("\r\n", "\n"))}</Run>;
+          return <Run key={index}>{revealedLines(text)}</Run>;
         })}
       </pre>
     </figure>

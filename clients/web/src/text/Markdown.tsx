@@ -11,11 +11,16 @@ import {
 } from "react";
 import type { Components } from "react-markdown";
 import { CopyButton } from "../ui/Copy";
-import { parseMarkdown, type Tree } from "./markdown-parser";
+import type { Tree } from "./markdown-worker";
 import { OutsideLink } from "./OutsideLink";
+import { WorkerQueue } from "./worker-queue";
 
 // A streaming reply is parsed and drawn again as it grows.
 const LONGEST_PARSED = 50_000;
+
+const parser = new WorkerQueue<string, Tree[]>("markdown");
+// Nearly every page has Markdown, so the worker loads while the page connects.
+parser.start();
 
 const components: Components = {
   a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
@@ -46,7 +51,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const isPlain = text.length > LONGEST_PARSED || (!!known && !known.content);
   useEffect(() => {
     if (isPlain) return;
-    return parseMarkdown(text, (trees) =>
+    return parser.run(text, (trees) =>
       setParsed({ text, content: trees && createElement(Fragment, {}, ...trees.map(drawn)) }),
     );
   }, [text, isPlain]);

@@ -3,7 +3,9 @@ import { Children, isValidElement, type ReactNode } from "react";
 import render from "react-markdown";
 import highlight from "rehype-highlight";
 import gfm from "remark-gfm";
-import type { Tree } from "./markdown-parser";
+import { answerWith } from "./worker-answers";
+
+export type Tree = string | { tag: string; props: object; children: Tree[] };
 
 // A short text can describe a tree that takes too long to draw.
 const MOST_ELEMENTS = 20_000;
@@ -26,11 +28,4 @@ function parse(text: string): Tree[] {
   return treesOf(render({ ...plugins, children: text }), 0);
 }
 
-onmessage = ({ data }: MessageEvent<string>) => {
-  postMessage("begun");
-  try {
-    postMessage(parse(data));
-  } catch {
-    postMessage(undefined);
-  }
-};
+answerWith(parse);

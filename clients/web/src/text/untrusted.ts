@@ -19,10 +19,22 @@ export function asNumber(value: unknown): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
+// The one exception is the selector that makes a symbol an emoji.
+const HIDDEN = /(?![\n\t]|\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+const spelled = (hidden: string) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`;
+
 /** Spells out what a browser would hide or let reorder the text, as in a command to approve. */
 export function revealed(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
-    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
-  );
+  return text.replace(HIDDEN, spelled);
+}
+
+/** For the name of a file or a branch, in which a tab or a line break is as odd. */
+export function revealedName(name: string): string {
+  return revealed(name).replace(/[\n\t]/g, spelled);
+}
+
+/** For what a program printed or a file holds, where a line may end as it does on Windows. */
+export function revealedLines(text: string): string {
+  return revealed(text.replaceAll("\r\n", "\n"));
 }

@@ -48,7 +48,7 @@ export function cost(usd: number | undefined): string {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** The server's messages start in lower case, and have no full stop. */

@@ -27,10 +27,11 @@ export function DialogButton({ text, title, children, ...button }: DialogButtonP
 }
 
 interface DialogProps extends Pick<DialogButtonProps, "title" | "children"> {
+  className?: string;
   onClosed: () => void;
 }
 
-export function Dialog({ title, onClosed, children }: DialogProps) {
+export function Dialog({ title, className, onClosed, children }: DialogProps) {
   const [isClosing, setClosing] = useState(false);
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
@@ -43,6 +44,7 @@ export function Dialog({ title, onClosed, children }: DialogProps) {
   return (
     <dialog
       ref={dialog}
+      className={className}
       aria-labelledby={titleId}
       onClose={(event) => event.target === dialog.current && onClosed()}
     >
@@ -55,6 +57,7 @@ export function Dialog({ title, onClosed, children }: DialogProps) {
 
 interface ConfirmProps extends Omit<DialogButtonProps, "children"> {
   confirmLabel: string;
+  confirmTone?: ButtonProps["tone"];
   run: () => Promise<unknown>;
   children: ReactNode;
 }
@@ -72,12 +75,18 @@ export function CancelButton({ close }: { close: () => void }) {
   );
 }
 
-export function ConfirmButton({ confirmLabel, run, children, ...dialog }: ConfirmProps) {
+export function ConfirmButton({
+  confirmLabel,
+  confirmTone = "danger",
+  run,
+  children,
+  ...dialog
+}: ConfirmProps) {
   return (
     <DialogButton {...dialog}>
       {(close) => (
         <Form
-          tone="danger"
+          tone={confirmTone}
           submit={() => run().then(close)}
           submitLabel={confirmLabel}
           otherButtons={<CancelButton close={close} />}

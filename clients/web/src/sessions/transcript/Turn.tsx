@@ -8,6 +8,7 @@ import { Attachments } from "../Attachments";
 import { useSession } from "../context";
 import { QuestionRecord } from "./QuestionRecord";
 import { ReplyPart } from "./ReplyPart";
+import { TurnChanges } from "./TurnChanges";
 
 const SHOWN_AT_FIRST = 1500;
 const ENDINGS: Partial<Record<string, { words: string; tone: string }>> = {
@@ -22,7 +23,7 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
   const parts = reply?.parts ?? [];
   const ending = ENDINGS[item.state ?? ""];
   return (
-    <article className="turn">
+    <article className={item.undoneBy ? "turn undone" : "turn"}>
       <UserMessage {...item} text={item.prompt} />
       {parts.length + injected.length + questions.length > 0 && (
         <div className="reply">
@@ -51,6 +52,7 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
           <LoaderCircle className="spinning" /> Working…
         </p>
       )}
+      {item.changes && <TurnChanges {...item} changes={item.changes} />}
       {ending && (
         <div className={`notice ${ending.tone}`}>
           <p className="grow verbatim">
