@@ -7,6 +7,7 @@ from playwright.async_api import async_playwright
 
 from tests.support.browser import Browsers
 from tests.support.processes import agent_toml
+from tests.support.project import Project
 
 # No real name resolves, so that nothing can leave this machine.
 _ONLY_LOOPBACK = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -44,3 +45,15 @@ async def asker(machine):
     command = [sys.executable, "-S", str(Path(__file__).with_name("asking_agent.py"))]
     await machine.serve("keep_awake = false\n" + agent_toml("asker", command))
     return await machine.admin.new_session(agentPreset="asker", title="Deploy")
+
+
+@pytest.fixture
+async def project(server, tmp_path):
+    """A real repository on the real harness, whose agent runs a prompt that starts with `sh`."""
+    files = {"a.py": "def a():\n    return 1\n", "tests/a.sh": "grep -q 'return 1' a.py\n"}
+    publish = "echo 'See https://example.com/pull/7.'"
+    mend = "sh git merge main; sed -i '/^[<=>]/d' a.py; git commit -qam merged"
+    async with Project(tmp_path / "real", files, publish=publish).serving(
+        server, MEND=mend
+    ) as real:
+        yield real

@@ -4,11 +4,12 @@ from playwright.async_api import expect
 
 from tests.support.browser import field
 
-# Each control under 44 px, by the box that takes its tap. A link in a sentence is exempt.
+# Each control under 44 px, by the box that takes its tap. A link in a sentence is exempt, and so
+# is a line of a diff.
 _SMALL_TARGETS = """() => {
     const within = document.querySelector("dialog[open]") ?? document;
     return [...within.querySelectorAll("a[href], button, summary, input, select, textarea")]
-        .filter((each) => each.checkVisibility() && !each.matches(".markdown a"))
+        .filter((each) => each.checkVisibility() && !each.matches(":is(.markdown, .output) a, .line *"))
         .map((each) => each.closest(".checkbox") ?? each)
         .map((each) => (each.matches(".row-link") ? each.closest("li") : each))
         .filter((each) => {

@@ -1,8 +1,19 @@
 """A server on the morning after a busy night, with something for every screen to show."""
 
+from contextlib import suppress
 from types import SimpleNamespace
 
-from tests.support.wire import DONE, chunk, cost, eventually, new_id, permission
+from tests.support.jobs import OFFER, job, with_repository
+from tests.support.wire import (
+    DONE,
+    SessionOnWire,
+    TaskOnWire,
+    chunk,
+    cost,
+    eventually,
+    new_id,
+    permission,
+)
 
 _BEFORE = "def delay(attempt):\n    return 2**attempt\n"
 _AFTER = "def delay(attempt):\n    return min(2**attempt, 60) * uniform(0.5, 1)\n"
@@ -27,6 +38,39 @@ _REPORT = f"""Updated **3 packages**, and the tests pass.
 - `ruff` 0.14 → 0.15, which reformatted two files
 
 {DONE}"""
+_DIFF = {
+    "files": [
+        {"path": "billing/retry.py", "status": "modified", "additions": 7, "deletions": 2},
+        {"path": "docs/retries.md", "from": "docs/retry.md", "status": "renamed"}
+        | {"additions": 0, "deletions": 0},
+        {"path": "docs/backoff.png", "status": "added"},
+        {"path": "tests/test_retry.py", "status": "modified", "additions": 1, "deletions": 1},
+    ],
+    "patch": '''diff --git a/billing/retry.py b/billing/retry.py
+@@ -1,7 +1,12 @@
+ import time
++from random import uniform
++
++LONGEST_DELAY = 60
+ \n \n-def delay(attempt):
+-    return 2**attempt
++def delay(attempt: int) -> float:
++    """Seconds to wait. The jitter keeps a crowd of failed charges from coming back at once."""
++    longest = min(2**attempt, LONGEST_DELAY)
++    return longest * uniform(0.5, 1)
+ \n \ndiff --git a/docs/retry.md b/docs/retries.md
+rename from docs/retry.md
+rename to docs/retries.md
+diff --git a/docs/backoff.png b/docs/backoff.png
+new file mode 100644
+diff --git a/tests/test_retry.py b/tests/test_retry.py
+@@ -11,2 +11,2 @@ from billing.retry import delay
+ def test_the_delay_doubles():
+-    assert delay(3) == 8
++    assert 4 <= delay(3) <= 8
+''',
+}
+_CHANGES = {"files": _DIFF["files"], "totalFiles": 4, "additions": 8, "deletions": 3}
 _FORM = {
     "type": "object",
     "required": ["bump"],
@@ -52,9 +96,10 @@ def diff(path, before, after):
 
 
 async def showcase(server, receiver):
-    workspaces = [{"id": "billing", "path": "/srv/billing"}, {"id": "site", "path": "/srv/site"}]
+    billing = {"id": "billing", "path": "/srv/billing", "canPublish": True}
+    workspaces = [billing, {"id": "site", "path": "/srv/site"}]
     agents = [{"id": "opencode", "asks": True}]
-    harness = await server.harness("laptop", agents=agents, workspaces=workspaces)
+    harness = await server.harness("laptop", agents=agents, workspaces=workspaces, can=OFFER["can"])
     await _tasks(server, harness, receiver)
     (server.data / "inbox/triage.md").write_text("---\ncron: every day\n---\nTriage.")
 
@@ -64,6 +109,9 @@ async def showcase(server, receiver):
 
     await eventually(rejected)
     return SimpleNamespace(
+        harness=harness,
+        in_review=await _run_in_review(server, harness),
+        isolated=await _isolated_session(server, harness),
         failed=await _failed_session(server, harness),
         asking=await _asking_session(server, harness),
         empty=await server.admin.new_session(),
@@ -89,6 +137,53 @@ async def _tasks(server, harness, receiver):
     await server.admin.new_task(
         "release-notes", "Draft the release notes", schedule="2027-01-05T08:00"
     )
+
+
+async def give_diffs(harness):
+    """Answers every request for a diff, until it is cancelled."""
+    while True:
+        seen = len(harness.received("diff.read"))
+        with suppress(TimeoutError):
+            await harness.until(lambda: harness.received("diff.read")[seen:])  # noqa: B023
+        for asked in harness.received("diff.read")[seen:]:
+            await harness.send(id=asked["id"], result=_DIFF)
+
+
+async def _make_worktree(harness, branch):
+    made = {"branch": f"turnkeeper/{branch}", "base": "b0", "target": "main"}
+    await job(harness, "worktree", folder=f"/srv/trees/{branch}", worktree=made)
+
+
+async def _run_in_review(server, harness):
+    terms = {"workspace": "billing", "isolation": "worktree", "check": "make test"}
+    content = {"key": "add-jitter", "content": "Add jitter to retries", "maxGoalRounds": 1}
+    await with_repository(harness, server.admin.begin("task.create", **content, **terms))
+    await _make_worktree(harness, "add-jitter")
+    said = (
+        f"Retries now have **jitter**. One test expected an exact delay, so I widened it.\n\n{DONE}"
+    )
+    await harness.play(said, stopReason="end_turn", changes=_CHANGES, totalChanges=_CHANGES)
+    output = "FAILED test_the_delay_doubles\n  assert 5.31 == 8\n1 failed, 41 passed in 0.8s"
+    second = {"paths": ["tests/test_retry.py"], "exitCode": 1, "output": output}
+    await job(harness, "check", secondCheck=second)
+    await job(harness, "commit", totalChanges=_CHANGES)
+    return await TaskOnWire(server.admin, "add-jitter").session()
+
+
+async def _isolated_session(server, harness):
+    terms = {"title": "Try a gentler backoff", "workspace": "billing", "isolation": "worktree"}
+    made = await with_repository(harness, server.admin.begin("session.create", **terms))
+    session = SessionOnWire(server.admin, made["agentSessionId"])
+    _, second = await session.prompts("Cap the delay", "Make it linear instead")
+    await _make_worktree(harness, "3f9c2a71")
+    skipped = [{"path": "dump.sql", "reason": "it is over 20 MiB"}]
+    one = {"files": _DIFF["files"][:1], "totalFiles": 1, "additions": 7, "deletions": 2}
+    for said, changes in (("It is capped.", _CHANGES | {"skipped": skipped}), ("Done.", one)):
+        await harness.play(said, stopReason="end_turn", changes=changes, totalChanges=_CHANGES)
+    undoing = await session.begin("changes.undo", actionId=second)
+    await job(harness, "undo", changes=one, totalChanges=_CHANGES)
+    await undoing
+    return session
 
 
 async def _failed_session(server, harness):

@@ -1,5 +1,6 @@
 """Every screen, at two widths and in both themes. SCREENSHOTS names a folder for pictures."""
 
+import asyncio
 import os
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.console.gestures import small_targets
-from tests.console.showcase import showcase
+from tests.console.showcase import give_diffs, showcase
 from tests.support.browser import DESKTOP, PHONE, address, button, field, serious_violations
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(600)]
@@ -16,6 +17,7 @@ pytestmark = [pytest.mark.heavy, pytest.mark.timeout(600)]
 def screens(sessions):
     """Each is its path, the button that leads on from there if any, and a text that it shows."""
     busy = f"sessions/{sessions.busy.id}"
+    isolated, review = f"sessions/{sessions.isolated.id}", f"review/{sessions.in_review.id}"
     return {
         "digest": ("", None, "no access to staging"),
         "sessions": ("sessions", None, "Needs an answer"),
@@ -29,6 +31,15 @@ def screens(sessions):
         "session-failed": (f"sessions/{sessions.failed.id}", None, "because a turn failed"),
         "session-asking": (f"sessions/{sessions.asking.id}", None, "Which kind of release"),
         "session-unknown": ("sessions/none", None, "is shared with you"),
+        "session-worktree": (isolated, None, "Redo"),
+        "turn-diff": (isolated, "4 files changed +8 \N{MINUS SIGN}3", "LONGEST_DELAY"),
+        "session-changes": (f"{isolated}/changes", None, "LONGEST_DELAY"),
+        "review-list": ("review", None, "Needs review"),
+        "review": (review, None, "Protected"),
+        "land": (review, "Land", "Commit message"),
+        "reply": (review, "Reply", "click its number"),
+        "task-review": ("tasks/add-jitter", None, "Review it"),
+        "task-edit-worktree": ("tasks/add-jitter/edit", None, "Land by itself"),
         "board": ("tasks", None, "nightly-deps"),
         "task": ("tasks/nightly-deps", None, "3 packages"),
         "task-failed": ("tasks/flaky-test", None, "It needs the staging database"),
@@ -76,6 +87,7 @@ async def test_each_screen_fits_and_passes_axe(browsers, server, receiver, devic
     await examine("digest-empty", "nothing needs you")
 
     sessions = await showcase(server, receiver)
+    diffs = asyncio.create_task(give_diffs(sessions.harness))
     await page.clock.set_fixed_time(server.clock.now() / 1000)
     for name, (path, click, text) in screens(sessions).items():
         await page.goto("about:blank")
@@ -83,6 +95,7 @@ async def test_each_screen_fits_and_passes_axe(browsers, server, receiver, devic
         if click:
             await button(page, click).first.click()
         await examine(name, text)
+    diffs.cancel()
 
     await page.goto(f"{address(server)}#/sessions/{sessions.failed.id}")
     await expect(button(page, "Resume")).to_be_enabled()

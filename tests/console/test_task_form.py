@@ -156,3 +156,43 @@ async def test_a_refusal_stands_beside_its_field_under_its_label_and_in_its_unit
         await expect(page.get_by_role("alert")).to_have_count(0)
         if label in ("What to do", "Check", "Key"):
             await fold.click()
+
+
+async def test_the_base_protection_and_landing_are_set_kept_and_cleared(
+    browsers, server, admin, project
+):
+    async def saved():
+        task = await TaskOnWire(admin, "task").get()
+        return task.get("base"), task.get("protect"), task["land"]
+
+    async def edit():
+        await save(page, "Save")
+        await link(page, "Edit").click()
+        return await saved()
+
+    page = await browsers.open(server, "new-task")
+    await field(page, "Key").fill("task")
+    await field(page, "What to do").fill("Tidy up")
+    await field(page, "When").select_option("cron")
+    await field(page, "Cron expression").fill("0 2 1 6 *")
+    await field(page, "Workspace").select_option("project")
+    worktree = field(page, "Give each run its own git worktree and branch")
+    await worktree.check()
+    await field(page, "Start from").fill("main")
+    await field(page, "Check").fill("true")
+    await field(page, "Land by itself").check()
+    await field(page, "Protected files").select_option("own")
+    await field(page, "Globs to protect").fill(" \n")
+    await button(page, "Create").press("Enter")
+    await has_problem(page, "Globs to protect", "Globs to protect can't be empty.")
+    await field(page, "Globs to protect").fill("spec/**\n\n*.{a,b}")
+    await save(page, "Create")
+    await link(page, "Edit").click()
+
+    await field(page, "What to do").fill("Tidy more")
+    assert await edit() == ("main", ["spec/**", "*.{a,b}"], "auto")
+    await field(page, "Protected files").select_option("off")
+    assert await edit() == ("main", [], "auto")
+    await field(page, "Protected files").select_option("default")
+    await worktree.uncheck()
+    assert await edit() == (None, None, "manual")

@@ -1,10 +1,13 @@
 """A repository and a real harness, to which a test gives the jobs that a server would."""
 
+from contextlib import asynccontextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from tests.support.bots import serving_turns
+from tests.support.processes import SCRIPTED_AGENT
 from tests.support.repository import git, make_repository
-from turnkeeper_harness.config import HarnessConfig, WorkspaceConfig
+from turnkeeper_harness.config import AgentConfig, HarnessConfig, WorkspaceConfig
 from turnkeeper_harness.harness import Harness
 from turnkeeper_protocol import jobs
 
@@ -66,6 +69,15 @@ class Project:
 
     def restart(self):
         self.harness = Harness(self.config)
+
+    @asynccontextmanager
+    async def serving(self, server, **env):
+        """Its harness dials the server, and offers the scripted agent."""
+        self.config.default_agent = "agent"
+        self.config.agents = {"agent": AgentConfig((*SCRIPTED_AGENT,), env, late_output_seconds=0)}
+        self.restart()
+        async with serving_turns(self.harness, server.url, await server.token("real", "harness")):
+            yield self
 
     def git(self, *arguments):
         return git(self.top, *arguments)

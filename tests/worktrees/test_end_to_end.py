@@ -8,12 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.bots import serving_turns
 from tests.support.processes import SCRIPTED_AGENT, agent_toml
 from tests.support.project import commit, files_in, rev, write
 from tests.support.repository import git, make_repository
 from tests.support.wire import eventually, new_id, refused
-from turnkeeper_harness.config import AgentConfig
 
 IN_WORKTREE = {"workspace": "project", "isolation": "worktree"}
 
@@ -23,14 +21,7 @@ async def serve(server):
     """Lets a project's harness dial the server."""
 
     async def start(project, **env):
-        project.config.default_agent = "agent"
-        project.config.agents = {
-            "agent": AgentConfig((*SCRIPTED_AGENT,), env, late_output_seconds=0)
-        }
-        project.restart()
-        token = await server.token("real", "harness")
-        await stack.enter_async_context(serving_turns(project.harness, server.url, token))
-        return project
+        return await stack.enter_async_context(project.serving(server, **env))
 
     async with AsyncExitStack() as stack:
         yield start
