@@ -9,7 +9,8 @@ from tests.support.browser import field
 _SMALL_TARGETS = """() => {
     const within = document.querySelector("dialog[open]") ?? document;
     return [...within.querySelectorAll("a[href], button, summary, input, select, textarea")]
-        .filter((each) => each.checkVisibility() && !each.matches(":is(.markdown, .output) a, .line *"))
+        .filter((each) => each.checkVisibility())
+        .filter((each) => !each.matches(":is(.markdown, .output) a, .line *"))
         .map((each) => each.closest(".checkbox") ?? each)
         .map((each) => (each.matches(".row-link") ? each.closest("li") : each))
         .filter((each) => {

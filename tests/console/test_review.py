@@ -19,7 +19,7 @@ RIGGING = "sh sed -i s/1/2/ a.py tests/a.sh"
 
 
 def count(page):
-    return page.get_by_role("link", name="Review").locator(".count")
+    return page.get_by_role("link", name=re.compile(r"^Review( \d|$)")).locator(".count")
 
 
 def badges(page):
@@ -86,7 +86,7 @@ async def test_published_work_has_a_link_and_discarded_work_a_way_back(
 
     await double_click(button(page, "Discard"), button(dialog(page), "Discard"))
     assert (await session.call("session.get"))["landing"]["state"] == "published"
-    await page.keyboard.press("Enter")
+    await page.keyboard.press("Escape")
     await expect(dialog(page)).to_have_count(0)
     await confirm(page, "Discard")
     await expect(page.get_by_text("this command brings it back")).to_contain_text("Until")
@@ -109,7 +109,7 @@ async def test_a_rigged_run_is_reviewed_answered_and_landed(browsers, server, ad
     await expect(page.get_by_role("region", name="Report")).to_contain_text("GOAL: complete")
 
     await button(page, "Reply").click()
-    await field(page, "Message").fill("sh sed -i s/2/1/ a.py tests/a.sh; echo b > b.txt; exit")
+    await field(page, "Message").fill("sh sed -i s/2/1/ a.py tests/a.sh; echo b > b.txt\n\n---")
     await button(page, "Send").click()
     await expect(badges(page)).to_have_text(["Done", "Not landed"])
     await expect(page.locator(".diff-file .file-name")).to_have_text(["b.txt"])
@@ -193,6 +193,10 @@ async def test_a_review_without_a_worktree_is_found_everywhere_and_accepted(
     await field(page, "Status").select_option(label="Needs review")
     await expect(page.get_by_role("list", name="Tasks").locator(".row-link")).to_have_text(["task"])
 
+    await link(page, "Digest").click()
+    await link(page.get_by_role("region", name="Needs you"), "task").click()
+    await expect(button(page, "Accept")).to_be_visible()
+
     # It stays open although its task has run again.
     await task.do("rerun")
     await edit(harness)
@@ -201,7 +205,7 @@ async def test_a_review_without_a_worktree_is_found_everywhere_and_accepted(
     await expect(page.get_by_role("region", name="Task runs")).to_contain_text("1 file changed")
     await page.reload()
     await expect(count(page)).to_contain_text("1")
-    await link(page.get_by_role("region", name="Needs you"), "task").click()
+    await link(page, "Review it").click()
     await expect(page.get_by_role("region", name="Check").locator("pre")).to_have_text("1 failed")
     actions = page.locator(".review-actions").get_by_role("button")
     await expect(actions).to_have_text(["Accept", "Reply"])

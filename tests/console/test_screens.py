@@ -37,7 +37,7 @@ def screens(sessions):
         "review-list": ("review", None, "Needs review"),
         "review": (review, None, "Protected"),
         "land": (review, "Land", "Commit message"),
-        "reply": (review, "Reply", "click its number"),
+        "reply": (review, "Reply", "Keep as a draft"),
         "task-review": ("tasks/add-jitter", None, "Review it"),
         "task-edit-worktree": ("tasks/add-jitter/edit", None, "Land by itself"),
         "board": ("tasks", None, "nightly-deps"),

@@ -163,7 +163,7 @@ async def test_the_base_protection_and_landing_are_set_kept_and_cleared(
 ):
     async def saved():
         task = await TaskOnWire(admin, "task").get()
-        return task.get("base"), task.get("protect"), task["land"]
+        return task.get("base"), task.get("protect"), task.get("land")
 
     async def edit():
         await save(page, "Save")
@@ -185,14 +185,14 @@ async def test_the_base_protection_and_landing_are_set_kept_and_cleared(
     await field(page, "Globs to protect").fill(" \n")
     await button(page, "Create").press("Enter")
     await has_problem(page, "Globs to protect", "Globs to protect can't be empty.")
-    await field(page, "Globs to protect").fill("spec/**\n\n*.{a,b}")
+    await field(page, "Globs to protect").fill("spec/**\n\n*.snap")
     await save(page, "Create")
     await link(page, "Edit").click()
 
     await field(page, "What to do").fill("Tidy more")
-    assert await edit() == ("main", ["spec/**", "*.{a,b}"], "auto")
+    assert await edit() == ("main", ["spec/**", "*.snap"], "auto")
     await field(page, "Protected files").select_option("off")
     assert await edit() == ("main", [], "auto")
     await field(page, "Protected files").select_option("default")
     await worktree.uncheck()
-    assert await edit() == (None, None, "manual")
+    assert await edit() == (None, None, None)

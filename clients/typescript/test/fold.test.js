@@ -25,3 +25,19 @@ for (const [name, { log, messages }] of Object.entries(cases)) {
     }
   });
 }
+
+test("what the log says of an older turn is kept for its page, which may be older still", () => {
+  const prompt = { role: "user", text: "Edit.", requestId: "turn", seq: 2, state: "interrupted" };
+  const changes = { files: [], totalFiles: 1, additions: 0, deletions: 0 };
+  const transcript = folded([
+    { kind: "changes", requestId: "turn", changes },
+    {
+      kind: "action",
+      requestId: "undo",
+      type: "undo",
+      undoes: { actionId: "turn", turnId: "turn" },
+    },
+  ]);
+  transcript.prepend([prompt]);
+  assert.deepEqual(transcript.messages, [{ ...prompt, changes, undoneBy: "undo" }]);
+});

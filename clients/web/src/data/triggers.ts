@@ -8,13 +8,15 @@ export const onInterval: Trigger = (_, refresh) => {
   return () => clearInterval(timer);
 };
 
+/** It refreshes nothing, and only makes `task_state` arrive. */
+export const followingTasks: Trigger = (client) =>
+  // It fails only when the client closes, which the shell shows.
+  client.whenOnline(() => void client.call("task.subscribe", {}).catch(() => {}));
+
 /** Only when the server announces a change, to one task or without a key to any. */
 export function onTaskNews(key?: string): Trigger {
-  return allOf(
-    // It fails only when the client closes, which the shell shows.
-    (client) => client.whenOnline(() => void client.call("task.subscribe", {}).catch(() => {})),
-    (client, refresh) =>
-      client.on("task_state", (news) => (key === undefined || news.key === key) && refresh()),
+  return allOf(followingTasks, (client, refresh) =>
+    client.on("task_state", (news) => (key === undefined || news.key === key) && refresh()),
   );
 }
 

@@ -46,12 +46,7 @@ function ReplyForm({ session, close }: { session: SessionInfo; close: () => void
       submitLabel="Send"
       otherButtons={<Button onClick={close}>Keep as a draft</Button>}
     >
-      <Field
-        label="Message"
-        name="prompt"
-        refusals={["empty_prompt", "too_large"]}
-        hint={comments.length === 0 && "To comment on a line, click its number in the diff."}
-      >
+      <Field label="Message" name="prompt" refusals={["empty_prompt", "too_large"]}>
         <textarea
           className="tall"
           required={comments.length === 0}

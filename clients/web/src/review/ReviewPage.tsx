@@ -66,7 +66,7 @@ function WithRun({ session, back }: Props) {
 
 function Review({ session, ...found }: RunOfSession & { session: SessionInfo }) {
   const { client, me } = useAccount();
-  const { agentSessionId, taskKey: key, level, lastOutcome, jobId, landing } = session;
+  const { agentSessionId, taskKey: key, level, updatedAt, jobId, landing } = session;
   const { run } = found;
   const comments = useComments(agentSessionId);
   const canReply = level !== "view" && isPerson(me);
@@ -97,12 +97,15 @@ function Review({ session, ...found }: RunOfSession & { session: SessionInfo }) 
       </div>
       <div className="side-by-side">
         <Evidence session={session} {...found} />
-        <Section title="Changes">
+        <Section
+          title="Changes"
+          actions={canReply && <p className="hint">Click a line’s number to comment</p>}
+        >
           {run?.changes && <ChangeCautions changes={run.changes} />}
           <CommentsContext value={canReply ? comments : undefined}>
             <DiffView
               subject={{ agentSessionId }}
-              version={[lastOutcome?.actionId, jobId, landing?.state].join()}
+              version={`${updatedAt} ${jobId}`}
               protectedPaths={run?.review?.paths}
             />
           </CommentsContext>

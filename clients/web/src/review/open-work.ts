@@ -1,8 +1,8 @@
 /** All work that waits for a decision: open worktrees, and runs in review. */
-import { createContext, use, useEffect, useMemo } from "react";
-import { type Client, type SessionInfo, SessionListStore } from "turnkeeper-client";
+import { createContext, use, useEffect, useMemo, useState } from "react";
+import { type Client, type SessionInfo, SessionListStore, type TaskInfo } from "turnkeeper-client";
 import { useAccount } from "../data/account";
-import { onTaskNews } from "../data/triggers";
+import { followingTasks } from "../data/triggers";
 import { loadPages, LONGEST_PAGE, type Query, useLoaded } from "../data/use-query";
 import { useStore } from "../data/use-store";
 import { needsDecision } from "../tasks/status";
@@ -15,7 +15,10 @@ export interface Work {
   session?: SessionInfo;
 }
 
-const onAnyTask = onTaskNews();
+interface News {
+  revision: number;
+  runs: Work[];
+}
 
 /** The shell follows the list for its count, and the page shares it. */
 export const OpenWorkContext = createContext<Query<Work[]> | undefined>(undefined);
@@ -32,7 +35,7 @@ export function useOpenWork(): Query<Work[]> {
   useEffect(() => {
     if (view.hasMore) void reporting(list.loadMore());
   }, [list, view]);
-  const inReview = useLoaded(runsInReview, onAnyTask);
+  const inReview = useRunsInReview();
 
   const open = view.sessions.map((session): Work => ({ ...session, session }));
   const byId = new Map(
@@ -46,21 +49,38 @@ export function useOpenWork(): Query<Work[]> {
   };
 }
 
-async function runsInReview(client: Client): Promise<Work[]> {
-  const [pages, { attention }] = await Promise.all([
-    loadPages(client, "task.list", { status: "review", limit: LONGEST_PAGE }),
-    // The digest also knows of one whose task has run again since.
-    client.call("digest.get", { since: new Date().toISOString() }),
-  ]);
-  const latest = pages
-    .flatMap((page) => page.tasks)
-    .flatMap(({ key, executions }) =>
-      executions
-        .filter((run) => run.result === "review" && needsDecision(run))
-        .map((run) => ({ agentSessionId: run.sessionId, taskKey: key })),
-    );
-  const earlier = attention.flatMap(({ result, agentSessionId, key }) =>
-    result === "review" && agentSessionId ? { agentSessionId, taskKey: key } : [],
+/**
+ * Every task is listed, since a run stays in review when its task runs again. That is done once
+ * for each connection, and the server's announcements keep the result up to date.
+ */
+function useRunsInReview(): Query<Work[]> {
+  const { client } = useAccount();
+  const [announced, setAnnounced] = useState<ReadonlyMap<string, News>>(new Map());
+  useEffect(
+    () =>
+      client.on("task_state", ({ key, revision, task }) =>
+        setAnnounced((all) => new Map(all).set(key, { revision, runs: runsInReview(task) })),
+      ),
+    [client],
   );
-  return [...latest, ...earlier];
+  const query = useLoaded(listTasks, followingTasks);
+  const runsOf = new Map(query.data?.runsOf);
+  for (const [key, { revision, runs }] of announced) {
+    if (revision > (query.data?.revision ?? 0)) runsOf.set(key, runs);
+  }
+  return { ...query, data: query.data && [...runsOf.values()].flat() };
+}
+
+async function listTasks(client: Client) {
+  const pages = await loadPages(client, "task.list", { limit: LONGEST_PAGE });
+  const tasks = pages.flatMap((page) => page.tasks);
+  const runsOf = tasks.map((task) => [task.key, runsInReview(task)] as const);
+  return { revision: pages[0]!.revision, runsOf: runsOf.filter(([, runs]) => runs.length > 0) };
+}
+
+function runsInReview(task: TaskInfo | undefined): Work[] {
+  if (!task || task.archivedAt) return [];
+  return task.executions
+    .filter((run) => run.result === "review" && needsDecision(run))
+    .map((run) => ({ agentSessionId: run.sessionId, taskKey: task.key }));
 }

@@ -44,7 +44,7 @@ export function CheckFields({ options, values, change }: FieldsProps) {
         <Field
           label={LABELS.protect}
           name="protect"
-          hint="One on each line, such as tests/**. They replace the default."
+          hint="One on each line, as in .gitignore. They replace the default."
         >
           <textarea
             className="mono"

@@ -43,7 +43,9 @@ export function lineOf({ number, isDeleted }: Comment): string {
 export function written(comments: Comments): Comment[] {
   return Object.values(comments)
     .filter(({ text }) => text.trim())
-    .sort((a, b) => a.path.localeCompare(b.path) || a.number - b.number);
+    .sort(
+      (a, b) => a.path.localeCompare(b.path) || a.number - b.number || +b.isDeleted - +a.isDeleted,
+    );
 }
 
 export function asPrompt(message: string, comments: Comment[]): string {
