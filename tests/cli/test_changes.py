@@ -110,7 +110,7 @@ async def test_a_piped_diff_applies_and_none_drives_a_terminal(cli, machine):
         assert await (await machine.start(*arguments, terminal=screen.theirs)).exit_code() == 0
     await screen.shows(r"Changed 1 file, +2 -0: \x1b[2Jé\n\u202e.txt")
     screen.close()
-    assert b"\x1b[32m+\\x1b]0;title\\x07\\r\x1b[0m" in screen.raw
+    assert b"\x1b[32m+\\x1b]0;title\\x07\\r\r\n" in screen.raw
     assert b"\x1b[2J" not in screen.raw
     assert all(each.isprintable() for each in screen.text.replace("\r\n", "").replace("\t", ""))
 
@@ -137,7 +137,7 @@ async def test_what_a_diff_lacks_is_said_on_stderr(cli, machine):
 @heavy
 async def test_send_watch_and_the_digest_sum_up_changes(cli, machine):
     summary = "Changed 1 file, +1 -0: a.txt"
-    sent = await cli("send", *DEMO, "--wait", "write a.txt one")
+    sent = await cli("send", *DEMO, "--wait", stdin=b"write a.txt one")
     assert (sent.out, summary in sent.err) == ("I edited a.txt.\n", True)
     watch = await machine.start("watch")
     await watch.shows("Nothing is running")
@@ -215,6 +215,29 @@ async def test_a_run_in_review_is_shown_answered_and_accepted(cli, machine):
     assert "task land cheat" in (await cli("task", "accept", "cheat")).err
     fixed = await cli("task", "reply", "cheat", "-w", "replace greet.sh Helo Hello")
     assert "cheat: done (5 rounds" in fixed.out
+
+
+@heavy
+async def test_following_a_run_waits_while_it_is_checked_again(cli, machine):
+    go_on = machine.folder / "go-on"
+    check = f"[ ! -e b.txt ] || {{ until [ -e {go_on} ]; do sleep 0.05; done; exit 1; }}"
+    task = await ended_task(machine, "fix", "write a.txt one", check=check)
+    await (await task.session()).run("write b.txt two")
+    following = await machine.start("task", "logs", "--follow", "fix")
+    await following.shows("I edited b.txt")
+    assert "fix: done, rechecking" in (await cli("task", "show", "fix")).out
+    go_on.touch()
+    assert (await following.exit_code(), "fix: failed" in following.output) == (5, True)
+
+
+@heavy
+async def test_without_git_each_command_says_what_is_missing(machine):
+    await machine.serve()
+    assert (await machine.run("send", *DEMO, "--wait", "hello")).code == 0
+    assert "No diffs, undo or landing: git" in (await machine.run("doctor")).out
+    assert "turnkeeper doctor" in (await machine.run("undo")).err
+    assert "git: No such file" in (await machine.run("demo", "new")).err
+    assert not (machine.folder / "new").exists()
 
 
 @heavy

@@ -4,24 +4,31 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import click
 import msgspec
 
 # Control characters other than tab and newline, and those that reorder the text around them.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+_UNSAFE = re.compile(f"[{_CONTROLS}]")
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# Prose needs these too, but in a file's name or a line of code they would mislead.
-_UNSAFE_IN_CODE = re.compile(f"{_UNSAFE.pattern}|[\t\n\u061c\u200e\u200f\u2028\u2029]")
+# Prose needs the marks of direction and the separators, but in code they would mislead.
+_UNSAFE_IN_CODE = re.compile(f"[{_CONTROLS}\u061c\u200e\u200f\u2028\u2029]")
 
 
 def escaped(text: str) -> str:
     return _UNSAFE.sub(_spelled, text.replace("\r\n", "\n"))
 
 
-def literal(text: str) -> str:
-    """For a file's name or a line of code: on one line, with nothing left out."""
+def escaped_code(text: str) -> str:
+    """Nothing is left out, not even the carriage return at a line's end."""
     return _UNSAFE_IN_CODE.sub(_spelled, text)
+
+
+def literal(name: str) -> str:
+    """A file's name in full, on one line."""
+    return escaped_code(name).replace("\n", "\\n").replace("\t", "\\t")
 
 
 def one_line(text: str, width: int = 72) -> str:
@@ -36,7 +43,9 @@ def say(text: str = "", color: str | None = None, *, newline: bool = True) -> No
 
 def say_lines(lines: Iterable[tuple[str, str | None]]) -> None:
     """Many lines with their colours, in one write."""
-    click.echo("".join(f"{_styled(*line)}\n" for line in lines), nl=False)
+    runs = groupby(lines, key=lambda line: line[1])
+    blocks = (_styled("\n".join(text for text, _ in run), color) for color, run in runs)
+    click.echo("".join(f"{block}\n" for block in blocks), nl=False)
 
 
 def pipe(text: str) -> None:

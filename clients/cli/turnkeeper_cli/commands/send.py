@@ -112,7 +112,7 @@ async def command(
     if not describes_one and (named := options.named_session(session_id)):
         info = await lookup.find_session(client, named)
     else:
-        info = await _session_for(client, wanted)
+        info = await own_sessions.to_prompt(client, wanted)
     session = client.session(info.agent_session_id)
     if permissions not in (None, info.permissions):
         update = SessionUpdate(session.id, permissions=permissions)
@@ -139,36 +139,6 @@ def _type_of(name: str) -> str | None:
     """For `log.txt.gz` the guess is text, which its bytes are not."""
     mime_type, compression = mimetypes.guess_type(name)
     return None if compression else mime_type
-
-
-async def _session_for(client: Client, wanted: SessionCreate) -> SessionInfo:
-    offered = await lookup.harnesses(client)
-    place = await lookup.workspace_for_work(
-        client, offered, wanted.workspace, wanted.harness, wanted.agent_preset
-    )
-    wanted.harness, wanted.workspace = place
-    unasked = {(h.name, each.id) for h in offered for each in h.agents if each.only_when_named}
-    existing = [
-        each
-        for each in (await own_sessions.sessions_at(client, place) if wanted.reuse else ())
-        if each.agent_preset == wanted.agent_preset
-        or (not wanted.agent_preset and (each.harness, each.agent_preset) not in unasked)
-    ]
-    if wanted.isolation == "none" and existing and existing[0].worktree:
-        terminal.note(
-            "This works in the folder itself. For the worktree, add --worktree.", "yellow"
-        )
-    info = next((each for each in existing if each.isolation == wanted.isolation), None)
-    if info and info.landing and info.landing.state == "discarded":
-        info, wanted.reuse = None, False
-    # Only the server knows which base a session has.
-    if info is None or wanted.base:
-        info = await client.call(methods.SESSION_CREATE, wanted)
-    if all(each.agent_session_id != info.agent_session_id for each in existing):
-        where = f"{'a worktree of ' * (info.isolation == 'worktree')}{info.workspace}"
-        session = short_id(info.agent_session_id)
-        terminal.note(f"Started session {session}: {info.agent_preset} in {where}.")
-    return info
 
 
 def _warn_of_questions(info: SessionInfo) -> None:

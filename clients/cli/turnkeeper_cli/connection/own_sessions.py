@@ -6,13 +6,14 @@ last. A command that takes work back or lands it doesn't guess if another could 
 
 from pathlib import Path
 
+from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import discovery, lookup
 from turnkeeper_cli.connection.lookup import WorkspaceRef, short_id
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import ActionList
-from turnkeeper_protocol.sessions import SessionInfo, SessionList
+from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionList
 from turnkeeper_protocol.wording import start_of
 
 _ACTIONS_READ = 20
@@ -23,10 +24,41 @@ async def last_used(client: Client) -> SessionInfo:
     """In the working folder's workspace, and never a run's. Inside a worktree, that one's."""
     if inside := await _of_this_worktree(client):
         return inside
-    sessions = await sessions_at(client, await _this_workspace(client))
+    sessions = await _sessions_at(client, await _this_workspace(client))
     if len(sessions) == 1:
         return sessions[0]
     return (await _last_used_of(client, sessions))[0]
+
+
+async def to_prompt(client: Client, wanted: SessionCreate) -> SessionInfo:
+    """The newest that is as wanted, or else a new one."""
+    offered = await lookup.harnesses(client)
+    place = await lookup.workspace_for_work(
+        client, offered, wanted.workspace, wanted.harness, wanted.agent_preset
+    )
+    wanted.harness, wanted.workspace = place
+    unasked = {(h.name, each.id) for h in offered for each in h.agents if each.only_when_named}
+    existing = [
+        each
+        for each in (await _sessions_at(client, place) if wanted.reuse else ())
+        if each.agent_preset == wanted.agent_preset
+        or (not wanted.agent_preset and (each.harness, each.agent_preset) not in unasked)
+    ]
+    if wanted.isolation == "none" and existing and existing[0].worktree:
+        terminal.note(
+            "This works in the folder itself. For the worktree, add --worktree.", "yellow"
+        )
+    info = next((each for each in existing if each.isolation == wanted.isolation), None)
+    if info and info.landing and info.landing.state == "discarded":
+        info, wanted.reuse = None, False
+    # Only the server knows which base a session has.
+    if info is None or wanted.base:
+        info = await client.call(methods.SESSION_CREATE, wanted)
+    if all(each.agent_session_id != info.agent_session_id for each in existing):
+        where = f"{'a worktree of ' * (info.isolation == 'worktree')}{info.workspace}"
+        session = short_id(info.agent_session_id)
+        terminal.note(f"Started session {session}: {info.agent_preset} in {where}.")
+    return info
 
 
 async def to_undo_in(client: Client) -> SessionInfo:
@@ -34,7 +66,7 @@ async def to_undo_in(client: Client) -> SessionInfo:
     if inside := await _of_this_worktree(client):
         return inside
     place = await _this_workspace(client)
-    sessions = await sessions_at(client, place)
+    sessions = await _sessions_at(client, place)
     chosen, used_at = await _last_used_of(client, sessions)
     others = [each for each in (*sessions, *await _runs_at(client, place)) if each is not chosen]
     return _only([chosen, *(each for each in others if _has_worked_since(each, used_at))])
@@ -45,7 +77,7 @@ async def to_decide_on(client: Client) -> SessionInfo:
     if inside := await _of_this_worktree(client):
         return inside
     place = await _this_workspace(client)
-    sessions = [each for each in await sessions_at(client, place) if each.worktree]
+    sessions = [each for each in await _sessions_at(client, place) if each.worktree]
     runs = [each for each in await _runs_at(client, place) if each.worktree]
     if not sessions:
         advice = "Start one with `turnkeeper send --worktree`."
@@ -54,7 +86,7 @@ async def to_decide_on(client: Client) -> SessionInfo:
     return _only([*sessions, *(each for each in runs if _has_worked_since(each, used_at))])
 
 
-async def sessions_at(client: Client, place: WorkspaceRef) -> list[SessionInfo]:
+async def _sessions_at(client: Client, place: WorkspaceRef) -> list[SessionInfo]:
     """The caller's own, newest first."""
     only = SessionList(place.harness, place.workspace, of_tasks=False)
     return [each async for each in client.sessions(only) if each.owner == _me(client)]

@@ -65,6 +65,9 @@ class Turns:
         return [each for each in self.turns if not (each.changes and each.changes.is_empty)]
 
     def _last(self, actions: list[ActionInfo], what: str) -> ActionInfo:
+        if not self.turns:
+            advice = "`turnkeeper doctor` says whether its harness keeps checkpoints."
+            raise Failure(f"no turn of session {self._session} has ended with a checkpoint", advice)
         if not actions:
             raise Failure(f"no turn of session {self._session} {what}", self._advice)
         return actions[-1]

@@ -148,10 +148,12 @@ def text_from(words: tuple[str, ...]) -> str:
         return " ".join(words)
     if sys.stdin.isatty():
         terminal.note("Type the prompt, then Ctrl-D on a line of its own.")
+    reader = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
     try:
-        piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(LIMITS.prompt_bytes + 2)
+        piped = reader.read(LIMITS.prompt_bytes + 2)
     except UnicodeDecodeError:
         raise Failure("stdin is not UTF-8 text", "Convert it with `iconv`.", Exit.USAGE) from None
+    reader.detach()  # Or it would close stdin.
     if len(piped) > LIMITS.prompt_bytes + 1:
         message = f"stdin is over the limit of {LIMITS.prompt_bytes} bytes a prompt"
         raise Failure(message, "Put it in a file, and tell the agent where that is.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from turnkeeper_cli import terminal
 from turnkeeper_cli.output.change_wording import size_of
 from turnkeeper_cli.output.wording import Line
-from turnkeeper_cli.terminal import literal
+from turnkeeper_cli.terminal import escaped_code, literal
 from turnkeeper_protocol.changes import ChangedFile, Diff
 
 _HUNK_COLORS = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
@@ -36,8 +36,6 @@ def _row(file: ChangedFile) -> list[str]:
 
 def _colored(patch: str) -> Iterator[Line]:
     in_header = True
-    # Not `splitlines`, which would let a file's content start a line of its own.
-    for line in patch.removesuffix("\n").split("\n") if patch else ():
+    for line in escaped_code(patch).splitlines():
         in_header = line.startswith("diff ") or (in_header and not line.startswith("@@"))
-        shown = "\t".join(map(literal, line.split("\t")))
-        yield shown, "yellow" if in_header else _HUNK_COLORS.get(line[:1])
+        yield line, "yellow" if in_header else _HUNK_COLORS.get(line[:1])
