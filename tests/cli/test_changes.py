@@ -231,13 +231,15 @@ async def test_following_a_run_waits_while_it_is_checked_again(cli, machine):
 
 
 @heavy
-async def test_without_git_each_command_says_what_is_missing(machine):
-    await machine.serve()
-    assert (await machine.run("send", *DEMO, "--wait", "hello")).code == 0
-    assert "No diffs, undo or landing: git" in (await machine.run("doctor")).out
-    assert "turnkeeper doctor" in (await machine.run("undo")).err
+async def test_without_a_usable_git_each_command_says_what_is_missing(machine):
     assert "git: No such file" in (await machine.run("demo", "new")).err
     assert not (machine.folder / "new").exists()
+    (too_old := machine.root / "bin/git").write_text("#!/bin/sh\necho git version 1.9.0\n")
+    too_old.chmod(0o755)
+    await machine.serve()
+    assert (await machine.run("send", *DEMO, "--wait", "hello")).code == 0
+    assert "No diffs, undo or landing: " in (await machine.run("doctor")).out
+    assert "turnkeeper doctor" in (await machine.run("undo")).err
 
 
 @heavy

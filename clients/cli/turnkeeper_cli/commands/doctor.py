@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -17,10 +18,12 @@ from turnkeeper_cli.inputs.options import json_option
 from turnkeeper_client import Client, RpcError, connect
 from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.agents.traits import WELL_KNOWN
-from turnkeeper_harness.harness import Harness
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.checkup import AgentCheckup, Checkup, HarnessCheck
 from turnkeeper_protocol.wire import JsonObject, NoParams
+
+if TYPE_CHECKING:
+    from turnkeeper_harness.harness import Harness
 
 _LOGIN = {True: "starts, and is logged in", None: "starts, and asks for no login"}
 _RESTART = "Restart the server from this shell, or give the agent's `command` in turnkeeper.toml."
@@ -84,7 +87,7 @@ def command(file: Path | None, as_json: bool) -> None:
         raise click.exceptions.Exit(Exit.REFUSED)
 
 
-async def _run_checks(shell: Harness, *, shell_only: bool) -> _Findings:
+async def _run_checks(shell: "Harness", *, shell_only: bool) -> _Findings:
     findings = _Findings()
     try:
         url = discovery.server_url()
@@ -104,7 +107,7 @@ async def _run_checks(shell: Harness, *, shell_only: bool) -> _Findings:
     return findings
 
 
-async def _ask_the_server(client: Client, shell: Harness, findings: _Findings) -> None:
+async def _ask_the_server(client: Client, shell: "Harness", findings: _Findings) -> None:
     async def check(name: str) -> Checkup | str:
         try:
             return await client.call(methods.HARNESS_CHECK, HarnessCheck(name))
@@ -125,7 +128,7 @@ async def _ask_the_server(client: Client, shell: Harness, findings: _Findings) -
         ]
 
 
-def _differences(shell: Harness, built_in: Checkup) -> Iterator[str]:
+def _differences(shell: "Harness", built_in: Checkup) -> Iterator[str]:
     here = {name: spec.program for name, spec in shell.agents.items()}
     there = {each.id: each.program for each in built_in.agents}
     for name in sorted((here.keys() | there.keys()) - {DEMO}):

@@ -18,11 +18,11 @@ from turnkeeper_cli.hosting.listening import ListenOptions, listening_options
 from turnkeeper_cli.hosting.secrets import database_files, database_texts, secrets_of
 from turnkeeper_cli.inputs import options
 from turnkeeper_cli.output import sign_in
-from turnkeeper_harness.harness import Harness
 from turnkeeper_harness.processes.launcher import Secrets
 from turnkeeper_protocol.access import SignInCode
 
 if TYPE_CHECKING:
+    from turnkeeper_harness.harness import Harness
     from turnkeeper_server.app.server import Running
 
 logger = logging.getLogger(__name__)
@@ -126,7 +126,7 @@ def command(
         raise Failure(str(error)) from None
 
 
-def _configured(data: Path, secrets: Secrets) -> tuple[harness_setup.Config, Harness]:
+def _configured(data: Path, secrets: Secrets) -> tuple[harness_setup.Config, "Harness"]:
     config, harness = harness_setup.load(data / harness_setup.CONFIG_NAME, secrets, built_in=True)
     if harness.workspaces.scratch.is_relative_to(data):
         message = f"agents would work in {harness.workspaces.scratch}, inside the data folder"
@@ -145,7 +145,7 @@ def _configured(data: Path, secrets: Secrets) -> tuple[harness_setup.Config, Har
 def _print_banner(
     server: "Running",
     config: harness_setup.Config,
-    harness: Harness,
+    harness: "Harness",
     code: SignInCode | None,
     qr: bool,
 ) -> None:

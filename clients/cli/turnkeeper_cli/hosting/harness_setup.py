@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import httpx
 from msgspec import Meta
@@ -10,8 +10,10 @@ from msgspec import Meta
 from turnkeeper_cli.failures import Failure
 from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
-from turnkeeper_harness.harness import Harness
 from turnkeeper_harness.processes.launcher import Secrets
+
+if TYPE_CHECKING:
+    from turnkeeper_harness.harness import Harness
 
 CONFIG_NAME = "turnkeeper.toml"
 
@@ -51,7 +53,10 @@ def read(file: Path) -> Config:
         raise Failure(str(error)) from None
 
 
-def load(file: Path, secrets: Secrets, *, built_in: bool) -> tuple[Config, Harness]:
+def load(file: Path, secrets: Secrets, *, built_in: bool) -> tuple[Config, "Harness"]:
+    # Here, so that listing the commands doesn't import the harness.
+    from turnkeeper_harness.harness import Harness
+
     config = read(file)
     try:
         return config, Harness(config, built_in=built_in, secrets=secrets)
@@ -59,14 +64,14 @@ def load(file: Path, secrets: Secrets, *, built_in: bool) -> tuple[Config, Harne
         raise Failure(f"{file}: {error}") from None
 
 
-def describe_agents(harness: Harness) -> str:
+def describe_agents(harness: "Harness") -> str:
     default = next((each.id for each in harness.offer.agents if not each.only_when_named), None)
     names = [f"{name} (default)" if name == default else name for name in harness.agents]
     advice = "" if default else f" (no real agent is on PATH; try --agent {DEMO})"
     return ", ".join(names) + advice
 
 
-def describe_sandbox(config: Config, harness: Harness) -> str:
+def describe_sandbox(config: Config, harness: "Harness") -> str:
     if config.sandbox == "off":
         return "off, so an agent can read all that this user can, tokens included"
     backend = harness.launchers.backend
