@@ -70,6 +70,14 @@ async def test_the_total_leaves_out_what_a_person_did_to_the_same_file(work, fol
     assert listed(await work.diff(turn.id)) == {"a": "modified", "passing": "deleted"}
 
 
+async def test_a_total_finds_a_rename_that_took_two_turns(work, folder):
+    sh(folder, "seq 30 > a")
+    await work.run("cp a b")
+    turn = await work.run("rm a")
+    assert listed(turn.changes) == {"a": "deleted"}
+    assert listed(turn.total_changes) == {"b": "renamed"}
+
+
 @pytest.mark.parametrize("settled", [False, True])
 async def test_an_edit_that_keeps_the_size_and_the_mtime_is_seen(work, folder, settled):
     (file := folder / "a").write_text("0")

@@ -24,33 +24,29 @@ _IMPORT = (
     *("fast-import", "--quiet", "--done", "--depth=0"),
 )
 _BRANCHES = ("refs/heads/before", "refs/heads/after")
+_COUNTS_KEPT = 20_000
+
+Counted = dict[tuple[str, Edit], ChangedFile]
+"""What git has said of an edit to a path."""
 
 
 class Renderer:
     """Its methods block, and are for a worker thread."""
 
-    def __init__(self, db: Connection, git: Git, temporary: Path) -> None:
+    def __init__(self, db: Connection, git: Git, temporary: Path, counted: Counted) -> None:
+        self._counted = counted
         self._db = db
         self._git = git
         self._temporary = temporary
 
     def summary(self, edits: Edits) -> Changes:
-        changes = Changes((), 0, 0, 0)
-        if shown := _shown(edits):
-            with self._trees(shown) as repository:
-                changes = from_thread.run(diffs.summarize, repository, *_BRANCHES)
-        modes = _modes_only(edits)
+        changes = diffs.summary_of(_by_path(*self._count_lines(_shown(edits)), *_modes_only(edits)))
         skipped = (
             SkippedFile(diffs.spelled(path), reason)
             for path, edit in sorted(edits.items())
             if (reason := edit.why_skipped)
         )
-        return replace(
-            changes,
-            files=_by_path(*changes.files, *modes),
-            total_files=changes.total_files + len(modes),
-            skipped=(*skipped,),
-        ).cut(LIMITS.listed_files)
+        return replace(changes, skipped=(*skipped,)).cut(LIMITS.listed_files)
 
     def diff(self, edits: Edits, path: str | None) -> Diff:
         diff = Diff((), "")
@@ -64,6 +60,27 @@ class Renderer:
         listed = _by_path(*diff.files, *modes)
         is_cut = diff.truncated or len(listed) > LIMITS.diff_files
         return Diff(listed[: LIMITS.diff_files], diff.patch, is_cut)
+
+    def _count_lines(self, edits: Edits) -> list[ChangedFile]:
+        """Git gets only what it hasn't counted before, since a total is summed up every turn."""
+        unpaired = [edit for edit in edits.values() if not _is_modification(edit)]
+        may_have_renames = len({_has_content(edit.after) for edit in unpaired}) > 1
+        known, asked = [], {}
+        for path, edit in edits.items():
+            file = self._counted.get((path, edit))
+            if file and (_is_modification(edit) or not may_have_renames):
+                known.append(file)
+            else:
+                asked[path] = edit
+        if not asked:
+            return known
+        with self._trees(asked) as repository:
+            files = from_thread.run(diffs.list_files, repository, *_BRANCHES)
+        if len(self._counted) > _COUNTS_KEPT:
+            self._counted.clear()
+        keys = {diffs.spelled(path): (path, edit) for path, edit in asked.items()}
+        self._counted.update({keys[each.path]: each for each in files if not each.from_})
+        return known + files
 
     @contextmanager
     def _trees(self, edits: Edits) -> Iterator[ScratchRepository]:
@@ -91,6 +108,14 @@ def _git_mode(version: Version) -> int:
     return stat.S_IFREG | (0o755 if version.mode & stat.S_IXUSR else 0o644)
 
 
+def _has_content(version: Version | None) -> bool:
+    return version is not None and version.has_content
+
+
+def _is_modification(edit: Edit) -> bool:
+    return _has_content(edit.before) and _has_content(edit.after)
+
+
 def _differs_for_git(edit: Edit) -> bool:
     before, after = (
         (_git_mode(each), each.digest) if each and each.has_content else None for each in edit
@@ -107,9 +132,7 @@ def _modes_only(edits: Edits) -> list[ChangedFile]:
     return [
         ChangedFile(diffs.spelled(path), "modified", 0, 0)
         for path, edit in edits.items()
-        if all(each and each.has_content for each in edit)
-        and edit.before != edit.after
-        and not _differs_for_git(edit)
+        if _is_modification(edit) and edit.before != edit.after and not _differs_for_git(edit)
     ]
 
 

@@ -15,7 +15,7 @@ from turnkeeper_harness.changes.database import Connection
 from turnkeeper_harness.changes.folder_index import FolderIndex, Update
 from turnkeeper_harness.changes.merging import Merger
 from turnkeeper_harness.changes.private_folder import PrivateFolder
-from turnkeeper_harness.changes.rendering import Renderer
+from turnkeeper_harness.changes.rendering import Counted, Renderer
 from turnkeeper_harness.changes.scan import Bounds, Scan, TooLarge
 from turnkeeper_harness.changes.versions import Edits
 from turnkeeper_harness.errors import GitError
@@ -52,6 +52,7 @@ class Environment:
     declined: dict[Path, tuple[float, str]] = field(default_factory=dict)
     # For asking git about a folder that has no repository. It is made when first needed.
     empty_repository: Path | None = None
+    counted: Counted = field(default_factory=dict)
     # The ids of the undos that are under way.
     undoing: set[str] = field(default_factory=set)
 
@@ -66,7 +67,7 @@ class Store:
         self.environment = environment
         self._own = self.private.claim()
         self.merger = Merger(db, environment.git, self._own)
-        self.renderer = Renderer(db, environment.git, self._own)
+        self.renderer = Renderer(db, environment.git, self._own, environment.counted)
 
     @contextmanager
     def checkpoint(self, folder: Path, *, reuse: bool = False) -> Iterator[FolderIndex]:

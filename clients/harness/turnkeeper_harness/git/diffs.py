@@ -39,7 +39,14 @@ def spelled(path: str | bytes) -> str:
 
 async def summarize(git: RunGit, old: str, new: str, *, prefix: str = "") -> Changes:
     """With a `prefix` such as `web/`, only that folder counts, and paths start from it."""
-    files = [each.file for each in await _list(git, old, new, prefix)]
+    return summary_of(await list_files(git, old, new, prefix=prefix))
+
+
+async def list_files(git: RunGit, old: str, new: str, *, prefix: str = "") -> list[ChangedFile]:
+    return [each.file for each in await _list(git, old, new, prefix)]
+
+
+def summary_of(files: Sequence[ChangedFile]) -> Changes:
     additions = sum(each.additions or 0 for each in files)
     deletions = sum(each.deletions or 0 for each in files)
     return Changes((*files,), len(files), additions, deletions).cut(LIMITS.listed_files)
