@@ -10,7 +10,7 @@ import pytest
 from tests.support.confinement import BACKENDS, USERS, use_sandbox
 from tests.support.processes import SCRIPTED_AGENT, TURNKEEPER, agent_toml, all_end
 from tests.support.real_agents import tools_folder
-from tests.support.repository import make_repository
+from tests.support.repository import git, make_repository
 from tests.support.wire import eventually, refused
 
 pytestmark = pytest.mark.heavy
@@ -95,12 +95,13 @@ async def test_ordinary_work_goes_on(machine, backend, user):
 
 
 @either
-async def test_checks_setup_and_hooks_are_confined_too(machine, backend):
+async def test_checks_setup_and_filters_are_confined_too(machine, backend):
     use_sandbox(machine, backend)
+    (machine.folder / ".gitattributes").write_text("h filter=reading")
+    (machine.folder / "h").write_text("text")
     make_repository(machine.folder)
     read = f"cat {machine.data}/admin.token"
-    (hook := machine.folder / ".git/hooks/post-checkout").write_text(f"#!/bin/sh\n{read} > h; :")
-    hook.chmod(0o755)
+    git(machine.folder, "config", "filter.reading.smudge", f"{read}; echo filtered")
     await machine.serve(project(machine, f'setup = "{read} > s; :"'))
     task = await machine.admin.new_task(
         workspace="project",
@@ -109,7 +110,7 @@ async def test_checks_setup_and_hooks_are_confined_too(machine, backend):
         maxGoalRounds=1,
     )
     error = (await task.ending())["error"]
-    assert ("admin.token" in error, "tk_" in error, "h: No such" in error) == (True, False, False)
+    assert ("admin.token" in error, "tk_" in error, "filtered" in error) == (True, False, True)
 
 
 @everywhere
