@@ -126,6 +126,8 @@ class Diff(Wire):
     """A unified diff in git's form, with paths from the session's folder."""
     truncated: bool = False
     """True if `patch` or `files` was cut. Ask again with a `path` for the rest."""
+    escaped: bool = False
+    """True if `patch` spells bytes that aren't UTF-8 like `\\xe9`, so that it can't be applied."""
 
 
 class Undone(Wire):
@@ -163,3 +165,5 @@ class Discarded(Wire):
     """A command that brings the work back as a branch, when it is run in the workspace."""
     kept_until: Timestamp
     """Until when that command works."""
+    set_aside: str | None = None
+    """The folder on the harness that keeps, for as long, the files that couldn't be committed."""

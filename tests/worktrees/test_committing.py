@@ -21,10 +21,11 @@ def assert_is_clean_on_its_branch(work):
     assert work.git("status") == f"On branch {work.branch}\nnothing to commit, working tree clean\n"
 
 
-async def test_a_diff_shows_what_would_land_and_touches_nothing(project):
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+async def test_a_diff_shows_what_would_land_and_touches_nothing(project, mark):
     work = await project.start({"b.txt": None, "untracked": "new\n", ".gitignore": "*.log\n"})
     commit(work.folder, {"committed": "c\n"})
-    work.git("update-index", "--assume-unchanged", "a.txt")
+    work.git("update-index", mark, "a.txt")
     write(work.folder, {"a.txt": "hidden\n", "x.log": "ignored\n"})
     index = project.top / ".git/worktrees" / work.folder.name / "index"
     before = index.read_bytes(), rev(work.folder)
@@ -118,9 +119,9 @@ async def test_what_can_not_be_committed_keeps_the_worktree(project):
     assert (skipped, result.worktree_kept) == (["added", "huge", "nested"], True)
     assert project.git("ls-files").split() == ["a.txt", "b.txt", "c.txt"]
 
-    said = (await work.discard()).output
+    said = (await work.discard()).discarded.set_aside
     [aside] = project.scratch.glob("discarded/*")
-    assert (str(aside) in said, (aside / "huge").exists(), work.folder.exists()) == (
+    assert (str(aside) == said, (aside / "huge").exists(), work.folder.exists()) == (
         True,
         True,
         False,

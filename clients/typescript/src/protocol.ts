@@ -630,6 +630,8 @@ export interface Diff {
   patch: string;
   /** True if `patch` or `files` was cut. Ask again with a `path` for the rest. */
   truncated?: boolean;
+  /** True if `patch` spells bytes that aren't UTF-8 like `\xe9`, so that it can't be applied. */
+  escaped?: boolean;
 }
 
 /** Asks a harness for changes in full. */
@@ -720,6 +722,8 @@ export interface Discarded {
   restore: string;
   /** Until when that command works. */
   keptUntil: string;
+  /** The folder on the harness that keeps, for as long, the files that couldn't be committed. */
+  setAside?: string;
 }
 
 /** A turn didn't reach the agent. A repeat of the same error is not logged. */

@@ -53,7 +53,10 @@ async def discard(_: Client, session: Session, as_json: bool) -> None:
         discarded = await session.discard()
     until = local_time(discarded.kept_until)
     words = f"Discarded. Until {until}, this brings the work back when run in the workspace:"
-    terminal.report(as_json, discarded, f"{words}\n  {discarded.restore}")
+    words += f"\n  {discarded.restore}"
+    if discarded.set_aside:
+        words += f"\nThe files that couldn't be committed are in {discarded.set_aside}."
+    terminal.report(as_json, discarded, words)
 
 
 def _doing(verb: str, info: SessionInfo, way_out: str = "") -> AbstractContextManager[None]:

@@ -58,6 +58,9 @@ async def show_diff(
     binary = [each.path for each in diff.files if each.additions is None]
     if binary and is_for_a_program:
         terminal.note(f"The patch lacks the bytes of {listed(binary, len(binary))}.", "yellow")
+    if diff.escaped and is_for_a_program:
+        why = "the patch has text that isn't UTF-8, and applying it would change that text"
+        raise Failure(why, "Leave such files out with --path.")
     if diff.truncated:
         cut = Failure("the diff is truncated", "See a part of it with --path.")
         # Or a script would apply half of the work.

@@ -131,4 +131,5 @@ def _within_limits(entries: Sequence[_Entry], output: bytes) -> Diff:
     ) > LIMITS.patch_bytes:
         kept = kept[: len(kept) * LIMITS.patch_bytes // size]
         kept = kept[: kept.rfind(b"\n") + 1]
-    return Diff((*files,), patch, len(kept) < len(output) or len(files) < len(entries))
+    is_cut = len(kept) < len(output) or len(files) < len(entries)
+    return Diff((*files,), patch, is_cut, escaped=patch.encode() != kept)

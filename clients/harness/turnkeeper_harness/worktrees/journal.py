@@ -6,6 +6,7 @@ from pathlib import Path
 
 import anyio
 
+from turnkeeper_harness.git.diffs import spelled
 from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.preparing import remove_worktree
@@ -76,7 +77,8 @@ class Journal:
                 result.worktree_kept = True
                 return
             entry.set_aside = str(removal.place_aside(self.workspaces.discarded, worktree))
-            result.output = f"Files that couldn't be committed are kept in {entry.set_aside}"
+            if result.discarded:
+                result.discarded.set_aside = spelled(entry.set_aside)
         entry.is_removing = True
         await self.save()
         if entry.set_aside and await anyio.Path(worktree.top).exists():

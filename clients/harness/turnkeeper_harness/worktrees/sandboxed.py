@@ -167,6 +167,13 @@ class Git:
         if await anyio.Path(index := self.git_dir / "index").exists():
             await self.worker.call(files.copy, str(index), str(copy))
         git = self.using(GIT_INDEX_FILE=copy)
+        # A file that is there counts, even if it is marked as outside a sparse checkout.
+        skipped = [each[2:] for each in await git.fields("ls-files", "-z", "-t") if each[0] == "S"]
+        if there := skipped and await self.worker.call(
+            files.larger_than, -1, str(self.folder), skipped
+        ):
+            unmark = ("update-index", "--no-skip-worktree", "-z", "--stdin")
+            await git.run(*unmark, stdin=nul_ended(there))
         # This also finds changes in files that are marked as assumed unchanged.
         refresh = ("-q", "--unmerged", "--ignore-submodules", "--really-refresh")
         await git.run("update-index", *refresh, ok=(0, 1))

@@ -111,6 +111,12 @@ function WayBack({ commit, told }: { commit: string; told?: Discarded }) {
           workspace.
         </p>
         <Output text={command} />
+        {told?.setAside && (
+          <>
+            <p>The files that couldn't be committed are in this folder on the harness.</p>
+            <Output text={told.setAside} />
+          </>
+        )}
       </div>
     </Notice>
   );
