@@ -21,6 +21,7 @@ from turnkeeper_server.features.sessions.calls.sessions import SessionCalls
 from turnkeeper_server.features.sessions.calls.turns import TurnCalls
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.harness_listener import SessionsOnHarness
+from turnkeeper_server.features.sessions.service.offers import TurnOffers
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.withdrawal import withdraw_revoked
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -39,7 +40,8 @@ class Sessions:
         harnesses: Harnesses,
     ) -> None:
         database, fanout = committer.database, SessionFanout(committer, background)
-        self.service = service = SessionService(committer, fanout, harnesses.connections)
+        self.service = service = SessionService(committer, fanout)
+        self._offers = TurnOffers(committer, service, harnesses.connections)
         harnesses.registration.listener = SessionsOnHarness(service)
         access.tokens.on_revoke.append(partial(withdraw_revoked, service))
         committer.notices.on(

@@ -3,26 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-import msgspec
-from msgspec import Raw
 from msgspec.structs import replace
 
-from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.harness import (
-    SessionClose,
-    SessionConfigure,
-    TurnCancel,
-    TurnInject,
-    TurnStart,
-)
 from turnkeeper_server.api.identity import NOBODY, Actor
 from turnkeeper_server.engine.clock import Alarms
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
-from turnkeeper_server.features.harnesses.service.connections import HarnessConnections, told
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.model import LogRow, Session, UsageLimit
@@ -30,6 +18,7 @@ from turnkeeper_server.features.sessions.rules import commands, events, usage_li
 from turnkeeper_server.features.sessions.rules import queue as rules
 from turnkeeper_server.features.sessions.rules.editor import NotQueued
 from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
+from turnkeeper_server.features.sessions.service import harness_notices
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.journal import Journal
 from turnkeeper_server.features.sessions.store import queries
@@ -37,30 +26,6 @@ from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
 
 _DELETIONS_REMEMBERED = 500
-
-
-class TurnOffered(Notice, frozen=True):
-    """The node that has this harness's connection is to send it `turn.start`."""
-
-    harness: str
-    start: TurnStart
-
-
-class PromptOffered(Notice, frozen=True):
-    """Likewise for `turn.inject`."""
-
-    harness: str
-    session_id: str
-    attempt_id: str
-    prompt: TurnInject
-
-
-class TurnOrphaned(Notice, frozen=True):
-    """Its session was deleted. If its offer is still unanswered at `give_up_at`, it never ran."""
-
-    harness: str
-    action_id: str
-    give_up_at: int
 
 
 class SessionAlarm(Notice, frozen=True):
@@ -80,12 +45,9 @@ HarnessObserver = Callable[[Transaction, str, bool], None]
 class SessionService:
     """Every change to a session goes through here."""
 
-    def __init__(
-        self, committer: Committer, fanout: SessionFanout, connections: HarnessConnections
-    ) -> None:
+    def __init__(self, committer: Committer, fanout: SessionFanout) -> None:
         self._committer = committer
         self._fanout = fanout
-        self._connections = connections
         self._alarms = Alarms(
             committer.clock, lambda id: committer.submit_until_stored(partial(self._wake, id))
         )
@@ -95,9 +57,6 @@ class SessionService:
         committer.notices.on(
             SessionAlarm, lambda alarm: self._alarms.set(alarm.session_id, alarm.when)
         )
-        committer.notices.on(TurnOffered, self._offer)
-        committer.notices.on(PromptOffered, self._offer_prompt)
-        committer.notices.on(TurnOrphaned, self._give_up_later)
 
     async def set_stored_alarms(self, tx: Transaction) -> None:
         for session_id, wake_at in await tx.database.read(queries.wake_times):
@@ -166,7 +125,8 @@ class SessionService:
         deleted = (*harness.deleted_sessions, session.id)[-_DELETIONS_REMEMBERED:]
         tx[HarnessStore].save(replace(harness, deleted_sessions=deleted))
         tx.after_commit(partial(self._fanout.session_deleted, session.id, session.readers))
-        _announce_deletion(tx, session)
+        tx.announce(SessionAlarm(session.id, None))
+        harness_notices.announce_deletion(tx, session)
         for observer in self.observers:
             observer(tx, session, None, [])
         await self.serve_line(tx, slots)
@@ -214,7 +174,7 @@ class SessionService:
             if after.wake_at != before.wake_at:
                 tx.announce(SessionAlarm(after.id, after.wake_at))
             for event in happened:
-                if notice := _for_the_harness(event, before, after):
+                if notice := harness_notices.notice_for(event, before, after):
                     tx.announce(notice)
             for observer in self.observers:
                 observer(tx, before, after, happened)
@@ -225,44 +185,6 @@ class SessionService:
     ) -> None:
         self._fanout.log_grew(rows)
         self._fanout.session_changed(before, after, happened)
-
-    def _offer(self, offer: TurnOffered) -> None:
-        on_reply = partial(self._start_answered, offer.harness, offer.start)
-        self._connections.request(
-            offer.harness, methods.TURN_START, offer.start.action_id, offer.start, on_reply
-        )
-
-    def _offer_prompt(self, offer: PromptOffered) -> None:
-        def on_reply(reply: Raw | str) -> None:
-            answer = commands.AnswerInjection(offer.attempt_id, _says(reply, "injected"))
-            self._committer.submit_until_stored(
-                partial(self.apply_if_present, offer.session_id, answer)
-            )
-
-        self._connections.request(
-            offer.harness, methods.TURN_INJECT, offer.attempt_id, offer.prompt, on_reply
-        )
-
-    def _give_up_later(self, orphan: TurnOrphaned) -> None:
-        give_up = partial(self._connections.give_up_on, orphan.harness, orphan.action_id)
-        self._committer.clock.call_at(orphan.give_up_at, give_up)
-
-    def _start_answered(self, harness: str, start: TurnStart, reply: Raw | str) -> None:
-        error = reply if isinstance(reply, str) else None
-        turn = start.action_id, start.attempt
-        command = (
-            commands.Deliver(*turn, _says(reply, "canInject"))
-            if error is None
-            else commands.Refuse(*turn, error)
-        )
-
-        async def work(tx: Transaction) -> None:
-            await self.apply_if_present(start.agent_session_id, command, tx)
-            if error is not None:
-                await self.release_straggler(tx, harness, start.action_id)
-
-        # The turn's first update, or its end, is often right behind.
-        self._committer.submit_until_stored(work, can_wait=error is None)
 
     async def _wake(self, session_id: str, tx: Transaction) -> None:
         record = await tx[SessionStore].get(session_id)
@@ -280,48 +202,6 @@ class SessionService:
             await self.apply(tx, record.session, command)
             return tx[SessionStore].loaded(session_id).session
         return None
-
-
-def _for_the_harness(event: events.Event, before: Session, session: Session) -> Notice | None:
-    match event:
-        case events.Dispatched(entry, attempt):
-            follows = before.turn.action_id if before.turn and before.turn.delivered else None
-            return TurnOffered(session.harness, views.turn_start(session, entry, attempt, follows))
-        case events.InjectionOffered(attempt_id, entry, into):
-            prompt = TurnInject(
-                into=into,
-                action_id=entry.action_id,
-                prompt=entry.content.prompt or "",
-                attachments=entry.content.attachments,
-                actor_user_id=entry.actor.user,
-            )
-            return PromptOffered(session.harness, session.id, attempt_id, prompt)
-        case events.CancelRequested(action_id):
-            return told(session.harness, methods.TURN_CANCEL, TurnCancel(action_id))
-        case events.Applied(kind="setModel" | "setConfigOption"):
-            configure = SessionConfigure(
-                session.id, session.settings, event.config_id, session.agent_preset
-            )
-            return told(session.harness, methods.SESSION_CONFIGURE, configure)
-    return None
-
-
-def _says(reply: Raw | str, field: str) -> bool:
-    """Whether a harness's result has this field as true. An error or any other shape hasn't."""
-    try:
-        result = None if isinstance(reply, str) else msgspec.json.decode(reply)
-    except (msgspec.DecodeError, msgspec.ValidationError):
-        return False
-    return isinstance(result, dict) and result.get(field) is True
-
-
-def _announce_deletion(tx: Transaction, session: Session) -> None:
-    tx.announce(SessionAlarm(session.id, None))
-    if turn := session.turn:
-        tx.announce(told(session.harness, methods.TURN_CANCEL, TurnCancel(turn.action_id)))
-        give_up_at = turn.started_at + START_TIMEOUT_MS
-        tx.announce(TurnOrphaned(session.harness, turn.action_id, give_up_at))
-    tx.announce(told(session.harness, methods.SESSION_CLOSE, SessionClose(session.id)))
 
 
 async def _not_queued(tx: Transaction, session: Session, action_id: str) -> RpcError:
