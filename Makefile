@@ -77,7 +77,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt $(CONSOLE_SOURCES) | $(BIN)/pip
-	$(PIP_INSTALL) -e .
+	$(PIP_INSTALL) -e '.[notify]'
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip

@@ -36,7 +36,7 @@ class PromptDigest(Outcome, kw_only=True):
 class Attention(Wire):
     """Something that needs a person, and stays in the digest until it is dealt with."""
 
-    kind: Literal["question", "queue", "run", "task", "webhook", "inbox"]
+    kind: Literal["question", "queue", "run", "task", "webhook", "notify", "inbox"]
     """What sort of thing needs attention."""
     text: str
     """What happened, in words."""

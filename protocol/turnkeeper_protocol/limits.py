@@ -81,6 +81,8 @@ class Limits(msgspec.Struct, rename="camel", frozen=True):
     """The size at which a diff's patch is cut short."""
     jobs: int = 16
     """The most undos, landings and the like that may wait in one session."""
+    notify_targets: int = 10
+    """The most places where one person is notified."""
 
 
 LIMITS = Limits()

@@ -20,6 +20,7 @@ from turnkeeper_protocol import (
     inbox,
     jobs,
     log,
+    notify,
     queue,
     quotas,
     sessions,
@@ -388,6 +389,21 @@ WEBHOOK_ROTATE = _method(
 WEBHOOK_DELIVERIES = _method(
     "webhook.deliveries", webhooks.DeliveryList, webhooks.DeliveryPage, Needs.CLIENT, Effect.READS,
     "List the caller's webhook deliveries, newest first.")
+NOTIFY_ADD = _method(
+    "notify.add", notify.NotifyAdd, notify.NotifyAdded, Needs.PERSON, Effect.ONCE,
+    "Add a place where the caller is told what needs them.",
+    Reason.INVALID_STATE, Reason.TOO_LARGE)
+NOTIFY_LIST = _method(
+    "notify.list", NoParams, notify.NotifyTargets, Needs.PERSON, Effect.READS,
+    "List the places where the caller is told, without their URLs.")
+NOTIFY_REMOVE = _method(
+    "notify.remove", notify.NotifyChoice, Empty, Needs.PERSON, Effect.ONCE,
+    "Remove one of those places, and whatever waits to be sent there.",
+    Reason.NOT_FOUND)
+NOTIFY_TEST = _method(
+    "notify.test", notify.NotifyChoice, notify.NotifyTested, Needs.PERSON, Effect.EVERY_TIME,
+    "Send a test message, and answer with what the service said. Other calls go on meanwhile.",
+    Reason.NOT_FOUND)
 
 HARNESS_REGISTER = _method(
     "harness.register", harness.HarnessRegister, harness.Registered, Needs.HARNESS,

@@ -1,6 +1,7 @@
 """Every method, called by every kind of caller. A method that isn't in `CASES` fails the test."""
 
 import asyncio
+from functools import partial
 
 import pytest
 
@@ -106,6 +107,10 @@ CASES = {
     "webhook.secret": (PEOPLE | {"bot with edit"}, {}),
     "webhook.rotate": (PEOPLE | {"bot with edit"}, {}),
     "webhook.deliveries": (CLIENTS, {}),
+    "notify.add": (PEOPLE, {"url": "<receiver>"}),
+    "notify.list": (PEOPLE, {}),
+    "notify.remove": ({"owner"}, {"id": "<target>"}),
+    "notify.test": ({"owner"}, {"id": "<target>"}),
     "harness.register": (
         HARNESSES,
         {"instanceId": "one", "capacity": 99, "agents": [{"id": "fake"}], "users": ["*"]},
@@ -218,14 +223,21 @@ async def set_review_scene(callers, _):
     }
 
 
+async def set_notify_scene(receiver, callers, _):
+    url = f"ntfy://127.0.0.1:{receiver.port}/topic"
+    target = await callers["owner"].call("notify.add", url=url)
+    session = await callers["owner"].new_session(harness="bound harness")
+    return session, {"<receiver>": url, "<target>": target["id"]}
+
+
 async def share(session):
     for name, level in [("editor", "edit"), ("bot with edit", "edit"), ("viewer", "view")]:
         await session.call("session.grant", name=name, level=level)
 
 
-async def check(callers, folder, method, allowed, params):
+async def check(callers, folder, method, allowed, params, set_up=set_scene):
     in_review = "in review>" in str(params)
-    set_up = set_review_scene if in_review else set_scene
+    set_up = set_review_scene if in_review else set_up
     session, scene = await set_up(callers, folder)
     for name, caller in callers.items():
         before = await session.call("session.get")
@@ -243,7 +255,7 @@ async def check(callers, folder, method, allowed, params):
             refusal = "not_found"
         if name in PEOPLE - VIEWERS and method == "task.reply":
             refusal = "not_found"
-        if name in PEOPLE and method == "task.accept":
+        if name in PEOPLE and method in ("task.accept", "notify.remove", "notify.test"):
             refusal = "not_found"
         assert outcome == ("allowed" if name in allowed else refusal), name
         if outcome == "allowed" and METHODS[method].effect.name != "READS":
@@ -251,8 +263,9 @@ async def check(callers, folder, method, allowed, params):
 
 
 @pytest.mark.parametrize("method", METHODS)
-async def test_method(callers, tmp_path, method):
-    await check(callers, tmp_path, method, *CASES[method])
+async def test_method(callers, tmp_path, receiver, method):
+    set_up = partial(set_notify_scene, receiver) if method.startswith("notify.") else set_scene
+    await check(callers, tmp_path, method, *CASES[method], set_up)
 
 
 @pytest.mark.parametrize(("method", "allowed", "params"), SPECIAL_CASES)

@@ -30,6 +30,7 @@ _COMMANDS = (
     "task",
     "digest",
     "config",
+    "notify",
     "webhook",
     "token",
     "acp",

@@ -320,7 +320,7 @@ export interface AttachmentUpload {
 /** Something that needs a person, and stays in the digest until it is dealt with. */
 export interface Attention {
   /** What sort of thing needs attention. */
-  kind: "inbox" | "question" | "queue" | "run" | "task" | "webhook";
+  kind: "inbox" | "notify" | "question" | "queue" | "run" | "task" | "webhook";
   /** What happened, in words. */
   text: string;
   /** The session that it concerns, if any. */
@@ -1200,6 +1200,8 @@ export interface Limits {
   patchBytes?: number;
   /** The most undos, landings and the like that may wait in one session. */
   jobs?: number;
+  /** The most places where one person is notified. */
+  notifyTargets?: number;
 }
 
 export interface LogAppended {
@@ -1272,6 +1274,74 @@ export interface NewToken {
 
 /** Params of a method that takes none. */
 export type NoParams = Record<string, never>;
+
+/** A place where the caller is to be told, and of what. */
+export interface NotifyAdd {
+  /** An Apprise URL, or the address of an ntfy topic or of a Slack or Discord webhook. It is a secret, and is never shown again. */
+  url: string;
+  /** What to tell of: an open `question`, something new that needs `attention`, work that has `finished`, and the daily `digest`. */
+  events?: ("attention" | "digest" | "finished" | "question")[];
+  /** How many milliseconds a question must stay open before it is told of. */
+  delayMs?: number;
+  /** The time of day of the `digest` event, as HH:MM. */
+  digestAt?: string;
+  /** The IANA time zone of `digestAt` and of times in messages. By default it is the server's. */
+  timezone?: string;
+}
+
+export interface NotifyAdded {
+  /** The id of the new target. */
+  id: string;
+}
+
+/** Names one of the caller's targets. */
+export interface NotifyChoice {
+  /** The target's id. */
+  id: string;
+}
+
+/** A place where a person is told. */
+export interface NotifyTarget {
+  /** The target's id. */
+  id: string;
+  /** The service's name, such as `ntfy` or `Slack`. */
+  service: string;
+  /** The host that its URL names, if it names one. No other part of the URL is shown. */
+  host?: string;
+  /** What it is told of. */
+  events: ("attention" | "digest" | "finished" | "question")[];
+  /** How many milliseconds a question must stay open before it is told of. */
+  delayMs: number;
+  /** The time of day of the `digest` event. */
+  digestAt: string;
+  /** The time zone of `digestAt` and of times in messages. */
+  timezone: string;
+  /** When it was added. */
+  createdAt: string;
+  /** When the service last took a message. */
+  lastSentAt?: string;
+  /** Why the last attempt failed, until one succeeds. */
+  error?: string;
+  /** When attempts began to fail. */
+  failingSince?: string;
+  /** True after a backup was restored. It is sent nothing until `notify.test` succeeds. */
+  paused?: boolean;
+}
+
+export interface NotifyTargets {
+  /** The caller's targets, oldest first. */
+  targets: NotifyTarget[];
+  /** Why this server can send no notifications, if it can't. */
+  unavailable?: string;
+}
+
+/** How a test message went. */
+export interface NotifyTested {
+  /** Whether the service took it. */
+  delivered: boolean;
+  /** What the service said, or why it couldn't be reached. */
+  answer: string;
+}
 
 /** A question in brief. The snapshot has all of it. */
 export interface OpenQuestion {
@@ -3066,6 +3136,14 @@ export interface Methods {
   "webhook.rotate": { params: SecretChoice; result: Secret };
   /** List the caller's webhook deliveries, newest first. */
   "webhook.deliveries": { params: DeliveryList; result: DeliveryPage };
+  /** Add a place where the caller is told what needs them. */
+  "notify.add": { params: NotifyAdd; result: NotifyAdded };
+  /** List the places where the caller is told, without their URLs. */
+  "notify.list": { params: NoParams; result: NotifyTargets };
+  /** Remove one of those places, and whatever waits to be sent there. */
+  "notify.remove": { params: NotifyChoice; result: Empty };
+  /** Send a test message, and answer with what the service said. Other calls go on meanwhile. */
+  "notify.test": { params: NotifyChoice; result: NotifyTested };
 }
 
 export interface Notifications {
@@ -3077,4 +3155,4 @@ export interface Notifications {
 }
 
 /** Sending one of these again would do it again, so the client never does. */
-export const unrepeatable: readonly (keyof Methods)[] = ["token.create", "signin.create", "signin.redeem"];
+export const unrepeatable: readonly (keyof Methods)[] = ["token.create", "signin.create", "signin.redeem", "notify.test"];

@@ -26,7 +26,7 @@ from turnkeeper_server.features.harnesses.service.built_in import claim_name, ta
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.notifications import assembly as notifications
 from turnkeeper_server.features.notifications.service.address_guard import AddressGuard, Resolver
-from turnkeeper_server.features.notifications.service.sender import WebhookSender
+from turnkeeper_server.features.notifications.service.notifier import pause_all_targets
 from turnkeeper_server.features.operations import assembly as operations
 from turnkeeper_server.features.operations.restore import Paused, pause_everything
 from turnkeeper_server.features.operations.retention import RetentionOptions
@@ -72,9 +72,9 @@ class Services:
         self.tasks = tasks.Tasks(
             committer, router, self.access, self.harnesses, self.sessions, self.changes, options
         )
-        sender = WebhookSender(committer, guard, is_shared=is_shared)
+        sending = notifications.NotificationOptions(guard, public_url, is_shared)
         self.notifications = notifications.Notifications(
-            committer, router, self.sessions, self.tasks, sender, public_url
+            committer, router, self.access, self.sessions, self.tasks, sending
         )
         keep = RetentionOptions(settings.keep_sessions_days, settings.keep_run_folders_days, runs)
         self.operations = operations.Operations(committer, router, self.sessions, keep)
@@ -93,7 +93,8 @@ class Services:
         await committer.read(self.sessions.service.set_stored_alarms)
         built_in_token = await claim_name(committer, name) if name else None
         await self.tasks.start(background, name)
-        for work in (self.notifications.sender.run, self._inbox.run, self.operations.retention.run):
+        self.notifications.start(background)
+        for work in (self._inbox.run, self.operations.retention.run):
             background.start_soon(work)
         return built_in_token
 
@@ -101,6 +102,7 @@ class Services:
         """In place of `start`: nothing in a restored backup may act until someone has looked."""
         await self.committer.database.write(suspend_tokens)
         self._background.start_soon(self.committer.run)
+        await self.committer.submit(pause_all_targets)
         pause = partial(
             pause_everything, self.sessions.service, self.changes.jobs, self.tasks.calls
         )

@@ -27,6 +27,7 @@ _WHAT_TO_DO = {
     "run": "turnkeeper task show {key}",
     "review": "turnkeeper task diff {key}, and then `task accept`, `task reply` or `task discard`",
     "task": "turnkeeper task show {key}",
+    "notify": "turnkeeper notify list",
     "webhook": "turnkeeper webhook deliveries",
 }
 

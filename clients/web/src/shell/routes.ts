@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import { usePath } from "./address";
 
-/** The server writes three of these in its links: see `turnkeeper_protocol/console.py`. */
+/** The server writes some of these in its links: see `turnkeeper_protocol/console.py`. */
 export const paths = {
   digest: "#/",
   sessions: "#/sessions",

@@ -50,3 +50,13 @@ CREATE TABLE agent_states (
     document BLOB NOT NULL,
     PRIMARY KEY (harness, agent)
 ) WITHOUT ROWID;
+
+-- A place where a person is told. Its document holds the secret URL, and what waits to be sent.
+CREATE TABLE notify_targets (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    due_at INTEGER,
+    document BLOB NOT NULL
+);
+CREATE INDEX notify_targets_by_owner ON notify_targets (owner, id);
+CREATE INDEX notify_targets_due ON notify_targets (due_at) WHERE due_at IS NOT NULL;

@@ -14,7 +14,13 @@ from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.features.access.service.authenticator import Authenticator
-from turnkeeper_server.transports.http import console, event_stream, session_routes, task_routes
+from turnkeeper_server.transports.http import (
+    console,
+    event_stream,
+    notify_routes,
+    session_routes,
+    task_routes,
+)
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.routes import Exchange, Mounted, json_response
 from turnkeeper_server.transports.http.routes import Route as Declared
@@ -47,7 +53,13 @@ def application(
             )
 
     scrape = Declared("GET", "/metrics", "", metrics, session_routes.session_error)
-    declared = (scrape, *task_routes.ROUTES, streams.route, *session_routes.ROUTES)
+    declared = (
+        scrape,
+        *task_routes.ROUTES,
+        streams.route,
+        *session_routes.ROUTES,
+        *notify_routes.ROUTES,
+    )
     routes = [Mounted(route, router, sign_in).for_starlette() for route in declared]
     cors = Middleware(
         CORSMiddleware,

@@ -10,7 +10,13 @@ from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.engine.clock import SystemClock
 from turnkeeper_server.engine.notices import NoticeBus
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
-from turnkeeper_server.transports.http import event_stream, session_routes, shapes, task_routes
+from turnkeeper_server.transports.http import (
+    event_stream,
+    notify_routes,
+    session_routes,
+    shapes,
+    task_routes,
+)
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.routes import Route
 
@@ -30,6 +36,7 @@ def openapi() -> JsonObject:
         *task_routes.ROUTES,
         EventStreams(SystemClock(), TaskFanout(NoticeBus())).route,
         *session_routes.ROUTES,
+        *notify_routes.ROUTES,
     )
     kinds = [kind for route in routes for kind in (route.body, route.result) if kind is not None]
     kinds += [shapes.NotOk, session_routes.SessionError, shapes.TaskRow, shapes.CompactTaskRow]

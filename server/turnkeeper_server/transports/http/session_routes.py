@@ -62,29 +62,35 @@ _CHANGES = _SESSION + "/changes"
 _route = partial(Route, on_error=session_error)
 
 
-def _for(verb: str, path: str, method: methods.Method[Any, Any], **shapes: Any) -> Route:
+def route_for(verb: str, path: str, method: methods.Method[Any, Any], **shapes: Any) -> Route:
     handler = _calls(method, shapes.get("query", ()), with_body="body" in shapes)
     return _route(verb, path, method.summary, handler, **shapes)
 
 
 ROUTES = (
-    _for("GET", f"{_SESSION}/queue", methods.QUEUE_GET, result=Snapshot),
-    _for("POST", f"{_SESSION}/queue/resume", methods.QUEUE_RESUME),
-    _for("PUT", _ENTRY, methods.QUEUE_EDIT, body=EditBody),
-    _for("DELETE", _ENTRY, methods.QUEUE_REMOVE),
-    _for("POST", f"{_ENTRY}/steer", methods.QUEUE_STEER),
-    _for("POST", f"{_ENTRY}/hold", methods.QUEUE_HOLD),
-    _for("POST", f"{_ENTRY}/release", methods.QUEUE_RELEASE),
-    _for(
+    route_for("GET", f"{_SESSION}/queue", methods.QUEUE_GET, result=Snapshot),
+    route_for("POST", f"{_SESSION}/queue/resume", methods.QUEUE_RESUME),
+    route_for("PUT", _ENTRY, methods.QUEUE_EDIT, body=EditBody),
+    route_for("DELETE", _ENTRY, methods.QUEUE_REMOVE),
+    route_for("POST", f"{_ENTRY}/steer", methods.QUEUE_STEER),
+    route_for("POST", f"{_ENTRY}/hold", methods.QUEUE_HOLD),
+    route_for("POST", f"{_ENTRY}/release", methods.QUEUE_RELEASE),
+    route_for(
         "POST",
         f"{_SESSION}/control",
         methods.SESSION_CONTROL,
         body=actions.Control,
         result=actions.Accepted,
     ),
-    _for("GET", _CHANGES, methods.CHANGES_GET, query=("actionId", "path"), result=changes.Diff),
-    _for("POST", f"{_CHANGES}/undo", methods.CHANGES_UNDO, body=UndoBody, result=changes.Undone),
-    _for("POST", f"{_CHANGES}/land", methods.CHANGES_LAND, body=LandBody, result=changes.Landed),
-    _for("POST", f"{_CHANGES}/publish", methods.CHANGES_PUBLISH, result=changes.Published),
-    _for("POST", f"{_CHANGES}/discard", methods.CHANGES_DISCARD, result=changes.Discarded),
+    route_for(
+        "GET", _CHANGES, methods.CHANGES_GET, query=("actionId", "path"), result=changes.Diff
+    ),
+    route_for(
+        "POST", f"{_CHANGES}/undo", methods.CHANGES_UNDO, body=UndoBody, result=changes.Undone
+    ),
+    route_for(
+        "POST", f"{_CHANGES}/land", methods.CHANGES_LAND, body=LandBody, result=changes.Landed
+    ),
+    route_for("POST", f"{_CHANGES}/publish", methods.CHANGES_PUBLISH, result=changes.Published),
+    route_for("POST", f"{_CHANGES}/discard", methods.CHANGES_DISCARD, result=changes.Discarded),
 )

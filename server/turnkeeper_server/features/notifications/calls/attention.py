@@ -9,8 +9,7 @@ from turnkeeper_protocol.methods import Needs
 from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.queue import WAIT_MEANINGS
 from turnkeeper_protocol.tasks import SKIP_MEANINGS
-from turnkeeper_protocol.wire import Empty
-from turnkeeper_protocol.wording import start_of
+from turnkeeper_protocol.wire import Empty, timestamp
 from turnkeeper_server.api.call import Call, Later, result_after_commit
 from turnkeeper_server.api.identity import Identity, require_role
 from turnkeeper_server.api.router import Router
@@ -18,9 +17,12 @@ from turnkeeper_server.db.sql import NEWEST
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.store import HarnessStore
+from turnkeeper_server.features.notifications.model.targets import Target
+from turnkeeper_server.features.notifications.rules.wording import failure_in_words, with_cause
 from turnkeeper_server.features.notifications.store import digest_queries
 from turnkeeper_server.features.notifications.store.deliveries import DeliveryStore
 from turnkeeper_server.features.notifications.store.digest_queries import FailingHost
+from turnkeeper_server.features.notifications.store.targets import targets_of
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import access, commands
 from turnkeeper_server.features.sessions.service.sessions import SessionService
@@ -33,7 +35,6 @@ from turnkeeper_server.features.tasks.rules import timetable
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _WEBHOOK_PATIENCE_MS = 3600 * 1000
-_CAUSE_LENGTH = 300
 _FAULT = "due, but starting it caused a fault in the server, whose log has the details"
 
 
@@ -73,6 +74,7 @@ class AttentionList:
             ],
             [*map(_last_skip, skipping.values())],
             [*map(_failing_webhook, hosts)],
+            [item for each in await read(targets_of, caller.name) for item in _unreached(each)],
             await self._inbox_items() if caller.role == "admin" else [],
         ]
 
@@ -147,15 +149,11 @@ def _needs_of(session: Session) -> Iterator[Attention]:
         yield Attention("question", f"the agent asks: {question_title(question)}", session.id, key)
     if session.queue and (waiting := session.waiting) and not session.is_limited:
         text = f"{len(session.queue)} queued, but {WAIT_MEANINGS[waiting.reason]}"
-        yield Attention("queue", _with_cause(text, waiting.error), session.id, key)
+        yield Attention("queue", with_cause(text, waiting.error), session.id, key)
     elif (failure := session.failure) and not failure.seen_by:
-        text = "a turn was cut off" if failure.halt.reason == "interrupted" else "a turn failed"
-        text = _with_cause(text, failure.halt.error)
-        yield Attention("queue", text, session.id, key, f"session:{session.id}")
-
-
-def _with_cause(text: str, error: str | None) -> str:
-    return f"{text}: {start_of(error, _CAUSE_LENGTH)}" if error else text
+        yield Attention(
+            "queue", failure_in_words(failure), session.id, key, f"session:{session.id}"
+        )
 
 
 def _failure_of(task: Task) -> Iterator[Attention]:
@@ -183,7 +181,16 @@ def _failing_webhook(host: FailingHost) -> Attention:
         text = f"{subject} {'were' if many else 'was'} never delivered"
     else:
         text = f"{subject} {'have' if many else 'has'} been failing for over an hour"
-    return Attention("webhook", _with_cause(text, host.latest.error), id=f"webhook:{name}")
+    return Attention("webhook", with_cause(text, host.latest.error), id=f"webhook:{name}")
+
+
+def _unreached(target: Target) -> Iterator[Attention]:
+    subject = f"your notifications through {target.service}"
+    if target.paused:
+        yield Attention("notify", f"{subject} are paused by a restore, until a test succeeds")
+    elif target.keeps_failing:
+        since = timestamp(target.failing_since or 0)
+        yield Attention("notify", with_cause(f"{subject} keep failing", target.error), at=since)
 
 
 async def _due_but_offline(tx: Transaction, caller: Identity, limit: int) -> list[Attention]:

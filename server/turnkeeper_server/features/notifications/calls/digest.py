@@ -7,9 +7,11 @@ from turnkeeper_protocol.digest import Digest, DigestGet, PromptDigest, RunDiges
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_protocol.wording import end_of, start_of
 from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.notifications.calls.attention import AttentionList
+from turnkeeper_server.features.notifications.rules.wording import Message, digest_message
 from turnkeeper_server.features.notifications.store import digest_queries
 from turnkeeper_server.features.notifications.store.digest_queries import Tally
 from turnkeeper_server.features.sessions.model import ActionRecord
@@ -36,6 +38,14 @@ class DigestCalls:
 
     def add_routes(self, router: Router) -> None:
         router.reads(methods.DIGEST_GET, self._get)
+
+    async def as_message(self, person: Identity) -> Message:
+        """The last day's totals, and what needs the person."""
+        since, read = self._committer.clock.now() - _DAY_MS, self._database.read
+        _, runs = await read(digest_queries.ended_runs, person.reader, since, 0)
+        _, prompts = await read(digest_queries.ended_prompts, person.reader, timestamp(since), 0)
+        needs = await self._attention.by_kind(person, since, _ITEMS)
+        return digest_message(_totals(runs, prompts), [item for kind in needs for item in kind])
 
     async def _get(self, call: Call, params: DigestGet) -> Digest:
         since, reader = self._committer.clock.now() - _DAY_MS, call.caller.reader

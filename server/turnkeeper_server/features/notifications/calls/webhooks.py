@@ -12,7 +12,7 @@ from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.store.secrets import SecretStore
-from turnkeeper_server.features.notifications.model import GLOBAL, DeliveryRecord
+from turnkeeper_server.features.notifications.model.deliveries import GLOBAL, DeliveryRecord
 from turnkeeper_server.features.notifications.store import deliveries
 
 

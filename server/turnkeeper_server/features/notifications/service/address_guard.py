@@ -31,6 +31,10 @@ class AddressGuard:
         self._allowed = {host.lower().replace("[", "").replace("]", "") for host in allowed_hosts}
         self._resolver = resolver
 
+    def lists(self, host: str, port: int) -> bool:
+        name = host.lower().strip("[]")
+        return not self._allowed.isdisjoint((name, f"{name}:{port}"))
+
     async def vet_params(self, params: SharedFields) -> None:
         """A name that doesn't resolve just now is let through, since sending checks it again."""
         if isinstance(params.webhook, str):
@@ -46,8 +50,9 @@ class AddressGuard:
             with anyio.fail_after(_LOOKUP_TIMEOUT_S):
                 addresses = await self._resolver(host)
         port = url.port or (443 if url.scheme == "https" else 80)
-        is_listed = self._allowed & {host, f"{host}:{port}"}
-        if not is_listed and not all(_is_public(ip_address(each)) for each in addresses):
+        if not self.lists(host, port) and not all(
+            _is_public(ip_address(each)) for each in addresses
+        ):
             raise _bad(f"{host} is not public. List it in `webhook_allowed_hosts` to allow it")
         return addresses
 

@@ -18,7 +18,7 @@ from turnkeeper_server.engine.notices import NoticesMissed
 from turnkeeper_server.engine.outbox import Outbox
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.store.secrets import signing_secrets
-from turnkeeper_server.features.notifications.model import (
+from turnkeeper_server.features.notifications.model.deliveries import (
     FOR_EVER,
     TRIED_FOR_MS,
     Answer,

@@ -1,7 +1,6 @@
 """Stores a webhook in the same commit as the change that it tells of."""
 
 import html
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,10 +12,10 @@ from turnkeeper_protocol.console import run_link, session_link
 from turnkeeper_protocol.questions import question_title
 from turnkeeper_protocol.webhooks import RunEnded, SessionNews
 from turnkeeper_protocol.wire import encode, timestamp
-from turnkeeper_protocol.wording import start_of
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.store.secrets import SecretStore
-from turnkeeper_server.features.notifications.model import GLOBAL, DeliveryRecord
+from turnkeeper_server.features.notifications.model.deliveries import GLOBAL, DeliveryRecord
+from turnkeeper_server.features.notifications.rules.wording import one_quiet_line, without_markdown
 from turnkeeper_server.features.notifications.service.address_guard import parse_url
 from turnkeeper_server.features.notifications.store.deliveries import DeliveryStore
 from turnkeeper_server.features.sessions.model import Session
@@ -26,7 +25,6 @@ from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _TEXT_LENGTH = 400
 _DISCORD_LENGTH = 2000
-_MARKDOWN = re.compile(r"[\\*_~`|<>\[\]]")
 
 
 class WebhookService:
@@ -79,8 +77,8 @@ class WebhookService:
         self, tx: Transaction, owner: str, url: str, event: RunEnded | SessionNews
     ) -> None:
         await tx[SecretStore].get(owner)  # So that there is one to sign with.
-        line = _one_quiet_line(event.text)
-        text, content = html.escape(line, quote=False), _MARKDOWN.sub(r"\\\g<0>", line)
+        line = one_quiet_line(event.text, _TEXT_LENGTH)
+        text, content = html.escape(line, quote=False), without_markdown(line)
         event = replace(event, text=text, content=content, timestamp=timestamp(tx.now))
         if base := self._public_url:
             page = (
@@ -138,9 +136,3 @@ def _news(
             case events.Drained(outcome) if not after.run:
                 what = f"has worked off its queue. The last turn is {outcome.state}."
                 yield news("session.drained", outcome.action_id, what)
-
-
-def _one_quiet_line(text: str) -> str:
-    """With a space of no width after each `@`, so that no chat service finds a mention in it."""
-    printable = "".join(c if c.isprintable() else " " for c in start_of(text, _TEXT_LENGTH))
-    return " ".join(printable.split()).replace("@", "@\u200b")

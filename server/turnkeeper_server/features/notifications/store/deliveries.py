@@ -15,7 +15,7 @@ from turnkeeper_server.db.sql import (
 )
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Store, Transaction
-from turnkeeper_server.features.notifications.model import DeliveryRecord
+from turnkeeper_server.features.notifications.model.deliveries import DeliveryRecord
 
 _DELIVERIES_KEPT_MS = 30 * 24 * 3600 * 1000
 

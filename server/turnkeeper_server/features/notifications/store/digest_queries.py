@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnkeeper_server.db.sql import Sql, every, one, those_given
-from turnkeeper_server.features.notifications.model import DeliveryRecord
+from turnkeeper_server.features.notifications.model.deliveries import DeliveryRecord
 from turnkeeper_server.features.sessions.model import ActionRecord
 from turnkeeper_server.features.tasks.model import Run, Task
 

@@ -64,6 +64,8 @@ class TaskFanout:
     """Knows who on this node follows tasks, over a socket or an event stream."""
 
     def __init__(self, notices: NoticeBus) -> None:
+        # Each hears of a task before and after a change, inside the transaction.
+        self.observers: list[Callable[[Transaction, Task | None, Task | None], None]] = []
         notices.on(TaskChanged, self._send)
         notices.on(ConfigChanged, self._nudge_streams)
         self._subscribers: defaultdict[str | None, set[Remote]] = defaultdict(set)
@@ -81,12 +83,17 @@ class TaskFanout:
 
     async def save(self, tx: Transaction, task: Task) -> None:
         task.updated_at = tx.now
+        before = await tx[TaskStore].get(task.key)
         revision = await tx[TaskStore].save(task)
+        for observer in self.observers:
+            observer(tx, before, task)
         # A due task may be about to start. Why it waits is known only once that has been tried.
         tx.follow_up(partial(self._announce_unless_superseded, tx, task, revision), last=True)
 
     async def delete(self, tx: Transaction, task: Task) -> None:
         state = TaskState(await tx[TaskStore].delete(task), task.key)
+        for observer in self.observers:
+            observer(tx, task, None)
 
         async def announce() -> None:
             tx.announce(TaskChanged(task.owner, state))

@@ -15,6 +15,11 @@ TRIED_FOR_MS = 24 * 3600 * 1000
 FOR_EVER = 2**53
 
 
+def pause_after(earlier_failures: int) -> int:
+    """How many milliseconds to wait after a failed attempt."""
+    return _PAUSES_S[min(earlier_failures, len(_PAUSES_S) - 1)] * 1000
+
+
 class Answer(NamedTuple):
     """How an attempt went. One that wasn't sent follows the receiver's answer to another."""
 
@@ -52,5 +57,5 @@ class DeliveryRecord(Struct, frozen=True, kw_only=True):
             return replace(tried, state="delivered", next_attempt_at=None)
         if answer.quiet_until == FOR_EVER or now >= self.created_at + TRIED_FOR_MS:
             return replace(tried, state="failed", next_attempt_at=None)
-        pause = _PAUSES_S[min(self.attempts, len(_PAUSES_S) - 1)] if answer.was_sent else 0
-        return replace(tried, next_attempt_at=max(now + pause * 1000, answer.quiet_until))
+        pause = pause_after(self.attempts) if answer.was_sent else 0
+        return replace(tried, next_attempt_at=max(now + pause, answer.quiet_until))
