@@ -82,10 +82,10 @@ class Project:
     def git(self, *arguments):
         return git(self.top, *arguments)
 
-    async def start(self, files=None, name=None, base=None):
+    async def start(self, files=None, name=None, base=None, merge=()):
         """A session in a new worktree, whose agent has written those files."""
         work = Work(self, f"turnkeeper/{name or uuid4().hex[:8]}")
-        made = await work.make(base)
+        made = await work.make(base, merge)
         assert (made.exit_code, made.refused) == (0, None), made.output
         write(work.folder, files or {})
         return work
@@ -107,8 +107,9 @@ class Work:
         self.project, self.branch = project, branch
         self.ids = {"agent_session_id": str(uuid4()), "workspace": "project"}
 
-    async def make(self, base=None):
-        job = jobs.WorktreeJob(job_id=str(uuid4()), branch=self.branch, base=base, **self.ids)
+    async def make(self, base=None, merge=()):
+        wanted = {"branch": self.branch, "base": base, "merge": merge}
+        job = jobs.WorktreeJob(job_id=str(uuid4()), **wanted, **self.ids)
         made = await self.run(job)
         self.folder, self.worktree = made.folder and Path(made.folder), made.worktree
         return made

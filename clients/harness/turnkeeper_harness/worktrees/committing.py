@@ -28,8 +28,10 @@ async def commit_work(
     if snapshot.has_conflict and not worktree.record.had_conflict:
         await worktree.remember(had_conflict=True)
 
+    parents = snapshot.parents
     # Included files mustn't land in the history either, so commits that had them become one.
-    parents = [snapshot.base] if await _had_included(worktree, snapshot) else snapshot.parents
+    if await _had_included(worktree, snapshot):
+        parents = [await worktree.with_earlier_work(snapshot.base)]
     commit = parents[0]
     if parents[1:] or await repository.tree_of(commit) != snapshot.tree:
         commit = await repository.commit(snapshot.tree, parents, title)

@@ -94,7 +94,7 @@ class Landing:
         journal.entry.has_check_folder = True
         await journal.save()
         try:
-            return await self._merge_check.run(old, new)
+            return await self._merge_check.run(await self._worktree.with_earlier_work(old), new)
         except Refusal:
             if await repository.tip(into) != old:
                 raise TargetMoved from None

@@ -28,7 +28,10 @@ class MergeCheck:
     private: PrivateFolder
 
     async def run(self, old: str, new: str) -> JobResult:
-        """Return the check's result if `new` passes, and refuse if not. `old` is the target."""
+        """Return the check's result if `new` passes, and refuse if not.
+
+        `old` is the target, with the work of the tasks that this one came after.
+        """
         repository, top, command = self.repository, self.top, self.check.command
         launcher = replace(repository.worker.launcher, folder=top / repository.prefix)
         await remove_worktree(repository, top)

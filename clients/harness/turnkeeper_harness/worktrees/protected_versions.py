@@ -58,4 +58,5 @@ async def merged_in(worktree: SessionWorktree, protection: Protection) -> Origin
     # Going back to before the start mustn't excuse the loss of a newer test.
     if base == start or not await repository.contains(base, start):
         return {}
-    return (await protected_versions(repository, protection, base, start))[0]
+    merged, start = await worktree.with_earlier_work(base), worktree.record.earlier_work or start
+    return (await protected_versions(repository, protection, merged, start))[0]

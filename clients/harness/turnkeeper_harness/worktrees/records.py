@@ -33,6 +33,8 @@ class WorktreeRecord(Struct):
     """The files that were copied in, from the worktree's top. They are never committed."""
     had_conflict: bool = False
     """Whether conflict markers were ever left in it."""
+    earlier_work: str | None = None
+    """The commit that it really started from, if the work of earlier tasks was merged in."""
 
 
 class Move(Struct):

@@ -111,8 +111,13 @@ class Repository:
         return not asked.code
 
     async def merge_base(self, one: str, *others: str) -> str | None:
-        """Of one commit and a merge of the others."""
-        return (await self.git.run("merge-base", one, *others, ok=(0, 1))).output.strip() or None
+        """Of one commit and a merge of the others. If there are several, it is their merge."""
+        found = await self.git.run("merge-base", "--all", one, *others, ok=(0, 1))
+        base, *more = found.output.split() or [""]
+        for each in more:
+            joined, merge = await self.join(base, each, "What both sides have")
+            base = joined if merge.is_clean else base
+        return base or None
 
     async def differences(self, old: str, new: str) -> list[Difference]:
         options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
@@ -131,6 +136,14 @@ class Repository:
             raise GitError("merging needs git 2.38 or later")
         tree, *conflicts = merged.output.split("\0")
         return Merge(tree, not merged.code, [*filter(None, conflicts)])
+
+    async def join(self, ours: str, theirs: str, message: str) -> tuple[str, Merge]:
+        """A commit that contains both, which is a new one only if neither contains the other."""
+        for commit, ancestor in ((ours, theirs), (theirs, ours)):
+            if await self.contains(commit, ancestor):
+                return commit, Merge(await self.tree_of(commit), True, [])
+        merge = await self.merge(ours, theirs)
+        return await self.commit(merge.tree, [ours, theirs], message), merge
 
     async def commit(self, tree: str, parents: list[str], message: str) -> str:
         """Make a commit that no ref points to yet."""

@@ -11,6 +11,7 @@ from turnkeeper_harness.config import HarnessConfig, WorkspaceConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.git.diffs import spelled
+from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees import protected_versions, removal, views
 from turnkeeper_harness.worktrees.committing import commit_work
@@ -25,7 +26,7 @@ from turnkeeper_harness.worktrees.publishing import publish
 from turnkeeper_harness.worktrees.records import Decision, Records, WorktreeRecord
 from turnkeeper_harness.worktrees.repository import Repository, open_repository
 from turnkeeper_harness.worktrees.snapshot import take_snapshot
-from turnkeeper_harness.worktrees.worktree import SessionWorktree, make_worktree
+from turnkeeper_harness.worktrees.worktree import SessionWorktree, make_worktree, remove_locks
 from turnkeeper_protocol.changes import Diff
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import (
@@ -101,6 +102,14 @@ class Worktrees:
             async with self._worktree(place) as worktree:
                 return await protected_versions.merged_in(worktree, protection)
         return {}
+
+    async def unlock(self, launcher: Launcher, branch: str) -> None:
+        """Before an agent is resumed, since the last one may have been killed with its git."""
+        with suppress(*FAULTS):  # Git itself then tells the agent what is wrong.
+            async with open_repository(launcher) as repository:
+                # If the folder is no worktree any more, the locks may be a person's.
+                if repository.git_dir == (await repository.git_dirs()).get(repository.top):
+                    await remove_locks(repository, branch, repository.git_dir)
 
     async def recover(self) -> None:
         """Finish or take back every job that a harness was stopped in."""

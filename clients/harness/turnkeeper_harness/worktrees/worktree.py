@@ -7,6 +7,7 @@ import anyio
 from msgspec.structs import replace
 
 from turnkeeper_harness.errors import GitError
+from turnkeeper_harness.worktrees.earlier_work import merge_earlier_work
 from turnkeeper_harness.worktrees.preparing import add_worktree, remove_worktree
 from turnkeeper_harness.worktrees.records import Records, WorktreeRecord
 from turnkeeper_harness.worktrees.repository import BRANCHES, Repository
@@ -58,16 +59,28 @@ class SessionWorktree:
             return found
         raise GitError(f"the branch {self.branch} has no history in common with the workspace")
 
+    async def with_earlier_work(self, commit: str) -> str:
+        """A commit of the target, with what earlier tasks brought here and may not have landed."""
+        if not (earlier := self.record.earlier_work):
+            return commit
+        return (await self.repository.join(commit, earlier, "Merge the earlier work"))[0]
+
     async def unlock_branch(self) -> None:
         """Remove the locks of a git that was killed. No turn runs during a job."""
-        locks = [self.repository.common_dir / f"{self.ref}.lock"]
-        if git := await self.git():
-            locks += [git.git_dir / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD")]
-        await self.repository.worker.call(files.remove, *map(str, locks))
+        git = await self.git()
+        await remove_locks(self.repository, self.branch, git.git_dir if git else None)
 
     async def remember(self, **changes: object) -> None:
         self.record = replace(self.record, **changes)
         await self.records.put(self.top.name, self.record)
+
+
+async def remove_locks(repository: Repository, branch: str, git_dir: Path | None) -> None:
+    """Those of a branch, and of the worktree whose state is in `git_dir`."""
+    locks = [repository.common_dir / f"{BRANCHES}{branch}.lock"]
+    if git_dir:
+        locks += [git_dir / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD")]
+    await repository.worker.call(files.remove, *map(str, locks))
 
 
 async def make_worktree(
@@ -83,12 +96,16 @@ async def make_worktree(
         if not await worktree.git():
             raise GitError(f"{top} is in the way, and is no worktree of {repository.top}")
         return worktree
+    tip = await repository.tip(branch)
+    first = tip or await merge_earlier_work(repository, start.commit, job.merge)
     await worktree.remember(is_complete=False)
     await remove_worktree(repository, top)
-    if not await repository.tip(branch):
-        await worktree.remember(worktree=made)
+    if not tip:
+        await worktree.remember(
+            worktree=made, earlier_work=None if first == start.commit else first
+        )
         await worktree.unlock_branch()
-        await repository.move_ref(worktree.ref, None, start.commit, "start")
+        await repository.move_ref(worktree.ref, None, first, "start")
     included = await add_worktree(repository, top, branch)
     await worktree.remember(is_complete=True, included=[*{*worktree.record.included, *included}])
     return worktree
