@@ -29,6 +29,8 @@ USAGE_LIMIT = "usage_limit"
 """The stop reason of a turn that the agent's service cut off until its usage limit resets."""
 SILENCE = "silence"
 """The stop reason of a turn that the harness cancelled because the agent had long said nothing."""
+CONTEXT_LOST = "context_lost"
+"""The stop reason of a turn that wasn't sent, because its agent could no longer resume."""
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
 Ability = Literal["check", "worktree", "changes", "protect", "land"]
 USUAL_ABILITIES: tuple[Ability, ...] = ("check", "worktree")

@@ -10,10 +10,11 @@ from urllib.parse import unquote
 import psutil
 import pytest
 
+from tests.support import model_limits
 from tests.support.confinement import BACKENDS, USERS, use_sandbox
 from tests.support.mock_model import ORDER
 from tests.support.processes import TURNKEEPER, all_end
-from tests.support.real_agents import LOGINS, add_own_rules, real_agent_toml
+from tests.support.real_agents import LOGINS, add_own_rules, on_a_subscription, real_agent_toml
 from tests.support.repository import git
 from tests.support.wire import eventually, refused
 from turnkeeper_harness.processes import keeper as keeper_program
@@ -298,6 +299,29 @@ async def test_a_model_error(session):
     broken, _ = await session.prompts("«BREAK»", "«now push it»")
     assert "the model is broken" in (await session.ending(broken))["error"]
     assert await session.waits_for() == "turnFailed"
+
+
+async def test_a_usage_limit(agent, machine, config, model, record_property):
+    """waits out a usage limit and finishes"""
+    await machine.serve(on_a_subscription(agent, config))
+    session = await machine.admin.new_session(workspace="project")
+    model.limit = getattr(model_limits, agent)
+    model.limit_seconds = 3600 if agent == "vibe" else 8
+    first, last = await session.prompts("«one»", "«two»")
+    ending = await session.ending(first)
+    if agent == "opencode":
+        record_property("cell", "sleeps through it, in silence")
+    else:
+        assert ending["stopReason"] == "usage_limit"
+        first = ending["continuedBy"]
+    if agent == "vibe":
+        # Its service names no time, so the server would wait for a minute.
+        record_property("cell", "yes, with no reset time")
+        model.limit = None
+        await session.call("queue.resume")
+    await session.until(lambda now: not (now["entries"] or now.get("running")), patience=120)
+    assert await session.state(last) == "completed"
+    assert "Heard: one" in await session.reply_to(first)
 
 
 async def test_an_expired_login(session, model):

@@ -18,8 +18,10 @@ def recording(tmp_path):
 async def with_agent(server, recording, tmp_path):
     """Starts the real harness on the scripted agent, and returns a session of it."""
 
-    async def start(quirks="", command=SCRIPTED_AGENT, session=None, agent=None, **settings):
-        env = {"QUIRKS": quirks, "RECORD": str(recording.file)}
+    async def start(
+        quirks="", command=SCRIPTED_AGENT, session=None, agent=None, env=(), **settings
+    ):
+        env = {"QUIRKS": quirks, "RECORD": str(recording.file), **dict(env)}
         agent = {"late_output_seconds": 0} | (agent or {})
         config = HarnessConfig(
             default_agent="agent",

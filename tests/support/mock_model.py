@@ -7,6 +7,7 @@ A prompt is an order between « and », which finds it among all that an agent a
 import json
 import re
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -35,9 +36,17 @@ class MockModel(ThreadingHTTPServer):
         self.is_logged_out = self.is_mute = False
         # A command that it runs again and again, whatever it is told.
         self.keeps_running = None
+        # One of `model_limits`, and how long it holds from the first call that it stops.
+        self.limit, self.limit_seconds = None, 0
+        self.resets_at = None
         # Ends what `WAIT` began.
         self.go_on = threading.Event()
         self.closing = threading.Event()
+
+    def is_limited(self):
+        if self.limit and not self.resets_at:
+            self.resets_at = int(time.time()) + self.limit_seconds
+        return self.limit and time.time() < self.resets_at
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -59,6 +68,10 @@ class _Handler(BaseHTTPRequestHandler):
                 self._fail(404, "no such route")
             elif self.server.is_logged_out:
                 self._fail(401, "Invalid API key", "authentication_error")
+            elif self.server.is_limited():
+                headers, refusal = self.server.limit(self.server.resets_at)
+                self._begin(429, "application/json", headers)
+                self.wfile.write(json.dumps(refusal).encode())
             else:
                 self._answer(api(json.loads(body)), body.decode())
 
@@ -116,8 +129,10 @@ class _Handler(BaseHTTPRequestHandler):
             json.dumps({"type": "error", "error": {"type": kind, "message": message}}).encode()
         )
 
-    def _begin(self, status, content_type):
+    def _begin(self, status, content_type, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.send_header("Content-Type", content_type)
         self.send_header("x-should-retry", "false")
         self.end_headers()

@@ -47,6 +47,13 @@ def real_agent_toml(name, model, home):
     )
 
 
+def on_a_subscription(name, config):
+    """Claude reads a limit's headers only with such a login. Vibe would retry for five minutes."""
+    if name == "vibe":
+        return config.replace("env = { ", 'env = { VIBE_API_RETRY_MAX_ELAPSED_TIME = "1", ')
+    return config.replace("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+
+
 def add_own_rules(name, home):
     """The person has allowed the agent everything, except the command `touch refused`."""
     rules = {"allow": ["Bash", "Edit", "Write"], "deny": ["Bash(touch refused)"]}

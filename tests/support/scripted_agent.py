@@ -17,6 +17,8 @@ from pathlib import Path
 QUIRKS = os.environ.get("QUIRKS", "").split(",")
 SESSION = {"sessionId": f"acp-{time.time_ns()}"}
 BUSY = Path(os.environ.get("RECORD", ""), "../busy").resolve()
+# If this file exists, it has an error for each method that is to fail.
+REFUSALS = BUSY.with_name("refusals.json")
 BORN = time.time_ns()
 VALUES = {"brain": "small", "careful": True, "mode": "free"}
 
@@ -165,6 +167,14 @@ def act(word, rest):
             say(f"Early{rest}.")
         case "tardy":
             threading.Timer(0.05, say, [rest]).start()
+        case "quota":
+            for status in json.loads(rest):
+                send(method="quota/status_update", params=status)
+            say("reported")
+        case "updates":
+            for each in json.loads(rest):
+                update(each.pop("sessionUpdate"), **each)
+            wait_for(BUSY.with_name("go"))
         case "loosen":
             VALUES["mode"] = "free"
             update("current_mode_update", currentModeId="free")
@@ -211,8 +221,14 @@ def answer(method, params):
             abilities = {"loadSession": "amnesiac" not in QUIRKS, "auth": {"status": {}}}
             if not {"amnesiac", "loads"} & set(QUIRKS):
                 abilities["sessionCapabilities"] = {"resume": {}}
+            if "QUOTA" in os.environ:
+                abilities["quota"] = {}
             meta = {"steering": {"supported": "steerable" in QUIRKS}}
             return {"result": {"protocolVersion": 1, "agentCapabilities": abilities, "_meta": meta}}
+        case _ if REFUSALS.exists() and method in (refusals := json.loads(REFUSALS.read_text())):
+            return {"error": refusals[method]}
+        case "quota/status":
+            return {"result": json.loads(os.environ["QUOTA"])}
         case "auth/status":
             return {
                 "result": {"state": "unauthenticated" if "expired" in QUIRKS else "authenticated"}

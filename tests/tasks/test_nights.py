@@ -81,10 +81,11 @@ async def test_a_due_task_starts_when_the_limit_resets_through_a_restart(server,
     assert "Do it." in (await harness.take())["prompt"]
 
 
-async def test_silence_costs_a_run_only_time(admin, harness):
+@pytest.mark.parametrize("reason", ["silence", "context_lost"])
+async def test_silence_or_a_lost_context_costs_a_run_only_time(admin, harness, reason):
     task = await admin.new_task(maxAttempts=1, maxGoalRounds=1)
     for _ in range(2):
-        await harness.play(stopReason="silence", error="it said nothing for 20 minutes")
+        await harness.play(stopReason=reason, error="it did nothing")
     await edit(harness)
     assert (await task.ending())["result"] == "done"
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -10,6 +11,7 @@ from turnkeeper_client import RpcError, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp.agent import Agent, NotLoggedIn
+from turnkeeper_harness.acp.quota import QUOTA_STATUS
 from turnkeeper_harness.agents.launch import plan_launch
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.agents.traits import AgentSpec
@@ -20,6 +22,7 @@ from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import dig
 
 _LOGGED_IN = {"authenticated": True, "not_required": True, "unauthenticated": False}
+_QUOTA_WITHIN_S = 6
 
 
 class AgentChecker:
@@ -104,6 +107,20 @@ async def _open(agent: Agent, checkup: AgentCheckup) -> None:
         raise NotLoggedIn(f"{agent.spec.id} is not logged in. {agent.spec.login_advice}")
     await agent.configure(AgentSettings())
     checkup.status, checkup.may_act_unasked = "ready", agent.may_act_unasked
+    await _ask_for_quota(agent)
+    checkup.quota = agent.quota.windows
+
+
+async def _ask_for_quota(agent: Agent) -> None:
+    """Only here is an agent asked. In a session it says by itself what its model's replies show."""
+    if dig(agent.initialize_result, "agentCapabilities", "quota") is None:
+        return
+    seconds_left = anyio.current_effective_deadline() - anyio.current_time()
+    with (
+        anyio.move_on_after(min(_QUOTA_WITHIN_S, seconds_left / 2)),
+        suppress(RpcError, Disconnected),
+    ):
+        agent.quota.note_status(await agent.acp.call(QUOTA_STATUS, {}))
 
 
 async def _logged_in(agent: Agent) -> bool | None:

@@ -68,6 +68,7 @@ class HarnessConfig(Struct, forbid_unknown_fields=True):
     capacity: Capacity = 8
     idle_seconds: Seconds = 600
     cancel_seconds: Seconds = 10
+    silence_seconds: Annotated[float, Meta(ge=0)] = 1200
     # Below the 120 s after which the server gives a turn up.
     launch_seconds: Annotated[float, Meta(gt=0, le=110)] = 90
     keep_awake: bool = True

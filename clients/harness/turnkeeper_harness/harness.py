@@ -132,6 +132,8 @@ class Harness(Bot):
         launcher = self.launchers.for_agent(spec, await self.workspaces.folder_for(start), start)
         if self.checkpoints and session.agent is None:
             self.start_soon(partial(self.checkpoints.warm_up, launcher.folder))
+        if start.worktree and start.resume_id and not (session.agent and session.agent.alive):
+            await self.worktrees.unlock(launcher, start.worktree.branch)
         try:
             self._attached[turn] = await self._files.fetch(turn, start.attachments)
             agent = await session.prepare(start, spec, launcher)
@@ -158,7 +160,7 @@ class Harness(Bot):
             self._prompted.pop(turn).set()
             if turn.cancelled.is_set():
                 return "cancelled"
-            return await agent.run_turn(turn, self._attached[turn], self._config.cancel_seconds)
+            return await agent.run_turn(turn, self._attached[turn], self._config)
         finally:
             if preparing := self._preparing_injection.get(turn):
                 preparing.cancel()

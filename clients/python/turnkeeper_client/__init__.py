@@ -1,6 +1,6 @@
 """An async client for Turnkeeper that reconnects, resubscribes and resends by itself."""
 
-from turnkeeper_client.bot import Bot, TurnFailed
+from turnkeeper_client.bot import Bot, TurnFailed, UsageLimitReached
 from turnkeeper_client.client import Client, connect
 from turnkeeper_client.errors import Replaced, Unreachable
 from turnkeeper_client.session import Session
@@ -17,5 +17,6 @@ __all__ = [
     "Turn",
     "TurnFailed",
     "Unreachable",
+    "UsageLimitReached",
     "connect",
 ]

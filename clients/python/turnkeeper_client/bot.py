@@ -54,9 +54,13 @@ _FINISHED_TURNS_REMEMBERED = 1000
 class TurnFailed(Exception):
     """Raise this to end a turn as `failed`, with its message shown to the user."""
 
+    stop_reason: str | None = None
+
 
 class UsageLimitReached(TurnFailed):
     """Raise this to have the server wait out a usage limit, and then take the turn up again."""
+
+    stop_reason = USAGE_LIMIT
 
     def __init__(self, message: str, resets_at: datetime | None = None) -> None:
         super().__init__(message)
@@ -334,8 +338,9 @@ async def _answer(active: _ActiveTurn, outcome: TurnTaken | RpcError) -> None:
 
 def _failure(action_id: str, error: Exception) -> TurnFinish:
     finish = TurnFinish(action_id, error=describe(error))
+    if isinstance(error, TurnFailed):
+        finish.stop_reason = error.stop_reason
     if isinstance(error, UsageLimitReached):
-        finish.stop_reason = USAGE_LIMIT
         finish.resets_at = error.resets_at and error.resets_at.astimezone()
     return finish
 

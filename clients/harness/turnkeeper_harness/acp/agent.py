@@ -12,13 +12,17 @@ from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp import process, questions
-from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
-from turnkeeper_harness.acp.connection import ACP_VERSION, AUTH_REQUIRED, AcpConnection
+from turnkeeper_harness.acp.agent_errors import explain, needs_login
+from turnkeeper_harness.acp.connection import ACP_VERSION, AcpConnection
 from turnkeeper_harness.acp.decoding import omitted
-from turnkeeper_harness.acp.options import AgentOptions
+from turnkeeper_harness.acp.options import AgentOptions, SettingRejected
+from turnkeeper_harness.acp.quota import QUOTA_UPDATE, QuotaMeters
+from turnkeeper_harness.acp.resuming import ContextLost, ResumeRefused, is_session_gone
+from turnkeeper_harness.acp.silence import FellSilent
 from turnkeeper_harness.acp.turn import AcpTurn, CancelIgnored
+from turnkeeper_harness.acp.usage_limits import limit_in
 from turnkeeper_harness.agents.launch import Launch, LaunchConditions
-from turnkeeper_harness.agents.traits import AgentSpec, is_refused_login
+from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.harness import CAP_REACHED
@@ -30,20 +34,6 @@ from turnkeeper_protocol.wire import JsonObject, dig
 
 class NotLoggedIn(LaunchError):
     """The agent needs a login or a key before it can work."""
-
-
-class ResumeRefused(LaunchError):
-    """The agent refused to resume, with an error that may pass, so its context is kept."""
-
-
-class ContextLost(TurnFailed):
-    """The agent's earlier conversation can't be resumed, now or later."""
-
-    def __init__(self, spec: AgentSpec, why: str) -> None:
-        super().__init__(
-            f"the context of {spec.id} can't be restored ({why}). "
-            "This prompt was not sent, and the next one starts afresh."
-        )
 
 
 class Agent:
@@ -62,6 +52,7 @@ class Agent:
         self.spec = launch.spec
         self.session_id = ""
         self.options = AgentOptions(launch.spec)
+        self.quota = QuotaMeters(launch.spec)
         self.initialize_result: JsonObject = {}
         self.ended = anyio.Event()
         self._on_idle_update = on_idle_update
@@ -110,6 +101,7 @@ class Agent:
                     self.acp = AcpConnection(running)
                     self._files_allowed = await self._files_now()
                     self.acp.handlers["session/update"] = self._on_update
+                    self.acp.handlers[QUOTA_UPDATE] = self.quota.take_notification
                     for method in (questions.PERMISSION, questions.ELICITATION):
                         self.acp.handlers[method] = partial(self._on_question, method)
                     task_status.started()
@@ -140,11 +132,12 @@ class Agent:
             try:
                 opened = await self._open_session(params, resume_id)
             except RpcError as error:
-                if not (_needs_login(error) and await self.log_in_with_key()):
+                if not (needs_login(error) and await self.log_in_with_key()):
                     raise
                 opened = await self._open_session(params, resume_id)
         except RpcError as error:
-            kind = NotLoggedIn if _needs_login(error) else LaunchError
+            self._raise_if_limit(error)
+            kind = NotLoggedIn if needs_login(error) else LaunchError
             raise kind(self._explain(error)) from error
         except Disconnected as ending:
             raise LaunchError(f"{self.spec.id} {ending}") from ending
@@ -162,32 +155,38 @@ class Agent:
         return has_key
 
     async def configure(self, settings: AgentSettings) -> None:
-        await self.options.apply(self.acp, self.session_id, settings)
+        try:
+            await self.options.apply(self.acp, self.session_id, settings)
+        except SettingRejected as rejection:
+            # An agent may try a model out as it is chosen, and a limit says nothing against it.
+            self._raise_if_limit(rejection.__cause__)
+            raise
 
-    async def run_turn(self, turn: Turn, files: Sequence[Attachment], cancel_seconds: float) -> str:
+    async def run_turn(self, turn: Turn, files: Sequence[Attachment], config: HarnessConfig) -> str:
         text = self.spec.compact if turn.start.kind == "compact" else turn.prompt
         self._refuse_unasked(text)
-        self._acp_turn = acp_turn = AcpTurn(
-            self.acp, self.launch, self.session_id, turn, cancel_seconds
-        )
+        self._acp_turn = acp_turn = AcpTurn(self.acp, self.launch, self.session_id, turn, config)
         try:
             reason = await acp_turn.run(self._blocks(text, files))
         except CancelIgnored:
             await self.shut_down()
-            return "cancelled"
+            reason = "cancelled"
         except (RpcError, Disconnected) as error:
             # An agent reads its credentials as it starts, so a retry after a login needs a new one.
-            if isinstance(error, Disconnected) or (_needs_login(error) and self.resume_method):
+            if isinstance(error, Disconnected) or (needs_login(error) and self.resume_method):
                 await self.shut_down()
             if self.spec.cap and self.launch.conditions.capped and self.spec.cap[1] in str(error):
                 return CAP_REACHED
             if not turn.cancelled.is_set():
+                self._raise_if_limit(error)
                 raise TurnFailed(self._explain(error)) from error
             reason = "cancelled"
         finally:
             self._acp_turn = None
         if turn.cancelled.is_set() and acp_turn.used_tools and self.spec.cancel_leaves_commands:
             await self.shut_down()
+        if acp_turn.fell_silent:
+            raise FellSilent(self.spec.id, config.silence_seconds)
         return reason
 
     async def inject(self, text: str, files: Sequence[Attachment]) -> bool:
@@ -226,10 +225,11 @@ class Agent:
         try:
             resumed = await self.acp.call(method, params | {"sessionId": resume_id})
         except RpcError as error:
-            if _needs_login(error):
+            self._raise_if_limit(error)
+            if needs_login(error):
                 self.resuming = False
                 raise
-            if says_session_is_gone(error, resume_id):
+            if await is_session_gone(self.acp, self.launch, resume_id, error):
                 raise ContextLost(self.spec, explain(error)) from error
             raise ResumeRefused(f"{self.spec.id} didn't resume: {explain(error)}") from error
         self.resuming = False
@@ -243,6 +243,7 @@ class Agent:
             update = omitted("unknown", "it is not an object")
         if update.get("sessionUpdate") in ("config_option_update", "current_mode_update"):
             self.options.note(update)
+        self.quota.note_update(update)
         if self._acp_turn and not self._acp_turn.over:
             await self._acp_turn.take_update(update)
         elif self._on_idle_update:
@@ -254,13 +255,13 @@ class Agent:
         elif request_id:
             await self.acp.peer.respond(request_id, questions.reply_to(method, Cancelled()))
 
+    def _raise_if_limit(self, error: BaseException | None) -> None:
+        if isinstance(error, RpcError) and (limit := limit_in(error, self.spec, self.quota)):
+            raise limit from error
+
     def _explain(self, error: RpcError | Disconnected) -> str:
         if isinstance(error, Disconnected):
             return f"{self.spec.id} {error}"
-        if not _needs_login(error):
+        if not needs_login(error):
             return f"{self.spec.id}: {explain(error)}"
         return f"{self.spec.id} is not logged in ({explain(error)}). {self.spec.login_advice}"
-
-
-def _needs_login(error: RpcError) -> bool:
-    return error.code == AUTH_REQUIRED or is_refused_login(explain(error))

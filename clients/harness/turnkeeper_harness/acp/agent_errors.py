@@ -2,8 +2,11 @@
 
 import re
 
+from turnkeeper_harness.agents.traits import is_refused_login
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.wire import encode
+
+AUTH_REQUIRED = -32000
 
 _DETAIL_DEPTH = 8
 _MAIN_KEYS = ("details", "message", "error", "detail")
@@ -28,18 +31,22 @@ def error_from(sent: object) -> RpcError:
     """Whatever an agent has put in a response's `error`, in the standard shape."""
     fields = dict(sent) if isinstance(sent, dict) else {"message": sent}
     code, data = fields.pop("code", None), fields.pop("data", None)
-    message = _words_in(fields.pop("message", None)) or _words_in(fields) or "Error"
+    message = words_in(fields.pop("message", None)) or words_in(fields) or "Error"
     if type(code) is int:
         return RpcError(code, message, data)
-    if label := _words_in(code):
+    if label := words_in(code):
         message += f" ({label})"
     return RpcError(Reason.INTERNAL_ERROR.code, message, data)
 
 
 def explain(error: RpcError) -> str:
     """Agents often say only "Internal error", and keep the cause in `data`."""
-    detail = _words_in(error.data)
+    detail = words_in(error.data)
     return f"{error.message}: {detail}" if detail not in error.message else error.message
+
+
+def needs_login(error: RpcError) -> bool:
+    return error.code == AUTH_REQUIRED or is_refused_login(explain(error))
 
 
 def says_session_is_gone(error: RpcError, session_id: str) -> bool:
@@ -49,13 +56,13 @@ def says_session_is_gone(error: RpcError, session_id: str) -> bool:
     return bool(_GONE.match(own_id.sub("0", explain(error)[:_GONE_SAID_WITHIN])))
 
 
-def _words_in(data: object, depth: int = 0) -> str:
+def words_in(data: object, depth: int = 0) -> str:
     if data is None or depth > _DETAIL_DEPTH:
         return ""
     if isinstance(data, list):
-        return "; ".join(filter(None, (_words_in(each, depth + 1) for each in data)))
+        return "; ".join(filter(None, (words_in(each, depth + 1) for each in data)))
     if not isinstance(data, dict):
         return data if isinstance(data, str) else encode(data).decode()
-    said = {name: words for name, each in data.items() if (words := _words_in(each, depth + 1))}
+    said = {name: words for name, each in data.items() if (words := words_in(each, depth + 1))}
     main = next((said[each] for each in _MAIN_KEYS if each in said), None)
     return main or ", ".join(f"{name}: {words}" for name, words in said.items())

@@ -17,7 +17,6 @@ from turnkeeper_protocol.wire import JsonObject
 logger = logging.getLogger(__name__)
 
 ACP_VERSION = 1
-AUTH_REQUIRED = -32000
 
 _INITIALIZE = {
     "protocolVersion": ACP_VERSION,

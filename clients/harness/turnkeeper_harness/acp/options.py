@@ -108,18 +108,19 @@ class AgentOptions:
     async def _apply_one(
         self, acp: AcpConnection, session_id: str, config_id: str | None, value: ConfigValue
     ) -> None:
-        why = "it has no such option"
+        why, cause = "it has no such option", None
         if option := find_option(self.reported, config_id):
             try:
                 await self._set(acp, session_id, option, value)
                 return
             except RpcError as error:
                 why = f"{explain(error)}; on offer: {', '.join(map(str, choices_of(option)))}"
+                cause = error
         raise SettingRejected(
             f"{self._spec.id} rejected {value!r} for {config_id or 'the model'}, so that setting "
             f"was dropped and this prompt was not sent: {why}",
             AgentSettings(options={config_id: value}) if config_id else AgentSettings(str(value)),
-        )
+        ) from cause
 
     async def _make_it_ask(self, acp: AcpConnection, session_id: str, mode: ConfigValue) -> None:
         try:

@@ -9,10 +9,13 @@ from msgspec import Raw
 from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.acp import questions
+from turnkeeper_harness.acp.agent_errors import words_in
 from turnkeeper_harness.acp.connection import AcpConnection
 from turnkeeper_harness.acp.edits import caution_for
 from turnkeeper_harness.acp.late_output import LateOutput
+from turnkeeper_harness.acp.silence import SilenceTimer
 from turnkeeper_harness.agents.launch import Launch
+from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.questions import Answer, Cancelled, PermissionQuestion, Question, Selected
 from turnkeeper_protocol.wire import JsonObject, dig
@@ -46,7 +49,7 @@ class AcpTurn:
         launch: Launch,
         acp_session_id: str,
         turn: Turn,
-        cancel_seconds: float,
+        config: HarnessConfig,
     ) -> None:
         self._spec = spec = launch.spec
         self._folder = launch.launcher.folder
@@ -54,15 +57,17 @@ class AcpTurn:
         self._acp = acp
         self._session = {"sessionId": acp_session_id}
         self._turn = turn
-        self._cancel_seconds = cancel_seconds
+        self._cancel_seconds = config.cancel_seconds
+        self._silence = SilenceTimer(config.silence_seconds)
         self._tasks = anyio.create_task_group()
         self._tool_calls = questions.ToolCalls()
         self._asking: set[anyio.CancelScope] = set()
         self._has_failed = self._was_rejected = self._lost_a_question = False
-        self.used_tools = False
+        self.used_tools = self.fell_silent = False
         self._last_text = ""
         first_word = turn.prompt.split(maxsplit=1)[:1]
-        self._has_responded = turn.start.kind == "compact" or first_word == [spec.compact]
+        self._is_compaction = turn.start.kind == "compact" or first_word == [spec.compact]
+        self._has_responded = self._is_compaction
         self.over = self._has_ended = False
 
     async def run(self, blocks: list[JsonObject]) -> str:
@@ -70,6 +75,7 @@ class AcpTurn:
         outcome: JsonObject | Exception = CancelIgnored()
         async with self._tasks:
             self._tasks.start_soon(self._cancel_when_asked)
+            self._tasks.start_soon(self._cancel_when_silent)
             try:
                 self._acp.decoder.forget_halves()
                 prompt = self._session | {"prompt": blocks}
@@ -91,6 +97,7 @@ class AcpTurn:
             return False
         # Without this, a prompt that comes as the turn ends starts a turn that no request owns.
         only_mid_turn = {"steering": {"idleBehavior": "promptRequired"}}
+        self._silence.restart()
         try:
             reply = await self._acp.call(
                 "_session/steering", self._session | {"prompt": blocks, "_meta": only_mid_turn}
@@ -130,7 +137,12 @@ class AcpTurn:
         match update.get("sessionUpdate"):
             case "tool_call" | "tool_call_update":
                 self._tool_calls.note(update)
+                self._silence.note_tool_call(update)
                 self.used_tools = True
+                # A failed compaction may show only in the tool call that stands for it.
+                if self._is_compaction and update.get("status") == "failed":
+                    self._has_failed = True
+                    self._last_text = words_in(update.get("rawOutput"))[:_LAST_TEXT_KEPT]
             case "agent_message_chunk":
                 self._last_text = str(dig(update, "content", "text") or "")[-_LAST_TEXT_KEPT:]
         if update.get("sessionUpdate") not in _BOOKKEEPING:
@@ -138,7 +150,8 @@ class AcpTurn:
         self._has_responded = self._has_responded or self._is_response(update)
         if sign := self._spec.failure_sign:
             self._has_failed |= dig(update, *sign[0]) == sign[1]
-        await self._turn.update(update)
+        with self._silence.paused():
+            await self._turn.update(update)
 
     async def take_question(self, method: str, request_id: Raw, params: JsonObject) -> None:
         self._has_responded = True
@@ -159,7 +172,7 @@ class AcpTurn:
     ) -> None:
         answer: Answer = Cancelled()
         try:
-            with scope:
+            with scope, self._silence.paused():
                 if isinstance(question, PermissionQuestion):
                     question.caution = await anyio.to_thread.run_sync(
                         caution_for, question.tool_call, self._folder
@@ -172,11 +185,20 @@ class AcpTurn:
             logger.warning("a question was refused, so it counts as cancelled: %s", error)
         finally:
             self._asking.discard(scope)
-            self._was_rejected |= _is_rejection(question, answer)
+            if isinstance(question, PermissionQuestion) and _is_rejection(question, answer):
+                self._was_rejected = True
+                # Not every agent says that a rejected call has ended.
+                self._silence.end_tool_call(question.tool_call)
             self._lost_a_question |= answer == Cancelled()
             # ACP wants an answer even when the turn is cancelled or over.
             with anyio.move_on_after(1, shield=True):
                 await self._acp.peer.respond(request_id, questions.reply_to(method, answer))
+
+    async def _cancel_when_silent(self) -> None:
+        await self._silence.run_out()
+        if not (self._has_ended or self._turn.cancelled.is_set()):
+            self.fell_silent = True
+            self._turn.cancelled.set()
 
     async def _cancel_when_asked(self) -> None:
         """Cancel, answer, cancel once more, then give up."""
@@ -192,8 +214,8 @@ class AcpTurn:
         self._tasks.cancel_scope.cancel()
 
 
-def _is_rejection(question: Question, answer: Answer) -> bool:
-    options = question.options if isinstance(question, PermissionQuestion) else ()
+def _is_rejection(question: PermissionQuestion, answer: Answer) -> bool:
     return any(
-        each.kind.startswith("reject") and answer == Selected(each.option_id) for each in options
+        each.kind.startswith("reject") and answer == Selected(each.option_id)
+        for each in question.options
     )

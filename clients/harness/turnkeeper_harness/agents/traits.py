@@ -54,6 +54,14 @@ class AgentSpec(Struct, frozen=True):
     reports_cost: bool | None = None
     # The path into `_meta` at which it takes a cost cap, and how its error at that cap reads.
     cap: tuple[tuple[str, ...], str] | None = None
+    # Its error doesn't say that a session is gone, but `session/list` has all that aren't.
+    lists_every_session: bool = False
+    # Its own error code for a usage limit, if it doesn't use ACP's.
+    limit_code: int | None = None
+    # The quota pool that all its models share. By default it is the first.
+    main_pool: str | None = None
+    # The path into an update at which it says how much of each period's quota is used.
+    quota_path: tuple[str, ...] = ()
 
     @property
     def asks(self) -> bool:
@@ -93,6 +101,8 @@ WELL_KNOWN = (
         state=(".claude", ".claude.json"),
         reports_cost=True,
         cap=(("claudeCode", "options", "maxBudgetUsd"), "Reached maximum budget"),
+        main_pool="plan",
+        quota_path=("_meta", "_claude/rateLimit", "unifiedWindows"),
     ),
     AgentSpec(
         "codex",
@@ -110,6 +120,7 @@ WELL_KNOWN = (
         has_own_sandbox=True,
         state=(".codex",),
         reports_cost=False,
+        main_pool="codex",
     ),
     AgentSpec(
         "opencode",
@@ -120,6 +131,7 @@ WELL_KNOWN = (
         late_output_seconds=0,
         unasked_prompt=re.compile(r"\s*/.*!`", re.DOTALL),
         state=(".local/share/opencode",),
+        lists_every_session=True,
     ),
     AgentSpec(
         "qwen",
@@ -133,6 +145,7 @@ WELL_KNOWN = (
         late_output_seconds=0,
         state=(".qwen",),
         reports_cost=False,
+        limit_code=429,
     ),
     AgentSpec(
         "vibe",
@@ -143,6 +156,7 @@ WELL_KNOWN = (
         overrides=vibe.overrides,
         late_output_seconds=0,
         state=(".vibe",),
+        limit_code=-31001,
     ),
     AgentSpec(
         "gemini", "Gemini", ("gemini", "--acp"), "gemini", compact="/compress", state=(".gemini",)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import anyio
@@ -9,9 +10,11 @@ import anyio
 from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_client.turn import storable
-from turnkeeper_harness.acp.agent import Agent, ContextLost, ResumeRefused
+from turnkeeper_harness.acp.agent import Agent
 from turnkeeper_harness.acp.mcp_servers import mcp_servers_of
 from turnkeeper_harness.acp.options import SettingRejected
+from turnkeeper_harness.acp.quota import QuotaMeters
+from turnkeeper_harness.acp.resuming import ContextLost, ResumeRefused
 from turnkeeper_harness.agents.launch import MODE, LaunchConditions, plan_launch
 from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.config import HarnessConfig
@@ -47,7 +50,7 @@ class AgentSession:
         self._reported_options: list[JsonObject] | None = None
         self._reported_unasked_reason: str | None = None
         self._idle_updates: deque[Any] = deque(maxlen=_IDLE_UPDATES_KEPT)
-        self._sending_idle_updates = False
+        self._sending_idle_updates = self._sending_quota = False
 
     async def prepare(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
         """Do everything short of sending the prompt."""
@@ -115,6 +118,7 @@ class AgentSession:
             with anyio.fail_after(self._config.launch_seconds):
                 if agent is None:
                     agent = self.agent = Agent(await plan_launch(*needs), self._take_idle_update)
+                    agent.quota.on_change = partial(self._take_quota, agent.quota)
                     with anyio.CancelScope(shield=True):
                         await self._bot.tasks.start(agent.run_process)
                     await agent.open(start.resume_id, mcp_servers_of(self._config, start.workspace))
@@ -143,6 +147,21 @@ class AgentSession:
         if report != AgentReport(self.session_id):
             await self._bot.link.call(methods.AGENT_REPORT, report)
             self._reported_options, self._reported_unasked_reason = options, unasked_reason
+
+    def _take_quota(self, meters: QuotaMeters) -> None:
+        if not self._sending_quota:
+            self._sending_quota = True
+            self._bot.start_soon(partial(self._send_quota, meters))
+
+    async def _send_quota(self, meters: QuotaMeters) -> None:
+        """Beside the turn, which never waits for it. After an outage only the latest is sent."""
+        try:
+            sent = None
+            while sent != meters.windows:
+                report = AgentReport(self.session_id, quota=(sent := meters.windows))
+                await self._bot.link.call(methods.AGENT_REPORT, report)
+        finally:
+            self._sending_quota = False
 
     async def _take_idle_update(self, update: JsonObject) -> None:
         # Only during an outage are the oldest dropped, so that an idle agent isn't stalled.

@@ -22,7 +22,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from turnkeeper_protocol.harness import CAP_REACHED, SILENCE
+from turnkeeper_protocol.harness import CAP_REACHED, CONTEXT_LOST, SILENCE
 from turnkeeper_server.features.sessions.rules.jobs import SETTLING_MS
 from turnkeeper_server.features.sessions.rules.replies import LastReply
 from turnkeeper_server.features.tasks.model import Run
@@ -86,8 +86,8 @@ def _round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
     if reply is None:
         editor.next_round(prompts.CONTINUE)
         return
-    if outcome.stop_reason == SILENCE and not ended.displaced:
-        # The agent may have been sleeping through a usage limit, so this costs only time.
+    if outcome.stop_reason in (SILENCE, CONTEXT_LOST) and not ended.displaced:
+        # The agent may have slept through a usage limit, or never had the turn. It costs only time.
         run.briefed |= bool(reply.text or reply.used_tools)
         editor.next_round(prompts.carry_on(outcome.error or "it fell silent"))
         return
