@@ -38,7 +38,9 @@ async def test_a_run_goes_on_after_a_kill(agent, machine, config, model, has_sto
     if not has_stored_session:
         [spec] = (each for each in WELL_KNOWN if each.id == agent)
         for file in {*(machine.home / spec.state[0]).rglob("*")} - settings:
-            if file.is_file():
+            if file.name.startswith("rollout-"):
+                file.write_text("")  # Codex makes the file a moment before it writes to it.
+            elif file.is_file():
                 file.unlink()
     model.orders_in = lambda words: [f"RUN {_COMMIT}"] * ("GOAL: complete" in words)
     model.after_tool = "Committed.\nGOAL: complete"

@@ -1,7 +1,7 @@
 """What it means when an agent won't resume its session."""
 
 from turnkeeper_client import TurnFailed
-from turnkeeper_harness.acp.agent_errors import says_session_is_gone
+from turnkeeper_harness.acp.agent_errors import explain, says_session_is_gone
 from turnkeeper_harness.acp.connection import AcpConnection
 from turnkeeper_harness.agents.launch import Launch
 from turnkeeper_harness.agents.traits import AgentSpec
@@ -32,6 +32,8 @@ async def is_session_gone(
 ) -> bool:
     """In doubt it is no."""
     if says_session_is_gone(refusal, session_id):
+        return True
+    if launch.spec.half_stored and launch.spec.half_stored.search(explain(refusal)):
         return True
     if not launch.spec.lists_every_session:
         return False

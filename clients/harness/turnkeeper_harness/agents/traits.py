@@ -54,6 +54,8 @@ class AgentSpec(Struct, frozen=True):
     reports_cost: bool | None = None
     # The path into `_meta` at which it takes a cost cap, and how its error at that cap reads.
     cap: tuple[tuple[str, ...], str] | None = None
+    # How it says that a session was never wholly stored, as after a kill.
+    half_stored: re.Pattern[str] | None = None
     # Its error doesn't say that a session is gone, but `session/list` has all that aren't.
     lists_every_session: bool = False
     # Its own error code for a usage limit, if it doesn't use ACP's.
@@ -120,6 +122,7 @@ WELL_KNOWN = (
         has_own_sandbox=True,
         state=(".codex",),
         reports_cost=False,
+        half_stored=re.compile(r"rollout at .* (is empty|does not start with session metadata)"),
         main_pool="codex",
     ),
     AgentSpec(
