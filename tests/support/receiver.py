@@ -26,7 +26,7 @@ class Receiver:
 
     def __init__(self, tls=None):
         self.status = 200
-        self.headers = {"location": "/moved", "content-length": 0}
+        self.headers = {"location": "/moved"}
         self.posts = []
         self._tls = tls
         self._arrivals = asyncio.Queue()
@@ -43,6 +43,10 @@ class Receiver:
     async def next(self):
         return await asyncio.wait_for(self._arrivals.get(), PATIENCE)
 
+    def answer_to(self, posted):
+        """A status, and a body."""
+        return self.status, b""
+
     async def _take(self, reader, writer):
         with suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError):
             request, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().splitlines()
@@ -50,12 +54,13 @@ class Receiver:
                 name.lower(): value for name, _, value in (each.partition(": ") for each in lines)
             }
             body = await reader.readexactly(int(headers.get("content-length", 0)))
-            status = self.status
             self.posts.append(posted := Posted(request.split()[1], headers, body))
+            status, reply = self.answer_to(posted)
             self._arrivals.put_nowait(posted)
             if status is None:
                 await reader.read()
             else:
-                fields = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
-                writer.write(f"HTTP/1.1 {status} X\r\n{fields}\r\n".encode())
+                sent = self.headers | {"content-length": len(reply)}
+                fields = "".join(f"{name}: {value}\r\n" for name, value in sent.items())
+                writer.write(f"HTTP/1.1 {status} X\r\n{fields}\r\n".encode() + reply)
         writer.close()

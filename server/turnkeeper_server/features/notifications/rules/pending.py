@@ -37,7 +37,8 @@ def add_wait(target: Target, wait: Wait, since: int, now: int) -> Target:
 
 
 def withdraw(target: Target, keys: Collection[str]) -> Target:
-    return replace(target, pending=tuple(each for each in target.pending if each.key not in keys))
+    left = tuple(each for each in target.pending if each.key not in keys)
+    return replace(target, pending=left, overflow=target.overflow if left else 0)
 
 
 def with_next_digest(target: Target, now: int) -> Target:

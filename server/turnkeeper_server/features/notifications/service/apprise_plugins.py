@@ -44,7 +44,7 @@ class _Service(NamedTuple):
 
 # Read a plugin's source before adding it or one of its options here.
 _SERVICES = (
-    _Service("ntfy", "ntfy ntfys", "auth mode priority token xtags", _ntfy_host),
+    _Service("ntfy", "ntfy ntfys", "auth mode priority to token xtags", _ntfy_host),
     _Service("Slack", "slack", "mode to"),
     _Service("Discord", "discord", "botname thread", reads_markdown=True),
     _Service("Telegram", "tgram", "silent thread to topic"),
@@ -96,13 +96,17 @@ class Plugin:
             image_url_mask="",
             image_url_logo="",
             interpret_emojis=False,
+            # With either of these, Apprise would use threads that hold up the server's exit.
+            async_mode=False,
+            service_timeout=0,
         )
         plugin: Any = Apprise.instantiate(fields, asset=asset)
         if plugin is None or getattr(plugin, "topics", None) == []:
             raise _bad(f"it lacks a part that {service.name} needs, or has a wrong one")
         if len(plugin) > _RECIPIENTS:
             raise _bad(f"it names over {_RECIPIENTS} recipients")
-        self._plugin = plugin
+        # Called directly, Telegram's plugin would take the text for HTML.
+        self._apprise = Apprise(plugin, asset=asset)
         self.service, self.reads_markdown = service.name, service.reads_markdown
         host = service.host_of(plugin)
         self.host = (host[0].lower(), host[1]) if host else None
@@ -113,12 +117,8 @@ class Plugin:
         # An e-mail needs a subject. Elsewhere the sender's name says as much.
         subject = f"Turnkeeper: {start_of(text.splitlines()[0].split(' http')[0], 100)}"
         title = subject if self.service == "e-mail" else ""
-        try:
-            if self._plugin.notify(body=text, title=title, body_format=NotifyFormat.TEXT):
-                return None
-        except Exception as error:
-            # Its message, or a traceback in the log, could quote the URL.
-            records.append(f"Apprise failed with {type(error).__name__}.")
+        if self._apprise.notify(text, title, body_format=NotifyFormat.TEXT):
+            return None
         answer = " ".join(" ".join(dict.fromkeys(records)).split()).replace(" It said ''", "")
         return start_of(self._without_secrets(answer), _ANSWER_LENGTH) or "It was not taken."
 

@@ -76,6 +76,7 @@ class Messenger:
             try:
                 result = work()
             finally:
+                # Before anyone hears of the result, and so tries again.
                 self._running.remove(lane)
             future.set_result(result)
 
