@@ -10,6 +10,7 @@ from turnkeeper_protocol import methods
 from turnkeeper_protocol.changes import Undoing
 from turnkeeper_protocol.harness import JobCancel, JobResult, JobStart
 from turnkeeper_protocol.limits import KIB, LIMITS
+from turnkeeper_protocol.wire import encode
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import Notice, NoticesMissed
 from turnkeeper_server.engine.transaction import Transaction
@@ -24,6 +25,8 @@ from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 _OUTPUT_CHARACTERS = 32 * KIB
+_REMARK_CHARACTERS = 2000
+_NAMES_BYTES = 16 * KIB
 _RESULT_BYTES = 2 * LIMITS.patch_bytes
 
 
@@ -43,6 +46,8 @@ class JobService:
         self._committer = committer
         self._sessions = sessions
         self._connections = connections
+        # Jobs whose answers are yet to be stored. A commit before that may offer them again.
+        self._answered: set[str] = set()
         committer.notices.on(JobOffered, self._send)
         committer.notices.on(NoticesMissed, lambda _: committer.submit_until_stored(self._resend))
 
@@ -95,11 +100,15 @@ class JobService:
 
         def on_reply(reply: Raw | str) -> None:
             ending = commands.EndJob(start.job_id, _job_result(reply))
+            self._answered.add(start.job_id)
             self._committer.submit_until_stored(
                 partial(self._sessions.apply_if_present, start.agent_session_id, ending)
-            )
+            ).add_done_callback(lambda _: self._answered.discard(start.job_id))
 
-        self._connections.request(offer.harness, methods.JOB_START, start.job_id, start, on_reply)
+        if start.job_id not in self._answered:
+            self._connections.request(
+                offer.harness, methods.JOB_START, start.job_id, start, on_reply
+            )
 
 
 async def _offer(tx: Transaction, session: Session, job: Job) -> None:
@@ -124,11 +133,15 @@ def _job_result(reply: Raw | str) -> JobResult | str:
         result = methods.JOB_START.decode_result(reply)
     except msgspec.DecodeError as error:
         return f"its answer is malformed: {error}"
+    if len(encode((result.worktree, result.commit, result.landed))) > _NAMES_BYTES:
+        return f"its answer is malformed: its commits and branches take over {_NAMES_BYTES} bytes"
+    result.unprotected = result.unprotected and result.unprotected[:_REMARK_CHARACTERS]
     result.output = result.output[-_OUTPUT_CHARACTERS:]
     if second := result.second_check:
         second.output = second.output[-_OUTPUT_CHARACTERS:]
         second.paths = second.paths[: LIMITS.listed_files]
     if refused := result.refused:
+        refused.message = refused.message[:_REMARK_CHARACTERS]
         refused.paths = refused.paths[: LIMITS.listed_files]
     result.changes = result.changes and result.changes.cut(LIMITS.listed_files)
     result.total_changes = result.total_changes and result.total_changes.cut(LIMITS.listed_files)
