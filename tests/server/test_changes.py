@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.jobs import DISCARDED, LANDED, MADE, OFFER, changed, edit, job, with_repository
+from tests.support.limits import hit_limit
 from tests.support.wire import SessionOnWire, new_id, refused
 
 pytestmark = pytest.mark.usefixtures("harness")
@@ -337,3 +338,40 @@ async def test_a_cancelled_landing_that_did_happen_is_recorded(server, isolated,
     harness = await come_back(server, harness, instanceId="two")
     assert (await job(harness, "land", landed=LANDED))["settleOnly"]
     assert await landing == LANDED
+
+
+async def test_a_turn_that_a_limit_cuts_off_leaves_the_word_of_an_undo(session, harness):
+    await undo(session, harness, await edited(session, harness, "a"), "a")
+    await session.prompts("one", "two")
+    await hit_limit(harness)
+    await session.call("queue.resume")
+    assert "taken back" in (await edit(harness))["prompt"]
+    assert (await harness.take())["prompt"] == "two"
+
+
+async def test_a_stop_during_a_worktrees_setup_pauses_the_queue(server, admin, harness):
+    creating = admin.begin("session.create", workspace="repo", isolation="worktree")
+    session = SessionOnWire(admin, (await with_repository(harness, creating))["agentSessionId"])
+    await session.prompt("Go.")
+    await session.control("stop")
+    await job(harness, "worktree", 130, **MADE)
+    assert await session.waits_for() == "stopped"
+
+
+async def test_an_answered_job_is_not_sent_again_while_its_answer_is_stored(isolated, harness):
+    [ended] = await harness.started()
+    publishing = await isolated.begin("changes.publish")
+    order = await harness.next("job.start")
+    repeat = await harness.begin("turn.finish", actionId=ended, stopReason="end_turn")
+    await harness.send(id=order["id"], result={"exitCode": 0})
+    await repeat
+    await publishing
+    await harness.settle()
+    assert [each["id"] for each in harness.received("job.start")].count(order["id"]) == 1
+
+
+async def test_a_jobs_answer_cannot_bloat_its_session(isolated, harness):
+    landing = await isolated.begin("changes.land", new_id().upper())
+    await job(harness, "land", landed=LANDED | {"into": "x" * 100_000})
+    with refused("invalid_state", "malformed"):
+        await landing

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.limits import HOUR, hit_limit
 from tests.support.wire import refused, texts
+from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.wire import timestamp
 
 AGENTS = [{"id": "fake"}, {"id": "other"}]
@@ -174,3 +175,20 @@ async def test_a_quota_is_shown_until_it_resets(server, admin, session, harness)
     assert listed["quota"] == quota
     server.clock.advance(ms=HOUR)
     assert (await server.admin.call("quota.list"))["agents"] == []
+
+
+async def test_injected_prompts_cannot_grow_a_continuation_past_a_frame(server, session, harness):
+    async def inject_through_limits():
+        for _ in range(4):
+            turn = await harness.take(canInject=True)
+            for _ in range(3):
+                action_id = await session.prompt("x" * LIMITS.prompt_bytes)
+                injecting = await session.begin("queue.inject", actionId=action_id)
+                await harness.answer_injection(True)
+                await injecting
+            await hit_limit(harness, turn=turn)
+            await session.call("queue.resume")
+
+    await session.prompt("one")
+    with refused("queue_full"):
+        await inject_through_limits()

@@ -88,12 +88,8 @@ class SessionEditor:
             message = f"the queue already holds its limit of {LIMITS.queue_entries} entries"
             raise refusal(Reason.QUEUE_FULL, message, limit=LIMITS.queue_entries)
         running = session.entries[session.turn.action_id].content.weight if session.turn else 0
-        total = weight + session.weight - running
-        if session.round_id and session.round_id not in session.queue:
-            # A running round may be larger than any prompt, and the snapshot holds it too.
-            total += max(
-                0, session.entries[session.round_id].content.weight - 3 * LIMITS.prompt_bytes
-            )
+        # A round or a continuation may outweigh any prompt, and the snapshot holds it too.
+        total = weight + session.weight - min(running, 3 * LIMITS.prompt_bytes)
         if weight > 0 and total > LIMITS.queue_bytes:
             message = f"the queue would hold {total} bytes, over its limit of {LIMITS.queue_bytes}"
             raise refusal(Reason.QUEUE_FULL, message, limit=LIMITS.queue_bytes)
@@ -151,10 +147,7 @@ class SessionEditor:
         if session.turn and not session.turn.delivered:
             session.turn = replace(session.turn, delivered=True)
             session.backoff = None
-            entry = session.entries[session.turn.action_id]
-            if notes.tells_of_undo(session, entry):
-                session.undone_paths = ()
-            self.events.append(events.Started(entry))
+            self.events.append(events.Started(session.entries[session.turn.action_id]))
 
     def take_back(self, turn: Turn, error: str | None) -> None:
         """Deal with a turn that certainly never reached the agent."""
@@ -214,7 +207,10 @@ class SessionEditor:
         for action_id in session.turn.joined if session.turn else ():
             self.settle(action_id, state, stop_reason, error, continued_by=continued_by)
         is_round = turn.action_id == session.round_id
-        author = session.entries[turn.action_id].actor.name
+        entry = session.entries[turn.action_id]
+        was_read = session.turn and session.turn.delivered and not continuation
+        if was_read and notes.tells_of_undo(session, entry):
+            session.undone_paths = ()
         session.turn = None
         outcome = self.settle(
             turn.action_id, state, stop_reason, error, turn.cost_usd, changes, continued_by
@@ -237,7 +233,7 @@ class SessionEditor:
         if state != "completed" and session.on_failure == "pause":
             reason: HaltReason = "interrupted" if state == "interrupted" else "turnFailed"
             session.halt = Halt(reason, outcome.error)
-            session.failure = Failure(turn.action_id, author, session.halt)
+            session.failure = Failure(turn.action_id, entry.actor.name, session.halt)
 
     def settle(
         self,

@@ -110,6 +110,9 @@ def _stop(editor: SessionEditor, command: commands.Stop) -> None:
     turn, jobs = editor.session.turn, editor.session.jobs
     if jobs and not turn and command.expected_action_id in (None, jobs[0].id):
         job_rules.cancel(editor, jobs[0])
+        # Otherwise the prompt that the worktree is for would have it made again at once.
+        if jobs[0].order.kind == "worktree" and command.then == "pause":
+            editor.session.halt = Halt("stopped")
     if not turn or command.expected_action_id not in (None, turn.action_id):
         return
     editor.stop_turn(turn)
