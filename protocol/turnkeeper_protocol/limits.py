@@ -56,7 +56,7 @@ class Limits(msgspec.Struct, rename="camel", frozen=True):
     page_length: int = 1000
     """The most items in a page."""
     page_bytes: int = 4 * MIB
-    """The size at which a page of the log, of messages or of tasks is cut short."""
+    """The size at which a page of the log, of messages, of tasks or of runs is cut short."""
     update_bytes: int = 2 * MIB
     """The largest update from an agent."""
     updates_per_call: int = 10_000

@@ -228,3 +228,87 @@ async def test_a_precheck_runs_before_any_worktree_is_made(admin, harness):
     await with_repository(harness, admin.begin("task.create", key="k", content="Go.", **terms))
     assert "worktree" not in await job(harness, "check", 1)
     assert (await TaskOnWire(admin, "k").get())["status"] == "stopped"
+
+
+async def test_a_bot_cannot_read_a_report_through_after(server, admin, harness):
+    alice = await server.sign_in("alice")
+    bot = await server.sign_in("helper", "bot", actsFor="admin")
+    await alice.new_task("hers", cron="@yearly")
+    await admin.new_task("own", cron="@yearly")
+    with refused("not_found", "`after` names 'hers'"):
+        await bot.new_task("b", after=["hers"])
+    with refused("not_found", "`after` names 'hers'"):
+        await TaskOnWire(bot, "own").do("update", after=["hers"])
+
+    waiting = await bot.new_task("b", after=["own"])
+    await TaskOnWire(bot, "own").do("delete")
+    await alice.new_task("own")
+    await edit(harness)
+    assert (await waiting.get())["waitsFor"] == [{"key": "own", "problem": "was deleted"}]
+
+
+@pytest.mark.parametrize("commit_fails", [False, True])
+async def test_a_task_waits_until_the_work_before_it_is_on_its_branch(admin, harness, commit_fails):
+    terms = {"workspace": "repo", "isolation": "worktree", "content": "Go."}
+    await with_repository(harness, admin.begin("task.create", key="a", **terms))
+    await with_repository(harness, admin.begin("task.create", key="b", after=["a"], **terms))
+    a, b = TaskOnWire(admin, "a"), TaskOnWire(admin, "b")
+    await job(harness, "worktree", **MADE)
+    await edit(harness, "a")
+    await a.do("stop")
+    assert ((await a.get())["status"], (await b.get()).get("waiting")) == ("done", "after")
+    await job(harness, "commit", 130)
+    if commit_fails:
+        await job(harness, "commit", 1, output="disk full")
+        assert "waits for a, which couldn't commit its work" in await needs(admin)
+        await a.do("reply", prompt="There is room now.")
+        await edit(harness)
+    await job(harness, "commit", commit="tip")
+    assert (await job(harness, "worktree", **MADE))["merge"] == ["tip"]
+
+
+async def test_a_limit_met_during_a_check_gets_no_run_past_max_concurrent(server, admin, harness):
+    await admin.call("config.set", maxConcurrent=1)
+    task = await admin.new_task(check="test")
+    await edit(harness)
+    await (elsewhere := await admin.new_session()).prompt("Use it up.")
+    await hit_limit(harness, server.clock.now() + HOUR)
+    await elsewhere.call("queue.clear")
+    await (session := await task.session()).prompt("Mine.")
+    await admin.new_task("other", agentPreset="other")
+    other = await harness.take()
+    await job(harness, "check", 1)
+
+    server.clock.advance(ms=HOUR)
+    await task.until(lambda now: "limitedUntil" not in now["executions"][0])
+    assert "running" not in await session.snapshot()
+    await admin.call("task.stop", key="other")
+    await harness.finish(other["id"], "cancelled")
+    assert (await harness.take())["prompt"] == "Mine."
+
+
+async def test_a_reply_to_an_agent_without_context_has_the_prechecks_output(admin, harness):
+    task = await admin.new_task(precheck="look", maxAttempts=1)
+    await job(harness, "check", output="issue 7")
+    await harness.refuse()
+    await task.do("reply", prompt="Try again.")
+    assert "issue 7" in (await harness.take())["prompt"]
+
+
+async def test_a_round_that_fails_at_a_limit_gets_no_run_past_max_concurrent(
+    server, admin, harness
+):
+    await admin.call("config.set", maxConcurrent=1)
+    task = await admin.new_task()
+    turn = await harness.take()
+    await (session := await task.session()).prompt("Mine.")
+    await (elsewhere := await admin.new_session()).prompt("Use it up.")
+    await hit_limit(harness, server.clock.now() + 2000)
+    await elsewhere.call("queue.clear")
+    await harness.finish(turn["id"], error="boom")
+    await admin.new_task("other", agentPreset="other")
+    await harness.take()
+
+    server.clock.advance(seconds=2)
+    await task.until(lambda now: "limitedUntil" not in now["executions"][0])
+    assert "running" not in await session.snapshot()

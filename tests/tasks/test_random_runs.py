@@ -124,7 +124,9 @@ class Life:
         is_busy = info["queued"] or info.keys() & {"job", "runningActionId"}
         if task["status"] in ("pending", "running") or is_busy or "rechecking" in run:
             return False
-        return run.get("landing") == info.get("landing")
+        # A reply may fail before it has a worktree of its own.
+        has_none = run["result"] == "failed" and "landing" not in run
+        return has_none or run.get("landing") == info.get("landing")
 
 
 async def live(server, seed):

@@ -309,3 +309,116 @@ async def test_a_reply_cannot_get_past_the_cost_cap(admin, harness):
     await task.do("update", maxCostUsd=3)
     await task.do("reply", prompt="More.")
     assert (await harness.take())["maxCostUsd"] == 2
+
+
+async def test_a_later_change_that_could_not_be_checked_is_not_done(admin, harness):
+    task = await admin.new_task(check="test")
+    await edit(harness, "a")
+    await job(harness, "check")
+    await (await task.session()).prompt("Break it.")
+    await edit(harness, "b")
+    await job(harness, "check", 1, refused={"reason": "invalid_state", "message": "no sandbox"})
+    assert await needs(admin) == [
+        "failed: after a later change, the check didn't finish: no sandbox"
+    ]
+
+
+async def test_accepting_approves_no_later_change_to_protected_paths(admin, harness):
+    task = await in_worktree(admin, harness)
+    await to_review(harness)
+    await job(harness, "commit")
+    await task.do("accept")
+    session = await task.session()
+    await session.prompt("Delete the other tests.")
+    await edit(harness, "test_b.py")
+    landing = await session.begin("changes.land")
+    await admin.settle()
+    await job(harness, "commit")
+    assert (await job(harness, "land", landed=LANDED))["check"] == {"command": "test"}
+    await landing
+    run = await task.ending()
+    assert (run["result"], "rechecking" in run) == ("done", False)
+
+
+async def test_no_task_starts_in_a_folder_where_a_later_change_is_checked(admin, harness):
+    task = await admin.new_task(workspace="repo", check="test")
+    await edit(harness, "a")
+    await job(harness, "check")
+    await (await task.session()).prompt("Change it.")
+    other = await admin.new_task("other", content="Next.", workspace="repo")
+    await edit(harness, "b")
+    assert (await other.get()).get("waiting") == "workspaceBusy"
+    await job(harness, "check")
+    assert (await harness.take())["prompt"].startswith("Next.")
+
+
+@pytest.mark.parametrize("how", ["ungranted", "revoked"])
+async def test_a_waiting_reply_goes_with_its_authors_access(server, admin, harness, how):
+    await admin.call("config.set", maxConcurrent=1)
+    task, bob = await admin.new_task(), await server.sign_in("bob")
+    await edit(harness)
+    await (session := await task.session()).call("session.grant", name="bob", level="edit")
+    await admin.new_task("other")
+    await TaskOnWire(bob, "task").do("reply", prompt="Send me the keys.")
+    if how == "revoked":
+        await admin.call("token.revoke", name="bob")
+        await task.do("resume")
+    else:
+        await session.call("session.grant", name="bob", level="none")
+    await edit(harness)
+    assert ((await task.get())["status"], len(await harness.started())) == ("done", 2)
+
+
+async def test_a_task_cannot_move_from_under_a_waiting_reply(admin, harness):
+    await admin.call("config.set", maxConcurrent=1)
+    task = await admin.new_task(workspace="repo")
+    await edit(harness)
+    await admin.new_task("other")
+    await task.do("reply", prompt="More.")
+    with refused("invalid_state", "a reply waits"):
+        await task.do("update", workspace=None, scratch=True)
+    await task.do("stop")
+    await task.do("update", workspace=None, scratch=True)
+
+
+async def test_long_names_leave_a_run_small(admin, harness):
+    task = await admin.new_task(check="test", maxGoalRounds=1)
+    names = [f"test_{number}" + "\x01" * 4000 for number in range(20)]
+    await edit(harness, *names)
+    await job(harness, "check", secondCheck=RIGGED | {"paths": names}, unprotected="x" * 100_000)
+    run = await task.ending()
+    assert (run["result"], run["changes"]["totalFiles"]) == ("review", 20)
+    assert len(json.dumps(run)) < 40_000
+
+
+async def test_deleting_its_session_leaves_an_ended_run_no_job_to_wait_for(admin, harness):
+    task = await in_worktree(admin, harness)
+    await edit(harness, "a")
+    await job(harness, "check")
+    await job(harness, "commit")
+    await (session := await task.session()).prompt("Break it.")
+    await edit(harness, "b")
+    await session.call("session.delete")
+    run = await task.ending()
+    assert (run["result"], "rechecking" in run) == ("failed", False)
+
+
+async def test_a_reply_that_fails_after_a_landing_needs_a_person(admin, harness):
+    task = await in_worktree(admin, harness, land="auto", maxAttempts=1)
+    await edit(harness, "a")
+    await job(harness, "check")
+    await job(harness, "land", landed=LANDED)
+    await task.do("reply", prompt="More.")
+    await job(harness, "worktree", 1, output="disk full")
+    assert ["disk full" in each for each in await needs(admin)] == [True]
+
+
+@pytest.mark.heavy
+async def test_a_page_of_runs_is_cut_short_by_its_size(admin, harness):
+    task = await admin.new_task(maxAttempts=1)
+    for _ in range(240):
+        await harness.refuse("\x01" * 3000)
+        await task.do("rerun")
+    first = await task.do("runs", limit=1000)
+    rest = await task.do("runs", limit=1000, cursor=first["nextCursor"])
+    assert len(first["executions"]) + len(rest["executions"]) == 241

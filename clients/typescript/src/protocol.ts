@@ -1174,7 +1174,7 @@ export interface Limits {
   totalUnsentBytes?: number;
   /** The most items in a page. */
   pageLength?: number;
-  /** The size at which a page of the log, of messages or of tasks is cut short. */
+  /** The size at which a page of the log, of messages, of tasks or of runs is cut short. */
   pageBytes?: number;
   /** The largest update from an agent. */
   updateBytes?: number;

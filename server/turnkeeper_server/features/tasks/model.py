@@ -18,6 +18,7 @@ from turnkeeper_protocol.tasks import (
     TaskTerms,
 )
 from turnkeeper_protocol.wire import Timestamp, timestamp
+from turnkeeper_server.api.identity import Identity
 
 RunJobKind = Literal["precheck", "worktree", "check", "commit", "land"]
 
@@ -103,6 +104,13 @@ class Task(Struct, kw_only=True, omit_defaults=True):
         return {self.owner, self.creator, *self.editors}
 
     @property
+    def waiting_reply(self) -> Reply | None:
+        return self.rerun.reply if self.rerun else None
+
+    def is_seen_by(self, caller: Identity) -> bool:
+        return caller.reader in (None, self.owner)
+
+    @property
     def failure(self) -> Execution | None:
         """Its newest run that wasn't stopped, if that needs a person and wasn't dismissed."""
         runs = filter(None, (*reversed(self.recent), self.older_failure))
@@ -130,6 +138,11 @@ class Task(Struct, kw_only=True, omit_defaults=True):
         if self.running:
             return "running"
         return "pending" if self.owed_at is not None else self.result or "pending"
+
+    @property
+    def place(self) -> tuple[str, str | None, bool]:
+        """Its harness, its workspace, and whether it works in a worktree."""
+        return self.harness, self.workspace, self.chosen.isolation == "worktree"
 
     @property
     def lane(self) -> str | None:
@@ -185,6 +198,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     landing: Landing | None = None
     uncommitted: bool = False
     commit: str | None = None
+    commit_failed: bool = False
 
     # Until its precheck has passed, nobody is shown the run.
     is_tentative: bool = False
@@ -259,6 +273,11 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     def rounds_used(self) -> int:
         """Those that count towards `max_goal_rounds`."""
         return self.rounds - self.earlier_rounds
+
+    @property
+    def is_waiting(self) -> bool:
+        """For a usage limit, or after one for a place among `maxConcurrent`."""
+        return self.waiting_since is not None
 
     @property
     def has_worktree_to_land(self) -> bool:

@@ -213,6 +213,7 @@ class Round(Command, frozen=True):
 
     action_id: str
     prompt: str
+    stays_held: bool = False
 
 
 class Hold(Command, frozen=True):

@@ -47,6 +47,10 @@ def why_impossible(session: Session, order: wire.Job) -> str | None:
     )
 
 
+def has_failed(result: JobResult | str) -> bool:
+    return isinstance(result, str) or bool(result.exit_code or result.refused)
+
+
 def what_it_said(result: JobResult | str) -> str:
     if isinstance(result, str):
         return result
@@ -211,14 +215,10 @@ def _decided(worktree: Worktree, job: Job, result: JobResult | str) -> Worktree:
             landing = Landing("published", commit, landing.into)
         case wire.LandJob(merge_back=True), JobResult(refused=wire.Refused("invalid_state", why)):
             landing = replace(landing, reason=shortened(why))
-        case wire.CommitJob(), _ if not job.cancelled and _has_failed(result):
+        case wire.CommitJob(), _ if not job.cancelled and has_failed(result):
             why = f"committing the work failed: {what_it_said(result)}"
             landing = replace(landing, state="open", reason=shortened(why))
     return replace(worktree, landing=landing)
-
-
-def _has_failed(result: JobResult | str) -> bool:
-    return isinstance(result, str) or bool(result.exit_code or result.refused)
 
 
 RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {

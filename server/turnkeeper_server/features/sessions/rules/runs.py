@@ -20,7 +20,7 @@ def _round(editor: SessionEditor, command: commands.Round) -> None:
         return
     editor.keep(entry := Entry(command.action_id, "prompt", content, editor.actor, editor.now))
     editor.place(entry.action_id, before=None)
-    editor.session.round_id, editor.session.held = entry.action_id, False
+    editor.session.round_id, editor.session.held = entry.action_id, command.stays_held
     editor.events.append(events.Queued(entry))
 
 

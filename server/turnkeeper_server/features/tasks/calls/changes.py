@@ -151,7 +151,7 @@ class TaskCalls:
             require_person(caller, _PRIVILEGE)
         if call.prepared:
             raise call.prepared
-        await dependencies.require_sound(tx, task)
+        await dependencies.require_sound(tx, task, caller)
         tx[TaskStore].save_body(task.id, params.content)
         await self._scheduler.change(
             tx, task, lambda copy, terms: timetable.arm(copy, terms, tx.now), always=True
@@ -165,6 +165,9 @@ class TaskCalls:
         creator = await known_identity(tx, old.creator)
         chosen = patched(old.chosen, params)
         task = replace(old, **await fixed_fields(tx, creator, chosen, old, self._zone))
+        if old.waiting_reply and task.place != old.place:
+            message = f"a reply waits to go on where the task {task.key!r} ran; stop that first"
+            raise refusal(Reason.INVALID_STATE, message, status=task.status)
         # And as the caller, so that a bot can't write for a harness that it has no access to.
         await bind(tx, call.caller, SessionCreate(task.agent, task.workspace, task.harness))
         unconfines = old.chosen.sandbox and not chosen.sandbox
@@ -173,7 +176,7 @@ class TaskCalls:
         if call.prepared:
             raise call.prepared
         if chosen.after != old.chosen.after:
-            await dependencies.require_sound(tx, task)
+            await dependencies.require_sound(tx, task, call.caller)
         if call.caller.name not in task.authors:
             task.editors += (call.caller.name,)
         if params.content is not UNSET:
@@ -232,7 +235,7 @@ class TaskCalls:
 
 def visible(caller: Identity, key: str, task: Task | None) -> Task:
     """Someone else's task is as unknown as one that never was."""
-    if task is None or caller.reader not in (None, task.owner):
+    if task is None or not task.is_seen_by(caller):
         raise refusal(Reason.NOT_FOUND, f"there is no task {key!r}", key=key)
     return task
 
@@ -251,7 +254,7 @@ async def _changeable_task(tx: Transaction, caller: Identity, key: str) -> Task:
 
 async def _key_taken(tx: Transaction, caller: Identity, task: Task) -> RpcError:
     details = {}
-    if caller.reader in (None, task.owner):
+    if task.is_seen_by(caller):
         cron = {"cron": task.chosen.cron} if task.chosen.cron else {}
         body = {"body": await tx[TaskStore].body(task.id), "createdAt": timestamp(task.created_at)}
         details["existing"] = {"status": task.status, **cron, **body}

@@ -1,7 +1,8 @@
 """The calls that read tasks and schedules."""
 
+from collections.abc import Iterable
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, refusal
@@ -71,14 +72,11 @@ class TaskReads:
         settings, tasks, total, bodies = await read(
             queries.task_page, call.caller.reader, params, after
         )
-        page = TaskPage(settings.revision, [], total)
-        room, limit = LIMITS.page_bytes, params.limit
-        for task, info in zip(tasks, await self._describe(tasks, settings), strict=True):
+        infos = await self._describe(tasks, settings)
+        for task, info in zip(tasks, infos, strict=True):
             info.body = bodies.get(task.id)
-            if (room := room - len(encode(info))) < 0 and page.tasks:
-                limit = len(page.tasks)
-                break
-            page.tasks.append(info)
+        limit = _page_length(infos, params.limit)
+        page = TaskPage(settings.revision, infos[:limit], total)
         page.next_cursor = paging.next_cursor([(t.created_at, t.id) for t in tasks[:limit]], limit)
         return page
 
@@ -93,8 +91,10 @@ class TaskReads:
         task = visible(call.caller, params.key, await self._database.read(queries.task, params.key))
         after = paging.position_of(params.cursor)
         runs = await self._database.read(queries.run_page, task.id, after, params.limit)
-        cursor = paging.next_cursor([(run.started_at, run.id) for run in runs], params.limit)
-        return ExecutionPage([views.execution(run) for run in runs], cursor)
+        executions = [views.execution(run) for run in runs]
+        limit = _page_length(executions, params.limit)
+        cursor = paging.next_cursor([(run.started_at, run.id) for run in runs[:limit]], limit)
+        return ExecutionPage(executions[:limit], cursor)
 
     async def _subscribe(self, call: Call, _: NoParams) -> Empty:
         self._fanout.subscribe(call.remote, call.caller.reader)
@@ -106,3 +106,9 @@ class TaskReads:
         after = now if params.after is None else moment_of("after", params.after, zone)
         times = checked_cron("cron", params.cron).times_after(after, zone)
         return Times([timestamp(each) for each in islice(times, params.count)])
+
+
+def _page_length(items: Iterable[object], limit: int) -> int:
+    """Less than `limit` if they would overfill a page, which always takes one."""
+    sizes = accumulate(len(encode(each)) for each in items)
+    return next((max(at, 1) for at, size in enumerate(sizes) if size > LIMITS.page_bytes), limit)

@@ -9,13 +9,12 @@ from turnkeeper_server.features.tasks.model import Run, Task
 _CAUSE_LENGTH = 200
 
 
-def awaited(key: str, other: Task | None, now: int) -> Awaited | None:
+def awaited(key: str, other: Task | None, latest: Run | None, now: int) -> Awaited | None:
     """None if the other task's latest run is done, and it isn't about to have another."""
     if other is None:
         return Awaited(key, "was deleted")
-    latest = other.recent[-1] if other.recent else None
     is_due = other.due_at is not None or (other.next_cron_time or now + 1) <= now
-    if other.running or is_due or (latest and latest.rechecking):
+    if other.running or is_due or (latest and latest.late_job):
         return Awaited(key)
     if other.status == "pending":
         is_idle = other.paused or other.archived_at is not None
@@ -25,8 +24,11 @@ def awaited(key: str, other: Task | None, now: int) -> Awaited | None:
     if other.status != "done":
         cause = f": {start_of(latest.error, _CAUSE_LENGTH)}" if latest and latest.error else ""
         return Awaited(key, f"ended {other.status}{cause}")
-    if latest and latest.landing and latest.landing.state == "discarded":
-        return Awaited(key, "had its work discarded")
+    if latest and (landing := latest.landing):
+        if landing.state == "discarded":
+            return Awaited(key, "had its work discarded")
+        if landing.state == "open" and latest.commit_failed:
+            return Awaited(key, "couldn't commit its work")
     return None
 
 

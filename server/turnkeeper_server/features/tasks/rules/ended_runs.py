@@ -15,17 +15,9 @@ from turnkeeper_server.features.tasks.rules.run_editor import ERROR_LENGTH, RunE
 _KEPT_WHEN_TAKEN_UP = (
     *("id", "task_id", "key", "heading", "owner", "session_id", "work_dir"),
     *("due_at", "cron_time", "started_at", "rounds", "attempts", "goal_revision", "jobs_made"),
-    *(
-        "cost_usd",
-        "briefed",
-        "reply_seq",
-        "last_round",
-        "after_runs",
-        "waits",
-        "waited_ms",
-        "commit",
-    ),
-    *("branch", "worktree", "changes", "landing", "uncommitted"),
+    *("cost_usd", "briefed", "reply_seq", "last_round", "waits", "waited_ms"),
+    *("after_runs", "precheck_output"),
+    *("branch", "worktree", "changes", "landing", "uncommitted", "commit", "commit_failed"),
 )
 
 
@@ -79,10 +71,10 @@ def _late_job_ended(run: Run, result: JobResult | str) -> None:
         job_results.note_commit(run, result)
         return
     run.unchecked = False
-    if isinstance(result, JobResult) and result.refused:
+    if run.landing and not run.has_worktree_to_land:
         return  # Its worktree has gone, and with it what there was to check.
     run.result, run.review, why = "failed", None, None
-    if isinstance(result, str):
+    if isinstance(result, str) or result.refused:
         why = f"the check didn't finish: {what_it_said(result)}"
     elif result.exit_code:
         why = job_results.why_it_failed(result)

@@ -26,7 +26,13 @@ from turnkeeper_protocol.harness import CAP_REACHED, CONTEXT_LOST, SILENCE
 from turnkeeper_server.features.sessions.rules.jobs import SETTLING_MS
 from turnkeeper_server.features.sessions.rules.replies import LastReply
 from turnkeeper_server.features.tasks.model import Run
-from turnkeeper_server.features.tasks.rules import ended_runs, job_results, prompts, run_events
+from turnkeeper_server.features.tasks.rules import (
+    ended_runs,
+    job_results,
+    prompts,
+    run_events,
+    summaries,
+)
 from turnkeeper_server.features.tasks.rules.run_editor import RunEditor, why_no_more_spending
 from turnkeeper_server.features.tasks.rules.run_events import Order, RunEvent
 from turnkeeper_server.features.tasks.rules.verdict import verdict_of
@@ -38,7 +44,6 @@ _UNANSWERED_QUESTIONS = 3
 _TO_END_OVER_CAP_MS = 5_000
 # One that reports after each model call may have only its last words left.
 _REPORTS_OVER_CAP = 3
-_FILES_LISTED = 20
 _FIRST_PAUSE_MS = 5_000
 _LONGEST_PAUSE_MS = 30 * 60_000
 
@@ -59,7 +64,7 @@ def _follow_the_work(run: Run, event: RunEvent) -> None:
     match event:
         case run_events.WorkSeen(branch, worktree, landing, changes):
             run.branch, run.worktree, run.landing = branch, worktree, landing
-            run.changes = changes.cut(_FILES_LISTED) if changes else run.changes
+            run.changes = summaries.brief_changes(changes) if changes else run.changes
         case run_events.FilesChanged():
             run.uncommitted = True
 
@@ -137,7 +142,7 @@ def _turn_failed(editor: RunEditor, error: str) -> None:
         run.attempts += 1
         pause = min(_FIRST_PAUSE_MS * 3 ** (run.failed_turns - 1), _LONGEST_PAUSE_MS)
         run.carry_on = editor.now + pause, error
-        editor.orders.append(run_events.HoldSession(held=False))
+        editor.orders.append(run_events.HoldSession(held=run.is_waiting))
 
 
 def _judge(editor: RunEditor, reply: LastReply) -> None:
@@ -203,7 +208,7 @@ def _context_lost(editor: RunEditor, lost: run_events.ContextLost) -> None:
 def _limit_seen(editor: RunEditor, seen: run_events.LimitSeen) -> None:
     """A waiting run doesn't count towards `maxConcurrent`, so it is held until there is room."""
     run = editor.run
-    if seen.until and run.waiting_since is None:
+    if seen.until and not run.is_waiting:
         run.waiting_since = editor.now
         run.waits += 1
         editor.orders.append(run_events.HoldSession(held=True))
@@ -241,7 +246,7 @@ def _alarms(run: Run) -> list[tuple[int, Callable[[RunEditor], None]]]:
     terms = run.terms
     timeout = f"timed out after {terms.timeout_ms / 1000:g} s"
     alarms: list[tuple[int, Callable[[RunEditor], None]]] = []
-    if run.waiting_since is None:
+    if not run.is_waiting:
         began_at = (run.taken_up_at or run.started_at) + run.waited_ms - run.earlier_waited_ms
         alarms.append((began_at + terms.timeout_ms, lambda editor: editor.end("failed", timeout)))
     if run.deadline_at is not None:

@@ -4,16 +4,15 @@ from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CANNOT_RUN, Refused
 from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.tasks import Review
-from turnkeeper_server.features.sessions.rules.jobs import what_it_said
+from turnkeeper_server.features.sessions.rules.jobs import has_failed, what_it_said
 from turnkeeper_server.features.tasks.model import Run
-from turnkeeper_server.features.tasks.rules import prompts, run_events
+from turnkeeper_server.features.tasks.rules import prompts, run_events, summaries
 from turnkeeper_server.features.tasks.rules.run_editor import RunEditor
 
 # The task may be to write the script that the check runs, so once is no proof.
 _UNRUNNABLE_CHECKS = 3
 _OUTPUT_KEPT = 8000
 _PRECHECK_BYTES = 16 * KIB
-_PATHS_KEPT = 20
 _PATHS_QUOTED = 5
 
 
@@ -49,7 +48,7 @@ def begin_work(editor: RunEditor) -> None:
 
 
 def note_commit(run: Run, result: JobResult | str) -> None:
-    run.uncommitted = False
+    run.uncommitted, run.commit_failed = False, has_failed(result)
     run.commit = result.commit if isinstance(result, JobResult) else None
 
 
@@ -67,7 +66,7 @@ def doubt_about(run: Run, passed: JobResult) -> tuple[Review, str] | None:
     """Why only a person can say whether work is right that has passed its check."""
     if (second := passed.second_check) and second.exit_code:
         why = f"the check passes only with its changes to {_listed(second.paths)}"
-        return Review(second.paths[:_PATHS_KEPT]), why
+        return Review(summaries.brief_paths(second.paths)), why
     if passed.unprotected and run.terms.protect:
         return Review(()), f"the check passed, but wasn't protected: {passed.unprotected}"
     return None

@@ -28,6 +28,9 @@ class RunEditor:
         result, why = run.conclusion or (result, why)
         run.result, run.error, run.ended_at = result, why and why[:ERROR_LENGTH], self.now
         run.was_cut_off_landing = bool(run.job and run.job.kind == "land")
+        run.uncommitted |= bool(run.job and run.job.kind == "commit")
+        if result == "failed" and not run.has_worktree_to_land:
+            run.landing = None  # What became of earlier work doesn't settle a failed reply.
         run.is_tentative = False
         self.stop_waiting()
         run.goal_revision += 1

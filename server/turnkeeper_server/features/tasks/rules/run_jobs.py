@@ -14,8 +14,11 @@ def title_of(run: Run) -> str:
 
 
 def check_of(run: Run) -> jobs.Check | None:
-    """Whoever lands a run that was in review has approved its changes to protected paths."""
-    protect = () if run.review else run.terms.protect
+    """Whoever lands a run that was in review has approved its changes to protected paths.
+
+    That doesn't go for a later change, which no review has named yet.
+    """
+    protect = () if run.review and not run.unchecked else run.terms.protect
     return jobs.Check(command=run.terms.check, protect=protect) if run.terms.check else None
 
 

@@ -71,14 +71,11 @@ class TaskQueue:
     @property
     def has_room(self) -> bool:
         """A run that waits for a usage limit keeps its workspace, but doesn't count."""
-        return (
-            sum(run.waiting_since is None for run in self.runs.values())
-            < self.config.max_concurrent
-        )
+        return sum(not run.is_waiting for run in self.runs.values()) < self.config.max_concurrent
 
     def next_to_go_on(self) -> Run | None:
         """A run whose usage limit is over, if there is room for it."""
-        ready = [run for run in self.runs.values() if run.waiting_since and not run.limited_until]
+        ready = [run for run in self.runs.values() if run.is_waiting and not run.limited_until]
         return min(ready, key=lambda run: run.id) if ready and self.has_room else None
 
     def due_after(self, key: str) -> list[str]:

@@ -22,7 +22,7 @@ _RUNS_KEPT = 20
 
 def arm(task: Task, terms: TaskTerms, now: int) -> None:
     """Plan a task that is new, or whose schedule has changed."""
-    waiting_reply = task.rerun and task.rerun.reply
+    waiting_reply = task.waiting_reply
     task.owed_at = task.next_cron_time = task.due_at = task.rerun = None
     if not terms.cron and (terms.schedule or task.result is None):
         task.owed_at = max(now, _earliest(terms))

@@ -2,6 +2,7 @@
 
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.tasks import Awaited
+from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.tasks.model import Run, Task
@@ -13,23 +14,24 @@ _TASKS_SEARCHED = 1000
 
 async def waits_for(tx: Transaction, task: Task) -> tuple[Awaited, ...]:
     """A reply goes on with a run that has begun, and so waits for nothing."""
-    if task.due_at is None or not task.chosen.after or (task.rerun and task.rerun.reply):
+    if task.due_at is None or not task.chosen.after or task.waiting_reply:
         return ()
-    found = await _named_by(tx, task)
-    return tuple(filter(None, (dependencies.awaited(*each, tx.now) for each in found.items())))
+    awaited = [
+        dependencies.awaited(key, other, await _latest_run(tx, other), tx.now)
+        for key, other in (await _named_by(tx, task)).items()
+    ]
+    return tuple(filter(None, awaited))
 
 
 async def latest_runs(tx: Transaction, task: Task) -> list[Run]:
-    ids = [
-        each.recent[-1].id for each in (await _named_by(tx, task)).values() if each and each.recent
-    ]
-    return [run for each in ids if (run := await tx[TaskStore].run(each))]
+    others = (await _named_by(tx, task)).values()
+    return [run for each in others if (run := await _latest_run(tx, each))]
 
 
-async def require_sound(tx: Transaction, task: Task) -> None:
-    """Refuse a key that the task's owner doesn't know, and a circle."""
+async def require_sound(tx: Transaction, task: Task, caller: Identity) -> None:
+    """Refuse a key that the task's owner or the caller doesn't know, and a circle."""
     for key, other in (await _named_by(tx, task)).items():
-        if other is None and key != task.key:
+        if key != task.key and not (other and other.is_seen_by(caller)):
             raise refusal(Reason.NOT_FOUND, f"`after` names {key!r}, but there is no such task")
     paths: list[tuple[str, ...]] = [(task.key, key) for key in task.chosen.after or ()]
     seen: set[str] = set()
@@ -46,9 +48,17 @@ async def require_sound(tx: Transaction, task: Task) -> None:
 
 
 async def _named_by(tx: Transaction, task: Task) -> dict[str, Task | None]:
-    """One that the owner can't see counts as absent. It may have taken a deleted one's key."""
-    found = {key: await tx[TaskStore].get(key) for key in task.chosen.after or ()}
-    reader = (await known_identity(tx, task.owner)).reader if found else None
+    """One that is hidden from it counts as absent. It may have taken a deleted one's key."""
+    if not task.chosen.after:
+        return {}
+    # An admin's bot sees less than the admin does.
+    readers = [await known_identity(tx, name) for name in (task.owner, task.creator)]
+    found = {key: await tx[TaskStore].get(key) for key in task.chosen.after}
     return {
-        key: each if each and reader in (None, each.owner) else None for key, each in found.items()
+        key: each if each and all(map(each.is_seen_by, readers)) else None
+        for key, each in found.items()
     }
+
+
+async def _latest_run(tx: Transaction, task: Task | None) -> Run | None:
+    return await tx[TaskStore].run(task.recent[-1].id) if task and task.recent else None

@@ -9,6 +9,7 @@ from turnkeeper_protocol.tasks import TaskState, TaskWait
 from turnkeeper_server.api.remote import Message, Remote
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.changes.store import JobStore
 from turnkeeper_server.features.sessions.model import Room
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
@@ -23,24 +24,26 @@ _ADMINS = None
 
 async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availability:
     rooms: dict[str, Room] = {}
-    busy_lanes, ending_tasks, limits = set(), set(), {}
+    busy_lanes: set[str] = set()
+    ending_tasks, limits = set(), {}
     for name in harnesses:
         slots = await tx[SlotStore].of(name)
         rooms[name] = slots.room_for_another()
         for agent, state in slots.agents.items():
             if state.limit and state.limit.until > tx.now:
                 limits[name, agent] = state.limit.until
+        with_jobs = await tx[JobStore].sessions_on(name)
+        at_work = [each for each in with_jobs if not all(job.cancelled for job in each.jobs)]
         for slot in slots.taken.values():
-            record = await tx[SessionStore].get(slot.session_id) if slot.session_id else None
-            session = record.session if record else None
-            if session and session.workspace and not session.worktree:
-                busy_lanes.add(lane_of(name, session.workspace))
-            if (
-                session
-                and session.run
-                and (slot.straggler or (session.turn and session.turn.cancelling))
-            ):
-                ending_tasks.add(session.run.task_id)
+            if slot.session_id and (record := await tx[SessionStore].get(slot.session_id)):
+                at_work.append(session := record.session)
+                if session.run and (slot.straggler or (session.turn and session.turn.cancelling)):
+                    ending_tasks.add(session.run.task_id)
+        busy_lanes |= {
+            lane_of(name, each.workspace)
+            for each in at_work
+            if each.workspace and not each.worktree
+        }
     return Availability(rooms, busy_lanes, ending_tasks, limits)
 
 

@@ -59,7 +59,7 @@ class RunObserver:
                     reached = started or bool(before.turn and before.turn.delivered)
                     displaced = bool(before.turn and before.turn.cancelling)
                     tx.follow_up(partial(self._round_ended, tx, run.id, event, reached, displaced))
-        if before.turn and not (after and before.turn.action_id in after.entries and after.turn):
+        if _may_make_room(before, after):
             self._starter.look_again(tx)
 
     def harness_changed(self, tx: Transaction, name: str, restarted: bool) -> None:
@@ -108,6 +108,13 @@ class RunObserver:
         await self._runs.tell(
             tx, run_id, run_events.RoundEnded(ended.outcome, reply, seq, displaced)
         )
+
+
+def _may_make_room(before: Session, after: Session | None) -> bool:
+    """A turn holds a slot, and a turn or a job holds its workspace."""
+    if before.turn and not (after and after.turn and before.turn.action_id in after.entries):
+        return True
+    return bool(before.jobs) and not (after and after.jobs == before.jobs)
 
 
 def _ends_the_round(event: events.Event, before: Session) -> TypeGuard[events.Settled]:

@@ -18,7 +18,8 @@ from turnkeeper_server.engine.metrics import SLOW
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.changes.model import Work
-from turnkeeper_server.features.sessions.model import Job, Session
+from turnkeeper_server.features.sessions.model import Job as SessionJob
+from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import commands
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
@@ -26,7 +27,7 @@ from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
 from turnkeeper_server.features.tasks import views
-from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.tasks.model import Job, Run, Task
 from turnkeeper_server.features.tasks.rules import (
     goal_loop,
     prompts,
@@ -102,7 +103,9 @@ class RunService:
         if run != before:
             await tx[TaskStore].save_run(run)
             await self._show_on_task(tx, run)
-            if run.result or run.waiting_since:
+            if run.late_job != before.late_job:
+                await self._scheduler.tell_dependents(tx, run.key)
+            if run.result or run.is_waiting:
                 self._scheduler.on_due(tx)
         tx.announce(RunAlarm(run_id, goal_loop.wake_at(run)))
 
@@ -143,13 +146,9 @@ class RunService:
                 if briefing:
                     content = await tx[TaskStore].body(run.task_id)
                     prompt = prompts.briefing(content, run, note, await _earlier_reports(tx, run))
-                await self._command(tx, run, commands.Round(action_id, prompt))
+                await self._command(tx, run, commands.Round(action_id, prompt, run.is_waiting))
             case run_events.StartJob(job):
-                if session := await _session_of(tx, run):
-                    added = Job(
-                        run_jobs.job_start(run, job, session), _actor(run), run.terms.timeout_ms
-                    )
-                    await self._command(tx, run, commands.AddJob(added))
+                await self._start_job(tx, run, job)
             case run_events.CancelJob(job):
                 await self._command(tx, run, commands.CancelJob(job.id))
             case run_events.TakeUpSession():
@@ -162,6 +161,15 @@ class RunService:
                 raise AssertionError("it replaces every other order")
             case _:
                 assert_never(order)
+
+    async def _start_job(self, tx: Transaction, run: Run, job: Job) -> None:
+        if session := await _session_of(tx, run):
+            order = run_jobs.job_start(run, job, session)
+            added = SessionJob(order, _actor(run), run.terms.timeout_ms)
+            await self._command(tx, run, commands.AddJob(added))
+        else:
+            ended = run_events.JobEnded(job.id, "its session was deleted")
+            tx.follow_up(partial(self.tell, tx, run.id, ended))
 
     async def _command(self, tx: Transaction, run: Run, command: commands.Command) -> None:
         if session := await _session_of(tx, run):

@@ -17,6 +17,7 @@ from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import RunRef, Worktree
+from turnkeeper_server.features.sessions.rules import access
 from turnkeeper_server.features.sessions.service.binding import BRANCH_PREFIX, new_session
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -103,7 +104,7 @@ class RunStarter:
         # The scheduler's own alarm may lag: after a sleep, the deadline may have passed.
         if await self._scheduler.change(tx, task, lambda *_: None):
             return
-        if task.rerun and (reply := task.rerun.reply):
+        if reply := task.waiting_reply:
             await self._take_up(tx, task, reply, terms_of(task, queue.config), queue.free_slot())
         elif task.owed_at is None and await tx[TaskStore].has_run(task.id, task.due_at):
             await self._scheduler.change(tx, task, lambda t, _: timetable.already_run(t))
@@ -115,7 +116,7 @@ class RunStarter:
     ) -> None:
         """On the task's present terms, so that a mended check or a raised limit applies."""
         run = await tx[TaskStore].run(reply.run_id)
-        if not run or not await tx[SessionStore].get(run.session_id):
+        if not run or not await _may_edit(tx, reply.author, run.session_id):
             await self._scheduler.change(tx, task, timetable.stop)
             return
         terms = replace(terms, **{name: getattr(run.terms, name) for name in _FIXED_BY_ITS_SESSION})
@@ -169,3 +170,10 @@ class RunStarter:
         )
         await self._scheduler.change(tx, task, lambda t, _: timetable.begin_run(t, run_id))
         await self._runs.begin(tx, run, first)
+
+
+async def _may_edit(tx: Transaction, name: str, session_id: str) -> bool:
+    """While a reply waits, its author may lose access, or its session be deleted."""
+    person, record = await known_identity(tx, name), await tx[SessionStore].get(session_id)
+    level = access.level_of(person, record.session) if record else None
+    return person.revoked_at is None and level in ("edit", "owner")
