@@ -8,6 +8,7 @@ from asyncio.subprocess import PIPE
 import pytest
 
 from tests.support.jobs import OFFER, changed, edit, job
+from tests.support.limits import HOUR, hit_limit
 from tests.support.processes import TURNKEEPER
 from tests.support.wire import PATIENCE, Wire, chunk, permission, texts
 
@@ -183,3 +184,29 @@ async def test_the_editor_is_told_of_an_undo(editor, session, harness):
     answer = await prompting(editor, session, "go on")
     await harness.complete("gone on")
     assert (await answer)["stopReason"] == "end_turn"
+
+
+def thoughts(editor):
+    updates = (each["params"]["update"] for each in editor.received("session/update"))
+    return "".join(u["content"]["text"] for u in updates if "thought" in u["sessionUpdate"])
+
+
+@pytest.mark.parametrize("ending", ["completed", "cancelled", "removed"])
+async def test_a_prompt_outlasts_usage_limits(server, editor, session, harness, ending):
+    prompt = await prompting(editor, session, "go")
+    await hit_limit(harness, server.clock.now() + HOUR)
+    await editor.until(lambda: "until 2027-01-01 01:00 for the agent's usage" in thoughts(editor))
+    server.clock.advance(ms=HOUR)
+    await hit_limit(harness, server.clock.now() + HOUR)
+    await editor.until(lambda: "until 2027-01-01 02:00" in thoughts(editor))
+    if ending == "completed":
+        server.clock.advance(ms=HOUR)
+        await harness.complete("Done.")
+    elif ending == "cancelled":
+        await editor.send(method="session/cancel", params={"sessionId": session.id})
+    else:
+        await session.call("queue.clear")
+    assert (await prompt)["stopReason"] == ("end_turn" if ending == "completed" else "cancelled")
+    assert ("was removed" in thoughts(editor)) == (ending == "removed")
+    assert "user_message" not in json.dumps(editor.received("session/update"))
+    assert texts(await session.snapshot()) == []

@@ -173,3 +173,12 @@ async def test_a_failure_that_watch_has_shown_holds_nothing(machine, live):
 
     await eventually(is_seen)
     assert (await machine.run("send", "-a", "demo", "again")).out.startswith("Sent ")
+
+
+@pytest.mark.heavy
+async def test_the_demo_agent_plays_a_usage_limit(machine):
+    sent = await machine.run("send", "-a", "demo", "--wait", "limit 1")
+    assert (sent.code, sent.out) == (0, "The limit has reset. Done.\n")
+    assert "cut off by a usage limit" in sent.err
+    added = await machine.run("task", "add", "-a", "demo", "--wait", "limit 1")
+    assert (added.code, "done (1 round" in added.out, "1 wait" in added.out) == (0, True, True)

@@ -28,7 +28,7 @@ async def test_an_evening_and_a_morning_with_the_demo_agent(machine):
     assert (await machine.run("task", "logs", "-f", "stuck")).code == 5
 
     page = (await machine.run("digest")).out
-    assert "1 of 2 runs done" in page
+    assert page.startswith("2 runs: 1 done, 1 failed.\n")
     assert page.index("Needs you") < page.index("turnkeeper task show stuck") < page.index("Tasks")
     assert "cost unknown" in page
     assert "GOAL: blocked no key" in (await machine.run("task", "show", "stuck")).out

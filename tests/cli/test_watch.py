@@ -82,7 +82,9 @@ async def test_send_asks_the_person_who_is_waiting(on_terminal, harness):
 
 
 @pytest.mark.parametrize("too_late", [False, True])
-async def test_editing_in_an_editor_never_loses_the_text(on_terminal, session, tmp_path, too_late):
+async def test_editing_in_an_editor_never_loses_the_text(
+    on_terminal, session, harness, tmp_path, too_late
+):
     _, entry = await session.prompts("running", "draft")
     editor = tmp_path / "editor"
     editor.write_text(
@@ -91,10 +93,15 @@ async def test_editing_in_an_editor_never_loses_the_text(on_terminal, session, t
     editor.chmod(0o755)
     terminal = await on_terminal("queue", "edit", "1", EDITOR=str(editor))
     await terminal.shows("editing")
+    await harness.complete()
+    assert await session.waits_for() == "editing"
     if too_late:
+        await session.call("queue.pause")
         await session.call("queue.edit", actionId=entry, prompt="someone else's")
     terminal.type("improved")
     assert await terminal.process.exit_code() == too_late
     if too_late:
         await terminal.shows("draft improved")
-    assert texts(await session.snapshot()) == ["someone else's" if too_late else "draft improved"]
+        assert texts(await session.snapshot()) == ["someone else's"]
+    else:
+        assert (await harness.take())["prompt"] == "draft improved"

@@ -6,15 +6,16 @@ import json
 import pytest
 
 from tests.support.jobs import DISCARDED, LANDED, MADE, OFFER, changed, edit, job
+from tests.support.limits import HOUR, hit_limit
 from tests.support.proxy import Proxy
 from tests.support.wire import chunk, eventually, new_id, texts
-from turnkeeper_client import Reason, RpcError, Unreachable, connect
+from turnkeeper_client import Reason, RpcError, Unreachable, connect, holds
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import TokenCreate, TokenList
 from turnkeeper_protocol.log import FinishLogged
 from turnkeeper_protocol.questions import Elicited
 from turnkeeper_protocol.queue import Snapshot
-from turnkeeper_protocol.wire import encode
+from turnkeeper_protocol.wire import encode, timestamp
 
 
 @pytest.fixture
@@ -194,3 +195,43 @@ async def test_a_proxy_setting_is_not_used_for_loopback(server, proxy, monkeypat
     monkeypatch.setenv("no_proxy", "")
     async with connect(server.url, server.admin_token) as client:
         assert client.principal.name == "admin"
+
+
+async def test_a_wait_follows_usage_limits_only_if_asked(server, session, harness):
+    async with connect(server.url, server.admin_token) as client:
+        ours = client.session(session.id)
+        first = (await ours.prompt("go")).action_id
+        following = asyncio.create_task(ours.follow(first))
+        for _ in range(2):
+            await hit_limit(harness, reset := server.clock.now() + HOUR)
+            assert (await ours.wait(first, 0, follow=True)).state == "queued"
+            assert [each.limited_until for each in await client.quotas()] == [timestamp(reset)]
+            server.clock.advance(ms=HOUR)
+        await harness.complete("Done.")
+        assert [each.state for each in await following] == ["failed", "failed", "completed"]
+        assert (await ours.wait(first)).stop_reason == "usage_limit"
+        assert [await ours.reply_to(first, follow=each) for each in (False, True)] == ["", "Done."]
+
+
+async def test_a_hold_is_renewed_and_outlasts_a_cut(server, session, harness, proxy, monkeypatch):
+    # So that the entry isn't sent in a moment without a hold.
+    draft = await session.prompt("draft")
+    await harness.refuse()
+    await harness.close()
+    await session.until_waiting_for("harnessOffline")
+    async with connect(proxy.url, server.admin_token) as client:
+        ours = client.session(session.id)
+        async with ours.hold(draft):
+            assert await session.waits_for() == "editing"
+            proxy.refusing = True
+            proxy.cut()
+            await session.until_waiting_for("harnessOffline")
+            proxy.refusing = False
+            await session.until_waiting_for("editing")
+        await session.until_waiting_for("harnessOffline")
+
+        monkeypatch.setattr(holds, "RENEWAL_S", 0.02)
+        async with ours.hold(draft):
+            await ours.release(draft)
+            await session.until_waiting_for("editing")
+            await ours.remove(draft)

@@ -160,7 +160,8 @@ async def test_acpx_keeps_a_session_across_its_runs(served):
     ]
 
 
-async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(served):
+@asynccontextmanager
+async def tools(served):
     await served.dial_in('keep_awake = false\nusers = ["*"]\ndefault_agent = "demo"')
     env = served.env | {"TURNKEEPER_TOKEN": await served.token("helper", "bot", actsFor="admin")}
     async with Client(StdioServerParameters(command=TURNKEEPER, args=["mcp"], env=env)) as client:
@@ -169,6 +170,11 @@ async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(se
             result = await client.call_tool(tool, arguments)
             return result.content[0].text if result.is_error else result.structured_content
 
+        yield call
+
+
+async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(served):
+    async with tools(served) as call:
         session = {"session_id": (await call("create_session", title="By a bot"))["agentSessionId"]}
         queued = await call("queue_prompt", **session, prompt="hello")
         reply = await call("get_reply", **session, action_id=queued["actionId"], wait_seconds=30)
@@ -253,3 +259,18 @@ async def test_mcp_takes_only_a_bots_token(served):
     for env in ({}, {"TURNKEEPER_TOKEN": served.admin_token}):
         refused = await served.run("mcp", **env)
         assert (refused.code, "--role bot" in refused.err) == (4, True)
+
+
+async def test_an_agent_is_told_of_a_usage_limit_and_gets_the_real_reply(served):
+    async with tools(served) as call:
+        session = {"session_id": (await call("create_session", title="By a bot"))["agentSessionId"]}
+        queued = await call("queue_prompt", **session, prompt="limit 3600")
+        on_wire = SessionOnWire(served.admin, session["session_id"])
+        await on_wire.until_waiting_for("usageLimit")
+        prompt = session | {"action_id": queued["actionId"]}
+        reply = await call("get_reply", **prompt)
+        assert (reply["state"], "usage limit" in reply["waiting"]) == ("queued", True)
+        await on_wire.call("queue.resume")
+        reply = await call("get_reply", **prompt, wait_seconds=30)
+        assert (reply["state"], reply["reply"]) == ("completed", "The limit has reset. Done.")
+        assert [each["actionId"] for each in reply["cutOff"]] == [queued["actionId"]]

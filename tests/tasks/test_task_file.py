@@ -105,6 +105,15 @@ def test_other_comments_stay_in_the_content():
         (b"1. cron: 0 3 ? * MON\n\nGo.", "seems to set `cron`"),
         (b"Go.\n\nSchedule:\ntomorrow 9am", "seems to set `schedule`"),
         (b"Go.\n\ncheck: make test", "seems to set `check`"),
+        (b"Go.\n\nprecheck: ./new-issues", "seems to set `precheck`"),
+        (b"Go.\n- **Pre-check:** `grep -q TODO a`", "seems to set `precheck`"),
+        (b"Go.\n\nafter: build, lint", "seems to set `after`"),
+        (b"Go.\n<!-- After: build -->", "seems to set `after`"),
+        (b"after:\n- build\n\nGo.", "no value"),
+        (b"precheck:\n./new-issues\n\nGo.", "no value"),
+        (b"prechek: ./new-issues\n\nGo.", "'prechek' is not a field"),
+        (b"afer: build\n\nGo.", "'afer' is not a field"),
+        (b"after: build", "blank"),
         (b"cron:\n0 3 * * *\n\nGo.", "no value"),
         (b"cron: @daily\nmodel: opus\ntimezone: Asia/Tokyo\n\nGo.", "'model' is not a field"),
         (b"cron: @daily\nworktree: true\ntimeout: 30m\n\nGo.", "'worktree' is not a field"),
@@ -187,6 +196,14 @@ def test_a_schedule_is_read_in_each_form(suffix, text):
     [
         "Check: the logs for errors\nPriority: the login",
         "Check: that the login works\n\nThen report.",
+        "After: the release is out, tidy the changelog.",
+        "After: running tests commit everything\n\nThen push.",
+        "After: merging, tidy up.\n\nThen push.",
+        "After:\n- run the tests",
+        "Before: slow\nAfter: fast\n\nExplain why.",
+        "Rename it.\n\nbefore: get_x\nafter: x",
+        "<!-- After merging this, tidy up -->\nGo.",
+        "Precheck: that the disk has room\n\nThen go.",
         "Check:\n- logs\n- disk",
         "Deadline: 2027-03-01\n\nFinish the report.",
         "Title: Login\nPriority: 1\nOwner: Bob\n\nFix it.",
@@ -227,6 +244,7 @@ def test_a_sentence_that_starts_like_a_field_stays_text(text):
         "Schedule: a meeting with the team",
         "check: make test",
         "Check: make test",
+        "Precheck: grep -q TODO notes.txt",
         "Timezone: Asia/Tokyo",
     ],
 )
@@ -300,3 +318,18 @@ def test_globs_however_they_are_listed(typed):
 @pytest.mark.parametrize(("typed", "globs"), [("[]", ()), ("Off", ()), ("", None), ("yes", None)])
 def test_protection_can_be_turned_off(typed, globs):
     assert read_task(f"---\nprotect: {typed}\n---\nGo.".encode()).get("protect") == globs
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "after: build, fix-the-login",
+        "After: build, fix-the-login",
+        "# Plan\n\nAFTER: `build`, `fix-the-login`",
+        "After: [build, fix-the-login]",
+        "after:\n  - build\n  - fix-the-login",
+        "<!-- after: [build, 'fix-the-login'] -->",
+    ],
+)
+def test_the_tasks_before_it_however_they_are_listed(header):
+    assert read_task(f"{header}\n\nGo.".encode())["after"] == ("build", "fix-the-login")

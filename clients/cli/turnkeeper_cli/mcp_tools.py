@@ -9,12 +9,14 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from turnkeeper_cli.output.task_wording import limited_until, when_next
+from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, limit_in_words, wait_in_brief
 from turnkeeper_client import Client, RpcError
 from turnkeeper_protocol import RELEASE, methods
 from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.queue import FAILURE_REASONS, WAIT_MEANINGS
 from turnkeeper_protocol.sessions import SessionList
-from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskList
+from turnkeeper_protocol.tasks import TaskCreate, TaskGet, TaskInfo, TaskList
 from turnkeeper_protocol.wire import NoParams
 
 A = ParamSpec("A")
@@ -96,6 +98,8 @@ def server_for(client: Client, patience: float) -> MCPServer:
         if waiting and waiting.reason in FAILURE_REASONS:
             cause = f": {waiting.error}" if waiting.error else ""
             result["held"] = f"The queue is {WAIT_MEANINGS[waiting.reason]}{cause}. {_HOW_TO_GO_ON}"
+        elif waiting:
+            result["waiting"] = wait_in_brief(waiting)
         return result
 
     @tool(reads=False)
@@ -119,16 +123,28 @@ def server_for(client: Client, patience: float) -> MCPServer:
 
     @tool(reads=True)
     async def get_reply(session_id: str, action_id: str, wait_seconds: float = 0) -> Result:
-        """Get a prompt's state and its reply so far, after waiting up to 50 s for it to end."""
+        """Get a prompt's state and its reply so far, after waiting up to 50 s for it to end.
+
+        If a usage limit cuts its turn off, the prompt is queued again by itself, so don't resend
+        it. The result is then that of the new entry, and `cutOff` lists the earlier turns.
+        """
         session, timeout_ms = (
             client.session(session_id),
             int(1000 * min(max(wait_seconds, 0), _LONGEST_WAIT_S)),
         )
-        action = await session.wait(action_id, timeout_ms)
+        *cut_off, action = await session.follow(action_id, timeout_ms)
+        action_id = action.action_id
         reply = "" if action.state in ("queued", "removed") else await session.reply_to(action_id)
         if action.state in ENDED_BADLY:
             await session.mark_seen(action_id)
-        result = {"state": action.state, "error": action.error, "reply": reply}
+        result: Result = {"state": action.state, "error": action.error, "reply": reply}
+        if action.state == "queued" and (waiting := (await session.snapshot()).waiting):
+            result["waiting"] = wait_in_brief(waiting)
+        if action.state == "removed" and action.continues:
+            result["error"] = CONTINUATION_REMOVED
+        if cut_off:
+            earlier = [{"actionId": each.action_id, "changes": each.changes} for each in cut_off]
+            result |= {"actionId": action_id, "cutOff": earlier}
         return result | ({"changes": action.changes} if action.changes else {})
 
     @tool(reads=True)
@@ -180,6 +196,7 @@ def server_for(client: Client, patience: float) -> MCPServer:
                 "nextRunAt": each.next_run_at,
                 "landing": each.executions[-1].landing if each.executions else None,
             }
+            | _wait_of(each)
             for each in page.tasks
         ]
         return {"tasks": tasks, "nextCursor": page.next_cursor}
@@ -193,6 +210,13 @@ def server_for(client: Client, patience: float) -> MCPServer:
         run_id = run_id.lower() if run_id else None
         task = (await client.call(methods.TASK_GET, TaskGet(key, run_id))).task
         run = next((each for each in reversed(task.executions) if run_id in (None, each.id)), None)
-        return {"status": task.status, "run": run, "report": task.reports and task.reports.report}
+        report = task.reports and task.reports.report
+        return {"status": task.status, "run": run, "report": report} | _wait_of(task)
 
     return server
+
+
+def _wait_of(task: TaskInfo) -> Result:
+    if until := limited_until(task):
+        return {"waiting": limit_in_words(until)}
+    return {"waiting": when_next(task)} if task.waiting else {}

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -46,6 +47,15 @@ def say_lines(lines: Iterable[tuple[str, str | None]]) -> None:
     runs = groupby(lines, key=lambda line: line[1])
     blocks = (_styled("\n".join(text for text, _ in run), color) for color, run in runs)
     click.echo("".join(f"{block}\n" for block in blocks), nl=False)
+
+
+def page(lines: Iterable[tuple[str, str | None]]) -> None:
+    """Like `say_lines`, but through a pager if the first lines would scroll off the terminal."""
+    shown = [*lines]
+    if sys.stdout.isatty() and len(shown) >= shutil.get_terminal_size().lines:
+        click.echo_via_pager("\n".join(_styled(*line) for line in shown))
+    else:
+        say_lines(shown)
 
 
 def pipe(text: str) -> None:

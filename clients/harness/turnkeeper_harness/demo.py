@@ -4,10 +4,11 @@ It repeats a prompt back, unless the prompt starts with one of the words in `_KE
 edit such as `write notes.txt hello`. It plays a task through in one round.
 """
 
-import math
 import re
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from uuid import uuid4
 
@@ -25,7 +26,9 @@ _SECONDS_A_WORD = {"quick": 0.0, "slow": 0.2}
 _WORDS_STREAMED = 200
 _TASK_INSTRUCTIONS = "Make its last line `GOAL: complete`"
 _PROTECTED_FILES = re.compile(r"The task isn't complete: .* protected files: ")
-_UNDO_NOTE = re.compile(r"\A\[Since your last turn.*\]\n\n")
+_NOTES = re.compile(r"(?:\[Since your last turn.*\]\n)?(?P<limit>\[A usage limit.*\]\n)?(?<=\n)\n")
+_QUOTA_EXCEEDED = -32003
+_LONGEST_S = 365 * 24 * 3600
 # The file's name has a dot or a slash, so that "write the tests" is no edit.
 _EDIT = re.compile(rf"({'|'.join(demo_project.VERBS)}) +(\S*[./]\S*[^\s.]) ?(.*)", re.DOTALL)
 _PARAGRAPH = "\n\n"
@@ -45,6 +48,7 @@ class Demo:
         self._session = {"sessionId": str(uuid4())}
         self._model = "quick"
         self._task = ""
+        self._is_taken_up = False
         self._turn = anyio.CancelScope()
         # While a turn runs: the prompts that were injected into it.
         self._injected: list[str] | None = None
@@ -92,7 +96,9 @@ class Demo:
         return self._options()
 
     async def _take_turn(self, prompt: str) -> str:
-        prompt = _UNDO_NOTE.sub("", prompt)
+        notes = _NOTES.match(prompt)
+        prompt = prompt[notes.end() :] if notes else prompt
+        self._is_taken_up = bool(notes and notes["limit"])
         text, is_task, _ = prompt.rpartition(_TASK_INSTRUCTIONS)
         self._injected = None if is_task else []
         try:
@@ -165,16 +171,21 @@ class Demo:
             await anyio.sleep(_SECONDS_A_WORD[self._model])
 
     async def sleep(self, seconds: str) -> None:
-        try:
-            duration = float(seconds)
-        except ValueError:
-            duration = math.nan
-        if not 0 <= duration < math.inf:
+        if (duration := _seconds_in(seconds)) is None:
             await self.say("Say how many seconds, as in `sleep 10`.")
             return
         await self.say(f"Working for {duration:g} s.\n")
         await anyio.sleep(duration)
         await self.say("Done.")
+
+    async def limit(self, seconds: str) -> None:
+        if (duration := _seconds_in(seconds)) is None:
+            await self.say("Say how many seconds, as in `limit 10`.")
+        elif self._is_taken_up:
+            await self.say("The limit has reset. Done.")
+        else:
+            reset = datetime.now(UTC) + timedelta(seconds=duration)
+            raise RpcError(_QUOTA_EXCEEDED, "usage limit reached", {"resetsAt": reset.isoformat()})
 
     async def run(self, command: str) -> None:
         allowed = await self._is_allowed({"toolCallId": str(uuid4())}, command or "true", "execute")
@@ -219,11 +230,19 @@ class Demo:
 
 _KEYWORDS: dict[str, Callable[[Demo, str], Awaitable[None]]] = {
     "sleep": Demo.sleep,
+    "limit": Demo.limit,
     "run": Demo.run,
     "ask": Demo.ask,
     "fail": Demo.fail,
     "/compact": Demo.compact,
 }
+
+
+def _seconds_in(text: str) -> float | None:
+    with suppress(ValueError):
+        if 0 <= (seconds := float(text)) <= _LONGEST_S:
+            return seconds
+    return None
 
 
 async def _write_line(line: bytes) -> None:

@@ -21,7 +21,9 @@ from turnkeeper_protocol.actions import Then
 from turnkeeper_protocol.changes import Isolation
 from turnkeeper_protocol.jsonrpc import Envelope
 from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.quotas import AgentQuota
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionList
+from turnkeeper_protocol.wire import NoParams
 
 P = TypeVar("P")
 R = TypeVar("R")
@@ -111,6 +113,10 @@ class Client:
     def sessions(self, only: SessionList | None = None) -> AsyncIterator[SessionInfo]:
         """Newest first, through all pages."""
         return all_sessions(self._link, only or SessionList())
+
+    async def quotas(self) -> list[AgentQuota]:
+        """Of the agents that have reported a quota, or are at a usage limit."""
+        return (await self.call(methods.QUOTA_LIST, NoParams())).agents
 
     @contextmanager
     def watch_sessions(self) -> Iterator[SessionWatch]:

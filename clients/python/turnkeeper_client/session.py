@@ -4,6 +4,9 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 
+import anyio
+
+from turnkeeper_client.holds import held
 from turnkeeper_client.link import Link
 from turnkeeper_client.subscriptions import Subscription, Subscriptions
 from turnkeeper_protocol import actions, changes, methods, queue
@@ -23,6 +26,7 @@ class Session:
 
     def __init__(self, link: Link, subscriptions: Subscriptions, session_id: str) -> None:
         self.id = session_id.lower()
+        self._link = link
         self._call = link.call
         self._subscriptions = subscriptions
 
@@ -73,6 +77,14 @@ class Session:
         edit = queue.QueueEdit(self.id, action_id, text, version)
         return await self._call(methods.QUEUE_EDIT, edit)
 
+    def hold(self, action_id: str) -> AbstractAsyncContextManager[None]:
+        """Keep a waiting entry from being sent until the block ends, however long that takes."""
+        return held(self._link, ActionParams(self.id, action_id))
+
+    async def release(self, action_id: str) -> Revision:
+        """End any hold on an entry, whoever has it."""
+        return await self._call(methods.QUEUE_RELEASE, ActionParams(self.id, action_id))
+
     async def remove(self, action_id: str) -> Revision:
         return await self._call(methods.QUEUE_REMOVE, ActionParams(self.id, action_id))
 
@@ -117,9 +129,26 @@ class Session:
                 return
             wanted.cursor = page.next_cursor
 
-    async def wait(self, action_id: str, timeout_ms: int | None = None) -> ActionInfo:
+    async def wait(
+        self, action_id: str, timeout_ms: int | None = None, *, follow: bool = False
+    ) -> ActionInfo:
+        """The action once it has ended, or as it stands after the timeout.
+
+        With `follow`, a turn that a usage limit cuts off gives way to the entry that takes it up.
+        """
+        if follow:
+            return (await self.follow(action_id, timeout_ms))[-1]
         wait = actions.ActionWait(self.id, action_id, timeout_ms)
         return await self._call(methods.ACTION_WAIT, wait)
+
+    async def follow(self, action_id: str, timeout_ms: int | None = None) -> list[ActionInfo]:
+        """Wait through usage limits. Return each turn that was cut off, and then the last."""
+        began = anyio.current_time()
+        turns = [await self.wait(action_id, timeout_ms)]
+        while next_id := turns[-1].continued_by:
+            spent_ms = int(1000 * (anyio.current_time() - began))
+            turns.append(await self.wait(next_id, timeout_ms and max(timeout_ms - spent_ms, 0)))
+        return turns
 
     async def mark_seen(self, action_id: str) -> None:
         """Say that a turn's failure was shown. For someone who can't prompt, it does nothing."""
@@ -133,8 +162,15 @@ class Session:
         page = HistoryRange(self.id, before_seq=before_seq, limit=limit)
         return await self._call(methods.SESSION_MESSAGES, page)
 
-    async def reply_to(self, action_id: str) -> str:
-        """What the agent has said in a prompt's turn, or in the turn that it joined."""
+    async def reply_to(self, action_id: str, *, follow: bool = False) -> str:
+        """What the agent has said in a prompt's turn, or in the turn that it joined.
+
+        With `follow`, it is what the agent has said since a usage limit last cut that prompt off.
+        """
+        if follow:
+            if (last := await self.wait(action_id, 0, follow=True)).state in ("queued", "removed"):
+                return ""
+            action_id = last.action_id
         turn_id, before_seq = action_id.lower(), None
         while page := (await self.messages(before_seq=before_seq)).messages:
             own = next((each for each in page if each.request_id == turn_id), None)

@@ -77,7 +77,8 @@ def _plainly(name: str, value: Any) -> Any:
         return _TRUTH.get(value.lower(), value.lower())
     if name == "after" and isinstance(value, str):
         # A key may have spaces in it.
-        return [key for each in value.split(",") if (key := each.strip().strip(QUOTES))]
+        keys = _without_brackets(value.strip()).split(",")
+        return [key for each in keys if (key := each.strip().strip(QUOTES))]
     if name == "protect" and isinstance(value, str):
         return _globs(value.strip())
     if name == "permissions" and isinstance(value, str):
@@ -94,5 +95,8 @@ def _globs(text: str) -> list[str] | None:
     """They stand between commas or spaces, with or without a list's brackets."""
     if (word := _TRUTH.get(text.lower(), text.lower())) in _PROTECT_WORDS:
         return _PROTECT_WORDS[word]
-    listed = text[1:-1] if text[:1] + text[-1:] == "[]" else text
-    return [each.strip(QUOTES) for each in _GLOB.findall(listed)]
+    return [each.strip(QUOTES) for each in _GLOB.findall(_without_brackets(text))]
+
+
+def _without_brackets(text: str) -> str:
+    return text[1:-1] if text[:1] + text[-1:] == "[]" else text

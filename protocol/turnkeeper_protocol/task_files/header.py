@@ -89,7 +89,7 @@ def _plain_lines(
     if len(lines) == 1 and header.strip() == text.strip() and loosely(named[0][0]) not in VITAL:
         return None
     pairs = pairs_in_yaml(header, text.count("\n", 0, start), "its header")
-    if empty := [name for name, value in pairs if loosely(name) in VITAL and not value]:
+    if empty := [name for name, value in pairs if loosely(name) in VITAL and value == ""]:
         raise TaskFileError(f"`{empty[0]}` has no value. Put it on the same line, after the colon")
     return _Block(pairs, end)
 

@@ -13,8 +13,9 @@ from turnkeeper_protocol.task_files.fields import (
 )
 
 WHEN = ("cron", "schedule")
+_COMMANDS = ("check", "precheck")
 # A task that ran without one of these would do harm.
-VITAL = (*WHEN, "check")
+VITAL = (*WHEN, *_COMMANDS, "after")
 
 _VALUE_READ = 200
 _CRON = re.compile(r"[\d*][\d*/,-]*+\s++[\d*][\d*/,-]*+(?:\s++[\w*?/,-]++){2}\s++\S|@[a-z]+$")
@@ -28,6 +29,9 @@ _TIME = re.compile(
 _BEFORE_SHELL_SYNTAX = re.compile(r"[\w ,]*")
 _SMALL_WORD = re.compile(r"\b(?:the|that|this|whether|if|is|are|does|with|for|of|to|you)\b")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d++[.)]) ")
+_KEY = re.compile(r"(?:[\w./-]++ )?[\w./-]*\w")
+_BETWEEN_KEYS = re.compile(r",| and ")
+_BEFORE = re.compile(r"^[^\w\n]{0,12}+before[*_ ]{0,9}+:", re.MULTILINE | re.IGNORECASE)
 
 _GUARDED = [
     *VITAL,
@@ -51,6 +55,9 @@ def are_fields(pairs: list[tuple[str, str]], given: Collection[str]) -> bool:
     """Whether these `name: value` lines, at the top of a file, are meant as its fields."""
     # The text below a header may well describe the header.
     new = [(name, value) for name, value in pairs if not _repeats(name, given)]
+    if any(loosely(name) == "before" for name, _ in pairs):
+        # The other half of a comparison.
+        new = [(name, value) for name, value in new if loosely(name) != "after"]
     if any(_is_surely_a_field(name, _bare(value)) for name, value in new):
         return True
     return bool(new) and new == pairs and all(_suits(name, _bare(value)) for name, value in new)
@@ -58,11 +65,14 @@ def are_fields(pairs: list[tuple[str, str]], given: Collection[str]) -> bool:
 
 def is_sentence(name: str, rest: str) -> bool:
     """As `Check with Bob` and `Check: the logs` are, and `Check make test` isn't."""
-    return loosely(name) not in WHEN and _is_capitalised(name) and _reads_as_words(rest.strip())
+    if loosely(name) in WHEN or not _is_capitalised(name):
+        return False
+    return not _lists_keys(rest) if loosely(name) == "after" else _reads_as_words(rest.strip())
 
 
 def refuse_stray_fields(content: str, given: Collection[str]) -> None:
     is_code, harmless = False, set()
+    given = {*given, "after"} if _BEFORE.search(content) else given
     for found in _CODE_OR_STATEMENT.finditer(content):
         is_code ^= bool(found["fence"])
         if is_code or not (name := found["name"]) or found.groups() in harmless:
@@ -86,12 +96,12 @@ def _repeats(name: str, given: Collection[str]) -> bool:
 def _is_surely_a_field(name: str, value: str) -> bool:
     if (field := loosely(name)) in WHEN:
         return True
-    if field == "check":
+    if field in (*_COMMANDS, "after"):
         return not is_sentence(name, value)
     if field in FIELDS:
         return not _is_capitalised(name)
     # A misspelt name, which is then refused as unknown.
-    if get_close_matches(field, ["check", "timezone"], cutoff=0.85):
+    if get_close_matches(field, [*_COMMANDS, "after", "timezone"], cutoff=0.85):
         return not _is_capitalised(name)
     if get_close_matches(field, [*WHEN, "when"], cutoff=0.7):
         return bool(_TIME.match(value))
@@ -107,6 +117,11 @@ def _is_plainly_set(statement: re.Match[str], given: Collection[str]) -> bool:
         return False
     if field == "check":
         return bool(value) and not _is_capitalised(name) and not _reads_as_words(value)
+    # Unlike `Check:`, these are rare enough in a prompt to count with a capital too.
+    if field == "precheck":
+        return bool(value) and not _reads_as_words(value)
+    if field == "after":
+        return _lists_keys(value)
     if field == "timezone":
         return not _is_capitalised(name) and any(each in given for each in WHEN)
     return _suits(name, value)
@@ -131,6 +146,17 @@ def _is_capitalised(name: str) -> bool:
 def _reads_as_words(value: str) -> bool:
     start = _BEFORE_SHELL_SYNTAX.findall(value[:_VALUE_READ].lower())[0]
     return bool(_LIST_ITEM.match(value) or (_SMALL_WORD.search(start) and ";" not in value))
+
+
+def _lists_keys(value: str) -> bool:
+    """As `build, lint` does, and `the release, tidy up.` doesn't. A key has one or two words."""
+    listed = _LIST_ITEM.sub("", _bare(value), count=1).strip("[]")
+    keys = [each.strip(QUOTES + " ") for each in _BETWEEN_KEYS.split(listed)]
+    return all(_KEY.fullmatch(key) and not _has_a_small_word(key) for key in keys)
+
+
+def _has_a_small_word(key: str) -> bool:
+    return " " in key and any(map(_SMALL_WORD.fullmatch, key.lower().split()))
 
 
 def _bare(value: str) -> str:

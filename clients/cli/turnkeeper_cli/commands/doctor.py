@@ -15,11 +15,13 @@ from turnkeeper_cli.failures import Exit, as_failure
 from turnkeeper_cli.hosting import harness_setup
 from turnkeeper_cli.hosting.secrets import secrets_of
 from turnkeeper_cli.inputs.options import json_option
+from turnkeeper_cli.output.quota_wording import quota_in_words, quota_of
 from turnkeeper_client import Client, RpcError, connect
 from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.agents.traits import WELL_KNOWN
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.checkup import AgentCheckup, Checkup, HarnessCheck
+from turnkeeper_protocol.quotas import AgentQuota
 from turnkeeper_protocol.wire import JsonObject, NoParams
 
 if TYPE_CHECKING:
@@ -37,6 +39,13 @@ class _Findings:
     # By harness, with None for this shell. A string says why there is no checkup.
     checkups: dict[str | None, Checkup | str] = field(default_factory=dict)
     differences: list[str] = field(default_factory=list)
+    quotas: list[AgentQuota] = field(default_factory=list)
+
+    def quota(self, harness: str | None, agent: AgentCheckup) -> AgentQuota:
+        """What the agent has just said is newer than what the server knows."""
+        known = quota_of(self.quotas, harness, agent.id)
+        known = known or AgentQuota(harness=harness or "", agent_preset=agent.id)
+        return msgspec.structs.replace(known, quota=agent.quota or known.quota)
 
     @property
     def made(self) -> dict[str | None, Checkup]:
@@ -117,6 +126,7 @@ async def _ask_the_server(client: Client, shell: "Harness", findings: _Findings)
     harnesses = (await client.call(methods.OPTIONS_GET, NoParams())).harnesses
     names = [each.name for each in harnesses]
     findings.checkups.update(zip(names, await asyncio.gather(*map(check, names)), strict=True))
+    findings.quotas = await client.quotas()
     own = client.built_in_harness if discovery.is_this_machine(client.url) else None
     if own and own in findings.made:
         findings.differences += _differences(shell, findings.made[own])
@@ -164,6 +174,7 @@ def _as_json(findings: _Findings) -> JsonObject:
         "server": findings.server,
         "harnesses": harnesses,
         "agents": [with_nulls(agent) | {"harness": name} for name, agent in findings.agents],
+        "quotas": findings.quotas,
         "differences": findings.differences,
         "missingFolders": {name: path for each in folders for name, path in each.items()},
     }
@@ -179,7 +190,7 @@ def _show(findings: _Findings) -> None:
             terminal.say(f"✗ {checkup}", "red")
             continue
         for agent in checkup.agents:
-            _show_agent(agent)
+            _show_agent(agent, findings.quota(name, agent))
         for workspace, path in checkup.missing_folders.items():
             terminal.say(f"✗ workspace {workspace}: {path} is not a folder", "red")
         if checkup.why_no_changes:
@@ -195,12 +206,14 @@ def _show(findings: _Findings) -> None:
         terminal.say(f"✗ {difference}", "red")
 
 
-def _show_agent(agent: AgentCheckup) -> None:
+def _show_agent(agent: AgentCheckup, quota: AgentQuota) -> None:
     name = f"{agent.id} {agent.version}" if agent.version else agent.id
     if agent.status == "ready":
         terminal.say(f"✓ {name}: {_LOGIN.get(agent.logged_in)}", "green")
     else:
         terminal.say(f"✗ {name}: {agent.problem}", "red")
+    if used := quota_in_words(quota):
+        terminal.say(f"  Quota: {used}", "yellow" if quota.limited_until else None)
     if agent.may_act_unasked:
         terminal.say(f"  ! It may act without asking: {agent.may_act_unasked}.", "yellow")
     if agent.sandbox == "off":

@@ -1,6 +1,5 @@
 """`turnkeeper queue` shows and changes a session's queue."""
 
-import sys
 from datetime import datetime
 from typing import NoReturn
 
@@ -8,18 +7,19 @@ import anyio
 import click
 
 from turnkeeper_cli import terminal
+from turnkeeper_cli.commands.queue_edit import edit
 from turnkeeper_cli.connection import connecting
 from turnkeeper_cli.connection.lookup import find_action, find_entry, short_id
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.inputs import options, times
 from turnkeeper_cli.output.wording import local_time, queue_lines
-from turnkeeper_client import Client, RpcError, Session
+from turnkeeper_client import Client, Session
 from turnkeeper_client.errors import ungrouped
 
 _SILENT_S = 1
 
 
-@click.group("queue", invoke_without_command=True)
+@click.group("queue", commands=[edit], invoke_without_command=True)
 @options.session_option
 @options.json_option
 @click.pass_context
@@ -43,39 +43,6 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
         return
     for text, color in queue_lines(snapshot):
         terminal.say(text, color)
-
-
-@command.command()
-@click.argument("entry")
-@click.argument("words", metavar="[TEXT]...", nargs=-1)
-@options.in_session
-async def edit(
-    client: Client, session: Session, entry: str, words: tuple[str, ...], as_json: bool
-) -> None:
-    """Replace a waiting prompt with TEXT or stdin, or open it in $EDITOR."""
-    action_id = await find_entry(client, session, entry)
-    if words or not sys.stdin.isatty():
-        result = await session.edit(action_id, options.text_from(words))
-        terminal.report(as_json, result, f"Edited {short_id(action_id)}.")
-        return
-
-    entries = {each.action_id: each for each in (await session.snapshot()).entries}
-    if not (old := entries.get(action_id)) or old.prompt is None:
-        raise Failure(f"{short_id(action_id)} is not a waiting prompt")
-    # On a thread, so that the connection stays alive for as long as the editor is open.
-    text = await anyio.to_thread.run_sync(_in_editor, old.prompt)
-    if text is None:
-        terminal.note("Not saved, so not changed.")
-        return
-    try:
-        result = await session.edit(action_id, text.removesuffix("\n"), old.version)
-    except (RpcError, ConnectionError) as error:
-        raise Failure(str(error), f"Here is what you wrote:\n\n{text}") from None
-    terminal.report(as_json, result, f"Edited {short_id(action_id)}.")
-
-
-def _in_editor(text: str) -> str | None:
-    return click.edit(text, extension=".md")
 
 
 @command.command()
@@ -170,7 +137,7 @@ async def pause(_: Client, session: Session, until: datetime | None, as_json: bo
 @command.command()
 @options.in_session
 async def resume(_: Client, session: Session, as_json: bool) -> None:
-    """Lift any pause."""
+    """Lift any pause, or try now without waiting for a usage limit."""
     terminal.report(as_json, await session.resume(), "Resumed.")
 
 

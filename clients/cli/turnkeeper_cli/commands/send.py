@@ -1,6 +1,5 @@
 """`turnkeeper send` queues a prompt, and can wait for the reply."""
 
-import asyncio
 import mimetypes
 import os
 import select
@@ -8,28 +7,21 @@ import sys
 from typing import BinaryIO
 from uuid import uuid4
 
-import anyio
 import click
-import msgspec
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import lookup, own_sessions
 from turnkeeper_cli.connection.lookup import short_id
-from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options
-from turnkeeper_cli.inputs.questions import QuestionPrompter, stdin_is_a_pipe
-from turnkeeper_cli.output.change_wording import summary_of
-from turnkeeper_cli.output.transcript import PlainPage, Transcript
+from turnkeeper_cli.inputs.questions import stdin_is_a_pipe
+from turnkeeper_cli.output.reply import wait_for_reply, with_session
 from turnkeeper_cli.output.wording import note_if_unasked, wait_in_full
 from turnkeeper_client import Client, Session
-from turnkeeper_client.errors import ungrouped
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.actions import Accepted, ActionInfo
-from turnkeeper_protocol.fold import Reply
+from turnkeeper_protocol.actions import Accepted
 from turnkeeper_protocol.limits import LIMITS, MIB
-from turnkeeper_protocol.log import FinishLogged, InjectionLogged, QuestionLogged, UpdateLogged
 from turnkeeper_protocol.questions import Permissions
-from turnkeeper_protocol.queue import FAILURE_REASONS, Snapshot
+from turnkeeper_protocol.queue import FAILURE_REASONS
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionUpdate
 
 
@@ -130,7 +122,7 @@ async def command(
     if not attended and info.permissions not in ("allow", "deny"):
         _warn_of_questions(info)
     if wait:
-        await _wait_for_reply(session, accepted.action_id, last_seq, attended, as_json)
+        await wait_for_reply(session, accepted.action_id, last_seq, attended, as_json)
     else:
         await _confirm(session, info, accepted, as_json)
 
@@ -164,78 +156,8 @@ async def _confirm(session: Session, info: SessionInfo, accepted: Accepted, as_j
         words = f"{verb} {short_id(accepted.action_id)} as number {place} in {where}."
     else:
         words = f"Sent {short_id(accepted.action_id)} to {where}."
-    terminal.report(as_json, _with_session(session, accepted), words)
+    terminal.report(as_json, with_session(session, accepted), words)
     if snapshot.running and snapshot.running.questions:
         terminal.note("The running turn is waiting for `turnkeeper answer`.", "yellow")
     if snapshot.waiting:
         terminal.note(f"Queue: {wait_in_full(snapshot.waiting)}", "yellow")
-
-
-async def _wait_for_reply(
-    session: Session, action_id: str, last_seq: int, attended: bool, as_json: bool
-) -> None:
-    page, reply = PlainPage(notes_to_stderr=True), Reply()
-    try:
-        await _follow(session, action_id, last_seq, page, attended, reply if as_json else None)
-    except asyncio.CancelledError:
-        page.line("The prompt goes on without you. `turnkeeper queue` shows and stops it.")
-        raise
-    page.end_line()
-    ending = await session.wait(action_id)
-    if as_json:
-        terminal.say_json(_with_session(session, ending) | {"reply": reply.text()})
-    for line in summary_of(ending.changes):
-        terminal.note(*line)
-    if ending.state != "completed":
-        await session.mark_seen(action_id)
-        why = ending.error or (ending.state == "failed" and ending.stop_reason)
-        message = f"the prompt ended as {ending.state}{f': {why}' if why else ''}"
-        advice = f"Send it again with `turnkeeper queue retry {short_id(action_id)}`."
-        raise Failure(message, "" if ending.state == "removed" else advice, Exit.TURN_ENDED_BADLY)
-
-
-async def _follow(
-    session: Session,
-    action_id: str,
-    last_seq: int,
-    page: PlainPage,
-    attended: bool,
-    reply: Reply | None,
-) -> None:
-    """Until the action ends. Its updates go into `reply` if there is one, and else on the page."""
-    transcript, said, own = Transcript(page), "", {action_id}
-    with ungrouped():
-        async with session.subscribe(last_seq) as events, anyio.create_task_group() as tasks:
-            prompter = QuestionPrompter(session, page, tasks, listens=attended)
-            async for event in events:
-                if isinstance(event, Snapshot):
-                    if (delay := _delay_of(action_id, event)) and delay != said:
-                        page.line(said := delay, "yellow" if event.waiting else "dim")
-                    prompter.follow(event.running.questions if event.running else ())
-                elif event.request_id not in own:
-                    continue
-                elif isinstance(event, InjectionLogged):
-                    own.add(event.into)
-                elif isinstance(event, FinishLogged):
-                    break
-                elif reply is None:
-                    transcript.show_entry(event)
-                elif isinstance(event, UpdateLogged):
-                    reply.add(event.update)
-                elif isinstance(event, QuestionLogged):
-                    reply.interject()
-            tasks.cancel_scope.cancel()
-
-
-def _delay_of(action_id: str, snapshot: Snapshot) -> str | None:
-    ids = [entry.action_id for entry in snapshot.entries]
-    waiting = snapshot.waiting
-    if waiting and (action_id in ids or waiting.reason == "harnessOffline"):
-        return f"Queue: {wait_in_full(waiting)}"
-    return (
-        f"Waiting as number {ids.index(action_id) + 1} in the queue." if action_id in ids else None
-    )
-
-
-def _with_session(session: Session, result: Accepted | ActionInfo) -> dict[str, object]:
-    return {"agentSessionId": session.id, **msgspec.to_builtins(result)}

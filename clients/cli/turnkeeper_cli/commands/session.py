@@ -11,6 +11,7 @@ from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import options
 from turnkeeper_cli.output.change_wording import landing_in_brief, landing_in_full
+from turnkeeper_cli.output.quota_wording import quota_in_words
 from turnkeeper_cli.output.run_log import RunLog
 from turnkeeper_cli.output.transcript import PlainPage, Transcript
 from turnkeeper_cli.output.wording import local_time, note_if_unasked, wait_in_brief, work_ended
@@ -84,6 +85,8 @@ def _state(info: SessionInfo) -> str:
     if info.running_action_id:
         return "running"
     last = info.last_outcome
+    if last and last.continued_by:
+        return "idle, last turn cut off by a usage limit"
     return f"idle, last turn {last.state}" if last and last.state != "completed" else "idle"
 
 
@@ -143,6 +146,7 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
         "state": f"{_state(info)}; {info.queued} waiting",
         "agent": f"{info.agent_preset} on {info.harness}",
         "model": info.settings.model,
+        "quota": quota_in_words(info.quota),
         "workspace": info.workspace or "a scratch folder",
         "branch": info.branch,
         "worktree": info.worktree,

@@ -12,10 +12,12 @@ from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options
 from turnkeeper_cli.output.change_wording import landing_in_full, summary_of
+from turnkeeper_cli.output.quota_wording import quota_in_words, quota_of
 from turnkeeper_cli.output.run_ending import has_its_result
 from turnkeeper_cli.output.run_log import RunLog, until
 from turnkeeper_cli.output.task_wording import (
     RESULT_COLORS,
+    is_prechecking,
     next_steps,
     plan_of,
     run_in_brief,
@@ -58,6 +60,10 @@ async def list_tasks(client: Client, archived: bool, as_json: bool) -> None:
     if as_json:
         terminal.say_json(tasks)
     elif tasks:
+        for quota in await client.quotas():
+            if used := quota_in_words(quota):
+                color = "yellow" if quota.limited_until else "dim"
+                terminal.note(f"{quota.agent_preset} on {quota.harness}: {used}", color)
         rows = [
             [t.key, status_of(t), when_next(t), terminal.one_line(t.heading, 50)] for t in tasks
         ]
@@ -81,7 +87,8 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
     terminal.say(f"{task.key}: {status_of(task)}", RESULT_COLORS.get(task.status))
     shown = run_of(task, prefix) if task.executions else None
     folders = [("files", shown.work_dir), ("worktree", shown.worktree)] if shown else []
-    for label, fact in [("task", task.heading), *plan_of(task), *folders]:
+    quota = quota_in_words(quota_of(await client.quotas(), task.harness, task.agent))
+    for label, fact in [("task", task.heading), *plan_of(task), ("quota", quota), *folders]:
         if fact:
             terminal.say(f"  {label:8} {terminal.one_line(fact, 500)}")
     ids = [run.id for run in task.executions]
@@ -92,7 +99,8 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
     for skip in task.skipped[-_RUNS_SHOWN:]:
         more = f" and {skip.count - 1} more to {local_time(skip.last)}" if skip.count > 1 else ""
         terminal.say(
-            f"  skipped  {local_time(skip.first)}{more}: {SKIP_MEANINGS[skip.reason]}", "yellow"
+            f"  skipped  {local_time(skip.first)}{more}: {SKIP_MEANINGS[skip.reason]}",
+            "dim" if skip.reason == "precheck" else "yellow",
         )
     if task.reports:
         terminal.say(f"\n{task.reports.report}")
@@ -125,7 +133,8 @@ async def logs(client: Client, key: str, prefix: str | None, follow: bool, as_js
     """Print a run's conversation."""
 
     def has_its_run(task: TaskInfo) -> bool:
-        one_is_coming = task.waiting or (task.status == "pending" and task.next_run_at)
+        is_planned = task.status == "pending" and task.next_run_at
+        one_is_coming = task.waiting or is_planned or is_prechecking(task)
         return not (follow and one_is_coming and prefix is None)
 
     task = await until(client, key, has_its_run)

@@ -16,13 +16,20 @@ from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options, times
 from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait_for
-from turnkeeper_cli.output.task_wording import plan_of, warnings_for
+from turnkeeper_cli.output.task_wording import is_prechecking, plan_of, precheck_skip, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentOffer
 from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
 from turnkeeper_protocol.task_files.reader import FILE_BYTES, SUFFIXES, read_task
-from turnkeeper_protocol.tasks import Land, TaskCreate, TaskGet, TaskInfo
+from turnkeeper_protocol.tasks import (
+    SKIP_MEANINGS,
+    Land,
+    OnInterrupt,
+    TaskCreate,
+    TaskGet,
+    TaskInfo,
+)
 from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject
 
@@ -85,6 +92,17 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
 @click.option("--key", help="Its name. By default, the file's name or the text's first words.")
 @click.option("--at", help="When to run: 45m, 02:00, or a date.")
 @click.option("--cron", metavar="EXPRESSION", help='When to run again and again: "0 2 * * *".')
+@click.option(
+    "--after",
+    metavar="KEY",
+    multiple=True,
+    help="Start once this task is done, and from its work. Repeat it for more.",
+)
+@click.option(
+    "--precheck",
+    metavar="COMMAND",
+    help="Run this in bash before the agent. Exit code 0 starts the run, and 1 skips it.",
+)
 @click.option("--check", metavar="COMMAND", help="It is done only if this exits with 0 in bash.")
 @click.option(
     "--protect",
@@ -101,7 +119,13 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
     type=click.Choice(get_args(Land)),
     help="With auto, a run merges its worktree once the merged work passes the check.",
 )
-@click.option("-w", "--wait", is_flag=True, help="Go on until a run ends. Exit 5 unless done.")
+@click.option(
+    "--on-interrupt",
+    "onInterrupt",
+    type=click.Choice(get_args(OnInterrupt)),
+    help="What a run does when its harness restarts. By default, continue.",
+)
+@click.option("-w", "--wait", is_flag=True, help="Go on until a run ends. Exit 5 if it isn't done.")
 @click.option("--timeout", callback=times.milliseconds, help="The longest run: 45m, 2h.")
 @click.option("--scratch", is_flag=True, help="Work in an empty folder, not in this one.")
 @click.option("--set", "settings", metavar="FIELD=VALUE", multiple=True, help="Any other field.")
@@ -116,6 +140,7 @@ async def add(
     words: tuple[str, ...],
     key: str | None,
     at: str | None,
+    after: tuple[str, ...],
     protect: tuple[str, ...],
     no_protect: bool,
     worktree: bool,
@@ -138,6 +163,7 @@ async def add(
     named |= {
         "agentPreset": agent,
         "timeoutMs": timeout,
+        "after": after or None,
         "isolation": "worktree" if worktree else None,
         "protect": protect if protect or no_protect else None,
     }
@@ -173,12 +199,17 @@ async def _wait_for_first_run(client: Client, key: str, as_json: bool) -> None:
     def is_over(task: TaskInfo) -> bool:
         if task.executions:
             return has_its_result(task.executions[0])
-        return not (task.next_run_at or task.waiting)
+        one_is_coming = task.next_run_at or task.waiting or is_prechecking(task)
+        return bool(precheck_skip(task)) or not one_is_coming
 
-    if not (runs := (await wait_for(client, key, is_over)).executions):
+    task = await wait_for(client, key, is_over)
+    if task.executions:
+        report_ending(key, task.executions[0], as_json)
+    elif skip := precheck_skip(task):
+        terminal.report(as_json, skip, f"{key}: skipped, since {SKIP_MEANINGS[skip.reason]}")
+    else:
         advice = "See why with `turnkeeper task show`."
         raise Failure(f"{key} hasn't run, and no run is planned", advice, Exit.TURN_ENDED_BADLY)
-    report_ending(key, runs[0], as_json)
 
 
 async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:

@@ -16,7 +16,14 @@ from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait
 from turnkeeper_cli.output.task_wording import next_steps, when_next
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.tasks import Execution, TaskAccept, TaskGet, TaskInfo, TaskReply
+from turnkeeper_protocol.tasks import (
+    SKIP_MEANINGS,
+    Execution,
+    TaskAccept,
+    TaskGet,
+    TaskInfo,
+    TaskReply,
+)
 
 key_argument = click.argument("key")
 run_option = click.option(
@@ -29,7 +36,8 @@ def run_of(task: TaskInfo, prefix: str | None) -> Execution:
     if prefix is not None:
         return runs[only_match("run", prefix, runs, "See them with `turnkeeper task show`.")]
     if not runs:
-        raise Failure(f"{task.key} hasn't run yet", f"Next: {when_next(task)}.")
+        why = f": {SKIP_MEANINGS[task.skipped[-1].reason]}" if task.skipped else ""
+        raise Failure(f"{task.key} hasn't run yet{why}", f"Next: {when_next(task)}.")
     return task.executions[-1]
 
 

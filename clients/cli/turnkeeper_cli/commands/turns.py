@@ -25,9 +25,9 @@ async def command(_: Client, session: Session, limit: int, as_json: bool) -> Non
         [
             str(history.number_of(turn.action_id)),
             short_id(turn.action_id, ids),
-            "undone" if turn.undone_by else turn.state,
+            "undone" if turn.undone_by else "usage limit" if turn.continued_by else turn.state,
             changes_in_brief(turn.changes) if turn.changes else "unknown",
-            prompt_in_brief(turn),
+            prompt_in_brief(turn) + " (continued)" * bool(turn.continues),
         ]
         for turn in turns
     ]

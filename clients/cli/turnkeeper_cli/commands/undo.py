@@ -49,3 +49,5 @@ async def take_back(session: Session, history: Turns, action: ActionInfo, as_jso
         terminal.note(
             f"{terminal.literal(skipped.path)} stays as it is: {skipped.reason}", "yellow"
         )
+    for note in history.split_notes(turn, "redo" if undo.undoes.redo else "undo"):
+        terminal.note(note, "yellow")

@@ -80,7 +80,7 @@ async def _watch(
 
 
 async def _mark_seen(session: Session, shown: FinishLogged | Message) -> None:
-    if shown.state in ENDED_BADLY and shown.request_id:
+    if shown.state in ENDED_BADLY and shown.request_id and not shown.continued_by:
         await session.mark_seen(shown.request_id)
 
 

@@ -1,5 +1,7 @@
 """A session's ended turns, and which of them a person means."""
 
+from collections.abc import Iterator
+
 from turnkeeper_cli.connection.lookup import only_match, short_id
 from turnkeeper_cli.failures import Failure
 from turnkeeper_client import Session
@@ -16,6 +18,7 @@ class Turns:
         ended = sorted(filter(_ran, reversed(actions)), key=lambda each: each.finished_at or "")
         self.turns = [each for each in ended if not each.undoes]
         self.undos = [each for each in ended if each.undoes]
+        self._actions = {each.action_id: each for each in actions}
         self._session = short_id(session_id)
         self._advice = f"See them with `turnkeeper turns --session {self._session}`."
 
@@ -25,6 +28,28 @@ class Turns:
 
     def number_of(self, turn_id: str) -> int:
         return [each.action_id for each in self.turns].index(turn_id) + 1
+
+    def other_parts(self, turn: ActionInfo) -> list[ActionInfo]:
+        """The rest of the same prompt's work, if usage limits split it, in any state."""
+        first = turn
+        while first.continues in self._actions:
+            first = self._actions[first.continues]
+        parts = [first]
+        while (next_id := parts[-1].continued_by) in self._actions:
+            parts.append(self._actions[next_id])
+        return [each for each in parts if each.action_id != turn.action_id]
+
+    def split_notes(self, turn: ActionInfo, command: str) -> Iterator[str]:
+        """For a `diff`, `undo` or `redo` of this turn, which leaves out the other parts."""
+        for part in self.other_parts(turn):
+            if part.state == "queued":
+                yield "A usage limit cut that turn off, and its prompt is queued to run again."
+            elif part in self._changing() and bool(part.undone_by) == (command == "redo"):
+                number = self.number_of(part.action_id)
+                yield (
+                    f"A usage limit split that prompt's work, and turn {number} has more of it: "
+                    f"`turnkeeper {command} {number} --session {self._session}`"
+                )
 
     def named(self, reference: str) -> ActionInfo:
         """By its number, the start of its id, or `last` for the last that changed something."""

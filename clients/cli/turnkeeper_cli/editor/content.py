@@ -1,13 +1,15 @@
 """Between ACP's content blocks and updates, and Turnkeeper's prompts and messages."""
 
 import mimetypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import assert_never
 
 import msgspec
 
+from turnkeeper_cli.output.wording import CUT_OFF
 from turnkeeper_client import Session
 from turnkeeper_protocol import log
+from turnkeeper_protocol.actions import ActionInfo
 from turnkeeper_protocol.queue import Attachment
 from turnkeeper_protocol.wire import JsonObject
 
@@ -43,16 +45,19 @@ def chunk(kind: str, text: str) -> JsonObject:
     return {"sessionUpdate": f"{kind}_chunk", "content": {"type": "text", "text": text}}
 
 
-def updates_of_prompt(text: str | None, attachments: Iterable[Attachment]) -> Iterator[JsonObject]:
+def updates_of_prompt(turn: ActionInfo | log.Message) -> Iterator[JsonObject]:
+    if turn.continues:
+        yield chunk("agent_thought", f"The last turn was {CUT_OFF}.\n")
+    text = turn.prompt if isinstance(turn, ActionInfo) else turn.text
     yield chunk("user_message", text or "/compact")
-    for each in attachments:
+    for each in turn.attachments:
         link = {"type": "resource_link"} | msgspec.to_builtins(each)
         yield {"sessionUpdate": "user_message_chunk", "content": link}
 
 
 def updates_of(message: log.Message) -> Iterator[JsonObject]:
     if message.role == "user":
-        yield from updates_of_prompt(message.text, message.attachments)
+        yield from updates_of_prompt(message)
     for part in message.parts:
         match part:
             case log.TextPart(text):

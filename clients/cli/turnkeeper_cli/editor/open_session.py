@@ -13,7 +13,7 @@ from anyio.abc import TaskGroup, TaskStatus
 from turnkeeper_cli.editor import content
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.output.change_wording import undo_in_words
-from turnkeeper_cli.output.wording import wait_in_full
+from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, wait_in_full
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Disconnected, Peer
 from turnkeeper_client.turn import OMITTED
@@ -43,6 +43,9 @@ class OpenSession:
         self._elicitation_modes = elicitation_modes
         # The editor's own prompts, until each has ended.
         self._own: dict[str, asyncio.Future[log.FinishLogged]] = {}
+        # The entry that carries each of those. It changes when a usage limit cuts a turn off.
+        self._carriers: dict[str, str] = {}
+        self._snapshot = Snapshot(session_id, 0, [])
         self._cancelled: set[str] = set()
         self._asking: dict[str, anyio.CancelScope] = {}
         self._delays: dict[str, str] = {}
@@ -77,6 +80,7 @@ class OpenSession:
         if self._closed_by:
             raise Failure(f"this session was closed: {self._closed_by.message}", "Load it again.")
         self._own[action_id] = future = asyncio.get_running_loop().create_future()
+        self._carriers[action_id] = action_id
         self.submitting.add(action_id)
         try:
             async with self._in_order:
@@ -86,16 +90,17 @@ class OpenSession:
                 accepted = await self.session.prompt(text, attachments, action_id)
             self.submitting.discard(action_id)
             if action_id in self._cancelled:
-                await self._withdraw(action_id)
+                await self._withdraw(self._carriers[action_id])
             is_open = accepted.state in ("queued", "running")
-            ending = await (future if is_open else self.session.wait(action_id))
+            ending = await (future if is_open else self.session.wait(action_id, follow=True))
         finally:
             del self._own[action_id]
+            last_id = self._carriers.pop(action_id)
             self.submitting.discard(action_id)
             self._cancelled.discard(action_id)
-            self._delays.pop(action_id, None)
+            self._delays.pop(last_id, None)
         if ending.state in ENDED_BADLY:
-            await self.session.mark_seen(action_id)
+            await self.session.mark_seen(last_id)
         if ending.state in ("completed", "cancelled", "removed"):
             return "end_turn" if ending.state == "completed" else "cancelled"
         if ending.stop_reason in _STOP_REASONS:
@@ -105,7 +110,7 @@ class OpenSession:
     async def cancel(self) -> None:
         """Only the editor's own prompts. The last goes first, so that it doesn't start instead."""
         self._cancelled.update(self._own)
-        for action_id in reversed(list(self._own)):
+        for action_id in reversed([*self._carriers.values()]):
             await self._withdraw(action_id)
 
     async def follow(self, after_seq: int, task_status: TaskStatus[None]) -> None:
@@ -157,17 +162,34 @@ class OpenSession:
             case log.UpdateLogged(update=update) if update.get("sessionUpdate") != OMITTED:
                 await self._send([update])
             case log.StartLogged() | log.InjectionLogged():
-                if action_id not in self._own:
-                    action = await self.session.action(action_id)
-                    await self._send(content.updates_of_prompt(action.prompt, action.attachments))
+                if action_id not in self._carriers.values():
+                    await self._send(
+                        content.updates_of_prompt(await self.session.action(action_id))
+                    )
                 await self._send_options()
             case log.ActionLogged(type="setModel" | "setConfigOption"):
                 await self._send_options()
             case log.ActionLogged(undoes=undoing) if undoing:
                 words = undo_in_words(entry, await self.session.action(undoing.turn_id))
                 await self._send([content.chunk("agent_thought", f"{words}\n")])
-            case log.FinishLogged() if (future := self._own.get(action_id)) and not future.done():
-                future.set_result(entry)
+            case log.FinishLogged():
+                for own_id in [own for own, id in self._carriers.items() if id == action_id]:
+                    await self._take_ending(own_id, entry)
+
+    async def _take_ending(self, own_id: str, ending: log.FinishLogged) -> None:
+        if not (future := self._own.get(own_id)) or future.done():
+            return
+        is_cancelled = own_id in self._cancelled
+        if next_id := ending.continued_by:
+            self._delays.pop(self._carriers[own_id], None)
+            self._carriers[own_id] = next_id
+            # The editor's cancel, or the snapshot, may have come before this entry.
+            await (self._withdraw(next_id) if is_cancelled else self._show_delays())
+            return
+        if ending.state == "removed" and ending.request_id != own_id and not is_cancelled:
+            await self._send([content.chunk("agent_thought", f"Ended: {CONTINUATION_REMOVED}.\n")])
+        if not future.done():
+            future.set_result(ending)
 
     async def _send_options(self) -> None:
         if self._options != (options := await self.options()):
@@ -183,10 +205,15 @@ class OpenSession:
         for request_id in [each for each in questions if each not in self._asking]:
             self._asking[request_id] = scope = anyio.CancelScope()
             tasks.start_soon(self._ask, questions[request_id], scope)
-        for place, entry in enumerate(snapshot.entries, start=1):
-            waiting = snapshot.waiting
+        self._snapshot = snapshot
+        await self._show_delays()
+
+    async def _show_delays(self) -> None:
+        waiting = self._snapshot.waiting
+        for place, entry in enumerate(self._snapshot.entries, start=1):
             delay = f"Queue: {wait_in_full(waiting)}" if waiting else f"Waiting as number {place}"
-            if entry.action_id in self._own and self._delays.get(entry.action_id) != delay:
+            is_own = entry.action_id in self._carriers.values()
+            if is_own and self._delays.get(entry.action_id) != delay:
                 self._delays[entry.action_id] = delay
                 await self._send([content.chunk("agent_thought", f"{delay}.\n")])
 

@@ -5,7 +5,10 @@ from collections.abc import Callable
 import anyio
 
 from turnkeeper_cli import terminal
+from turnkeeper_cli.output.quota_wording import quota_of
+from turnkeeper_cli.output.task_wording import limited_until, when_next
 from turnkeeper_cli.output.transcript import PlainPage, Transcript
+from turnkeeper_cli.output.wording import limit_in_words
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.limits import LIMITS
@@ -45,11 +48,25 @@ class RunLog:
 async def until(
     client: Client, key: str, condition: Callable[[TaskInfo], bool], log: RunLog | None = None
 ) -> TaskInfo:
-    """Print the log, if there is one, until the task meets the condition."""
+    """Print the log, if there is one, until the task meets the condition. Note each wait."""
+    said = None
     while True:
         task = (await client.call(methods.TASK_GET, TaskGet(key))).task
         if log:
             await log.print_new_entries()
         if condition(task):
             return task
+        if (wait := await _wait_of(client, task)) and wait != said:
+            if log:
+                log.end()
+            terminal.note(f"{key} is {wait}.", "yellow")
+        said = wait
         await anyio.sleep(_POLL_S)
+
+
+async def _wait_of(client: Client, task: TaskInfo) -> str | None:
+    end = limited_until(task)
+    if task.waiting == "usageLimit":
+        quota = quota_of(await client.quotas(), task.harness, task.agent)
+        end = quota.limited_until if quota else None
+    return limit_in_words(end) if end else when_next(task) if task.waiting else None

@@ -4,11 +4,17 @@ import shlex
 from collections.abc import Iterator
 
 from turnkeeper_cli.output.change_wording import changes_in_brief, landing_in_brief
-from turnkeeper_cli.output.wording import cost_in_words, local_time, unasked_warning
+from turnkeeper_cli.output.wording import (
+    cost_in_words,
+    limit_in_words,
+    local_time,
+    unasked_warning,
+    waits_in_words,
+)
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.harness import AgentOffer
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
-from turnkeeper_protocol.tasks import Execution, TaskInfo, TaskWait
+from turnkeeper_protocol.tasks import Awaited, Execution, Skipped, TaskInfo, TaskWait
 from turnkeeper_protocol.wording import counted
 
 RESULT_COLORS = {
@@ -25,6 +31,7 @@ _UNATTENDED_CHOICES = """\
   --permissions deny               reading only, as for a review"""
 _WAITS: dict[TaskWait, str] = {
     "harnessOffline": "its harness is offline",
+    "usageLimit": "its agent is at a usage limit",
     "previousRun": "its last run is still ending",
     "workspaceBusy": "other work is going on in its workspace",
     "maxConcurrent": "as many tasks as `maxConcurrent` allows are running",
@@ -32,9 +39,27 @@ _WAITS: dict[TaskWait, str] = {
 }
 
 
+def limited_until(task: TaskInfo) -> str | None:
+    """When its run goes on, if that waits for a usage limit."""
+    return next((run.limited_until for run in task.executions if not run.result), None)
+
+
+def is_prechecking(task: TaskInfo) -> bool:
+    """A run is listed only once its precheck has passed."""
+    return task.status == "running" and all(run.result for run in task.executions)
+
+
+def precheck_skip(task: TaskInfo) -> Skipped | None:
+    return next((each for each in reversed(task.skipped) if each.reason == "precheck"), None)
+
+
 def when_next(task: TaskInfo) -> str:
     if task.archived_at or task.paused:
         return "archived" if task.archived_at else "paused"
+    if until := limited_until(task):
+        return f"goes on at {local_time(until)}"
+    if task.waiting == "after":
+        return f"due, but waits for {'; '.join(map(_awaited, task.waits_for))}"
     if task.waiting:
         return f"due, but {_WAITS[task.waiting]}"
     return local_time(task.next_run_at) if task.next_run_at else "-"
@@ -47,7 +72,12 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
     worktree = f"a new git worktree of {base}" if task.isolation == "worktree" else ""
     yield "where", f"{task.agent} on {task.harness}, in {worktree}{place}"
     when = "running now" if task.status == "running" else when_next(task)
+    when = limit_in_words(until) if (until := limited_until(task)) else when
     yield "when", when + (f", and on `{task.cron}` in {task.timezone}" if task.cron else "")
+    if task.after:
+        yield "after", ", ".join(task.after)
+    if task.precheck:
+        yield "precheck", task.precheck
     yield "unasked", _unasked(task)
     if task.sandbox:
         yield "sandbox", task.sandbox
@@ -57,6 +87,8 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
         yield "protects", usual if task.protect is None else ", ".join(task.protect) or "nothing"
     if task.land == "auto":
         yield "lands", "by itself, once the merged work passes the check"
+    if task.on_interrupt == "stop":
+        yield "restart", "a restart of its harness ends the run"
     limits = [counted(task.max_goal_rounds, "round"), _duration(task.timeout_ms)]
     limits += [f"${task.max_cost_usd:g}"] if task.max_cost_usd else []
     limits += [f"the deadline `{task.deadline}`"] if task.deadline else []
@@ -65,13 +97,17 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
 
 def run_in_brief(run: Execution) -> str:
     facts = [counted(run.rounds, "round"), cost_in_words(run.cost_usd)]
+    if run.waits:
+        minutes = round(run.waited_ms / 60_000)
+        facts.append(waits_in_words(run.waits) + f" that took {minutes} min" * bool(minutes))
     if run.changes and not run.changes.is_empty:
         facts.append(changes_in_brief(run.changes))
     if run.branch and not (run.landing and run.landing.state in ("landed", "discarded")):
         facts.append(f"branch {run.branch}")
     if run.landing and run.result:
         facts.append(landing_in_brief(run.landing))
-    result = f"{run.result or 'running'}{', but being checked again' * run.rechecking}"
+    going = limit_in_words(run.limited_until) if run.limited_until else "running"
+    result = f"{run.result or going}{', but being checked again' * run.rechecking}"
     why = "".join(f": {one_line(each, 3000)}" for each in (run.error, run.warning) if each)
     return f"{result} ({', '.join(facts)}){why}"
 
@@ -79,6 +115,10 @@ def run_in_brief(run: Execution) -> str:
 def status_of(task: TaskInfo) -> str:
     """With what has become of its latest run's work."""
     run = task.executions[-1] if task.executions else None
+    if limited_until(task):
+        return "running, at a usage limit"
+    if run is None and task.status == "stopped" and precheck_skip(task):
+        return "stopped, nothing to do"
     if run is None or run.result != task.status:
         return task.status
     if run.rechecking:
@@ -116,6 +156,10 @@ def warnings_for(task: TaskInfo, agent: AgentOffer) -> Iterator[str]:
         yield unasked_warning(task.agent, NOT_KNOWN_TO_ASK)
     if task.max_cost_usd and not agent.reports_cost:
         yield f"If {task.agent} turns out to report no cost, the cap ends the run after two rounds."
+
+
+def _awaited(other: Awaited) -> str:
+    return other.key + (f", which {one_line(other.problem, 300)}" if other.problem else "")
 
 
 def _unasked(task: TaskInfo) -> str:

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.output.change_wording import summary_of, undo_in_words
+from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, CUT_OFF
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_client import Client
 from turnkeeper_protocol import log
@@ -63,7 +64,8 @@ class Transcript:
 
     def show_message(self, message: Message) -> None:
         if message.role == "user":
-            self.show_prompt(message.actor_user_id, message.text or f"[{message.kind}]")
+            text = message.text or f"[{message.kind}]"
+            self.show_prompt(message.actor_user_id, text, message.continues)
         for part in message.parts:
             if isinstance(part, TextPart):
                 self._reply.interject()
@@ -84,19 +86,23 @@ class Transcript:
         for message, following in zip(messages, [*messages[1:], None], strict=False):
             self.show_message(message)
             if following is None or _turn_of(following) != _turn_of(message):
-                self.show_ending(message.state, message.error)
-                self.show_changes(message.changes)
+                self.show_ending(message)
                 if message.undone_by:
                     self._page.line("[undone]", "yellow")
 
-    def show_prompt(self, author: str | None, text: str) -> None:
+    def show_prompt(self, author: str | None, text: str, continues: str | None) -> None:
         self._tool_titles.clear()
         self._reply = Reply()
-        self._page.line(f"\n{one_line(author or 'a bot')}> {text}", "cyan")
+        who = one_line(author or "a bot") + " (continued)" * bool(continues)
+        self._page.line(f"\n{who}> {text}", "cyan")
 
-    def show_ending(self, state: str, why: str | None) -> None:
-        if state in ("failed", "cancelled", "interrupted"):
-            self._page.line(f"[{state}{f': {why}' if why else ''}]", "red")
+    def show_ending(self, turn: Message | log.FinishLogged) -> None:
+        why = f": {turn.error}" if turn.error else ""
+        if turn.continued_by:
+            self._page.line(f"[{CUT_OFF}{why}]", "yellow")
+        elif turn.state in ("failed", "cancelled", "interrupted"):
+            self._page.line(f"[{turn.state}{why}]", "red")
+        self.show_changes(turn.changes)
 
     def show_changes(self, changes: Changes | None) -> None:
         for line in summary_of(changes):
@@ -111,10 +117,12 @@ class Transcript:
             ):
                 action = await client.session(session_id).action(action_id)
                 author = "task" if entry.bot == BUILT_IN_HARNESS else action.actor_user_id
-                self.show_prompt(author, action.prompt or f"[{action.kind}]")
+                self.show_prompt(author, action.prompt or f"[{action.kind}]", action.continues)
+            case log.FinishLogged(state="removed", request_id=str(action_id)):
+                if (await client.session(session_id).action(action_id)).continues:
+                    self._page.line(f"[{CONTINUATION_REMOVED}]", "yellow")
             case log.FinishLogged():
-                self.show_ending(entry.state, entry.error)
-                self.show_changes(entry.changes)
+                self.show_ending(entry)
             case log.ChangesLogged():
                 self.show_changes(entry.changes)
             case log.ActionLogged(undoes=undoing) if undoing:

@@ -16,6 +16,11 @@ from turnkeeper_protocol.wording import counted
 Line = tuple[str, str | None]
 """Text, and its colour."""
 
+CUT_OFF = "cut off by a usage limit, and queued again"
+CONTINUATION_REMOVED = (
+    "a usage limit cut the turn off, and the entry that was to take it up again was removed"
+)
+
 _RESUME = "`turnkeeper queue resume` goes on"
 _RETRY = f"`turnkeeper queue retry` runs that turn again first, {_RESUME} without it"
 _ADVICE: dict[WaitReason, str] = {
@@ -24,6 +29,7 @@ _ADVICE: dict[WaitReason, str] = {
     "turnFailed": _RETRY,
     "interrupted": _RETRY,
     "dispatchFailed": "it is tried again by itself",
+    "usageLimit": "it goes on by itself, and `turnkeeper queue resume` tries now",
 }
 
 
@@ -43,7 +49,21 @@ def cost_in_words(usd: float | None) -> str:
     return "cost unknown" if usd is None else f"${usd:.2f}"
 
 
+def waits_in_words(count: int) -> str:
+    return f"{counted(count, 'wait')} for a usage limit"
+
+
+def limit_in_words(until: str) -> str:
+    return f"waiting until {local_time(until)} for the agent's usage limit"
+
+
+def silence_in_words(since: str) -> str:
+    return f"The agent has sent nothing since {local_time(since)}."
+
+
 def wait_in_brief(waiting: Waiting) -> str:
+    if waiting.reason == "usageLimit" and waiting.until:
+        return limit_in_words(waiting.until)
     until = waiting.until if waiting.reason == "paused" else None
     return WAIT_MEANINGS[waiting.reason] + (f" until {local_time(until)}" if until else "")
 
@@ -66,7 +86,8 @@ def note_if_unasked(agent: str, why: str | None) -> None:
 def entry_text(entry: QueueEntry, width: int = 60) -> str:
     text = f"[{entry.kind}]" if entry.prompt is None else one_line(entry.prompt, width)
     files = "".join(f" [{one_line(each.name, 30)}]" for each in entry.attachments)
-    return text + files + (" (edited)" if entry.version else "")
+    marks = " (edited)" * bool(entry.version) + " (continued)" * bool(entry.continues)
+    return text + files + marks
 
 
 def queue_lines(snapshot: Snapshot) -> Iterator[Line]:
@@ -88,6 +109,8 @@ def queue_lines(snapshot: Snapshot) -> Iterator[Line]:
         for question in running.questions:
             title = one_line(question_title(question))
             yield f"    asks  {title} (`turnkeeper answer`)", "yellow"
+        if running.silent_since:
+            yield f"  silent  {silence_in_words(running.silent_since)}", "yellow"
     for place, entry in enumerate(snapshot.entries, start=1):
         yield line(str(place), entry), None
     if not entries:
