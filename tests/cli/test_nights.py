@@ -102,7 +102,8 @@ async def test_silence_and_quota_are_shown(server, machine, session, harness):
     assert (used in listed.err, listed.out.count("\n")) == (True, 1)
     doctor = await machine.start("doctor")
     check = await harness.next("agent.check")
-    await harness.send(id=check["id"], result={"agents": [{"id": "fake", "status": "ready"}]})
+    agent = {"id": "fake", "program": "/bin/fake", "status": "ready"}
+    await harness.send(id=check["id"], result={"agents": [agent]})
     await doctor.shows(r"Quota: 42% used \(week")
 
 

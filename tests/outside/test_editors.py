@@ -161,7 +161,7 @@ async def test_acpx_keeps_a_session_across_its_runs(served):
 
 
 @asynccontextmanager
-async def tools(served):
+async def over_mcp(served):
     await served.dial_in('keep_awake = false\nusers = ["*"]\ndefault_agent = "demo"')
     env = served.env | {"TURNKEEPER_TOKEN": await served.token("helper", "bot", actsFor="admin")}
     async with Client(StdioServerParameters(command=TURNKEEPER, args=["mcp"], env=env)) as client:
@@ -170,11 +170,11 @@ async def tools(served):
             result = await client.call_tool(tool, arguments)
             return result.content[0].text if result.is_error else result.structured_content
 
-        yield call
+        yield client, call
 
 
 async def test_an_agent_queues_a_prompt_schedules_a_task_and_reads_its_report(served):
-    async with tools(served) as call:
+    async with over_mcp(served) as (client, call):
         session = {"session_id": (await call("create_session", title="By a bot"))["agentSessionId"]}
         queued = await call("queue_prompt", **session, prompt="hello")
         reply = await call("get_reply", **session, action_id=queued["actionId"], wait_seconds=30)
@@ -262,7 +262,7 @@ async def test_mcp_takes_only_a_bots_token(served):
 
 
 async def test_an_agent_is_told_of_a_usage_limit_and_gets_the_real_reply(served):
-    async with tools(served) as call:
+    async with over_mcp(served) as (_, call):
         session = {"session_id": (await call("create_session", title="By a bot"))["agentSessionId"]}
         queued = await call("queue_prompt", **session, prompt="limit 3600")
         on_wire = SessionOnWire(served.admin, session["session_id"])
