@@ -1,5 +1,7 @@
 """Commands on a terminal, with a person typing."""
 
+import shutil
+
 import pytest
 
 from tests.support.terminal import Terminal
@@ -81,7 +83,20 @@ async def test_send_asks_the_person_who_is_waiting(on_terminal, harness):
     assert "unattended" not in terminal.text
 
 
-@pytest.mark.parametrize("too_late", [False, True])
+async def test_a_long_digest_opens_at_its_first_screen(machine, server, session, harness):
+    for number in range(12):
+        await session.prompt(f"prompt {number}")
+        await harness.complete("a reply")
+    terminal = Terminal()
+    env = {"TURNKEEPER_URL": server.url, "TURNKEEPER_TOKEN": server.admin_token, "LINES": "24"}
+    pager = f"{shutil.which('sed')} s/^/paged:/"
+    terminal.process = await machine.start("digest", terminal=terminal.theirs, PAGER=pager, **env)
+    await terminal.shows("paged:12 of 12 prompts completed.")
+    assert await terminal.process.exit_code() == 0
+    terminal.close()
+
+
+@pytest.mark.parametrize("too_late", [None, "edit", "remove"])
 async def test_editing_in_an_editor_never_loses_the_text(
     on_terminal, session, harness, tmp_path, too_late
 ):
@@ -95,13 +110,14 @@ async def test_editing_in_an_editor_never_loses_the_text(
     await terminal.shows("editing")
     await harness.complete()
     assert await session.waits_for() == "editing"
+    theirs = {"prompt": "someone else's"} if too_late == "edit" else {}
     if too_late:
         await session.call("queue.pause")
-        await session.call("queue.edit", actionId=entry, prompt="someone else's")
+        await session.call(f"queue.{too_late}", actionId=entry, **theirs)
     terminal.type("improved")
-    assert await terminal.process.exit_code() == too_late
+    assert await terminal.process.exit_code() == bool(too_late)
     if too_late:
         await terminal.shows("draft improved")
-        assert texts(await session.snapshot()) == ["someone else's"]
+        assert texts(await session.snapshot()) == [*theirs.values()]
     else:
         assert (await harness.take())["prompt"] == "draft improved"

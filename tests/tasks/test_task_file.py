@@ -200,6 +200,7 @@ def test_a_schedule_is_read_in_each_form(suffix, text):
         "After: running tests commit everything\n\nThen push.",
         "After: merging, tidy up.\n\nThen push.",
         "After:\n- run the tests",
+        "Change it.\n\n**After:**\n```python\nx = 1\n```",
         "Before: slow\nAfter: fast\n\nExplain why.",
         "Rename it.\n\nbefore: get_x\nafter: x",
         "<!-- After merging this, tidy up -->\nGo.",

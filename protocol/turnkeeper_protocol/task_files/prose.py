@@ -121,7 +121,8 @@ def _is_plainly_set(statement: re.Match[str], given: Collection[str]) -> bool:
     if field == "precheck":
         return bool(value) and not _reads_as_words(value)
     if field == "after":
-        return _lists_keys(value)
+        is_a_heading = "\n" in statement.string[statement.end() : statement.start("value")]
+        return _lists_keys(value) and not (is_a_heading and _is_capitalised(name))
     if field == "timezone":
         return not _is_capitalised(name) and any(each in given for each in WHEN)
     return _suits(name, value)
