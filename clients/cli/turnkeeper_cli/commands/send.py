@@ -10,11 +10,11 @@ from uuid import uuid4
 import click
 
 from turnkeeper_cli import terminal
+from turnkeeper_cli.commands.send_reply import wait_for_reply, with_session
 from turnkeeper_cli.connection import lookup, own_sessions
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import options
 from turnkeeper_cli.inputs.questions import stdin_is_a_pipe
-from turnkeeper_cli.output.reply import wait_for_reply, with_session
 from turnkeeper_cli.output.wording import note_if_unasked, wait_in_full
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods

@@ -1,4 +1,4 @@
-"""Streams the reply to one prompt, through any usage limits, and says how it ended."""
+"""`send --wait`: streams the reply, through any usage limits, and says how the prompt ended."""
 
 import asyncio
 
