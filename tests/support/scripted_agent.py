@@ -293,4 +293,5 @@ def main():
                 send(id=message["id"], **answer(method, message["params"]))
 
 
-main()
+if __name__ == "__main__":
+    main()
