@@ -73,7 +73,7 @@ class Totals(Wire, kw_only=True):
     runs_landed: int = 0
     """How many of those runs have landed."""
     runs_in_review: int = 0
-    """How many of those runs are in `review`."""
+    """How many of those runs are in `review`, and haven't been discarded."""
 
 
 class Digest(Wire):

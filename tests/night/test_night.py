@@ -115,11 +115,11 @@ async def spend_the_night(machine, setting):
     while True:
         tasks = (await machine.admin.call("task.list"))["tasks"]
         if (ended := sum(each["status"] not in ("pending", "running") for each in tasks)) == 20:
-            assert (troubles, answers > 0) == ({}, True)
+            assert (troubles, (marks / "gate").exists(), answers > 0) == ({}, False, True)
             return
         lost = [each["executions"] for each in tasks if each["status"] in ("failed", "stopped")]
         assert not lost, str(lost)
-        if troubles and ended >= min(troubles):
+        if troubles and ended >= min(troubles) and not (marks / "gate").exists():
             if troubles.pop(min(troubles)) == "limit":
                 setting.reach_a_limit()
             else:

@@ -312,3 +312,27 @@ async def test_a_round_that_fails_at_a_limit_gets_no_run_past_max_concurrent(
     server.clock.advance(seconds=2)
     await task.until(lambda now: "limitedUntil" not in now["executions"][0])
     assert "running" not in await session.snapshot()
+
+
+async def test_an_agent_that_cannot_resume_gets_the_task_afresh(server, admin, harness):
+    task = await admin.new_task(maxAttempts=1)
+    turn = await harness.take()
+    await harness.call("agent.report", agentSessionId=turn["agentSessionId"], resumeId="old")
+    await harness.finish(turn["id"])
+    assert (await harness.refuse("some error of its own"))["resumeId"] == "old"
+    server.clock.advance(seconds=1)
+    afresh = await harness.refuse("still no agent")
+    assert ("resumeId" in afresh, afresh["prompt"].startswith("Do it.")) == (False, True)
+    assert "still no agent" in (await task.ending())["error"]
+
+
+async def test_landing_a_failed_runs_work_lets_the_next_task_start(admin, harness):
+    terms = {"workspace": "repo", "isolation": "worktree", "maxAttempts": 1}
+    await with_repository(harness, admin.begin("task.create", key="a", content="Go.", **terms))
+    await admin.new_task("b", after=["a"])
+    await job(harness, "worktree", **MADE)
+    await harness.play(error="boom")
+    await job(harness, "commit")
+    await (await TaskOnWire(admin, "a").session()).begin("changes.land")
+    await job(harness, "land", landed=LANDED)
+    assert (await harness.take())["prompt"].startswith("Do it.")

@@ -158,6 +158,7 @@ async def test_a_decision_settles_a_review(admin, harness, decision, result):
     await deciding
     assert order.get("check") in (None, {"command": "test", "protect": []})
     assert ((await task.get())["status"], await needs(admin)) == (result, [])
+    assert "runsInReview" not in (await admin.call("digest.get"))["totals"]
 
 
 async def test_a_run_that_lands_by_itself_is_done_only_then(admin, harness):

@@ -2707,7 +2707,7 @@ export interface Totals {
   waits?: number;
   /** How many of those runs have landed. */
   runsLanded?: number;
-  /** How many of those runs are in `review`. */
+  /** How many of those runs are in `review`, and haven't been discarded. */
   runsInReview?: number;
 }
 

@@ -54,6 +54,8 @@ async def show_diff(
         )
     for line in caveats_of(each.changes for each in ([chosen] if chosen else history.turns)):
         terminal.note(*line)
+    for note in history.split_notes(chosen, "diff") if chosen else ():
+        terminal.note(note, "yellow")
     is_for_a_program = not (as_json or stat or sys.stdout.isatty())
     binary = [each.path for each in diff.files if each.additions is None]
     if binary and is_for_a_program:

@@ -41,12 +41,13 @@ async def ended_runs(db: Sql, owner: str | None, since: int, limit: int) -> tupl
     conditions, params = those_given({"owner = ?": owner})
     source = f"FROM runs WHERE ended_at >= ?{conditions}"
     newest = f"SELECT document {source} ORDER BY ended_at DESC, id DESC LIMIT ?"
+    state = f"coalesce({_field('landing.state')}, '')"
     counts = (
         _count(f"{_field('result')} = 'done'"),
         _count(f"{_field('cost_usd')} IS NULL"),
         f"CAST(coalesce(sum(CAST({_field('waits')} AS INTEGER)), 0) AS INTEGER)",
-        _count(f"{_field('landing.state')} = 'landed'"),
-        _count(f"{_field('result')} = 'review'"),
+        _count(f"{state} = 'landed'"),
+        _count(f"{_field('result')} = 'review' AND {state} != 'discarded'"),
     )
     tally = await _tally(db, "cost_usd", counts, source, since, *params)
     return await every(db, Run, newest, since, *params, limit), tally

@@ -19,6 +19,8 @@ def awaited(key: str, other: Task | None, latest: Run | None, now: int) -> Await
     if other.status == "pending":
         is_idle = other.paused or other.archived_at is not None
         return Awaited(key, "is paused or archived, and hasn't run" if is_idle else None)
+    if latest and latest.landing and latest.landing.state == "landed":
+        return None  # Whatever its result was, a person has taken its work, and that passed.
     if other.status == "review":
         return Awaited(key, "is in review")
     if other.status != "done":

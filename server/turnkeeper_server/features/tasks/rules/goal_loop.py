@@ -81,7 +81,10 @@ def _launch_failed(editor: RunEditor, failed: run_events.LaunchFailed) -> None:
     """The session itself tries again, after a pause that doubles."""
     run = editor.run
     run.failed_launches += 1
-    if run.failed_launches >= run.terms.max_attempts:
+    if run.failed_launches >= run.terms.max_attempts and failed.was_resuming:
+        # What it can't resume may be the cause, so it gets one more try with the task afresh.
+        editor.orders.append(run_events.ForgetContext())
+    elif run.failed_launches >= run.terms.max_attempts:
         tries = f" in {run.failed_launches} tries" if run.failed_launches > 1 else ""
         editor.end("failed", f"the agent didn't start{tries}: {failed.error}")
     else:

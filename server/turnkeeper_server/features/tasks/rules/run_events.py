@@ -30,6 +30,7 @@ class RoundEnded(RunEvent, frozen=True):
 
 class LaunchFailed(RunEvent, frozen=True):
     error: str
+    was_resuming: bool
 
 
 class JobEnded(RunEvent, frozen=True):
@@ -138,6 +139,10 @@ class HoldSession(Struct, frozen=True):
     held: bool
 
 
+class ForgetContext(Struct, frozen=True):
+    pass
+
+
 class Skip(Struct, frozen=True):
     """There is nothing to do, and the run is to leave no trace but a skipped time."""
 
@@ -146,4 +151,6 @@ class Decline(Struct, frozen=True):
     request_id: str
 
 
-Order = SendRound | StartJob | CancelJob | TakeUpSession | HoldSession | Skip | Decline
+Order = (
+    SendRound | StartJob | CancelJob | TakeUpSession | HoldSession | ForgetContext | Skip | Decline
+)

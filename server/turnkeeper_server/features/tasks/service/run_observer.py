@@ -149,7 +149,7 @@ def _run_events(
             case events.Applied(kind="stop") if was_cut:
                 yield CutShort("stopped", f"{event.actor.bot or event.actor.user} stopped its turn")
             case events.Returned(error=str(error)):
-                yield run_events.LaunchFailed(error)
+                yield run_events.LaunchFailed(error, was_resuming=bool(after.resume_id))
             case events.Asked(question=question) if question in still_open:
                 yield run_events.QuestionOpened(question.request_id, _what_it_lacks(question))
             case events.QuestionClosed(request_id=request_id, actor=actor):

@@ -157,6 +157,8 @@ class RunService:
                 await self._command(tx, run, commands.Hold(held))
             case run_events.Decline(request_id):
                 await self._command(tx, run, commands.Decline(request_id))
+            case run_events.ForgetContext():
+                await self._command(tx, run, commands.Report(resume_id=""))
             case run_events.Skip():
                 raise AssertionError("it replaces every other order")
             case _:
