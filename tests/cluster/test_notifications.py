@@ -1,7 +1,11 @@
 """Of several nodes, one sends each message."""
 
+import pytest
+
 from tests.support.chat_services import ChatServices, heard, text_of
 from tests.support.wire import permission
+
+pytestmark = pytest.mark.heavy
 
 
 async def test_one_node_sends_and_another_takes_over_its_lease(nodes):

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.chat_services import DISCORD, NTFY
-from tests.support.jobs import OFFER, RIGGED, edit, job
+from tests.support.jobs import MADE, OFFER, RIGGED, edit, job, with_repository
 from tests.support.limits import HOUR, hit_limit
-from tests.support.wire import DONE, permission
+from tests.support.wire import DONE, TaskOnWire, permission
 
 CONSOLE = "https://tk.test/#"
 
@@ -125,6 +125,20 @@ async def test_a_run_in_review_is_told(server, admin, told, heard):
     assert (await heard(minutes=1)).startswith("Task task: review: ")
 
 
+async def test_a_run_that_could_not_land_needs_attention_and_is_not_finished(server, admin, heard):
+    await admin.call("notify.add", url=NTFY, events=["attention", "finished"])
+    harness = await server.harness(**OFFER)
+    terms = {"workspace": "repo", "isolation": "worktree", "check": "test", "land": "auto"}
+    await with_repository(harness, admin.begin("task.create", key="task", content="Go.", **terms))
+    await job(harness, "worktree", **MADE)
+    await edit(harness, "a")
+    await job(harness, "check")
+    await job(harness, "land", 1, refused={"reason": "invalid_state", "message": "a is edited"})
+    await job(harness, "commit")
+    await TaskOnWire(admin, "task").ending()
+    assert (await heard(minutes=1)).startswith("Task task: done, but not landed: a is edited ")
+
+
 async def test_finished_work_is_told_to_those_who_ask(admin, session, harness, heard):
     await admin.call("notify.add", url=NTFY, events=["finished"])
     await fail_a_turn(admin, harness)
@@ -199,6 +213,22 @@ async def test_an_offline_harness_is_told_after_ten_minutes(
     assert await heard(minutes=10) == (
         f"Session fake and 1 more wait for the harness bench, which is offline {CONSOLE}/"
     )
+
+
+async def test_after_a_start_a_harness_has_time_to_return(
+    server, told, session, harness, services, heard
+):
+    await harness.close()
+    await session.prompt("go")
+    await session.until_waiting_for("harnessOffline")
+    await server.admin.call("notify.add", url="ntfy://daily", events=["digest"])
+    await server.stop()
+    server.clock.advance(minutes=9 * 60)
+    await server.start()
+    assert (await services.next()).event["topic"] == "daily"
+    harness = await server.harness()
+    await harness.finish((await harness.take())["id"], error="boom")
+    assert (await heard(minutes=1)).startswith("Session fake: a turn failed")
 
 
 async def test_the_digest_comes_once_a_day_through_restarts(server, admin, harness, heard):

@@ -20,7 +20,8 @@ heavy = pytest.mark.heavy
 
 async def everything(wire):
     seen = {
-        each: await wire.call(each) for each in (*LISTS, "webhook.deliveries", "webhook.secret")
+        each: await wire.call(each)
+        for each in (*LISTS, "webhook.deliveries", "webhook.secret", "notify.list")
     }
     # Each data folder has an inbox of its own.
     digest = await wire.call("digest.get")
@@ -58,6 +59,8 @@ async def busy_night(server, receiver):
     action_id = await session.prompt("a\0b 🙂", actionId=new_id())
     await server.restart()
     await server.admin.call("webhook.secret")
+    url = f"ntfy://127.0.0.1:{receiver.port}/topic"
+    await server.admin.call("notify.add", url=url, events=["finished"])
     return await everything(server.admin), (session, action_id)
 
 

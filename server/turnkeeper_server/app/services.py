@@ -72,7 +72,7 @@ class Services:
         self.tasks = tasks.Tasks(
             committer, router, self.access, self.harnesses, self.sessions, self.changes, options
         )
-        sending = notifications.NotificationOptions(guard, public_url, is_shared)
+        sending = notifications.NotificationOptions(guard, public_url, deployment)
         self.notifications = notifications.Notifications(
             committer, router, self.access, self.sessions, self.tasks, sending
         )

@@ -6,6 +6,7 @@ from anyio.abc import TaskGroup
 
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.deployment import Deployment
 from turnkeeper_server.features.access.assembly import Access
 from turnkeeper_server.features.notifications.calls.attention import AttentionList
 from turnkeeper_server.features.notifications.calls.digest import DigestCalls
@@ -30,7 +31,7 @@ class NotificationOptions(NamedTuple):
 
     guard: AddressGuard
     public_url: str | None
-    is_shared: bool
+    deployment: Deployment
 
 
 class Notifications:
@@ -43,13 +44,13 @@ class Notifications:
         tasks: Tasks,
         options: NotificationOptions,
     ) -> None:
-        guard, public_url, is_shared = options
+        guard, public_url, deployment = options
         webhooks, messenger = WebhookService(public_url), Messenger(guard, public_url)
         attention = AttentionList(committer, sessions.service, tasks)
         digest = DigestCalls(committer, attention, tasks.zone)
         self._senders = (
-            WebhookSender(committer, guard, is_shared=is_shared),
-            NotifySender(committer, messenger, digest.as_message, is_shared=is_shared),
+            WebhookSender(committer, guard, is_shared=deployment.is_shared),
+            NotifySender(committer, messenger, digest.as_message, deployment),
         )
 
         sessions.service.observers += [webhooks.session_changed, notifier.session_changed]

@@ -13,6 +13,7 @@ LONG_WAIT_MS = 10 * 60_000
 
 _ITEMS = 200
 _WAITS_REMEMBERED = 50
+_RECONNECT_MS = 60_000
 _BURST_MS = 60_000
 _BETWEEN_MESSAGES_MS = 30_000
 _LONGEST_PAUSE_MS = 10 * 60_000
@@ -39,6 +40,18 @@ def add_wait(target: Target, wait: Wait, since: int, now: int) -> Target:
 def withdraw(target: Target, keys: Collection[str]) -> Target:
     left = tuple(each for each in target.pending if each.key not in keys)
     return replace(target, pending=left, overflow=target.overflow if left else 0)
+
+
+def with_time_to_reconnect(target: Target, awake_since: int) -> Target:
+    """Every harness is offline when the server has just started, which is no news."""
+
+    def put_off(item: Item) -> Item:
+        if not item.wait or item.wait.agent is not None:
+            return item
+        due_at = max(item.due_at, awake_since + _RECONNECT_MS)
+        return replace(item, ripe_at=due_at, due_at=due_at)
+
+    return replace(target, pending=tuple(map(put_off, target.pending)))
 
 
 def with_next_digest(target: Target, now: int) -> Target:

@@ -113,7 +113,8 @@ class Plugin:
 
     def send(self, text: str) -> str | None:
         """Return why it failed, if it did."""
-        _records.set(records := [])
+        records: list[str] = []
+        _records.set(records)
         # An e-mail needs a subject. Elsewhere the sender's name says as much.
         subject = f"Turnkeeper: {start_of(text.splitlines()[0].split(' http')[0], 100)}"
         title = subject if self.service == "e-mail" else ""

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.deployment import Deployment
 from turnkeeper_server.engine.notices import NoticesMissed
 from turnkeeper_server.engine.outbox import Outbox
 from turnkeeper_server.engine.transaction import Transaction
@@ -45,13 +46,12 @@ class NotifySender(Outbox[_Due]):
         committer: Committer,
         messenger: Messenger,
         digest_for: Callable[[Identity], Awaitable[Message]],
-        *,
-        is_shared: bool,
+        deployment: Deployment,
     ) -> None:
         super().__init__(committer)
         self._messenger = messenger
         self._digest_for = digest_for
-        self._is_shared = is_shared
+        self._deployment = deployment
         self._failed_attempts = committer.metrics.counter(
             "failed_notification_attempts", "Attempts to notify a person that failed"
         )
@@ -81,12 +81,13 @@ class NotifySender(Outbox[_Due]):
         if target is None or target.due_at is None or target.due_at > tx.now:
             return None
         target = pending.with_digest_if_due(target, tx.now)
+        target = pending.with_time_to_reconnect(target, self._deployment.awake_since)
         ripe = pending.ripe_items(target, tx.now)
         found = {each.key: await waits.as_it_stands(tx, target, each) for each in ripe}
         target = pending.withdraw(target, [key for key, each in found.items() if not each])
         items = [each for each in found.values() if each]
         is_due = any(each.due_at <= tx.now for each in items)
-        if is_due and self._is_shared:
+        if is_due and self._deployment.is_shared:
             target = replace(target, quiet_until=tx.now + _LEASE_MS)
         tx[TargetStore].save(target)
         if not is_due:
