@@ -115,6 +115,7 @@ async def test_every_kind_of_change_shows_and_stays_text(browsers, server, proje
     for name, texts in lines.items():
         await file_in(page, name).scroll_into_view_if_needed()
         await expect(file_in(page, name).locator(".code")).to_have_text(texts)
+    await expect(page.locator("mark")).to_have_text([r"\u{202e}", r"\u{1b}"])
     await button(page, "Show 2,001 more characters").click()
     await expect(file_in(page, "long").locator(".code")).to_have_text("0" * 3000 + "!")
     await expect(page.locator("main img, main b")).to_have_count(0)

@@ -138,11 +138,17 @@ async def test_a_conflict_is_handed_back_with_one_click(browsers, server, admin,
     assert (project.top / "a.py").read_text().endswith("# agent\n# person\n")
 
 
-async def test_a_merge_that_fails_its_check_shows_the_output(browsers, server, admin, project):
+async def test_a_merge_that_fails_its_check_says_so_after_a_reload(browsers, server, admin, project):
     task, run = await ended(admin, "sh touch b.txt")
-    main = commit(project.top, {"tests/a.sh": "echo '<b>no b</b>'; test ! -f b.txt\n"})
+    gate = project.marks / "gate"
+    check = f"echo '<b>no b</b>'; until test -f {gate}; do sleep 0.02; done; test ! -f b.txt\n"
+    main = commit(project.top, {"tests/a.sh": check})
     page = await browsers.open(server, f"review/{run['sessionId']}")
     await confirm(page, "Land")
+    await expect(page.get_by_text("Landing…")).to_be_visible()
+    await page.reload()
+    await expect(button(page, "Stop")).to_be_visible()
+    gate.touch()
     await expect(page.get_by_role("alert").locator("pre")).to_have_text("<b>no b</b>")
     assert rev(project.top) == main
     await button(page, "Hand it back to the agent").click()
@@ -166,12 +172,12 @@ async def test_comments_outlast_a_reload_and_go_out_as_one_prompt(browsers, serv
     await button(page, "Comment on line 1").click()
     await button(page, "Comment on deleted line 2").click()
     await page.keyboard.type("This was right.")
-    await button(page, "Reply with 2 comments").click()
+    await button(page, "Reply (2)").click()
     await field(page, "Message").fill("Two things.")
 
     await page.reload()
     await expect(field(page, "Your comment on line 2")).to_have_value("Why two?")
-    await button(page, "Reply with 2 comments").click()
+    await button(page, "Reply (2)").click()
     await button(page, "Send").dblclick()
     await expect(button(page, "Reply")).to_be_visible()
     await expect(page.locator(".comment")).to_have_count(0)

@@ -8,28 +8,20 @@ import { Form } from "../ui/Form";
 import { FieldError } from "../ui/problems";
 import { useAbilities } from "./abilities";
 import { isSettled } from "./landing";
-import { type Decision, type Outcome, useOutcome } from "./outcomes";
-import { refusalOf } from "./RefusalNotice";
+import { type Decision, useOutcome } from "./outcomes";
 
 /** Land, Publish and Discard, for the owner. `WorkNotices` shows how they came out. */
 export function Decisions({ session }: { session: SessionInfo }) {
-  const { client, me, online } = useAccount();
-  const { agentSessionId, landing, level, job, runningActionId } = session;
+  const { me, online } = useAccount();
+  const { landing, level, job, runningActionId } = session;
   const { canLand, canPublish } = useAbilities(session);
-  const [, setOutcome] = useOutcome(agentSessionId);
+  const { decide } = useOutcome(session);
   if (!landing || isSettled(landing) || !canLand || level !== "owner" || !isPerson(me)) return null;
 
-  const store = client.session(agentSessionId);
   const disabled = !online || !!job || !!runningActionId;
   const hasWork = landing.state !== "empty";
-  // The dialog closes at once, so that the job can be watched and stopped.
-  const begin = (decision: Decision, work: Promise<Outcome>, into?: string) => {
-    setOutcome({});
-    work.then(setOutcome, (error: Error) =>
-      setOutcome({ refused: { ...refusalOf(error), decision, into } }),
-    );
-    return Promise.resolve();
-  };
+  // A dialog closes at once, so that the job can be watched and stopped.
+  const begin = (decision: Decision) => () => Promise.resolve(decide(decision));
   return (
     <div className="row decisions">
       {hasWork && (
@@ -44,13 +36,7 @@ export function Decisions({ session }: { session: SessionInfo }) {
             <LandForm
               session={session}
               close={close}
-              land={(into, message) =>
-                begin(
-                  "land",
-                  store.land({ into, message }).then(() => ({})),
-                  into,
-                )
-              }
+              land={(into, message) => decide("land", { into, message })}
             />
           )}
         </DialogButton>
@@ -63,12 +49,7 @@ export function Decisions({ session }: { session: SessionInfo }) {
           confirmLabel="Publish"
           confirmTone="primary"
           disabled={disabled}
-          run={() =>
-            begin(
-              "publish",
-              store.publish().then((published) => ({ published })),
-            )
-          }
+          run={begin("publish")}
         >
           The workspace’s publish command runs in the worktree. It may push the branch, or open a
           pull request.
@@ -80,12 +61,7 @@ export function Decisions({ session }: { session: SessionInfo }) {
         title="Discard this work?"
         confirmLabel="Discard"
         disabled={disabled}
-        run={() =>
-          begin(
-            "discard",
-            store.discard().then((discarded) => ({ discarded })),
-          )
-        }
+        run={begin("discard")}
       >
         Its worktree and its branch are removed. You can get the work back for 30 days.
       </ConfirmButton>
@@ -95,18 +71,18 @@ export function Decisions({ session }: { session: SessionInfo }) {
 
 interface LandProps {
   session: SessionInfo;
-  land: (into: string, message?: string) => Promise<void>;
+  land: (into: string, message?: string) => void;
   close: () => void;
 }
 
 function LandForm({ session: { landing, taskKey }, land, close }: LandProps) {
   const [into, setInto] = useState(landing?.into ?? "");
   const [message, setMessage] = useState("");
-  const submit = async () => {
+  const submit = () => {
     if (!/^[^\s-]\S*$/.test(into.trim()))
-      throw new FieldError(new Map([["into", "must be the name of a branch"]]));
-    await land(into.trim(), message.trim() || undefined);
-    close();
+      return Promise.reject(new FieldError(new Map([["into", "must be the name of a branch"]])));
+    land(into.trim(), message.trim() || undefined);
+    return Promise.resolve(close());
   };
   return (
     <Form submit={submit} submitLabel="Land" otherButtons={<CancelButton close={close} />}>

@@ -4,23 +4,18 @@ import { revealedName } from "../text/untrusted";
 import { Badge } from "../ui/Badge";
 import { isSettled, LANDINGS } from "./landing";
 
-/** Where a worktree's work is, for a row of facts. It names no branch that has gone. */
-export function LandingFacts({ branch, landing }: { branch?: string; landing?: Landing }) {
+interface Props {
+  branch?: string;
+  landing?: Landing;
+}
+
+/** Where a worktree's work is, for a row of facts. */
+export function LandingFacts({ branch, landing }: Props) {
   const { state, into, commit } = landing ?? {};
   return (
     <>
       {state && <Badge {...LANDINGS[state]} />}
-      {branch && !isSettled(landing) && (
-        <span>
-          <GitBranch /> <GitName name={branch} />
-          {into && (
-            <>
-              {" "}
-              → <GitName name={into} />
-            </>
-          )}
-        </span>
-      )}
+      <Branch branch={branch} landing={landing} />
       {state === "landed" && into && (
         <span>
           in <GitName name={into} />
@@ -32,6 +27,22 @@ export function LandingFacts({ branch, landing }: { branch?: string; landing?: L
         </span>
       )}
     </>
+  );
+}
+
+/** The work's branch and its target. One that has gone isn't named. */
+export function Branch({ branch, landing }: Props) {
+  if (!branch || isSettled(landing)) return null;
+  return (
+    <span>
+      <GitBranch /> <GitName name={branch} />
+      {landing?.into && (
+        <>
+          {" "}
+          → <GitName name={landing.into} />
+        </>
+      )}
+    </span>
   );
 }
 

@@ -47,8 +47,8 @@ export function JobNotice({ session }: { session: SessionInfo }) {
 export function WorkNotices({ session }: { session: SessionInfo }) {
   const { client } = useAccount();
   const { landing } = session;
-  const [{ refused, published, discarded }, setOutcome] = useOutcome(session.agentSessionId);
-  const dismiss = () => setOutcome({});
+  const { outcome, dismiss } = useOutcome(session);
+  const { refused, published, discarded } = outcome;
   const request = refused && requestToMend(refused);
   return (
     <>

@@ -6,7 +6,6 @@ import { useAccount } from "../data/account";
 import { useTabState, without } from "../data/use-tab-state";
 import { FileName } from "../text/FileName";
 import { revealed } from "../text/untrusted";
-import { counted } from "../text/wording";
 import { Button } from "../ui/Button";
 import { DialogButton } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -19,7 +18,7 @@ export function ReplyButton({ session, disabled }: { session: SessionInfo; disab
   return (
     <DialogButton
       icon={MessageSquareReply}
-      text={length > 0 ? `Reply with ${counted(length, "comment")}` : "Reply"}
+      text={length > 0 ? `Reply (${length})` : "Reply"}
       title="Reply to the agent"
       disabled={disabled}
     >

@@ -1,6 +1,6 @@
 import { GitPullRequestArrow } from "lucide-react";
 import { ChangeFacts } from "../changes/ChangeFacts";
-import { LandingFacts } from "../changes/LandingFacts";
+import { Branch } from "../changes/LandingFacts";
 import { useRunOf } from "../changes/runs";
 import { useAccount } from "../data/account";
 import { nameOf, statusOf } from "../sessions/status";
@@ -54,20 +54,20 @@ function Row({ work }: { work: Work }) {
     : session && statusOf(session);
   const at = run?.endedAt ?? session?.updatedAt;
   return (
-    <li>
-      <div className="grow">
-        <a className="row-link clipped" href={paths.review(agentSessionId)}>
+    <li className="ending">
+      <div className="row">
+        <a className="row-link clipped grow" href={paths.review(agentSessionId)}>
           {taskKey ?? (session && nameOf(session))}
         </a>
-        <div className="facts">
-          {at && <RelativeTime at={at} />}
-          {session && <span>{session.workspace}</span>}
-          {session && session.owner !== me.name && <span>{session.owner}’s</span>}
-          <ChangeFacts changes={run?.changes} />
-          <LandingFacts {...(session ?? run)} />
-        </div>
+        {status && <Badge {...status} />}
       </div>
-      {status && <Badge {...status} />}
+      <div className="facts">
+        {at && <RelativeTime at={at} />}
+        {session && <span>{session.workspace}</span>}
+        {session && session.owner !== me.name && <span>{session.owner}’s</span>}
+        <ChangeFacts changes={run?.changes} />
+        <Branch {...(session ?? run)} />
+      </div>
     </li>
   );
 }

@@ -74,7 +74,13 @@ function Review({ session, ...found }: RunOfSession & { session: SessionInfo }) 
   return (
     <>
       {canReply && (
-        <div className="row review-actions">
+        // These stay in sight, but what comes of them shows at the top of the page.
+        <div
+          className="row review-actions"
+          onSubmitCapture={({ currentTarget }) =>
+            currentTarget.closest("main")?.scrollTo({ top: 0 })
+          }
+        >
           {!isGoing && <Decisions session={session} />}
           {run?.result === "review" && needsDecision(run) && key !== undefined && (
             <ActionButton

@@ -100,7 +100,7 @@ interface ReportProps {
 
 function Report({ task: { reports }, run, isAsking }: ReportProps) {
   const links = run && (
-    <>
+    <div className="row">
       {(needsDecision(run) || !!run.changes?.totalFiles) && (
         <a
           className={needsDecision(run) ? "button primary" : "button"}
@@ -112,7 +112,7 @@ function Report({ task: { reports }, run, isAsking }: ReportProps) {
       <a className="button" href={paths.session(run.sessionId)}>
         <MessagesSquare /> Open its session
       </a>
-    </>
+    </div>
   );
   return (
     <Section title="Report" actions={links}>

@@ -80,14 +80,13 @@ export const DiffLine = memo(function DiffLine(props: Props) {
   );
 });
 
-/** What the colours don't cover stays plain. A stretch with a hidden character is marked. */
+/** What the colours don't cover stays plain. */
 function coloured(text: string, colours: Colours = []): ReactNode[] {
   const nodes: ReactNode[] = [];
   for (let [index, start] = [0, 0]; start < text.length; index += 2) {
     const length = (colours[index] as number | undefined) ?? text.length;
     const stretch = text.slice(start, (start += length));
-    const shown = revealed(stretch);
-    const className = shown === stretch ? (colours[index + 1] as string) : "suspect";
+    const [shown, className] = [marked(stretch), colours[index + 1] as string | undefined];
     nodes.push(
       className ? (
         <span key={index} className={className}>
@@ -99,6 +98,15 @@ function coloured(text: string, colours: Colours = []): ReactNode[] {
     );
   }
   return nodes;
+}
+
+/** A hidden character is spelled out, and stands out from code that only reads the same. */
+function marked(text: string): ReactNode {
+  if (revealed(text) === text) return text;
+  return Array.from(text, (character, index) => {
+    const shown = revealed(character);
+    return shown === character ? shown : <mark key={index}>{shown}</mark>;
+  });
 }
 
 interface BoxProps {
