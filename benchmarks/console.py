@@ -82,6 +82,9 @@ class DiffBot(Bot):
             "".join(f"diff --git a/{name} b/{name}\n{hunk}" for name in names),
         )
 
+    async def run(self, turn: Turn) -> str:
+        return "end_turn"
+
     async def read_diff(self, wanted: DiffRead) -> Diff:
         return self._diff
 

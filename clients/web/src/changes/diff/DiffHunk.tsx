@@ -1,15 +1,12 @@
-import { memo, startTransition, use, useEffect, useRef, useState } from "react";
-import type { Code, Colours } from "../../text/highlight-worker";
+import { memo, startTransition, use, useEffect, useMemo, useRef, useState } from "react";
 import { revealed } from "../../text/untrusted";
-import { WorkerQueue } from "../../text/worker-queue";
 import { commentOn, CommentsContext, keyOf } from "./comments";
 import { DiffLine, LONGEST_LINE } from "./DiffLine";
 import type { Hunk, Line } from "./patch";
+import { type LineColours, useColours } from "./use-colours";
 
 const LINES_A_BLOCK = 40;
 const LOOK_AHEAD = "1200px";
-
-const highlighter = new WorkerQueue<Code, Colours[][]>("highlight");
 
 interface Props {
   path: string;
@@ -24,31 +21,22 @@ export const DiffHunk = memo(function DiffHunk({
   marksCrlf,
 }: Props) {
   const [isWanted, setWanted] = useState(false);
-  const [colours, setColours] = useState<Map<Line, Colours | undefined>>();
-  useEffect(() => {
-    if (!isWanted) return;
-    // Each side is code by itself, which the two together aren't.
-    const sides = ["+", "-"].map((other) => lines.filter(({ sign }) => sign !== other));
-    const texts = sides.map((side) => side.map(({ text }) => text).join("\n"));
-    return highlighter.run({ path, texts }, (found = []) => {
-      const pairs = sides.flatMap((side, which) =>
-        side.map((line, index) => [line, found[which]?.[index]] as const),
-      );
-      startTransition(() => setColours(new Map(pairs)));
-    });
-  }, [isWanted, path, lines]);
-  const starts = Array.from(
-    { length: Math.ceil(lines.length / LINES_A_BLOCK) },
-    (_, n) => n * LINES_A_BLOCK,
+  const colours = useColours(path, lines, isWanted);
+  const blocks = useMemo(
+    () =>
+      Array.from({ length: Math.ceil(lines.length / LINES_A_BLOCK) }, (_, number) =>
+        lines.slice(number * LINES_A_BLOCK, (number + 1) * LINES_A_BLOCK),
+      ),
+    [lines],
   );
   return (
     <div className="hunk" aria-busy={isWanted && !colours}>
       <p className="hunk-heading clipped">{revealed(heading)}</p>
-      {starts.map((start) => (
+      {blocks.map((block, number) => (
         <Block
-          key={start}
-          lines={lines.slice(start, start + LINES_A_BLOCK)}
-          isFirst={start === 0}
+          key={number}
+          lines={block}
+          isFirst={number === 0}
           onNear={setWanted}
           {...{ path, colours, marksCrlf }}
         />
@@ -59,7 +47,7 @@ export const DiffHunk = memo(function DiffHunk({
 
 interface BlockProps extends Omit<Props, "hunk"> {
   lines: Line[];
-  colours?: Map<Line, Colours | undefined>;
+  colours?: LineColours;
   isFirst: boolean;
   onNear: (isNear: true) => void;
 }
@@ -96,12 +84,13 @@ function Block({ path, lines, colours, marksCrlf, isFirst, onNear }: BlockProps)
           />
         ))
       ) : (
-        <div className="undrawn">
-          {revealed(
-            lines.map(({ sign, text }) => `${sign} ${text.slice(0, LONGEST_LINE)}`).join("\n"),
-          )}
-        </div>
+        <Undrawn lines={lines} />
       )}
     </div>
   );
 }
+
+const Undrawn = memo(function Undrawn({ lines }: { lines: Line[] }) {
+  const rows = lines.map(({ sign, text }) => `${sign} ${text.slice(0, LONGEST_LINE)}`);
+  return <div className="undrawn">{revealed(rows.join("\n"))}</div>;
+});

@@ -1,5 +1,5 @@
 import { FileDiff } from "lucide-react";
-import { useCallback, useMemo, useState } from "react";
+import { useCallback, useEffect, useMemo, useState } from "react";
 import type { ChangedFile, Client, Diff } from "turnkeeper-client";
 import { useLoaded } from "../../data/use-query";
 import { counted } from "../../text/wording";
@@ -9,6 +9,7 @@ import { Await, Empty, More } from "../../ui/states";
 import { ChangeFacts } from "../ChangeFacts";
 import { DiffFile, type Subject } from "./DiffFile";
 import { splitPatch } from "./patch";
+import { highlighter } from "./use-colours";
 
 const FILES_A_PAGE = 100;
 
@@ -31,6 +32,8 @@ export function DiffView({ subject, version, protectedPaths = [] }: Props) {
     [agentSessionId, actionId, path, version],
   );
   const query = useLoaded(load);
+  // It loads while the diff is on its way.
+  useEffect(() => void highlighter.start(), []);
   return (
     <div className="stack diff-view">
       {(query.data?.diff.truncated || path) && <PathFilter onChoose={setPath} />}
