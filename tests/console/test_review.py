@@ -138,7 +138,7 @@ async def test_a_conflict_is_handed_back_with_one_click(browsers, server, admin,
     assert (project.top / "a.py").read_text().endswith("# agent\n# person\n")
 
 
-async def test_a_merge_that_fails_its_check_says_so_after_a_reload(browsers, server, admin, project):
+async def test_a_failing_merge_says_why_also_after_a_reload(browsers, server, admin, project):
     task, run = await ended(admin, "sh touch b.txt")
     gate = project.marks / "gate"
     check = f"echo '<b>no b</b>'; until test -f {gate}; do sleep 0.02; done; test ! -f b.txt\n"
