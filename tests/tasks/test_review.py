@@ -423,3 +423,15 @@ async def test_a_page_of_runs_is_cut_short_by_its_size(admin, harness):
     first = await task.do("runs", limit=1000)
     rest = await task.do("runs", limit=1000, cursor=first["nextCursor"])
     assert len(first["executions"]) + len(rest["executions"]) == 241
+
+
+async def test_a_later_run_on_the_changed_tests_does_not_hide_a_review(admin, harness):
+    task = await admin.new_task(check="test")
+    await to_review(harness)
+    await task.do("rerun")
+    await edit(harness)
+    await job(harness, "check")
+    assert (await task.ending())["result"] == "done"
+    assert await needs(admin) == ["review: the check passes only with its changes to test_a.py"]
+    await task.do("accept")
+    assert await needs(admin) == []

@@ -112,10 +112,21 @@ class Task(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def failure(self) -> Execution | None:
-        """Its newest run that wasn't stopped, if that needs a person and wasn't dismissed."""
-        runs = filter(None, (*reversed(self.recent), self.older_failure))
-        last = next((each for each in runs if each.result not in (None, "stopped")), None)
-        return last if last and trouble_with(last) and last.id != self.dismissed_run else None
+        """The run that needs a person, if any does and wasn't dismissed.
+
+        A later run that is done mends a failure. It doesn't mend a review in the same folder,
+        since it began with the tests as that run had left them.
+        """
+        is_newest = True
+        for run in filter(None, (*reversed(self.recent), self.older_failure)):
+            if run.id == self.dismissed_run:
+                break
+            if run.result in (None, "stopped"):
+                continue
+            if (is_newest or (run.result == "review" and not run.landing)) and trouble_with(run):
+                return run
+            is_newest = False
+        return None
 
     @property
     def has_new_skip(self) -> bool:
