@@ -50,6 +50,8 @@ class AgentOffer(Wire):
     sandbox: Sandbox | None = None
     """The level of sandbox that it runs in. Absent if the harness can't honour a session's
     `sandbox`."""
+    max_sandbox: Confinement = "basic"
+    """The tightest `sandbox` that a session of this agent may ask for."""
     reports_cost: bool | None = None
     """Whether the agent reports what it spends. Absent if the harness doesn't know."""
 

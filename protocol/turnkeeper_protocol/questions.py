@@ -28,9 +28,16 @@ class AllowKinds(Params):
 
 
 Permissions = Literal["ask", "allow", "deny"] | AllowKinds
-Confinement = Literal["basic"]
+Confinement = Literal["basic", "workspace"]
 """A level of sandbox that a session or a task may insist on. None of them can ask for less."""
 Sandbox = Literal["off", Confinement]
+SANDBOX_LEVELS: tuple[Sandbox | None, ...] = (None, "off", "basic", "workspace")
+"""From the loosest to the tightest."""
+
+
+def is_looser(level: Sandbox | None, than: Sandbox | None) -> bool:
+    return SANDBOX_LEVELS.index(level) < SANDBOX_LEVELS.index(than)
+
 
 NOT_KNOWN_TO_ASK = "its harness doesn't know how to make it ask"
 

@@ -162,7 +162,7 @@ export interface AgentCheckup {
   /** Why the agent may change things without asking, if it may. */
   mayActUnasked?: string;
   /** The level of sandbox that the agent runs in. */
-  sandbox?: "basic" | "off";
+  sandbox?: "basic" | "off" | "workspace";
   /** How much of its subscription the agent has used, if it says. */
   quota?: QuotaWindow[];
 }
@@ -178,7 +178,9 @@ export interface AgentOffer {
   /** True if the agent asks before it changes anything. */
   asks?: boolean;
   /** The level of sandbox that it runs in. Absent if the harness can't honour a session's `sandbox`. */
-  sandbox?: "basic" | "off";
+  sandbox?: "basic" | "off" | "workspace";
+  /** The tightest `sandbox` that a session of this agent may ask for. */
+  maxSandbox?: "basic" | "workspace";
   /** Whether the agent reports what it spends. Absent if the harness doesn't know. */
   reportsCost?: boolean;
 }
@@ -481,7 +483,7 @@ export interface CheckJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */
@@ -527,7 +529,7 @@ export interface CommitJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */
@@ -681,7 +683,7 @@ export interface DiffRead {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** A turn or an undo. Without it, the whole session. */
   actionId?: string;
   /** Only this file, or what is in this folder. */
@@ -739,7 +741,7 @@ export interface DiscardJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */
@@ -1090,7 +1092,7 @@ export interface LandJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */
@@ -1508,7 +1510,7 @@ export interface PublishJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */
@@ -1917,7 +1919,7 @@ export interface SessionCreate {
   /** If true and a `workspace` is given, return the caller's newest such session if it is as described. */
   reuse?: boolean;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** With `worktree`, the session gets a git branch and a worktree of its own. */
   isolation?: "none" | "worktree";
   /** The branch or commit that the worktree starts from. By default it is the workspace's `HEAD`. */
@@ -1947,7 +1949,7 @@ export interface SessionDetail {
   /** Why the agent may change things without asking, if it may. */
   mayActUnasked?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure: "continue" | "pause";
   /** When the session was created. */
@@ -2024,7 +2026,7 @@ export interface SessionInfo {
   /** Why the agent may change things without asking, if it may. */
   mayActUnasked?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure: "continue" | "pause";
   /** When the session was created. */
@@ -2115,7 +2117,7 @@ export interface SessionUpdate {
   /** Whether the queue pauses or goes on after a turn ends badly. */
   onFailure?: "continue" | "pause";
   /** The least level of sandbox that the session accepts from now on. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
 }
 
 /** Set one of the agent's options, now and whenever it restarts. */
@@ -2297,7 +2299,7 @@ export interface TaskCreate {
   /** With `worktree`, each run gets a git branch and a worktree of its own. */
   isolation?: "none" | "worktree" | null;
   /** The least level of sandbox that a run accepts. */
-  sandbox?: "basic" | null;
+  sandbox?: "basic" | "workspace" | null;
   /** The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`. */
   base?: string | null;
   /** Globs of the paths that the check must also pass with as they were at the start. By default they cover tests, their configuration and the check's own scripts. */
@@ -2359,7 +2361,7 @@ export interface TaskInfo {
   /** How the server answers the agent's permission requests. */
   permissions: "allow" | "ask" | "deny" | AllowKinds;
   /** The least level of sandbox that a run accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** A bash command that must exit with 0 for a run to be `done`. */
   check?: string;
   /** The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`. */
@@ -2575,7 +2577,7 @@ export interface TaskUpdate {
   /** With `worktree`, each run gets a git branch and a worktree of its own. */
   isolation?: "none" | "worktree" | null;
   /** The least level of sandbox that a run accepts. */
-  sandbox?: "basic" | null;
+  sandbox?: "basic" | "workspace" | null;
   /** The branch or commit that a worktree starts from. By default it is the workspace's `HEAD`. */
   base?: string | null;
   /** Globs of the paths that the check must also pass with as they were at the start. By default they cover tests, their configuration and the check's own scripts. */
@@ -2793,7 +2795,7 @@ export interface TurnStart {
   /** The id under which the agent can resume, from the latest `agent.report`. */
   resumeId?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** How many US dollars the session's run may still spend. */
   maxCostUsd?: number;
   /** Present if the folder is the session's own worktree. */
@@ -2835,7 +2837,7 @@ export interface UndoJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */
@@ -2972,7 +2974,7 @@ export interface WorktreeJob {
   /** The id of the session's agent. */
   agentPreset?: string;
   /** The least level of sandbox that the session accepts. */
-  sandbox?: "basic";
+  sandbox?: "basic" | "workspace";
   /** The job's id, which is also the request's id. */
   jobId: string;
   /** If true, don't begin the job. If it was begun before, say how it came out. */

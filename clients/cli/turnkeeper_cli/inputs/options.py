@@ -134,7 +134,7 @@ permissions_option = click.option(
 sandbox_option = click.option(
     "--sandbox",
     type=click.Choice(get_args(Confinement)),
-    help="Confine the work even where the harness's sandbox is off.",
+    help="The least sandbox for the work. With workspace, it can write only in its own folder.",
 )
 
 

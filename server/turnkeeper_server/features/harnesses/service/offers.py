@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import Ability, WorkspaceOffer
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import Confinement, Permissions, is_looser
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
@@ -87,7 +87,7 @@ async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Bind
         message = f"several harnesses fit: {', '.join(names)}. Choose one with `harness`"
         raise refusal(Reason.AMBIGUOUS, message, harnesses=names)
     if wanted.sandbox:
-        require_sandbox(bindings[0].harness, bindings[0].agent_preset)
+        require_sandbox(bindings[0].harness, bindings[0].agent_preset, wanted.sandbox)
     return bindings[0]
 
 
@@ -105,13 +105,17 @@ def require_ability(record: HarnessRecord, ability: Ability, field: str | None =
         raise refusal(Reason.INVALID_STATE, why)
 
 
-def require_sandbox(record: HarnessRecord, agent_id: str) -> None:
+def require_sandbox(record: HarnessRecord, agent_id: str, level: Confinement) -> None:
     """A harness that doesn't know the field would ignore it."""
-    if record.agent(agent_id).sandbox is None:
-        message = (
-            f"`sandbox` can't apply, since the harness {record.name!r} has none for {agent_id}"
+    agent, why = record.agent(agent_id), f"`sandbox` can't apply, since the harness {record.name!r}"
+    if agent.sandbox is None:
+        raise refusal(Reason.INVALID_PARAMS, f"{why} has none for {agent_id}")
+    if is_looser(agent.max_sandbox, level):
+        raise refusal(
+            Reason.INVALID_PARAMS,
+            f"{why} can't give {agent_id} the level `{level}`. Install bubblewrap there and "
+            f"restart the harness, or ask for `{agent.max_sandbox}`",
         )
-        raise refusal(Reason.INVALID_PARAMS, message)
 
 
 def agent_on(record: HarnessRecord, wanted: str | None) -> str | None:

@@ -5,6 +5,7 @@ from msgspec.structs import asdict
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.questions import is_looser
 from turnkeeper_protocol.sessions import (
     Person,
     SessionCreate,
@@ -113,7 +114,10 @@ class SessionCalls:
         if params.permissions and policy.loosens(session.permissions, params.permissions):
             access.require_owner_in_person(call.caller, session, _LOOSEN)
         if params.sandbox:
-            require_sandbox((await tx[HarnessStore].all())[session.harness], session.agent_preset)
+            if is_looser(params.sandbox, session.sandbox):
+                access.require_owner_in_person(call.caller, session, "loosen `sandbox`")
+            harness = (await tx[HarnessStore].all())[session.harness]
+            require_sandbox(harness, session.agent_preset, params.sandbox)
         update = commands.Update(
             params.title, params.permissions, params.on_failure, params.sandbox
         )

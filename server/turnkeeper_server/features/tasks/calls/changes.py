@@ -10,6 +10,7 @@ from uuid_utils import uuid7
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.questions import is_looser
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import (
     Archived,
@@ -170,7 +171,7 @@ class TaskCalls:
             raise refusal(Reason.INVALID_STATE, message, status=task.status)
         # And as the caller, so that a bot can't write for a harness that it has no access to.
         await bind(tx, call.caller, SessionCreate(task.agent, task.workspace, task.harness))
-        unconfines = old.chosen.sandbox and not chosen.sandbox
+        unconfines = is_looser(chosen.sandbox or None, old.chosen.sandbox or None)
         if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
             require_person(call.caller, _PRIVILEGE)
         if call.prepared:
