@@ -105,6 +105,9 @@ class RespondToPermission(Response, tag="respondToPermission"):
 
     answer: Selected | Cancelled
     """The option that was chosen, or that none was."""
+    add_rules: bool = False
+    """Also add the question's `suggestedRules` to the session's `permissions`. It goes with an
+    `allow_once` option, and takes the session's owner in person."""
 
 
 class RespondElicitation(Response, tag="respondElicitation"):

@@ -104,6 +104,9 @@ class AnswerLogged(LogHeader, tag="answer", kw_only=True):
     """The `requestId` of the question."""
     answer: Answer
     """How the question was answered."""
+    rule: str | None = None
+    """The part of `permissions` that answered, such as `commands.deny: git push` or `allow: edit`.
+    With an actor, it is what their answer added."""
 
 
 class FinishLogged(LogHeader, tag="finished", kw_only=True):
@@ -213,6 +216,8 @@ class Asked(Wire, kw_only=True):
     """How it was answered. Absent while it is open."""
     actor_user_id: str | None = None
     """Who answered. Absent if `permissions` or the end of the turn did."""
+    rule: str | None = None
+    """The part of `permissions` that answered, or that the person's answer added."""
     parts_before: int
     """How many parts of the reply came before the question."""
 

@@ -1,5 +1,6 @@
 """What an agent asks a person, the answers, and the policy that answers unasked."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -20,11 +21,44 @@ ToolKind = Literal[
 ]
 
 
-class AllowKinds(Params):
-    """Allow these kinds of tool call, and ask about the rest."""
+RULE_WORDS = 12
+RULES_IN_A_LIST = 200
+_RULE_LENGTH = 200
+# A rule with a pattern, a quote or an assignment in it would silently match nothing.
+_NOT_IN_A_RULE = re.compile(r"""["'`\\$|&;<>(){}\[\]*?\x00-\x1f\x7f-\x9f]|^ *(\w+=|~)|, """)
 
-    allow: Annotated[tuple[ToolKind, ...], Meta(max_length=32)]
-    """The ACP tool kinds to allow without asking a person."""
+
+def is_rule(text: str) -> bool:
+    is_short = 0 < len(text.split()) <= RULE_WORDS and len(text) <= _RULE_LENGTH
+    return is_short and not _NOT_IN_A_RULE.search(text)
+
+
+class CommandRules(Params):
+    """Rules for shell commands. Each is the first words of a command, such as `git push`."""
+
+    allow: Annotated[tuple[str, ...], Meta(max_length=RULES_IN_A_LIST)] = ()
+    """A request is allowed if every command in it starts with one of these."""
+    deny: Annotated[tuple[str, ...], Meta(max_length=RULES_IN_A_LIST)] = ()
+    """A request is rejected if any command in it starts with one of these."""
+
+    def __post_init__(self) -> None:
+        for rule in (*self.allow, *self.deny):
+            if not is_rule(rule):
+                raise ValueError(
+                    f"{rule!r:.100} is not a rule. A rule is the first words of one command, such "
+                    f"as 'git push'. It has at most {RULE_WORDS} words and {_RULE_LENGTH} "
+                    "characters, and no quote, wildcard, variable or other shell syntax"
+                )
+
+
+class AllowKinds(Params):
+    """Allow these kinds of tool call and these commands, and ask about the rest."""
+
+    allow: Annotated[tuple[ToolKind, ...], Meta(max_length=32)] | Literal["all"]
+    """The ACP tool kinds to allow without asking a person. With `all`, whatever no `deny` rule
+    matches is allowed, and nobody is asked."""
+    commands: CommandRules | None = None
+    """Rules for shell commands, which come before the kinds."""
 
 
 Permissions = Literal["ask", "allow", "deny"] | AllowKinds
@@ -63,8 +97,12 @@ class PermissionQuestion(Wire, tag_field="kind", tag="permission"):
     options: tuple[PermissionOption, ...]
     """The answers to choose from."""
     caution: str | None = None
-    """Why the request is riskier than its kind suggests. If this is set, no list of kinds allows
-    it."""
+    """Why the request is riskier than its kind suggests. If this is set, no list of kinds and
+    no `allow` rule allows it."""
+    command: str | None = None
+    """The whole shell command that the tool would run, if the harness knows it for certain."""
+    suggested_rules: tuple[str, ...] = ()
+    """The `allow` rules that an answer with `addRules` would add. Only the server sets this."""
 
 
 class Elicitation(Wire, tag_field="kind", tag="elicitation"):
@@ -100,6 +138,24 @@ class Elicited(Wire, tag_field="kind", tag="elicited"):
 
 
 Answer = Selected | Cancelled | Elicited
+
+
+def spelled_out(
+    permissions: Permissions,
+) -> tuple[tuple[ToolKind, ...] | Literal["all"], CommandRules]:
+    """What it allows, and its rules. `deny` has neither, just as `ask` has."""
+    if isinstance(permissions, AllowKinds):
+        return permissions.allow, permissions.commands or CommandRules()
+    return "all" if permissions == "allow" else (), CommandRules()
+
+
+def with_rules(permissions: Permissions, added: CommandRules) -> Permissions:
+    """The same with more rules. `deny` rejects everything, so it takes none."""
+    if permissions == "deny" or added == CommandRules():
+        return permissions
+    kinds, rules = spelled_out(permissions)
+    allow, deny = dict.fromkeys(rules.allow + added.allow), dict.fromkeys(rules.deny + added.deny)
+    return AllowKinds(kinds, CommandRules(tuple(allow), tuple(deny)))
 
 
 def question_title(question: Question) -> str:

@@ -273,7 +273,8 @@ class Execution(Wire, kw_only=True):
     error: str | None = None
     """Why the run didn't end `done`."""
     warning: str | None = None
-    """Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply."""
+    """Says that the run cost more than `maxCostUsd`, that the cap couldn't apply, or that a
+    `deny` rule rejected a command."""
     work_dir: str
     """The folder on the server that holds the run's reports. The agent doesn't work there."""
     rounds: int

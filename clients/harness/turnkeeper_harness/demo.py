@@ -188,7 +188,8 @@ class Demo:
             raise RpcError(_QUOTA_EXCEEDED, "usage limit reached", {"resetsAt": reset.isoformat()})
 
     async def run(self, command: str) -> None:
-        allowed = await self._is_allowed({"toolCallId": str(uuid4())}, command or "true", "execute")
+        call = {"toolCallId": str(uuid4()), "rawInput": {"command": command or "true"}}
+        allowed = await self._is_allowed(call, command or "true", "execute")
         await self.say("Allowed. A real agent would have run it." if allowed else "Not allowed.")
 
     async def _is_allowed(self, call: JsonObject, title: str, kind: str) -> bool:

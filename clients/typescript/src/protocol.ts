@@ -231,10 +231,12 @@ export interface AgentUpdate {
   updates: JsonObject[];
 }
 
-/** Allow these kinds of tool call, and ask about the rest. */
+/** Allow these kinds of tool call and these commands, and ask about the rest. */
 export interface AllowKinds {
-  /** The ACP tool kinds to allow without asking a person. */
-  allow: ("delete" | "edit" | "execute" | "fetch" | "move" | "other" | "read" | "search" | "switch_mode" | "think")[];
+  /** The ACP tool kinds to allow without asking a person. With `all`, whatever no `deny` rule matches is allowed, and nobody is asked. */
+  allow: ("delete" | "edit" | "execute" | "fetch" | "move" | "other" | "read" | "search" | "switch_mode" | "think")[] | "all";
+  /** Rules for shell commands, which come before the kinds. */
+  commands?: CommandRules;
 }
 
 /** A question closed. If it names no actor, `permissions` or the turn's end closed it. */
@@ -255,6 +257,8 @@ export interface AnswerLogged {
   questionId: string;
   /** How the question was answered. */
   answer: Selected | Cancelled | Elicited;
+  /** The part of `permissions` that answered, such as `commands.deny: git push` or `allow: edit`. With an actor, it is what their answer added. */
+  rule?: string;
 }
 
 export interface Answered {
@@ -284,6 +288,8 @@ export interface Asked {
   answer?: Selected | Cancelled | Elicited;
   /** Who answered. Absent if `permissions` or the end of the turn did. */
   actorUserId?: string;
+  /** The part of `permissions` that answered, or that the person's answer added. */
+  rule?: string;
   /** How many parts of the reply came before the question. */
   partsBefore: number;
 }
@@ -510,6 +516,14 @@ export interface Checkup {
   git?: string;
   /** Why it can't show, undo or land changes, if it can't. */
   whyNoChanges?: string;
+}
+
+/** Rules for shell commands. Each is the first words of a command, such as `git push`. */
+export interface CommandRules {
+  /** A request is allowed if every command in it starts with one of these. */
+  allow?: string[];
+  /** A request is rejected if any command in it starts with one of these. */
+  deny?: string[];
 }
 
 /** Commit what is uncommitted in the worktree, so that its branch is the whole result. */
@@ -846,7 +860,7 @@ export interface Execution {
   result?: "done" | "failed" | "interrupted" | "review" | "stopped";
   /** Why the run didn't end `done`. */
   error?: string;
-  /** Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply. */
+  /** Says that the run cost more than `maxCostUsd`, that the cap couldn't apply, or that a `deny` rule rejected a command. */
   warning?: string;
   /** The folder on the server that holds the run's reports. The agent doesn't work there. */
   workDir: string;
@@ -1405,8 +1419,12 @@ export interface PermissionQuestion {
   toolCall: JsonObject;
   /** The answers to choose from. */
   options: PermissionOption[];
-  /** Why the request is riskier than its kind suggests. If this is set, no list of kinds allows it. */
+  /** Why the request is riskier than its kind suggests. If this is set, no list of kinds and no `allow` rule allows it. */
   caution?: string;
+  /** The whole shell command that the tool would run, if the harness knows it for certain. */
+  command?: string;
+  /** The `allow` rules that an answer with `addRules` would add. Only the server sets this. */
+  suggestedRules?: string[];
 }
 
 /** Someone who owns a session or has a grant on it. */
@@ -1723,6 +1741,8 @@ export interface RespondToPermission {
   requestId: string;
   /** The option that was chosen, or that none was. */
   answer: Selected | Cancelled;
+  /** Also add the question's `suggestedRules` to the session's `permissions`. It goes with an `allow_once` option, and takes the session's owner in person. */
+  addRules?: boolean;
   /** The id to give the action. By default it is the request's id if that is a UUID, or else a new one. */
   actionId?: string;
 }
@@ -1766,7 +1786,7 @@ export interface RunDigest {
   result?: "done" | "failed" | "interrupted" | "review" | "stopped";
   /** Why the run didn't end `done`. */
   error?: string;
-  /** Says that the run cost more than `maxCostUsd`, or that the cap couldn't apply. */
+  /** Says that the run cost more than `maxCostUsd`, that the cap couldn't apply, or that a `deny` rule rejected a command. */
   warning?: string;
   /** The folder on the server that holds the run's reports. The agent doesn't work there. */
   workDir: string;

@@ -145,10 +145,12 @@ export class Transcript {
     this.#changeQuestions((all) => [...all, { question, partsBefore: this.#reply.interject() }]);
   }
 
-  #answer({ questionId, answer, actorUserId }: AnswerLogged): void {
+  #answer({ questionId, answer, actorUserId, rule }: AnswerLogged): void {
     this.#changeQuestions((all) =>
       all.map((each) =>
-        each.question.requestId === questionId ? defined({ ...each, answer, actorUserId }) : each,
+        each.question.requestId === questionId
+          ? defined({ ...each, answer, actorUserId, rule })
+          : each,
       ),
     );
   }

@@ -1,11 +1,12 @@
 """Between an agent's permission requests and elicitations, and Turnkeeper's questions."""
 
+import shlex
 from uuid import uuid4
 
 import msgspec
 
 from turnkeeper_protocol.fold import tool_call_fields
-from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.questions import (
     Answer,
     Elicitation,
@@ -14,13 +15,19 @@ from turnkeeper_protocol.questions import (
     Question,
     Selected,
 )
-from turnkeeper_protocol.wire import JsonObject, encode
+from turnkeeper_protocol.wire import JsonObject, dig, encode
 
 PERMISSION = "session/request_permission"
 ELICITATION = "elicitation/create"
 
 _TOOL_CALLS_KEPT = 256
 _TOOL_CALL_BYTES = LIMITS.question_bytes * 3 // 4
+# With one of these in its input, a request is for more than its command's words say.
+_BEYOND_THE_COMMAND = {
+    "url": "it asks for access to the network",
+    "additionalPermissions": "it asks for more rights than the agent has",
+    "env": "it sets variables for the command",
+}
 
 
 class ToolCalls:
@@ -40,24 +47,47 @@ class ToolCalls:
     def completed(self, partial: JsonObject) -> JsonObject:
         """The call with all that is known of it, less the largest fields if it is too big."""
         call = self._calls.get(str(partial.get("toolCallId")), {}) | tool_call_fields(partial)
-        sizes = {key: len(encode(value)) for key, value in call.items()}
-        while sum(sizes.values()) > _TOOL_CALL_BYTES:
-            largest = max(sizes, key=sizes.__getitem__)
-            call[largest] = f"[{sizes.pop(largest)} bytes left out]"
-        return call
+        return _fitted(call, _TOOL_CALL_BYTES)
+
+
+def _fitted(call: JsonObject, room: int) -> JsonObject:
+    sizes = {key: len(encode(value)) for key, value in call.items()}
+    while sum(sizes.values()) > room:
+        largest = max(sizes, key=sizes.__getitem__)
+        call[largest] = f"[{sizes.pop(largest)} bytes left out]"
+    return call
 
 
 def question_from(method: str, params: JsonObject, tool_calls: ToolCalls) -> Question:
     """Raises `msgspec.ValidationError` if the agent's request is malformed."""
     # Our own id, since agents number their requests from 0 again after a restart.
     fields = params | {"requestId": str(uuid4())}
-    fields.pop("kind", None)
-    fields.pop("caution", None)
+    for ours in ("kind", "caution", "command", "suggestedRules"):
+        fields.pop(ours, None)
     if method == ELICITATION:
         return msgspec.convert(fields, Elicitation)
     question = msgspec.convert(fields, PermissionQuestion)
-    question.tool_call = tool_calls.completed(question.tool_call)
+    call = tool_calls.completed(question.tool_call)
+    if call.get("kind") == "execute":
+        cautions = (why for key, why in _BEYOND_THE_COMMAND.items() if dig(call, "rawInput", key))
+        question.caution = next(cautions, None)
+    command = _command_in(call)
+    if command and (size := len(encode(command))) < _TOOL_CALL_BYTES - KIB:
+        question.command, call = command, _fitted(call, _TOOL_CALL_BYTES - size)
+    question.tool_call = call
     return question
+
+
+def _command_in(call: JsonObject) -> str | None:
+    """Never from the title, which may be cut short or reworded."""
+    if call.get("kind") not in ("execute", "other", None):
+        return None
+    match dig(call, "rawInput", "command"):
+        case str(command):
+            return command
+        case list(words) if all(isinstance(each, str) for each in words):
+            return shlex.join(words)
+    return None
 
 
 def reply_to(method: str, answer: Answer) -> JsonObject:

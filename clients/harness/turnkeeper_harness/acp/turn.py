@@ -173,7 +173,7 @@ class AcpTurn:
         answer: Answer = Cancelled()
         try:
             with scope, self._silence.paused():
-                if isinstance(question, PermissionQuestion):
+                if isinstance(question, PermissionQuestion) and not question.caution:
                     question.caution = await anyio.to_thread.run_sync(
                         caution_for, question.tool_call, self._folder
                     )

@@ -252,6 +252,9 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     trying_check: bool = False
     # Open questions by id: when each was asked, and what about.
     questions: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # How many commands a `deny` rule has rejected, and the last of them with its rule.
+    rejections: int = 0
+    last_rejection: tuple[str, str] | None = None
     # After a failed turn: when to carry on, and from what error.
     carry_on: tuple[int, str] | None = None
     # While it waits for a usage limit: since when, and until when unless it needs only a slot.

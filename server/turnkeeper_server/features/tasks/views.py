@@ -50,7 +50,7 @@ def execution(run: Run) -> Execution:
         ended_at=_stamp(run.ended_at),
         result=run.result,
         error=run.error,
-        warning=None if run.warning == run.error else run.warning,
+        warning=_warning_of(run),
         work_dir=run.work_dir,
         rounds=run.rounds,
         blocked_resumes=run.blocked_resumes,
@@ -92,3 +92,12 @@ def reply_in(reports: Reports) -> str:
 
 def _stamp(moment: int | None) -> str | None:
     return None if moment is None else timestamp(moment)
+
+
+def _warning_of(run: Run) -> str | None:
+    warnings = [run.warning] if run.warning and run.warning != run.error else []
+    if run.last_rejection:
+        command, rule = run.last_rejection
+        others = f", the last of {run.rejections} rejected commands" if run.rejections > 1 else ""
+        warnings.append(f"the `deny` rule {rule!r} rejected `{command}`{others}")
+    return "; ".join(warnings) or None

@@ -87,7 +87,9 @@ async def _command_for(
             return commands.SetOption(action_id, action.config_id, action.value)
         case actions.RespondToPermission():
             require_person(call.caller, "answer a question")
-            return commands.Respond(action_id, action.request_id, action.answer)
+            if action.add_rules:
+                access.require_owner_in_person(call.caller, session, "add a rule to `permissions`")
+            return commands.Respond(action_id, action.request_id, action.answer, action.add_rules)
         case actions.RespondElicitation():
             require_person(call.caller, "answer a question")
             answer = Elicited(action.action, action.content)

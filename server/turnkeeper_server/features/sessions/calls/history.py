@@ -158,6 +158,7 @@ class HistoryCalls:
                         room_for_questions -= len(body)
                         asked[question_id].answer = entry.answer
                         asked[question_id].actor_user_id = entry.actor_user_id
+                        asked[question_id].rule = entry.rule
             within = replace(within, after=entry.seq)
         if first:
             said = {"text": reply.text(), "parts": reply.parts(), "truncated": truncated}

@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+import anyio
 from msgspec.structs import replace
 from uuid_utils import uuid7
 
@@ -20,7 +21,7 @@ from turnkeeper_protocol.harness import (
     TurnUpdate,
 )
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import Cancelled
+from turnkeeper_protocol.questions import Cancelled, PermissionQuestion
 from turnkeeper_protocol.wire import Empty, JsonObject, encode, epoch_ms
 from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.router import Router
@@ -29,6 +30,7 @@ from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import access, commands, usage_limits
 from turnkeeper_server.features.sessions.rules.editor import shortened
+from turnkeeper_server.features.sessions.rules.shell.reading import UNREADABLE, Reading, read
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -46,7 +48,7 @@ class TurnCalls:
 
     def add_routes(self, router: Router) -> None:
         router.changes(methods.TURN_UPDATE, self._update)
-        router.changes(methods.TURN_ASK, self._ask)
+        router.changes(methods.TURN_ASK, self._ask, prepare=_read_command)
         router.changes(methods.TURN_FINISH, self._finish)
         router.changes(methods.TURN_CHANGES, self._amend)
         router.changes(methods.AGENT_REPORT, self._report)
@@ -75,13 +77,13 @@ class TurnCalls:
     async def _ask(
         self, tx: Transaction, call: Call, params: TurnAsk
     ) -> Answered | Later[Answered]:
-        check_limit("the question", len(encode(params.question)), LIMITS.question_bytes)
         if not (session := await _session_running(tx, call, params.action_id)):
             return Answered(Cancelled())
         request_id = params.question.request_id
         if answer := await tx[SessionStore].answer(session.id, request_id):
             return Answered(answer)
-        await self._service.apply(tx, session, commands.Ask(params.action_id, params.question))
+        ask = commands.Ask(params.action_id, params.question, call.prepared)
+        await self._service.apply(tx, session, ask)
         if answer := tx[SessionStore].changes.answers.get((session.id, request_id)):
             return Answered(answer)
         later: Later[Answered] = asyncio.get_running_loop().create_future()
@@ -207,6 +209,14 @@ async def _bound_session(tx: Transaction, call: Call, session_id: str) -> Sessio
         raise access.unseen(session_id)
     await _require_registered(tx, call)
     return record.session
+
+
+async def _read_command(_: Call, params: TurnAsk) -> Reading:
+    question = params.question
+    check_limit("the question", len(encode(question)), LIMITS.question_bytes)
+    if isinstance(question, PermissionQuestion) and question.command:
+        return await anyio.to_thread.run_sync(read, question.command)
+    return UNREADABLE
 
 
 async def _session_running(tx: Transaction, call: Call, action_id: str) -> Session | None:

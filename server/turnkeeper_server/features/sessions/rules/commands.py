@@ -9,6 +9,7 @@ from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Ques
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.sessions import AgentSettings, SessionGrant
 from turnkeeper_server.features.sessions.model import Content, Job
+from turnkeeper_server.features.sessions.rules.shell.reading import UNREADABLE, Reading
 
 
 class Command(Struct, frozen=True):
@@ -112,6 +113,7 @@ class Respond(Command, frozen=True):
     action_id: str
     request_id: str
     answer: Answer
+    add_rules: bool = False
 
 
 class Update(Command, frozen=True):
@@ -159,6 +161,8 @@ class Refuse(Command, frozen=True):
 class Ask(Command, frozen=True):
     action_id: str
     question: Question
+    # Its command, which is read beforehand so that no commit waits for the parser.
+    reading: Reading = UNREADABLE
 
 
 class Finish(Command, frozen=True):

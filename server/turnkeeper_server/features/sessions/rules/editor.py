@@ -266,12 +266,16 @@ class SessionEditor:
         self.events.append(events.Settled(entry, outcome, self.actor, injected))
         return outcome
 
-    def close_question(self, request_id: str, answer: Answer, actor: Actor = NOBODY) -> None:
+    def close_question(
+        self, request_id: str, answer: Answer, actor: Actor = NOBODY, rule: str | None = None
+    ) -> None:
         turn = self.session.turn
         if turn and any(each.request_id == request_id for each in turn.questions):
             still_open = tuple(each for each in turn.questions if each.request_id != request_id)
             self.session.turn = replace(turn, questions=still_open, heard_at=self.now)
-            self.events.append(events.QuestionClosed(turn.action_id, request_id, answer, actor))
+            self.events.append(
+                events.QuestionClosed(turn.action_id, request_id, answer, actor, rule)
+            )
 
     def _close_all_questions(self, turn: Turn) -> None:
         for question in turn.questions:

@@ -86,6 +86,7 @@ class QuestionClosed(Struct, frozen=True):
     request_id: str
     answer: Answer
     actor: Actor
+    rule: str | None = None
 
 
 class Settled(Struct, frozen=True):

@@ -1,21 +1,28 @@
 """Which questions a session's `permissions` answer, and which answers a question takes."""
 
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from turnkeeper_protocol.errors import Reason, RpcError, check_limit, refusal
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import (
-    AllowKinds,
+    RULES_IN_A_LIST,
     Answer,
     Cancelled,
+    CommandRules,
     Elicitation,
     Elicited,
     PermissionQuestion,
     Permissions,
     Question,
     Selected,
+    spelled_out,
+    with_rules,
 )
 from turnkeeper_protocol.wire import JsonObject, encode
+from turnkeeper_server.features.sessions.rules import command_rules
+from turnkeeper_server.features.sessions.rules.shell.reading import Reading
 
 _FORM_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -24,33 +31,95 @@ _FORM_TYPES: dict[str, tuple[type, ...]] = {
     "number": (int, float),
     "array": (list,),
 }
+DENIED_BY = "commands.deny: "
+_ALLOWED_BY = "commands.allow: "
 
 
-def automatic_answer(permissions: Permissions, question: Question) -> Answer | None:
+class Verdict(NamedTuple):
+    """An answer that needs no person, and the part of `permissions` that gave it."""
+
+    answer: Answer
+    rule: str | None = None
+
+
+def verdict_on(permissions: Permissions, question: Question, reading: Reading) -> Verdict | None:
     """The policy's answer, or None if a person must give one."""
     if not isinstance(question, PermissionQuestion):
         return None
-    match permissions:
-        case "allow":
-            return _option(question, "allow_once") or _option(question, "allow_always")
-        case "deny":
-            rejection = _option(question, "reject_once") or _option(question, "reject_always")
-            return rejection or Cancelled()
-        case AllowKinds(allow=kinds) if (
-            question.tool_call.get("kind") in kinds and not question.caution
-        ):
-            # What `allow_always` covers is up to the agent, and may be more than these kinds.
-            return _option(question, "allow_once")
-    return None
+    once, always = _option(question, "allow_once"), _option(question, "allow_always")
+    rejection = refusal_of(question)
+    if permissions == "deny":
+        return Verdict(rejection)
+    if permissions == "allow":
+        return Verdict(allowance) if (allowance := once or always) else None
+    kinds, rules = spelled_out(permissions)
+    if rule := command_rules.denying(rules, reading):
+        return Verdict(rejection, DENIED_BY + rule)
+    if kinds == "all":
+        return Verdict(once or always or rejection, "allow: all")
+    # What `allow_always` covers is up to the agent, and may be more than is allowed here.
+    if not once or question.caution:
+        return None
+    kind = question.tool_call.get("kind")
+    if (kind == "execute" or question.command) and command_rules.may_deny(rules, reading):
+        return None
+    if kind == "execute" and (matched := command_rules.allowing(rules, reading)):
+        return Verdict(once, _ALLOWED_BY + ", ".join(matched))
+    return Verdict(once, f"allow: {kind}") if kind in kinds else None
+
+
+def refusal_of(question: Question) -> Answer:
+    if isinstance(question, Elicitation):
+        return Elicited("decline")
+    return _option(question, "reject_once") or _option(question, "reject_always") or Cancelled()
+
+
+def as_offered(permissions: Permissions, question: Question, reading: Reading) -> Question:
+    """The question with the choices that a person has."""
+    if not isinstance(question, PermissionQuestion):
+        return question
+    rules, options = spelled_out(permissions)[1], question.options
+    if rules.deny:
+        # After its own "always" the agent would stop asking, and no `deny` rule would be heard.
+        options = tuple(each for each in options if each.kind != "allow_always")
+    offered = replace(question, options=options, suggested_rules=())
+    if verdict_on(permissions, offered, reading):
+        return offered
+    suggested = command_rules.suggested(rules, reading)
+    would_help = verdict_on(with_rules(permissions, CommandRules(suggested)), offered, reading)
+    return replace(offered, suggested_rules=suggested) if would_help else offered
+
+
+def widened(
+    permissions: Permissions, question: Question, answer: Answer
+) -> tuple[Permissions, str]:
+    """With the rules that the question suggests, and those in words."""
+    if not isinstance(question, PermissionQuestion) or not question.suggested_rules:
+        raise _invalid("`addRules` needs a question that has `suggestedRules`")
+    if not any(
+        each.kind == "allow_once" and answer == Selected(each.option_id)
+        for each in question.options
+    ):
+        raise _invalid("`addRules` goes with an option of the kind `allow_once`")
+    if permissions == "deny":
+        raise refusal(Reason.INVALID_STATE, "`permissions` is now `deny`, which takes no rules")
+    wider = with_rules(permissions, CommandRules(question.suggested_rules))
+    check_limit("the session", len(spelled_out(wider)[1].allow), RULES_IN_A_LIST, "`allow` rules")
+    return wider, _ALLOWED_BY + ", ".join(question.suggested_rules)
 
 
 def loosens(old: Permissions, new: Permissions) -> bool:
     """Whether `new` could let through anything that `old` would not."""
-    if old == "allow" or new == "deny":
-        return False
-    if old == "deny" or new == "allow":
+    if "deny" in (old, new):
+        return new != "deny"
+    (old_kinds, old_rules), (new_kinds, new_rules) = spelled_out(old), spelled_out(new)
+    if command_rules.denies_less(old_rules, new_rules):
         return True
-    return not _allowed_kinds(new) <= _allowed_kinds(old)
+    if old_kinds == "all" or new_kinds == "all":
+        return old_kinds != "all"
+    if not set(new_kinds) <= set(old_kinds):
+        return True
+    return "execute" not in old_kinds and command_rules.allows_more(old_rules, new_rules)
 
 
 def check_answer(question: Question, answer: Answer) -> None:
@@ -71,10 +140,6 @@ def check_answer(question: Question, answer: Answer) -> None:
 
 def _option(question: PermissionQuestion, kind: str) -> Selected | None:
     return next((Selected(each.option_id) for each in question.options if each.kind == kind), None)
-
-
-def _allowed_kinds(permissions: Permissions) -> set[str]:
-    return set(permissions.allow) if isinstance(permissions, AllowKinds) else set()
 
 
 def _check_form(schema: JsonObject, content: JsonObject) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from turnkeeper_protocol.questions import Elicited
 from turnkeeper_server.features.sessions.model import Content, Entry, Halt, weight_of
 from turnkeeper_server.features.sessions.rules import commands, events, policy
 from turnkeeper_server.features.sessions.rules.editor import SessionEditor
@@ -36,7 +35,7 @@ def _take_up_run(editor: SessionEditor, command: commands.TakeUpRun) -> None:
 def _decline(editor: SessionEditor, command: commands.Decline) -> None:
     for question in editor.session.turn.questions if editor.session.turn else ():
         if question.request_id == command.request_id:
-            answer = policy.automatic_answer("deny", question) or Elicited("decline")
+            answer = policy.refusal_of(question)
             editor.close_question(question.request_id, answer)
 
 

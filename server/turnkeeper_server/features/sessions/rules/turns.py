@@ -51,7 +51,8 @@ def _refuse(editor: SessionEditor, command: commands.Refuse) -> None:
 
 
 def _ask(editor: SessionEditor, command: commands.Ask) -> None:
-    question = command.question
+    permissions = editor.session.permissions
+    question = policy.as_offered(permissions, command.question, command.reading)
     turn = editor.turn(command.action_id)
     if not turn or any(each.request_id == question.request_id for each in turn.questions):
         return
@@ -61,8 +62,8 @@ def _ask(editor: SessionEditor, command: commands.Ask) -> None:
     editor.events.append(events.Asked(turn.action_id, question))
     if turn.cancelling:
         editor.close_question(question.request_id, Cancelled())
-    elif answer := policy.automatic_answer(editor.session.permissions, question):
-        editor.close_question(question.request_id, answer)
+    elif verdict := policy.verdict_on(permissions, question, command.reading):
+        editor.close_question(question.request_id, verdict.answer, rule=verdict.rule)
 
 
 def _respond(editor: SessionEditor, command: commands.Respond) -> None:
@@ -71,11 +72,15 @@ def _respond(editor: SessionEditor, command: commands.Respond) -> None:
     if question is None:
         raise refusal(Reason.NOT_PENDING, f"no question {command.request_id!r} is open")
     policy.check_answer(question, command.answer)
+    rule = None
+    if command.add_rules:
+        session = editor.session
+        session.permissions, rule = policy.widened(session.permissions, question, command.answer)
     kind: ActionKind = (
         "respondElicitation" if isinstance(command.answer, Elicited) else "respondToPermission"
     )
     editor.events.append(events.Applied(command.action_id, kind, editor.actor))
-    editor.close_question(command.request_id, command.answer, editor.actor)
+    editor.close_question(command.request_id, command.answer, editor.actor, rule)
 
 
 def _finish(editor: SessionEditor, command: commands.Finish) -> None:

@@ -88,9 +88,16 @@ class Journal:
                     self._log(log.InjectionLogged, entry.action_id, entry.actor, into=into)
             case events.Asked(action_id, question):
                 self._log(log.QuestionLogged, action_id, NOBODY, question=question)
-            case events.QuestionClosed(action_id, request_id, answer, actor):
+            case events.QuestionClosed(action_id, request_id, answer, actor, rule):
                 self._changes.answers[self._session_id, request_id] = answer
-                self._log(log.AnswerLogged, action_id, actor, question_id=request_id, answer=answer)
+                self._log(
+                    log.AnswerLogged,
+                    action_id,
+                    actor,
+                    question_id=request_id,
+                    answer=answer,
+                    rule=rule,
+                )
             case events.Settled(entry, outcome, actor, injected):
                 record = replace(action_record(self._session_id, entry), injected=injected)
                 self._record_outcome(record, outcome, actor)

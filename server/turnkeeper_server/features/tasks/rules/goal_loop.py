@@ -114,6 +114,11 @@ def _question_closed(editor: RunEditor, closed: run_events.QuestionClosed) -> No
         run.unanswered_questions = 0
 
 
+def _command_rejected(editor: RunEditor, rejected: run_events.CommandRejected) -> None:
+    editor.run.rejections += 1
+    editor.run.last_rejection = rejected.command, rejected.rule
+
+
 def _context_lost(editor: RunEditor, lost: run_events.ContextLost) -> None:
     editor.run.briefed = False
     if lost.round_is_waiting:
@@ -207,6 +212,7 @@ _RULES: dict[type[RunEvent], Callable[[RunEditor, Any], None]] = {
     run_events.Spent: _spent,
     run_events.QuestionOpened: _question_opened,
     run_events.QuestionClosed: _question_closed,
+    run_events.CommandRejected: _command_rejected,
     run_events.ContextLost: _context_lost,
     run_events.LimitSeen: _limit_seen,
     run_events.SlotRegained: _slot_regained,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from turnkeeper_protocol.jobs import SecondCheck
+from turnkeeper_protocol.questions import spelled_out
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.features.tasks.model import Run
 
@@ -29,6 +30,8 @@ def briefing(content: str, run: Run, note: str | None, reports: Mapping[str, str
         instructions.append(
             f"This folder is a git worktree of its own, on the branch {run.branch}."
         )
+    if forbidden := _forbidden_commands(run):
+        instructions.append(forbidden)
     if run.terms.check:
         instructions.append("When you say that you are done, a check of your work is run.")
     if note or run.reply:
@@ -41,7 +44,8 @@ def briefing(content: str, run: Run, note: str | None, reports: Mapping[str, str
 
 
 def follow_up(run: Run, note: str | None) -> str:
-    return f"{note or (run.reply.prompt if run.reply else CONTINUE)}\n\n{_HOW_TO_END}"
+    reminder = f"{_forbidden_commands(run)}\n" if run.rejections else ""
+    return f"{note or (run.reply.prompt if run.reply else CONTINUE)}\n\n{reminder}{_HOW_TO_END}"
 
 
 def unblock(reason: str) -> str:
@@ -84,6 +88,13 @@ def merged_check_failed(why: str, output: str) -> str:
         "in is now merged into this folder. Mend the cause, and don't weaken the check. Mind that "
         f"files which git ignores don't land. The check's output:\n\n{output or '(none)'}"
     )
+
+
+def _forbidden_commands(run: Run) -> str:
+    """A rejection carries no reason, so without this an agent would try again."""
+    rules = spelled_out(run.terms.permissions)[1].deny
+    listed = ", ".join(f"`{rule}`" for rule in rules)
+    return listed and f"You may not run these commands, nor do the same by other means: {listed}."
 
 
 def _as_data(what: str, text: str) -> str:

@@ -78,6 +78,13 @@ class QuestionOpened(RunEvent, frozen=True):
     title: str
 
 
+class CommandRejected(RunEvent, frozen=True):
+    """A `deny` rule has rejected a command."""
+
+    command: str
+    rule: str
+
+
 class QuestionClosed(RunEvent, frozen=True):
     request_id: str
     by_a_person: bool

@@ -10,12 +10,14 @@ from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CheckJob
 from turnkeeper_protocol.questions import PermissionQuestion, Question, question_title
 from turnkeeper_protocol.wire import Timestamp
+from turnkeeper_protocol.wording import start_of
 from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.service.offers import still_serves
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import events
+from turnkeeper_server.features.sessions.rules.policy import DENIED_BY
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -152,6 +154,9 @@ def _run_events(
                 yield run_events.LaunchFailed(error, was_resuming=bool(after.resume_id))
             case events.Asked(question=question) if question in still_open:
                 yield run_events.QuestionOpened(question.request_id, _what_it_lacks(question))
+            case events.QuestionClosed(rule=str(rule)) if rule.startswith(DENIED_BY):
+                asked = next(each.question for each in happened if isinstance(each, events.Asked))
+                yield run_events.CommandRejected(_subject_of(asked), rule.removeprefix(DENIED_BY))
             case events.QuestionClosed(request_id=request_id, actor=actor):
                 by_a_person = actor != NOBODY and actor.bot != GOAL_LOOP
                 yield run_events.QuestionClosed(request_id, by_a_person)
@@ -163,8 +168,16 @@ def _run_events(
                 yield run_events.ContextLost(round_is_waiting=after.round_id in after.queue)
 
 
+def _subject_of(question: Question) -> str:
+    if isinstance(question, PermissionQuestion) and question.command:
+        return start_of(" ".join(question.command[:1000].split()), 200)
+    return question_title(question)
+
+
 def _what_it_lacks(question: Question) -> str:
     if isinstance(question, PermissionQuestion):
         kind = str(question.tool_call.get("kind") or "other")[:40]
-        return f"the {kind} permission, for: {question_title(question)}"
+        rules = " and ".join(map(repr, question.suggested_rules))
+        advice = rules and f" (it would be allowed by {rules} in `commands.allow`)"
+        return f"the {kind} permission, for: {_subject_of(question)}{advice}"
     return f"an answer to: {question_title(question)}"

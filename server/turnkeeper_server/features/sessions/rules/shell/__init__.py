@@ -1,0 +1,1 @@
+"""Reads a shell command, to find the programs that it would run."""
