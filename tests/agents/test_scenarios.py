@@ -116,6 +116,32 @@ async def test_kinds(agent, session, machine):
     assert ((await session.question())["toolCall"]["kind"], made(machine)) == ("execute", ["a"])
 
 
+async def test_command_rules(session, machine):
+    """obeys command rules"""
+    rules = {"allow": ["touch", "echo"], "deny": ["touch denied"]}
+    await session.call("session.update", permissions={"allow": [], "commands": rules})
+    for command in ("touch a && echo 'it is done' 2>&1", "touch b; env A=1 touch denied"):
+        assert (await session.run(f"«RUN {command}»"))["state"] == "completed"
+    assert made(machine) == ["a"]
+
+    turn = await session.prompt("«RUN mkdir -p c»")
+    question = await session.question()
+    assert (question["command"], question["suggestedRules"]) == ("mkdir -p c", ["mkdir -p c"])
+    [once] = [each["optionId"] for each in question["options"] if each["kind"].startswith("allow")]
+    answer = {"kind": "selected", "optionId": once}
+    await session.control(
+        "respondToPermission", requestId=question["requestId"], answer=answer, addRules=True
+    )
+    await session.ending(turn)
+    await session.run("«RUN mkdir -p c d»")
+    assert made(machine) == ["a", "c", "d"]
+    assert [each["rule"] for each in await session.log() if each["kind"] == "answer"] == [
+        "commands.allow: touch, echo",
+        "commands.deny: touch denied",
+        *["commands.allow: mkdir -p c"] * 2,
+    ]
+
+
 async def test_own_rules(agent, machine, config):
     """obeys the person's own refusals, but not their allow rules"""
     add_own_rules(agent, machine.home)

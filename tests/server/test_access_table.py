@@ -140,6 +140,14 @@ SPECIAL_CASES = [
         PEOPLE_WITH_EDIT,
         {"type": "respondElicitation", "requestId": "<form>", "action": "accept"},
     ),
+    (
+        "session.control",
+        IN_PERSON,
+        {"type": "respondToPermission", "requestId": "<permission>", "addRules": True}
+        | {"answer": {"kind": "selected", "optionId": "ok"}},
+    ),
+    ("session.update", IN_PERSON, {"permissions": {"allow": [], "commands": {"allow": ["ls"]}}}),
+    ("session.update", EDITORS, {"permissions": {"allow": [], "commands": {"deny": ["rm"]}}}),
     ("session.update", IN_PERSON, {"permissions": "allow"}),
     ("session.update", IN_PERSON, {"permissions": {"allow": ["execute"]}}),
     ("session.update", EDITORS, {"permissions": "deny"}),
@@ -179,7 +187,8 @@ async def set_scene(callers, folder):
     await share(session)
     await harness.finish(failed := await session.prompt("fails"), error="boom")
     running, queued = await session.prompts("running", "queued")
-    asked, form = permission(), {"kind": "elicitation", "requestId": new_id(), "message": "?"}
+    asked = permission() | {"command": "make test"}
+    form = {"kind": "elicitation", "requestId": new_id(), "message": "?"}
     for question in (asked, form):
         await harness.begin("turn.ask", actionId=running, question=question)
     await harness.barrier()
@@ -282,6 +291,7 @@ async def test_only_a_person_creates_a_session_looser_than_its_default(callers, 
     "privilege",
     [
         {"permissions": "allow"},
+        {"permissions": {"allow": [], "commands": {"allow": ["make"]}}},
         {"check": "true"},
         {"precheck": "true"},
         {"protect": []},

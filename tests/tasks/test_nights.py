@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.jobs import DONE, LANDED, MADE, OFFER, RIGGED, edit, job, with_repository
 from tests.support.limits import HOUR, hit_limit
-from tests.support.wire import TaskOnWire, refused
+from tests.support.wire import SessionOnWire, TaskOnWire, permission, refused
 from turnkeeper_protocol.wire import timestamp
 
 TWO_AGENTS = OFFER | {"agents": [{"id": "fake"}, {"id": "other"}]}
@@ -336,3 +336,26 @@ async def test_landing_a_failed_runs_work_lets_the_next_task_start(admin, harnes
     await (await TaskOnWire(admin, "a").session()).begin("changes.land")
     await job(harness, "land", landed=LANDED)
     assert (await harness.take())["prompt"].startswith("Do it.")
+
+
+async def test_a_run_says_what_its_rules_rejected_and_what_they_lacked(server, admin, harness):
+    rules = {"allow": [], "commands": {"deny": ["git push"]}}
+    task = await admin.new_task(permissions=rules, questionTimeoutMs=1000)
+    turn = await harness.take()
+    assert (
+        "You may not run these commands, nor do the same by other means: `git push`"
+        in turn["prompt"]
+    )
+    await harness.call(
+        "turn.ask", actionId=turn["id"], question=permission() | {"command": "git push -f"}
+    )
+    session = SessionOnWire(admin, (await task.get())["sessionId"])
+    for _ in range(3):
+        question = permission() | {"command": "make test"}
+        asking = await harness.begin("turn.ask", actionId=turn["id"], question=question)
+        await session.question()
+        server.clock.advance(ms=1000)
+        await asking
+    run = await task.ending()
+    assert run["warning"] == "the `deny` rule 'git push' rejected `git push -f`"
+    assert "make test (it would be allowed by 'make test' in `commands.allow`)" in run["error"]

@@ -42,6 +42,8 @@ AS_PEOPLE_SAVE_IT = {
     "one comment": f"<!--\ncron: */5 * * * *\npriority: 8\nautoArchive: true\n-->\n{BODY}".encode(),
 }
 
+ALL_BUT_TWO = {"allow": "all", "commands": {"deny": ("git push", "rm")}}
+
 
 @pytest.mark.parametrize("name", AS_PEOPLE_SAVE_IT)
 def test_the_same_task(name):
@@ -62,6 +64,16 @@ def test_the_same_task(name):
         ("permissions: read, edit", {"allow": ("read", "edit")}),
         ("permissions: [read]", {"allow": ("read",)}),
         ("permissions:\n  allow: [read]", {"allow": ("read",)}),
+        ("permissions: all", {"allow": "all"}),
+        ("permissions: {allow: all, commands: {deny: [git push, rm]}}", ALL_BUT_TWO),
+        ("permissions:\n  Allow: all\n  commands:\n    deny: git push, rm", ALL_BUT_TWO),
+        (
+            "permissions:\n  allow: all\n  commands:\n    deny:\n    - git push\n    - rm",
+            ALL_BUT_TWO,
+        ),
+        ("permissions: allow\ndeny-command: `git push`, rm  # never", ALL_BUT_TWO),
+        ("permissions: allow\nDenied commands:\n  - git push\n  - rm", ALL_BUT_TWO),
+        ("permissions:\n  commands: {allow: ls}", {"allow": (), "commands": {"allow": ("ls",)}}),
         ("check: ! grep -r 'TODO: #1' .", "! grep -r 'TODO: #1' ."),
         ("check: [ -f a ] && [ -f b ]", "[ -f a ] && [ -f b ]"),
         ('check: "make test"  # all', "make test"),

@@ -64,11 +64,14 @@ class Session:
     async def set_model(self, model: str) -> Accepted:
         return await self.control(actions.SetModel(self.id, model))
 
-    async def answer(self, request_id: str, answer: Answer) -> Accepted:
+    async def answer(self, request_id: str, answer: Answer, *, add_rules: bool = False) -> Accepted:
+        """With `add_rules`, the session also gets the rules that the question suggests."""
         if isinstance(answer, Elicited):
             form = actions.RespondElicitation(self.id, request_id, answer.action, answer.content)
             return await self.control(form)
-        return await self.control(actions.RespondToPermission(self.id, request_id, answer))
+        return await self.control(
+            actions.RespondToPermission(self.id, request_id, answer, add_rules)
+        )
 
     async def control(self, action: actions.Control) -> Accepted:
         return await self._call(methods.SESSION_CONTROL, action)

@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
+from turnkeeper_protocol.questions import CommandRules, Permissions, with_rules
 from turnkeeper_protocol.tasks import TaskCreate
 from turnkeeper_protocol.validation import explained
-from turnkeeper_protocol.wire import JsonObject
+from turnkeeper_protocol.wire import JsonObject, Wire
 
 Pairs = list[tuple[str, Any]]
 
@@ -16,7 +17,13 @@ FIELD_LINE = re.compile(r"(\w[\w -]{0,40})[:\uff1a](?!//)(.*)")
 LABELS = ("name", "title", "description", "tags", "author", "requestid")
 QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 
-_OTHER_NAMES = {"prompt": "content", "agent": "agentpreset"}
+_OTHER_NAMES = {"prompt": "content", "agent": "agentpreset"} | {
+    f"{verb}command{plural}": f"{field}commands"
+    for field, verbs in (("allow", ("allow", "allowed")), ("deny", ("deny", "denied")))
+    for verb in verbs
+    for plural in ("", "s")
+}
+_POLICIES = ("ask", "allow", "deny")
 _TRUTH = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _PROTECT_WORDS: dict[str, list[str] | None] = {
     "false": [],
@@ -37,7 +44,18 @@ def loosely(name: str) -> str:
     return _OTHER_NAMES.get(plain, plain)
 
 
-FIELDS = {loosely(field.name): field for field in msgspec.structs.fields(TaskCreate)}
+class _RuleLines(Wire):
+    """Fields that only a file has. They become part of `permissions`."""
+
+    allow_commands: tuple[str, ...]
+    deny_commands: tuple[str, ...]
+
+
+FIELDS = {
+    loosely(field.name): field
+    for struct in (TaskCreate, _RuleLines)
+    for field in msgspec.structs.fields(struct)
+}
 
 
 def fields_from(pairs: Pairs) -> JsonObject:
@@ -56,7 +74,21 @@ def fields_from(pairs: Pairs) -> JsonObject:
         except msgspec.ValidationError as error:
             raise TaskFileError(f"{explained(error, name)}, and is {value!r:.100}") from None
         fields[field.encode_name] = msgspec.to_builtins(typed)
-    return {name: value for name, value in fields.items() if value is not None}
+    return _with_rule_lines({name: value for name, value in fields.items() if value is not None})
+
+
+def _with_rule_lines(fields: JsonObject) -> JsonObject:
+    lines = {verb: fields.pop(f"{verb}Commands", ()) for verb in ("allow", "deny")}
+    if not any(lines.values()):
+        return fields
+    try:
+        rules = msgspec.convert(lines, CommandRules)
+    except msgspec.ValidationError as error:
+        raise TaskFileError(explained(error)) from None
+    permissions = msgspec.convert(fields.get("permissions", "ask"), Permissions)
+    if permissions == "deny" and rules.allow:
+        raise TaskFileError("`allowCommands` can't go with `permissions: deny`. Use `ask`")
+    return fields | {"permissions": msgspec.to_builtins(with_rules(permissions, rules))}
 
 
 def _plainly(name: str, value: Any) -> Any:
@@ -75,20 +107,40 @@ def _plainly(name: str, value: Any) -> Any:
         "on_interrupt",
     ) and isinstance(value, str):
         return _TRUTH.get(value.lower(), value.lower())
-    if name == "after" and isinstance(value, str):
-        # A key may have spaces in it.
-        keys = _without_brackets(value.strip()).split(",")
-        return [key for each in keys if (key := each.strip().strip(QUOTES))]
+    if name in ("after", "allow_commands", "deny_commands"):
+        return _between_commas(value)
     if name == "protect" and isinstance(value, str):
         return _globs(value.strip())
-    if name == "permissions" and isinstance(value, str):
-        words = re.findall(r"\w+", value.lower())
-        value = (
-            words[0]
-            if words in (["ask"], ["allow"], ["deny"])
-            else [w for w in words if w != "allow"]
-        )
-    return {"allow": value} if name == "permissions" and isinstance(value, list) else value
+    return _permissions(value) if name == "permissions" else value
+
+
+def _permissions(value: Any) -> Any:
+    if (
+        isinstance(value, str)
+        and (word := " ".join(re.findall(r"\w+", value.lower()))) in _POLICIES
+    ):
+        return word
+    given = _lowered(value) if isinstance(value, dict) else {"allow": value}
+    kinds = given.get("allow", [])
+    if isinstance(kinds, str):
+        kinds = [word for word in re.findall(r"\w+", kinds.lower()) if word != "allow"]
+    given["allow"] = "all" if kinds == ["all"] else kinds
+    if isinstance(rules := given.get("commands"), dict):
+        given["commands"] = {verb: _between_commas(each) for verb, each in _lowered(rules).items()}
+    return given
+
+
+def _lowered(mapping: JsonObject) -> JsonObject:
+    lowered = {name.lower(): value for name, value in mapping.items()}
+    return lowered if len(lowered) == len(mapping) else dict(mapping)
+
+
+def _between_commas(value: Any) -> Any:
+    """A key or a rule may have spaces in it."""
+    if not isinstance(value, str):
+        return value
+    items = _without_brackets(value.strip()).split(",")
+    return [item for each in items if (item := each.strip().strip(QUOTES))]
 
 
 def _globs(text: str) -> list[str] | None:

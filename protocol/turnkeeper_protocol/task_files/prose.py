@@ -14,6 +14,7 @@ from turnkeeper_protocol.task_files.fields import (
 
 WHEN = ("cron", "schedule")
 _COMMANDS = ("check", "precheck")
+_RULES = ("allowcommands", "denycommands")
 # A task that ran without one of these would do harm.
 VITAL = (*WHEN, *_COMMANDS, "after")
 
@@ -36,6 +37,7 @@ _BEFORE = re.compile(r"^[^\w\n]{0,12}+before[*_ ]{0,9}+:", re.MULTILINE | re.IGN
 _GUARDED = [
     *VITAL,
     "permissions",
+    *_RULES,
     "isolation",
     "timezone",
     *(name for name in FIELDS if name.startswith("max") or name.endswith("ms")),
@@ -94,7 +96,7 @@ def _repeats(name: str, given: Collection[str]) -> bool:
 
 
 def _is_surely_a_field(name: str, value: str) -> bool:
-    if (field := loosely(name)) in WHEN:
+    if (field := loosely(name)) in (*WHEN, *_RULES):
         return True
     if field in (*_COMMANDS, "after"):
         return not is_sentence(name, value)
@@ -131,7 +133,7 @@ def _is_plainly_set(statement: re.Match[str], given: Collection[str]) -> bool:
 def _suits(name: str, value: str) -> bool:
     if (field := loosely(name)) == "deadline":
         return bool(_CRON.match(value))
-    is_a_phrase = " " in value and field != "permissions" and value[0] not in "/~"
+    is_a_phrase = " " in value and field not in ("permissions", *_RULES) and value[0] not in "/~"
     if is_a_phrase or field in ("content", "key"):
         return False
     try:

@@ -47,7 +47,7 @@ def pairs_in_yaml(text: str, lines_above: int, what: str) -> Pairs:
     if root is not None and not isinstance(root, yaml.MappingNode):
         raise TaskFileError(f"{what} must be lines of the form `name: value`")
     return [
-        (str(_value(name, 0)), _value(value, 2)) for name, value in (root.value if root else ())
+        (str(_value(name, 0)), _value(value, 3)) for name, value in (root.value if root else ())
     ]
 
 
@@ -111,7 +111,10 @@ def _value(node: yaml.Node, depth: int) -> Any:
         raise _unclear(line, "it is more than any field takes")
     if isinstance(node, yaml.SequenceNode):
         return [_value(each, depth - 1) for each in node.value]
-    return {_value(name, 0): _value(each, depth - 1) for name, each in node.value}
+    mapping = {_value(name, 0): _value(each, depth - 1) for name, each in node.value}
+    if len(mapping) < len(node.value):
+        raise _unclear(line, "a name is given twice")
+    return mapping
 
 
 def _unclear(line_from_zero: int, advice: str) -> TaskFileError:

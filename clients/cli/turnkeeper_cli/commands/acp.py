@@ -11,12 +11,12 @@ from turnkeeper_cli.connection import connecting
 from turnkeeper_cli.editor import stdio
 from turnkeeper_cli.editor.bridge import Bridge
 from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs.permissions import PermissionChoice, permission_options
 from turnkeeper_client import Reason, RpcError
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Peer
 from turnkeeper_protocol.jsonrpc import NULL
 from turnkeeper_protocol.limits import MIB
-from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.sessions import SessionCreate
 
 
@@ -24,21 +24,21 @@ from turnkeeper_protocol.sessions import SessionCreate
 @options.agent_option
 @options.workspace_option
 @options.harness_option
-@options.permissions_option
+@permission_options
 def command(
-    agent: str | None, workspace: str | None, harness: str | None, permissions: Permissions | None
+    agent: str | None, workspace: str | None, harness: str | None, permissions: PermissionChoice
 ) -> None:
     """Be an ACP agent on stdin and stdout, for an editor. The options are for new sessions."""
     terminal.log_to_stderr("%(message)s")
     with ungrouped():
-        asyncio.run(_serve(SessionCreate(agent, workspace, harness, permissions=permissions)))
+        asyncio.run(_serve(SessionCreate(agent, workspace, harness), permissions))
 
 
-async def _serve(wanted: SessionCreate) -> None:
+async def _serve(wanted: SessionCreate, permissions: PermissionChoice) -> None:
     """Until the editor closes stdin, which stops no work."""
     editor = Peer(stdio.write_line)
     async with connecting.server(stays=True) as client, anyio.create_task_group() as tasks:
-        bridge = Bridge(client, editor, tasks, wanted)
+        bridge = Bridge(client, editor, tasks, wanted, permissions)
         async for line in stdio.read_lines():
             try:
                 if len(line) > stdio.LINE_BYTES:

@@ -20,7 +20,8 @@ async def command(
 ) -> None:
     """Show the agent's open questions, or answer one.
 
-    For a permission, ANSWER is yes, no, or an option's number. For a form it is FIELD=VALUE for
+    For a permission, ANSWER is yes, no, or an option's number. If the question offers it,
+    `always` also adds a rule for the command to the session. For a form, ANSWER is FIELD=VALUE for
     each field, or no.
     """
     running = (await session.snapshot()).running
@@ -37,7 +38,10 @@ async def command(
     chosen = (
         only_match("open question", prefix, questions, advice) if prefix else next(iter(questions))
     )
-    accepted = await session.answer(chosen, _answer_from(questions[chosen], words))
+    if isinstance(question := questions[chosen], Elicitation):
+        accepted = await session.answer(chosen, _answer_from(question, words))
+    else:
+        accepted = await answers.answer_permission(session, question, " ".join(words))
     terminal.report(as_json, accepted, "Answered.")
 
 
@@ -56,9 +60,7 @@ def _show(questions: list[Question], as_json: bool) -> None:
         terminal.note("No question is open.")
 
 
-def _answer_from(question: Question, words: tuple[str, ...]) -> Answer:
-    if not isinstance(question, Elicitation):
-        return answers.chosen_option(question, " ".join(words))
+def _answer_from(question: Elicitation, words: tuple[str, ...]) -> Answer:
     if words in (("yes",), ("no",)):
         return Elicited("accept" if words == ("yes",) else "decline")
     fields, content = answers.form_fields(question), {}

@@ -14,13 +14,14 @@ from turnkeeper_cli.commands.send_reply import wait_for_reply, with_session
 from turnkeeper_cli.connection import lookup, own_sessions
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs.permissions import PermissionChoice, night_option, permission_options
 from turnkeeper_cli.inputs.questions import stdin_is_a_pipe
-from turnkeeper_cli.output.wording import note_if_unasked, wait_in_full
+from turnkeeper_cli.output.wording import note_if_unasked, permissions_in_words, wait_in_full
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import Accepted
 from turnkeeper_protocol.limits import LIMITS, MIB
-from turnkeeper_protocol.questions import Permissions
+from turnkeeper_protocol.questions import spelled_out
 from turnkeeper_protocol.queue import FAILURE_REASONS
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionUpdate
 
@@ -62,13 +63,14 @@ def _read_files(
     help="Upload a file for the agent. Repeat it for more.",
 )
 @click.option("--new", is_flag=True, help="Start another session for this folder.")
+@night_option
 @options.worktree_option
 @options.base_option
 @options.session_option
 @options.agent_option
 @options.workspace_option
 @options.harness_option
-@options.permissions_option
+@permission_options
 @options.connected
 async def command(
     client: Client,
@@ -76,13 +78,14 @@ async def command(
     wait: bool,
     files: list[tuple[str, bytes]],
     new: bool,
+    night: bool,
     worktree: bool,
     base: str | None,
     session_id: str | None,
     agent: str | None,
     workspace: str | None,
     harness: str | None,
-    permissions: Permissions | None,
+    permissions: PermissionChoice,
     as_json: bool,
 ) -> None:
     """Queue a prompt for this folder's session, making it if need be.
@@ -94,22 +97,28 @@ async def command(
 
     If a turn has failed and you haven't been shown that, the prompt is held until you resume.
     """
-    wanted = SessionCreate(agent, workspace, harness, permissions=permissions, reuse=not new)
+    wanted = SessionCreate(agent, workspace, harness, reuse=not new)
+    if night:
+        worktree, wanted.sandbox, permissions = True, "workspace", permissions.for_a_night()
     wanted.isolation, wanted.base = options.isolation_of(worktree, base), base
     describes_one = new or worktree or agent or workspace or harness
     if describes_one and session_id is not None:
         raise click.UsageError(
-            "--session goes without --new, --worktree, --agent, --workspace and --harness."
+            "--session goes without --new, --night, --worktree, --agent, --workspace and --harness."
         )
     if not describes_one and (named := options.named_session(session_id)):
         info = await lookup.find_session(client, named)
     else:
-        info = await own_sessions.to_prompt(client, wanted)
+        info = await own_sessions.to_prompt(client, wanted, permissions.applied_to)
     session = client.session(info.agent_session_id)
-    if permissions not in (None, info.permissions):
-        update = SessionUpdate(session.id, permissions=permissions)
+    if wanted.sandbox not in (None, info.sandbox):
+        info = await client.call(
+            methods.SESSION_UPDATE, SessionUpdate(session.id, sandbox=wanted.sandbox)
+        )
+    if (chosen := permissions.applied_to(info.permissions)) not in (None, info.permissions):
+        update = SessionUpdate(session.id, permissions=chosen)
         info = await client.call(methods.SESSION_UPDATE, update)
-        policy = options.permissions_in_words(info.permissions)
+        policy = permissions_in_words(info.permissions)
         terminal.note(f"The session's permissions are now {policy}, for all of its prompts.")
 
     last_seq = (await session.get()).last_seq if wait else 0
@@ -119,7 +128,7 @@ async def command(
     if info.permissions != "allow":
         note_if_unasked(info.agent_preset, info.may_act_unasked)
     attended = wait and sys.stdin.isatty()
-    if not attended and info.permissions not in ("allow", "deny"):
+    if not attended and info.permissions != "deny" and spelled_out(info.permissions)[0] != "all":
         _warn_of_questions(info)
     if wait:
         await wait_for_reply(session, accepted.action_id, last_seq, attended, as_json)
@@ -135,9 +144,7 @@ def _type_of(name: str) -> str | None:
 
 def _warn_of_questions(info: SessionInfo) -> None:
     beyond = (
-        ""
-        if info.permissions == "ask"
-        else f" beyond {options.permissions_in_words(info.permissions)}"
+        "" if info.permissions == "ask" else f" beyond {permissions_in_words(info.permissions)}"
     )
     terminal.note(
         f"If the agent needs permission{beyond}, the queue stops until someone answers in "

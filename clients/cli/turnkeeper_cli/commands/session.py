@@ -10,17 +10,24 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs.permissions import PermissionChoice, permission_options
 from turnkeeper_cli.output.change_wording import landing_in_brief, landing_in_full
 from turnkeeper_cli.output.quota_wording import quota_in_words
 from turnkeeper_cli.output.run_log import RunLog
 from turnkeeper_cli.output.transcript import PlainPage, Transcript
-from turnkeeper_cli.output.wording import local_time, note_if_unasked, wait_in_brief, work_ended
+from turnkeeper_cli.output.wording import (
+    local_time,
+    note_if_unasked,
+    permissions_in_words,
+    wait_in_brief,
+    work_ended,
+)
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import SetConfigOption, Then
 from turnkeeper_protocol.agent_options import choices_of, find_option
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import Confinement, Permissions
+from turnkeeper_protocol.questions import Confinement
 from turnkeeper_protocol.sessions import SessionCreate, SessionGrant, SessionInfo, SessionUpdate
 from turnkeeper_protocol.wire import SessionParams
 
@@ -98,7 +105,7 @@ def _state(info: SessionInfo) -> str:
 @options.base_option
 @options.harness_option
 @title_option
-@options.permissions_option
+@permission_options
 @options.sandbox_option
 @on_failure_option
 @options.connected
@@ -111,7 +118,7 @@ async def create(
     base: str | None,
     harness: str | None,
     title: str | None,
-    permissions: Permissions | None,
+    permissions: PermissionChoice,
     sandbox: Confinement | None,
     on_failure: Then | None,
     as_json: bool,
@@ -120,12 +127,14 @@ async def create(
     if scratch and workspace:
         raise click.UsageError("Give --scratch or --workspace, not both.")
     isolation = options.isolation_of(worktree, base)
+    offered = await lookup.harnesses(client)
     if not scratch:
-        offered = await lookup.harnesses(client)
         harness, workspace = await lookup.workspace_for_work(
             client, offered, workspace, harness, agent
         )
-    wanted = SessionCreate(agent, workspace, harness, title, permissions, on_failure or "pause")
+    default = lookup.default_permissions(offered, lookup.WorkspaceRef(harness, workspace))
+    chosen = permissions.applied_to(default)
+    wanted = SessionCreate(agent, workspace, harness, title, chosen, on_failure or "pause")
     wanted.sandbox, wanted.isolation, wanted.base = sandbox, isolation, base
     info = await client.call(methods.SESSION_CREATE, wanted)
     terminal.report(as_json, info, info.agent_session_id)
@@ -151,7 +160,7 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
         "branch": info.branch,
         "worktree": info.worktree,
         "work": landing_in_full(info.landing) if info.landing else None,
-        "permissions": options.permissions_in_words(info.permissions),
+        "permissions": permissions_in_words(info.permissions),
         "unasked": info.may_act_unasked and f"it may act without asking: {info.may_act_unasked}",
         "sandbox": info.sandbox,
         "on failure": info.on_failure,
@@ -167,7 +176,7 @@ async def show(_: Client, session: Session, as_json: bool) -> None:
 
 @command.command()
 @title_option
-@options.permissions_option
+@permission_options
 @options.sandbox_option
 @on_failure_option
 @on_named_session
@@ -175,15 +184,16 @@ async def update(
     client: Client,
     session: Session,
     title: str | None,
-    permissions: Permissions | None,
+    permissions: PermissionChoice,
     sandbox: Confinement | None,
     on_failure: Then | None,
     as_json: bool,
 ) -> None:
     """Change the title, the permissions or what a failure does."""
-    change = SessionUpdate(session.id, title, permissions, on_failure, sandbox)
+    chosen = permissions.applied_to((await session.get()).permissions)
+    change = SessionUpdate(session.id, title, chosen, on_failure, sandbox)
     if change == SessionUpdate(session.id):
-        raise click.UsageError("Give --title, --permissions, --sandbox or --on-failure.")
+        raise click.UsageError("Give --title, --permissions, a rule, --sandbox or --on-failure.")
     terminal.report(as_json, await client.call(methods.SESSION_UPDATE, change), "Updated.")
 
 

@@ -15,11 +15,13 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.inputs.permissions import PermissionChoice, night_option, permission_options
 from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait_for
 from turnkeeper_cli.output.task_wording import is_prechecking, plan_of, precheck_skip, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentOffer
+from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
 from turnkeeper_protocol.task_files.reader import FILE_BYTES, SUFFIXES, read_task
 from turnkeeper_protocol.tasks import (
@@ -112,6 +114,7 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
     "tests, their configuration and the check's scripts.",
 )
 @click.option("--no-protect", is_flag=True, help="Take the check's word, whatever was changed.")
+@night_option
 @options.worktree_option
 @options.base_option
 @click.option(
@@ -132,7 +135,7 @@ def _settings(pairs: tuple[str, ...]) -> JsonObject:
 @options.agent_option
 @options.workspace_option
 @options.harness_option
-@options.permissions_option
+@permission_options
 @options.sandbox_option
 @options.connected
 async def add(
@@ -143,6 +146,8 @@ async def add(
     after: tuple[str, ...],
     protect: tuple[str, ...],
     no_protect: bool,
+    night: bool,
+    permissions: PermissionChoice,
     worktree: bool,
     wait: bool,
     timeout: int | None,
@@ -160,6 +165,10 @@ async def add(
         raise click.UsageError("Give --protect or --no-protect, not both.")
     fields, file_key = _read_source(words)
     fields |= _settings(settings)
+    if night:
+        if scratch or named["sandbox"] not in (None, "workspace"):
+            raise click.UsageError("--night goes without --scratch and --sandbox.")
+        worktree, named["sandbox"], permissions = True, "workspace", permissions.for_a_night()
     named |= {
         "agentPreset": agent,
         "timeoutMs": timeout,
@@ -171,7 +180,12 @@ async def add(
         times.future_in(at, fields.get("timezone")).isoformat(timespec="seconds") if at else None
     )
     fields |= {name: value for name, value in named.items() if value is not None}
-    await _choose_workspace(client, fields, scratch)
+    default = await _choose_workspace(client, fields, scratch)
+    present = (
+        msgspec.convert(fields["permissions"], Permissions) if "permissions" in fields else default
+    )
+    if chosen := permissions.applied_to(present):
+        fields["permissions"] = chosen
 
     stem = "-".join(re.findall(r"[^\W_]+", fields["content"][:200].lower())[:5])[:40] or "task"
     own_key = fields.get("key", file_key) if key is None else key
@@ -218,15 +232,17 @@ async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:
     return next(offers, AgentOffer(task.agent))
 
 
-async def _choose_workspace(client: Client, fields: JsonObject, scratch: bool) -> None:
+async def _choose_workspace(client: Client, fields: JsonObject, scratch: bool) -> Permissions:
+    """Returns the permissions that a task has there by default."""
     if scratch:
         fields["scratch"] = True
-    if not fields.get("scratch"):
-        offered = await lookup.harnesses(client)
-        wanted = fields.get("workspace"), fields.get("harness"), fields.get("agentPreset")
-        fields["harness"], fields["workspace"] = await lookup.workspace_for_work(
-            client, offered, *wanted
-        )
+    if fields.get("scratch"):
+        return "ask"
+    offered = await lookup.harnesses(client)
+    wanted = fields.get("workspace"), fields.get("harness"), fields.get("agentPreset")
+    place = await lookup.workspace_for_work(client, offered, *wanted)
+    fields["harness"], fields["workspace"] = place
+    return lookup.default_permissions(offered, place)
 
 
 def _checked(fields: JsonObject) -> TaskCreate:

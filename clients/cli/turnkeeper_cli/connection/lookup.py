@@ -10,6 +10,7 @@ from turnkeeper_client import Client, Reason, RpcError, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import ActionList
 from turnkeeper_protocol.harness import HarnessInfo, WorkspaceAdd
+from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.sessions import SessionInfo, SessionList
 from turnkeeper_protocol.tasks import TaskGet, TaskInfo
 from turnkeeper_protocol.wire import NoParams
@@ -137,6 +138,14 @@ async def workspace_for_work(
         f"Name one with --workspace (on offer: {names}), or a session with --session. "
         "`turnkeeper session create --scratch` needs no workspace.",
     )
+
+
+def default_permissions(offered: list[HarnessInfo], place: WorkspaceRef) -> Permissions:
+    """What a new session or task gets there, unless it says otherwise."""
+    workspaces = (
+        ws for each in offered if place.harness in (None, each.name) for ws in each.workspaces
+    )
+    return next((ws.permissions for ws in workspaces if ws.id == place.workspace), None) or "ask"
 
 
 def folders_up_to_repository(here: Path) -> Iterator[Path]:

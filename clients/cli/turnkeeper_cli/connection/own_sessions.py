@@ -4,6 +4,7 @@ It is their newest in the folder itself or their newest with a worktree, whichev
 last. A command that takes work back or lands it doesn't guess if another could be meant.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from turnkeeper_cli import terminal
@@ -13,6 +14,7 @@ from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import ActionList
+from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.sessions import SessionCreate, SessionInfo, SessionList
 from turnkeeper_protocol.wording import start_of
 
@@ -30,13 +32,16 @@ async def last_used(client: Client) -> SessionInfo:
     return (await _last_used_of(client, sessions))[0]
 
 
-async def to_prompt(client: Client, wanted: SessionCreate) -> SessionInfo:
-    """The newest that is as wanted, or else a new one."""
+async def to_prompt(
+    client: Client, wanted: SessionCreate, permit: Callable[[Permissions], Permissions | None]
+) -> SessionInfo:
+    """The newest that is as wanted, or else a new one. `permit` gets the workspace's default."""
     offered = await lookup.harnesses(client)
     place = await lookup.workspace_for_work(
         client, offered, wanted.workspace, wanted.harness, wanted.agent_preset
     )
     wanted.harness, wanted.workspace = place
+    wanted.permissions = permit(lookup.default_permissions(offered, place))
     unasked = {(h.name, each.id) for h in offered for each in h.agents if each.only_when_named}
     existing = [
         each

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.editor.open_session import OpenSession
 from turnkeeper_cli.failures import Failure
+from turnkeeper_cli.inputs.permissions import PermissionChoice
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Peer
 from turnkeeper_protocol import RELEASE, actions, methods
@@ -54,12 +55,18 @@ class Bridge:
     """Handles one editor's ACP calls, and holds the sessions that it has open."""
 
     def __init__(
-        self, client: Client, editor: Peer, tasks: TaskGroup, wanted: SessionCreate
+        self,
+        client: Client,
+        editor: Peer,
+        tasks: TaskGroup,
+        wanted: SessionCreate,
+        permissions: PermissionChoice,
     ) -> None:
         self._client = client
         self._editor = editor
         self._tasks = tasks
         self._wanted = wanted
+        self._permissions = permissions
         self._elicitation_modes: JsonObject = {}
         self._open_sessions: dict[str, OpenSession] = {}
         # Two loads at once would both follow the session.
@@ -116,6 +123,9 @@ class Bridge:
             self._client, offered, wanted.workspace, wanted.harness, wanted.agent_preset, folder
         )
         wanted = replace(wanted, harness=place.harness, workspace=place.workspace)
+        wanted.permissions = self._permissions.applied_to(
+            lookup.default_permissions(offered, place)
+        )
         session_id = (await self._client.call(methods.SESSION_CREATE, wanted)).agent_session_id
         await self._follow(
             OpenSession(self._client, self._editor, session_id, self._elicitation_modes), 0

@@ -5,9 +5,12 @@ from typing import Any
 import msgspec
 
 from turnkeeper_cli.failures import Exit, Failure
+from turnkeeper_client import Session
+from turnkeeper_protocol.actions import Accepted
 from turnkeeper_protocol.questions import Elicitation, PermissionQuestion, Selected
 from turnkeeper_protocol.wire import JsonObject
 
+_ALWAYS = "always"
 _KINDS = {
     **dict.fromkeys(("y", "yes", "allow"), "allow_once"),
     **dict.fromkeys(("n", "no", "reject", "deny"), "reject_once"),
@@ -15,7 +18,14 @@ _KINDS = {
 _TRUTH = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
 
 
-def chosen_option(question: PermissionQuestion, typed: str) -> Selected:
+async def answer_permission(session: Session, question: PermissionQuestion, typed: str) -> Accepted:
+    """`always` allows it once, and adds the rules that the question suggests."""
+    adds_rules = typed.strip().lower() == _ALWAYS and bool(question.suggested_rules)
+    chosen = _chosen_option(question, "yes" if adds_rules else typed)
+    return await session.answer(question.request_id, chosen, add_rules=adds_rules)
+
+
+def _chosen_option(question: PermissionQuestion, typed: str) -> Selected:
     """By its number, by yes or no, or by its id."""
     word = typed.strip()
     numbered = {str(number): each for number, each in enumerate(question.options, start=1)}

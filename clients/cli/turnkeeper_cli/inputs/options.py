@@ -1,4 +1,4 @@
-"""What several commands take: a connection, a session, `--json`, permissions and text."""
+"""What several commands take: a connection, a session, `--json` and text."""
 
 import asyncio
 import io
@@ -17,7 +17,7 @@ from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_client import Client
 from turnkeeper_protocol.changes import Isolation
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.questions import AllowKinds, Confinement, Permissions, ToolKind
+from turnkeeper_protocol.questions import Confinement
 from turnkeeper_protocol.sessions import SessionInfo
 
 AsyncCommand = Callable[..., Awaitable[None]]
@@ -113,33 +113,11 @@ def isolation_of(worktree: bool, base: str | None) -> Isolation:
     return "worktree" if worktree else "none"
 
 
-def _parse_permissions(_: click.Context, __: click.Parameter, text: str | None) -> Any:
-    if text in (None, "ask", "allow", "deny"):
-        return text
-    kinds: Any = tuple(kind.strip() for kind in str(text).split(","))
-    if not set(kinds) <= set(get_args(ToolKind)):
-        known = ", ".join(get_args(ToolKind))
-        raise click.BadParameter(f"use ask, allow, deny, or a comma-separated list of {known}")
-    return AllowKinds(kinds)
-
-
-permissions_option = click.option(
-    "--permissions",
-    metavar="POLICY",
-    callback=_parse_permissions,
-    help="What the agent may do unasked: ask, allow, deny, or kinds such as read,edit.",
-)
-
-
 sandbox_option = click.option(
     "--sandbox",
     type=click.Choice(get_args(Confinement)),
     help="The least sandbox for the work. With workspace, it can write only in its own folder.",
 )
-
-
-def permissions_in_words(permissions: Permissions) -> str:
-    return permissions if isinstance(permissions, str) else ",".join(permissions.allow) or "ask"
 
 
 def text_from(words: tuple[str, ...]) -> str:

@@ -73,7 +73,11 @@ class QuestionPrompter:
             termios.tcflush(_STDIN, termios.TCIFLUSH)
         while self._listens:
             try:
-                await self._session.answer(question.request_id, await _read_answer(question))
+                if isinstance(question, Elicitation):
+                    await self._session.answer(question.request_id, await _read_form(question))
+                else:
+                    typed = await _read_line("Your answer")
+                    await answers.answer_permission(self._session, question, typed)
                 return
             except EOFError:
                 self._listens = False
@@ -87,9 +91,7 @@ class QuestionPrompter:
         self._page.line(f"  Answer with `turnkeeper answer --session {self._session.id[:8]}`.")
 
 
-async def _read_answer(question: Question) -> Answer:
-    if not isinstance(question, Elicitation):
-        return answers.chosen_option(question, await _read_line("Your answer"))
+async def _read_form(question: Elicitation) -> Answer:
     content = {}
     for name, schema in (fields := answers.form_fields(question)).items():
         if typed := await _read_line(answers.field_label(name, schema)):

@@ -8,12 +8,13 @@ from turnkeeper_cli.output.wording import (
     cost_in_words,
     limit_in_words,
     local_time,
+    rules_in_words,
     unasked_warning,
     waits_in_words,
 )
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.harness import AgentOffer
-from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
+from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, spelled_out
 from turnkeeper_protocol.tasks import Awaited, Execution, Skipped, TaskInfo, TaskWait
 from turnkeeper_protocol.wording import counted
 
@@ -26,6 +27,7 @@ RESULT_COLORS = {
 }
 
 _UNATTENDED_CHOICES = """\
+  --night                          all but `git push`, in a sandbox and on a branch of its own
   --permissions allow --worktree   edits and commands, on a branch of its own
   --permissions read,edit          edits, while commands still wait for you
   --permissions deny               reading only, as for a review"""
@@ -146,7 +148,8 @@ def next_steps(key: str, run: Execution, choice: str = "") -> Iterator[str]:
 
 def warnings_for(task: TaskInfo, agent: AgentOffer) -> Iterator[str]:
     """What would spoil a night that nobody watches."""
-    if task.permissions == "ask":
+    kinds, rules = spelled_out(task.permissions)
+    if task.permissions != "deny" and not (kinds or rules.allow):
         yield (
             f"This task will stop and wait for you before each edit or command. After "
             f"{_duration(task.question_timeout_ms)} a request is declined, and three in a row fail "
@@ -165,9 +168,17 @@ def _awaited(other: Awaited) -> str:
 def _unasked(task: TaskInfo) -> str:
     if task.permissions in ("allow", "deny"):
         return "anything" if task.permissions == "allow" else "no edit and no command"
-    kinds = "" if isinstance(task.permissions, str) else ", ".join(task.permissions.allow)
+    kinds, rules = spelled_out(task.permissions)
+    never = f"; never {rules_in_words(rules.deny)}" if rules.deny else ""
+    if kinds == "all":
+        return f"anything{never}"
+    listed = ", ".join(filter(None, [*kinds, rules_in_words(rules.allow)]))
     wait = f"waits {_duration(task.question_timeout_ms)} for you, then is declined"
-    return f"{kinds}; any other request {wait}" if kinds else f"nothing: each request {wait}"
+    return (
+        f"{listed}{never}; any other request {wait}"
+        if listed
+        else f"nothing: each request {wait}{never}"
+    )
 
 
 def _duration(ms: int) -> str:

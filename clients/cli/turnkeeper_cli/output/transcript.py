@@ -137,8 +137,11 @@ class Transcript:
                 self._show_update(update)
             case log.QuestionLogged() | log.InjectionLogged():
                 self._reply.interject()
-            case log.AnswerLogged(actor_user_id=str(person)):
-                self._page.line(f"  answered by {one_line(person)}")
+            case log.AnswerLogged(actor_user_id=str(person), rule=rule):
+                added = f", who added the rule {one_line(rule, 300)}" if rule else ""
+                self._page.line(f"  answered by {one_line(person)}{added}")
+            case log.AnswerLogged(rule=str(rule)):
+                self._page.line(f"  answered by the rule {one_line(rule, 300)}", "dim")
 
     def _show_update(self, update: JsonObject) -> None:
         self._page.write(self._reply.add(update))

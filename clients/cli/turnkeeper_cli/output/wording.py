@@ -9,7 +9,13 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.terminal import one_line
 from turnkeeper_protocol.access import WorkEnded
-from turnkeeper_protocol.questions import Elicitation, Question, question_title
+from turnkeeper_protocol.questions import (
+    Elicitation,
+    Permissions,
+    Question,
+    question_title,
+    spelled_out,
+)
 from turnkeeper_protocol.queue import WAIT_MEANINGS, QueueEntry, Snapshot, Waiting, WaitReason
 from turnkeeper_protocol.wording import counted
 
@@ -120,6 +126,20 @@ def queue_lines(snapshot: Snapshot) -> Iterator[Line]:
         yield text[0].upper() + text[1:], "yellow"
 
 
+def permissions_in_words(permissions: Permissions) -> str:
+    if isinstance(permissions, str):
+        return permissions
+    kinds, rules = spelled_out(permissions)
+    parts = ["allow" if kinds == "all" else ",".join(kinds) or "ask"]
+    parts += [f"runs {rules_in_words(rules.allow)}"] if rules.allow else []
+    parts += [f"never {rules_in_words(rules.deny)}"] if rules.deny else []
+    return "; ".join(parts)
+
+
+def rules_in_words(rules: tuple[str, ...]) -> str:
+    return ", ".join(f"`{rule}`" for rule in rules)
+
+
 def question_lines(question: Question) -> Iterator[Line]:
     """Nothing is cut short: people must see all of what they approve."""
     if isinstance(question, Elicitation):
@@ -132,7 +152,11 @@ def question_lines(question: Question) -> Iterator[Line]:
     yield f"The agent asks permission{kind}: {call.get('title') or 'a tool call'}", "yellow"
     if question.caution:
         yield f"  Take care: {question.caution}.", "yellow"
+    if question.command and question.command != call.get("title"):
+        yield f"  $ {question.command}", None
     if details := call.get("rawInput") or call.get("content") or call.get("locations"):
         yield f"  {msgspec.json.encode(details).decode()}", None
     numbered = (f"{n}) {one_line(each.name)}" for n, each in enumerate(question.options, start=1))
     yield "  " + "   ".join(numbered), None
+    if rules := question.suggested_rules:
+        yield f"  always) Allow it, and from now on {rules_in_words(rules)} in this session", None

@@ -96,3 +96,49 @@
     - {call: session.update, params: {permissions: {allow: [edit]}}}
     - do: ask
     - {collect: asking, result: {answer: {optionId: fine}}}
+
+- id: rules-answer-for-commands
+  rules: [P5, P6]
+  steps:
+    - do: running
+    - {call: session.update, params: {permissions: {allow: [execute], commands: {allow: [pytest], deny: [git push]}}}}
+    - by: harness
+      call: turn.ask
+      params:
+        actionId: $first
+        question: &command
+          kind: permission
+          requestId: $denied
+          command: pytest && env A=1 /usr/bin/git -C . push
+          toolCall: {toolCallId: t, kind: execute}
+          options:
+            - {optionId: ever, name: Always, kind: allow_always}
+            - {optionId: fine, name: Allow, kind: allow_once}
+            - {optionId: never, name: Reject, kind: reject_once}
+      result: {answer: {optionId: never}}
+    - by: harness
+      call: turn.ask
+      params: {actionId: $first, question: {<<: *command, requestId: $allowed, command: bash -c 'pytest -q'}}
+      result: {answer: {optionId: fine}}
+    - call: session.messages
+      result: {messages: [{questions: [{rule: "commands.deny: git push"}, {rule: "commands.allow: pytest"}]}]}
+    - by: harness
+      call: turn.ask
+      later: asking
+      params: {actionId: $first, question: {<<: *command, requestId: $question, command: "git `cat verb`"}}
+    - {call: queue.get, until: true, result: {running: {questions: [{options: [{optionId: fine}, {optionId: never}]}]}}}
+    - {by: bot, call: session.update, params: {permissions: ask}, error: forbidden}
+
+- id: an-answer-can-add-a-rule
+  rules: [P7]
+  steps:
+    - do: running
+    - by: harness
+      call: turn.ask
+      later: asking
+      params: {actionId: $first, question: {<<: *command, requestId: $question, command: git status -s}}
+    - {call: queue.get, until: true, result: {running: {questions: [{suggestedRules: [git status]}]}}}
+    - {call: session.control, params: {type: respondToPermission, requestId: $question, answer: {kind: selected, optionId: never}, addRules: true}, error: invalid_params}
+    - {call: session.control, params: {type: respondToPermission, requestId: $question, answer: {kind: selected, optionId: fine}, addRules: true}}
+    - {collect: asking, result: {answer: {optionId: fine}}}
+    - {call: session.get, result: {permissions: {allow: [], commands: {allow: [git status]}}}}
