@@ -78,6 +78,7 @@ UNCERTAIN = [
     "pytest\n\\make",
     "pytest\\\nx",
     "pytest\rmake",
+    "pytest\r",
     "cat <<EOF\n`make`\nEOF",
     "echo `echo \\`make\\``",
     "pytest " + "a" * 20_000,

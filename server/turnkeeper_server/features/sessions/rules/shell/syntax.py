@@ -62,7 +62,8 @@ class Syntax:
         self._source = text.encode(errors="replace")
         if self.is_certain:
             root = Parser(_BASH).parse(self._source).root_node
-            outside = self._slice(0, root.start_byte) + self._slice(root.end_byte, None)
+            parts = root.children or [root]
+            outside = self._slice(0, parts[0].start_byte) + self._slice(parts[-1].end_byte, None)
             self._expect(not root.has_error and not outside.strip(" \t\n"))
             self._visit(root, 0)
 
