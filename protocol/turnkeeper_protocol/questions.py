@@ -25,7 +25,7 @@ RULE_WORDS = 12
 RULES_IN_A_LIST = 200
 _RULE_LENGTH = 200
 # A rule with a pattern, a quote or an assignment in it would silently match nothing.
-_NOT_IN_A_RULE = re.compile(r"""["'`\\$|&;<>(){}\[\]*?\x00-\x1f\x7f-\x9f]|^ *(\w+=|~)|, """)
+_NOT_IN_A_RULE = re.compile(r"""["'`\\$|&;<>(){}\[\]*?\x00-\x1f\x7f-\x9f,\uff0c]|^ *(\w+=|~)""")
 
 
 def is_rule(text: str) -> bool:
@@ -47,7 +47,7 @@ class CommandRules(Params):
                 raise ValueError(
                     f"{rule!r:.100} is not a rule. A rule is the first words of one command, such "
                     f"as 'git push'. It has at most {RULE_WORDS} words and {_RULE_LENGTH} "
-                    "characters, and no quote, wildcard, variable or other shell syntax"
+                    "characters, and no comma, quote, wildcard or other shell syntax"
                 )
 
 

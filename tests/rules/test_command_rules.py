@@ -87,6 +87,7 @@ UNCERTAIN = [
     "cat |" * 2000 + "cat",
     "cat <<" + "E" * 1015 + "\n",
     "cat <<E " * 300,
+    ":!}$(a)${\U0010ffff" * 3,
     None,
 ]
 DENIED = [

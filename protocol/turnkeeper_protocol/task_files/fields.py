@@ -17,12 +17,13 @@ FIELD_LINE = re.compile(r"(\w[\w -]{0,40})[:\uff1a](?!//)(.*)")
 LABELS = ("name", "title", "description", "tags", "author", "requestid")
 QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 
-_OTHER_NAMES = {"prompt": "content", "agent": "agentpreset"} | {
-    f"{verb}command{plural}": f"{field}commands"
-    for field, verbs in (("allow", ("allow", "allowed")), ("deny", ("deny", "denied")))
-    for verb in verbs
-    for plural in ("", "s")
+RULE_LINES = ("allowcommands", "denycommands")
+RULE_LINE_NAMES = {
+    **dict.fromkeys(("allowcommand", "allowedcommand", "allowedcommands"), "allowcommands"),
+    **dict.fromkeys(("denycommand", "deniedcommand", "deniedcommands"), "denycommands"),
 }
+
+_OTHER_NAMES = {"prompt": "content", "agent": "agentpreset"} | RULE_LINE_NAMES
 _POLICIES = ("ask", "allow", "deny")
 _TRUTH = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _PROTECT_WORDS: dict[str, list[str] | None] = {
@@ -139,7 +140,7 @@ def _between_commas(value: Any) -> Any:
     """A key or a rule may have spaces in it."""
     if not isinstance(value, str):
         return value
-    items = _without_brackets(value.strip()).split(",")
+    items = re.split(r"[,\uff0c\n]", _without_brackets(value.strip()))
     return [item for each in items if (item := each.strip().strip(QUOTES))]
 
 

@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from turnkeeper_protocol.task_files.fields import (
     FIELDS,
     QUOTES,
+    RULE_LINE_NAMES,
+    RULE_LINES,
     TaskFileError,
     fields_from,
     loosely,
@@ -14,9 +16,8 @@ from turnkeeper_protocol.task_files.fields import (
 
 WHEN = ("cron", "schedule")
 _COMMANDS = ("check", "precheck")
-_RULES = ("allowcommands", "denycommands")
 # A task that ran without one of these would do harm.
-VITAL = (*WHEN, *_COMMANDS, "after")
+VITAL = (*WHEN, *_COMMANDS, *RULE_LINES, "after")
 
 _VALUE_READ = 200
 _CRON = re.compile(r"[\d*][\d*/,-]*+\s++[\d*][\d*/,-]*+(?:\s++[\w*?/,-]++){2}\s++\S|@[a-z]+$")
@@ -37,7 +38,7 @@ _BEFORE = re.compile(r"^[^\w\n]{0,12}+before[*_ ]{0,9}+:", re.MULTILINE | re.IGN
 _GUARDED = [
     *VITAL,
     "permissions",
-    *_RULES,
+    *RULE_LINE_NAMES,
     "isolation",
     "timezone",
     *(name for name in FIELDS if name.startswith("max") or name.endswith("ms")),
@@ -96,7 +97,7 @@ def _repeats(name: str, given: Collection[str]) -> bool:
 
 
 def _is_surely_a_field(name: str, value: str) -> bool:
-    if (field := loosely(name)) in (*WHEN, *_RULES):
+    if (field := loosely(name)) in (*WHEN, *RULE_LINES):
         return True
     if field in (*_COMMANDS, "after"):
         return not is_sentence(name, value)
@@ -133,7 +134,9 @@ def _is_plainly_set(statement: re.Match[str], given: Collection[str]) -> bool:
 def _suits(name: str, value: str) -> bool:
     if (field := loosely(name)) == "deadline":
         return bool(_CRON.match(value))
-    is_a_phrase = " " in value and field not in ("permissions", *_RULES) and value[0] not in "/~"
+    is_a_phrase = (
+        " " in value and field not in ("permissions", *RULE_LINES) and value[0] not in "/~"
+    )
     if is_a_phrase or field in ("content", "key"):
         return False
     try:

@@ -8,7 +8,14 @@ from typing import Any
 import msgspec
 import yaml
 
-from turnkeeper_protocol.task_files.fields import FIELD_LINE, LABELS, Pairs, TaskFileError, loosely
+from turnkeeper_protocol.task_files.fields import (
+    FIELD_LINE,
+    LABELS,
+    RULE_LINES,
+    Pairs,
+    TaskFileError,
+    loosely,
+)
 
 # PyYAML's time grows with the square of the nesting.
 _TOKENS = 300
@@ -80,11 +87,11 @@ def _as_yaml(entry: list[str], number: int) -> str:
     more = [each for each in below if each.strip() and not each.lstrip().startswith("#")]
     if _BLOCK.fullmatch(value) or _QUOTED.fullmatch("\n".join([value, *below]).lstrip()):
         return "\n".join([f"{name}: {value}", *below])
-    if loosely(name) == "protect":
-        # A glob may start with `*`, so its list is read as one text.
+    if loosely(name) in ("protect", *RULE_LINES):
+        # A glob may start with `*`, and YAML would fold two rules into one. So this is one text.
         items = (_REMARK.split(f" {each}", 1)[0].strip() for each in (value, *more))
-        globs = " ".join(_BULLET.sub("", each) for each in items).strip()
-        return f"{name}: {msgspec.json.encode(globs).decode()}" + "\n" * len(below)
+        listed = "\n".join(_BULLET.sub("", each) for each in items).strip()
+        return f"{name}: {msgspec.json.encode(listed).decode()}" + "\n" * len(below)
     if more:
         # Folded into one line, two commands would silently become another.
         commands = [each for each in (value, *more) if each]
@@ -102,6 +109,8 @@ def _value(node: yaml.Node, depth: int) -> Any:
     """Every scalar stays text: to YAML, `08:00` could be a number, and `no` a truth value."""
     line = node.start_mark.line
     if isinstance(node, yaml.ScalarNode):
+        if depth <= 1 and not node.style and node.end_mark.line > line:
+            raise _unclear(line, "start each item of a list with `- `")
         try:
             # An emoji may be written as two escapes.
             return node.value.encode("utf-16", "surrogatepass").decode("utf-16")

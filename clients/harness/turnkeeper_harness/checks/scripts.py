@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-_BASH = Language(tree_sitter_bash.language())
+from turnkeeper_protocol import bash
+
 _SHELLS = {"bash", "sh", "dash", "zsh", "ksh", "source", "."}
 _INTERPRETER = re.compile(
     r"(python|pypy|node|ruby|perl|php|lua)[\d.]*|deno|bun|tsx|ts-node|Rscript|julia|pwsh|elixir"
@@ -47,19 +47,20 @@ class Command:
         self._read(text, ".")
 
     def _read(self, text: str, directory: str) -> None:
-        self._visit(Parser(_BASH).parse(text.encode(errors="replace")).root_node, directory)
+        source = text.encode(errors="replace")
+        self._visit(bash.parse(source), source, directory)
 
-    def _visit(self, node: Node, directory: str) -> str:
+    def _visit(self, node: Node, source: bytes, directory: str) -> str:
         """Returns the directory in which the next command runs."""
         inner = directory
         for child in node.named_children:
-            inner = self._visit(child, inner)
+            inner = self._visit(child, source, inner)
         if node.type in ("subshell", "command_substitution", "pipeline"):
             return directory
         if node.type != "command":
             return inner
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        words = [*map(_literal, parts)]
+        words = [_literal(source[each.start_byte : each.end_byte]) for each in parts]
         if words[:1] in (["cd"], ["pushd"]):
             return self._path(directory, words[-1])
         self.mentioned |= {self._path(directory, each.partition("::")[0]) for each in words[1:]}
@@ -99,7 +100,7 @@ class Command:
 def with_folder_replaced(command: str, old: str, new: str) -> str:
     """The same command, with each full path that is in one folder leading into another."""
     text = os.fsencode(command)
-    root = Parser(_BASH).parse(text).root_node
+    root = bash.parse(text)
 
     def replacement(found: re.Match[bytes]) -> bytes:
         node = root.descendant_for_byte_range(*found.span())
@@ -109,8 +110,8 @@ def with_folder_replaced(command: str, old: str, new: str) -> str:
     return os.fsdecode(re.sub(pattern, replacement, text))
 
 
-def _literal(node: Node) -> str:
-    text = (node.text or b"").decode(errors="replace")
+def _literal(word: bytes) -> str:
+    text = word.decode(errors="replace")
     try:
         return " ".join(shlex.split(text))
     except ValueError:

@@ -45,7 +45,11 @@ export function SessionPage({ id }: { id: string }) {
   } = useQuery("session.get", { agentSessionId: id }, trigger);
   const canEdit = detail !== undefined && detail.level !== "view";
   const hasFolder = !isSettled(detail?.landing);
-  const session = useMemo(() => ({ store, canEdit, hasFolder }), [store, canEdit, hasFolder]);
+  const isOwner = detail?.level === "owner";
+  const session = useMemo(
+    () => ({ store, canEdit, isOwner, hasFolder }),
+    [store, canEdit, isOwner, hasFolder],
+  );
   const transcript = useRef<HTMLDivElement>(null);
   // Each new detail shows that the session can be seen, perhaps by a share that has just come.
   useEffect(() => detail && store.reopen(), [store, detail]);

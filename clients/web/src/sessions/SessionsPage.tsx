@@ -102,6 +102,8 @@ function NewSessionForm({ options }: { options: Options }) {
   const [base, setBase] = useState("");
   const canIsolate = !!place.workspace && harnessCan(options, place.harness, "land");
   const isIsolated = canIsolate && wantsWorktree;
+  const harness = options.harnesses.find(({ name }) => name === place.harness);
+  const workspace = harness?.workspaces.find(({ id }) => id === place.workspace);
   const create = async () => {
     const wanted = {
       ...place,
@@ -128,7 +130,11 @@ function NewSessionForm({ options }: { options: Options }) {
         />
       )}
       {isIsolated && <BaseField value={base} onChange={setBase} />}
-      <PermissionsField value={permissions} onChange={setPermissions} />
+      <PermissionsField
+        value={permissions}
+        inherited={workspace?.permissions}
+        onChange={setPermissions}
+      />
     </Form>
   );
 }

@@ -4,6 +4,7 @@ import type { SessionStore } from "turnkeeper-client";
 export interface OpenSession {
   store: SessionStore;
   canEdit: boolean;
+  isOwner: boolean;
   /** False once its work has landed or was discarded, which leaves no files to undo in. */
   hasFolder: boolean;
 }

@@ -155,6 +155,7 @@ function TaskForm({ options, config, task }: Props) {
         <>
           <PermissionsField
             value={values.permissions}
+            inherited={workspace?.permissions}
             onChange={(permissions) => change({ permissions })}
           />
           {policy === "ask" && <UnattendedChoices hasWorkspace={!!workspace} choose={change} />}

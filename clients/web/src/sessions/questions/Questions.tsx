@@ -2,6 +2,7 @@ import { MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { type Elicitation, type PermissionQuestion, type RunningTurn } from "turnkeeper-client";
 import { isPerson, useAccount } from "../../data/account";
 import { asText, revealed } from "../../text/untrusted";
+import { listed } from "../../text/wording";
 import { ActionButton } from "../../ui/Button";
 import { bringIntoView } from "../../ui/scroll";
 import { useSession } from "../context";
@@ -37,14 +38,16 @@ export function Questions({ questions }: { questions: NonNullable<RunningTurn["q
 }
 
 function Permission({ question, canAnswer }: { question: PermissionQuestion; canAnswer: boolean }) {
-  const { store } = useSession();
-  const { requestId, toolCall, options } = question;
+  const { store, isOwner } = useSession();
+  const { requestId, toolCall, options, suggestedRules = [] } = question;
+  const once = options.find(({ kind }) => kind === "allow_once");
   const kind = asText(toolCall.kind);
-  const choose = (optionId: string) =>
+  const choose = (optionId: string, addRules?: true) =>
     store.call("session.control", {
       type: "respondToPermission",
       requestId,
       answer: { kind: "selected", optionId },
+      addRules,
     });
   return (
     <>
@@ -65,6 +68,11 @@ function Permission({ question, canAnswer }: { question: PermissionQuestion; can
               {revealed(name)}
             </ActionButton>
           ))}
+          {isOwner && once && suggestedRules.length > 0 && (
+            <ActionButton run={() => choose(once.optionId, true)}>
+              Always allow {listed(suggestedRules.map((rule) => `“${revealed(rule)}”`))} here
+            </ActionButton>
+          )}
           <MoreBelow />
         </div>
       )}

@@ -6,10 +6,13 @@ import { hasInput, titleOf, ToolContent, Value } from "../transcript/ToolCall";
 /** What a question is about. Nothing is cut short: people must see all of what they approve. */
 export function Request({ question }: { question: PermissionQuestion | Elicitation }) {
   if (question.kind === "permission") {
-    const { toolCall } = question;
+    const { toolCall, command } = question;
+    // A long input is left out, to make room for the command.
+    const hasCommandInInput = typeof toolCall.rawInput === "object";
     return (
       <>
         <p className="verbatim mono">{titleOf(toolCall)}</p>
+        {command && !hasCommandInInput && <p className="verbatim mono">{revealed(command)}</p>}
         {hasInput(toolCall) ? (
           <Value value={toolCall.rawInput} />
         ) : (

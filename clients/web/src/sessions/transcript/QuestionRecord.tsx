@@ -37,13 +37,14 @@ export function QuestionRecord({ asked }: { asked: Asked }) {
   );
 }
 
-function verdictOf({ question, answer, actorUserId: person }: Asked): string {
+function verdictOf({ question, answer, actorUserId: person, rule }: Asked): string {
   if (answer?.kind === "selected" && question.kind === "permission") {
     const option = question.options.find(({ optionId }) => optionId === answer.optionId);
     const choice = `“${revealed(option?.name ?? answer.optionId)}”`;
+    const named = rule && `the rule “${revealed(rule)}”`;
     return person
-      ? `${person} chose ${choice}.`
-      : `No person answered. Turnkeeper chose ${choice}.`;
+      ? `${person} chose ${choice}${named ? `, and added ${named}` : ""}.`
+      : `No person answered. Turnkeeper chose ${choice}${named ? `, by ${named}` : ""}.`;
   }
   if (answer?.kind === "elicited" && answer.action !== "cancel") {
     const verb = answer.action === "accept" ? "answered" : "declined";

@@ -7,12 +7,11 @@ arguments. So only forms that are listed here are believed, and only if the text
 import re
 from itertools import pairwise
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from turnkeeper_protocol import bash
 from turnkeeper_server.features.sessions.rules.shell.programs import UNKNOWN, Words
 
-_BASH = Language(tree_sitter_bash.language())
 _DEPTH = 100
 # The parser takes quadratic time over long chains of these, and has little room for delimiters.
 _PIPES, _ARRAYS, _HEREDOCS = 200, 50, 8
@@ -61,7 +60,7 @@ class Syntax:
         self.only_runs = True
         self._source = text.encode(errors="replace")
         if self.is_certain:
-            root = Parser(_BASH).parse(self._source).root_node
+            root = bash.parse(self._source)
             parts = root.children or [root]
             outside = self._slice(0, parts[0].start_byte) + self._slice(parts[-1].end_byte, None)
             self._expect(not root.has_error and not outside.strip(" \t\n"))
