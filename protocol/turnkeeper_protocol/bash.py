@@ -4,6 +4,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 _BASH = Language(tree_sitter_bash.language())
+_CHUNK = 256
 _ASCII_ONLY = bytes(range(128)) + b"." * 128
 
 
@@ -13,4 +14,6 @@ def parse(source: bytes) -> Node:
     The grammar's scanner can crash the process on a high code point, as in `${` and U+10FFFF.
     None of them is syntax, so it is shown dots in their place.
     """
-    return Parser(_BASH).parse(source.translate(_ASCII_ONLY)).root_node
+    text = source.translate(_ASCII_ONLY)
+    # The parser holds the GIL, so other threads run only when it calls back for more.
+    return Parser(_BASH).parse(lambda start, _: text[start : start + _CHUNK]).root_node

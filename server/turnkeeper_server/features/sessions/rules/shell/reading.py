@@ -12,7 +12,7 @@ from turnkeeper_server.features.sessions.rules.shell.programs import UNKNOWN, Wo
 from turnkeeper_server.features.sessions.rules.shell.syntax import Syntax
 
 # These count a command together with the scripts inside it, as in `bash -c`.
-_PARSED_CHARACTERS = 16 * KIB
+_PARSED_BYTES = 16 * KIB
 _SCRIPTS = 16
 _ALLOWABLE_COMMANDS = 100
 
@@ -57,12 +57,12 @@ class _Reader:
         self.prefixes: set[Words] = set()
         self.open_ends: set[Words] = set()
         self.only_runs = True
-        self._characters_left, self._scripts_left = _PARSED_CHARACTERS, _SCRIPTS
+        self._bytes_left, self._scripts_left = _PARSED_BYTES, _SCRIPTS
 
     def read(self, text: str) -> None:
-        self._characters_left -= len(text)
+        self._bytes_left -= len(text.encode(errors="replace"))
         self._scripts_left -= 1
-        if min(self._characters_left, self._scripts_left) < 0:
+        if min(self._bytes_left, self._scripts_left) < 0:
             self._skim(text)
             return
         syntax = Syntax(text)
