@@ -3,15 +3,16 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 
 from turnkeeper_protocol import jobs
-from turnkeeper_protocol.changes import Changes, Discarded, Landed
+from turnkeeper_protocol.changes import Changes, Discarded, Isolation, Landed
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question, Sandbox
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.quotas import Quota
-from turnkeeper_protocol.sessions import AgentSettings
+from turnkeeper_protocol.sessions import AgentSettings, McpServer
+from turnkeeper_protocol.tasks import Command
 from turnkeeper_protocol.wire import (
     FolderPath,
     Id,
@@ -32,7 +33,8 @@ SILENCE = "silence"
 CONTEXT_LOST = "context_lost"
 """The stop reason of a turn that wasn't sent, because its agent could no longer resume."""
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
-Ability = Literal["check", "worktree", "changes", "protect", "land"]
+Ability = Literal["check", "worktree", "changes", "protect", "land", "mcp"]
+Bots = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 USUAL_ABILITIES: tuple[Ability, ...] = ("check", "worktree")
 
 
@@ -67,6 +69,14 @@ class WorkspaceOffer(Wire):
     """The default `permissions` of new sessions and tasks here."""
     can_publish: bool = False
     """True if it has a `publish` command."""
+    bots: Bots = ()
+    """The bots that may run tasks here, even if `users` doesn't admit them."""
+    check: Command | None = None
+    """The default `check` of tasks here."""
+    isolation: Isolation | None = None
+    """The default `isolation` of tasks here."""
+    sandbox: Confinement | None = None
+    """The least level of sandbox of sessions and tasks here."""
 
 
 class HarnessRegister(Params):
@@ -89,8 +99,8 @@ class HarnessRegister(Params):
     jobs: Annotated[tuple[Id, ...], Meta(max_length=20_000)] = ()
     """The ids of the jobs that it is running."""
     can: Annotated[tuple[Name, ...], Meta(max_length=100)] = USUAL_ABILITIES
-    """What it can do besides turns: any of `check`, `worktree`, `changes`, `protect` and `land`.
-    By default it is the first two."""
+    """What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land` and
+    `mcp`. By default it is the first two."""
 
     def __post_init__(self) -> None:
         self.turns = tuple(action_id.lower() for action_id in self.turns)
@@ -137,6 +147,8 @@ class TurnStart(Wire, kw_only=True):
     """How many US dollars the session's run may still spend."""
     worktree: jobs.Worktree | None = None
     """Present if the folder is the session's own worktree."""
+    mcp_servers: tuple[McpServer, ...] = ()
+    """The session's own MCP servers, for a harness that can do `mcp`."""
     follows: str | None = None
     """The action id of the session's last turn, if this one was dispatched as that one ended."""
 
@@ -327,7 +339,7 @@ class JobCancel(Wire):
 
 
 class WorkspaceAdd(Params):
-    """A folder to offer on the built-in harness."""
+    """A folder to offer on the built-in harness. If it is on offer, absent fields stay the same."""
 
     path: FolderPath
     """The folder's absolute path."""
@@ -335,6 +347,14 @@ class WorkspaceAdd(Params):
     """The id to give the workspace. By default it comes from the folder's name."""
     permissions: Permissions | None = None
     """The default `permissions` of new sessions and tasks there."""
+    bots: Bots | UnsetType = UNSET
+    """The bots that may run tasks there. The runs of one that is left out are stopped."""
+    check: Command | UnsetType | None = UNSET
+    """The default `check` of tasks there. Null clears it."""
+    isolation: Isolation | UnsetType | None = UNSET
+    """The default `isolation` of tasks there. Null clears it."""
+    sandbox: Confinement | UnsetType | None = UNSET
+    """The least level of sandbox of new sessions and tasks there. Null clears it."""
 
 
 class HarnessInfo(Wire):

@@ -170,7 +170,7 @@ SESSION_GET = _method(
     "Get a session with its grants and its agent's settings.")
 SESSION_UPDATE = _method(
     "session.update", sessions.SessionUpdate, sessions.SessionInfo, Needs.EDIT, Effect.ONCE,
-    "Change the title, the permissions, the sandbox or what a failure does.")
+    "Change the title, the permissions, the sandbox, the MCP servers or what a failure does.")
 SESSION_GRANT = _method(
     "session.grant", sessions.SessionGrant, access.WorkEnded, Needs.OWNER, Effect.ONCE,
     "Share a session, or stop sharing it. Edit lets someone run commands where the agent runs, "
@@ -301,9 +301,13 @@ TASK_GET = _method(
     "task.get", tasks.TaskGet, tasks.TaskDetail, Needs.CLIENT, Effect.READS,
     "Get a task with its body, its last 100 runs, and one run's reports.",
     Reason.NOT_FOUND)
+TASK_WAIT = _method(
+    "task.wait", tasks.TaskAwait, tasks.TaskDetail, Needs.CLIENT, Effect.READS,
+    "Get a task once it is neither pending nor running. Other calls go on meanwhile.",
+    Reason.NOT_FOUND)
 TASK_LIST = _method(
     "task.list", tasks.TaskList, tasks.TaskPage, Needs.CLIENT, Effect.READS,
-    "List the caller's tasks, newest first, each with its last 20 runs.")
+    "List the tasks that the caller can see, newest first, each with its last 20 runs.")
 TASK_RUNS = _method(
     "task.runs", tasks.TaskRuns, tasks.ExecutionPage, Needs.CLIENT, Effect.READS,
     "List a task's runs, newest first.",
@@ -315,6 +319,11 @@ TASK_UPDATE = _method(
     "task.update", tasks.TaskUpdate, Empty, Needs.CLIENT, Effect.ONCE,
     "Change a task that isn't running.",
     *_REFUSED, Reason.EMPTY_PROMPT, Reason.AMBIGUOUS)
+TASK_GRANT = _method(
+    "task.grant", tasks.TaskGrant, Empty, Needs.CLIENT, Effect.ONCE,
+    "Share a task and its runs, or stop sharing them. Edit lets someone run commands through a "
+    "reply.",
+    Reason.NOT_FOUND)
 TASK_STOP = _method(
     "task.stop", tasks.TaskStop, Empty, Needs.CLIENT, Effect.ONCE,
     "End the current run. Without one, call off a waiting rerun or a pending task, or else pause "
@@ -326,8 +335,8 @@ TASK_RERUN = _method(
     *_REFUSED)
 TASK_REPLY = _method(
     "task.reply", tasks.TaskReply, Empty, Needs.PERSON, Effect.ONCE,
-    "Take up an ended run again, in the same session and worktree. It takes edit access to that "
-    "session.",
+    "Take up an ended run again, in the same session and worktree. It takes edit access to the "
+    "task or to that session.",
     *_REFUSED, Reason.EMPTY_PROMPT)
 TASK_ACCEPT = _method(
     "task.accept", tasks.TaskAccept, Empty, Needs.PERSON, Effect.ONCE,

@@ -34,6 +34,27 @@ class AgentSettings(Wire):
     """The chosen value of each option, by the option's id."""
 
 
+class McpServer(Params):
+    """An MCP server for a session's agent. It takes exactly one of `command` and `url`."""
+
+    name: Name
+    """The name by which the agent knows it."""
+    command: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    """The program to run on the harness, and its arguments."""
+    env: dict[str, str] = field(default_factory=dict)
+    """The variables to give that program."""
+    url: Annotated[str, Meta(min_length=1)] | None = None
+    """Where the agent reaches the server over HTTP."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """The headers to send there."""
+
+    def __post_init__(self) -> None:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("exactly one of `command` and `url` is required")
+        if any("\0" in each for each in (*(self.command or ()), *self.env, *self.env.values())):
+            raise ValueError("`command` and `env` can't hold a NUL character")
+
+
 class OpenQuestion(Wire):
     """A question in brief. The snapshot has all of it."""
 
@@ -171,6 +192,9 @@ class SessionUpdate(SessionParams):
     """Whether the queue pauses or goes on after a turn ends badly."""
     sandbox: Confinement | None = None
     """The least level of sandbox that the session accepts from now on."""
+    mcp_servers: Annotated[tuple[McpServer, ...], Meta(max_length=100)] | None = None
+    """The MCP servers that the agent gets from its next turn on, besides the workspace's. Only an
+    owner may set them, in person, and only the harness is ever shown them."""
 
 
 class SessionGrant(SessionParams):

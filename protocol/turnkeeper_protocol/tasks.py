@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, Meta, UnsetType, field
 
-from turnkeeper_protocol.access import PageLength
+from turnkeeper_protocol.access import Level, PageLength
 from turnkeeper_protocol.changes import Changes, GitName, Isolation, Landing
 from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.wire import FolderPath, Id, Name, Params, Timestamp, Wire
@@ -142,6 +142,22 @@ class TaskGet(TaskKey):
 
     execution_id: Id | None = None
     """The run whose reports to include. By default it is the latest."""
+
+
+class TaskAwait(TaskKey):
+    """Names the task to wait for."""
+
+    timeout_ms: Annotated[int, Meta(ge=0, le=365 * 24 * 3600 * 1000)] | None = None
+    """After this many milliseconds, the reply gives the task as it is then."""
+
+
+class TaskGrant(TaskKey):
+    """Names the task to share."""
+
+    name: Name
+    """Who gets or loses access."""
+    level: Literal["view", "edit", "none"]
+    """The access to give. `none` takes it away."""
 
 
 class TaskStop(TaskKey):
@@ -360,6 +376,10 @@ class TaskInfo(TaskTerms, kw_only=True):
     """Its whole content, where the call includes that."""
     owner: str
     """The person who owns the task."""
+    level: Level
+    """The caller's access to the task. Only an owner is shown its `webhook`."""
+    grants: dict[str, Literal["view", "edit"]] = field(default_factory=dict)
+    """The level that each name was given with `task.grant`."""
     agent: str
     """The id of the agent that the task is bound to."""
     paused: bool
@@ -396,6 +416,12 @@ class TaskInfo(TaskTerms, kw_only=True):
     """When the task was archived, if it is."""
     reports: Reports | None = None
     """The reports of one run, where the call includes them and that run has ended."""
+
+    @property
+    def has_ended(self) -> bool:
+        """While its check runs again, the result that it shows may be about to change."""
+        is_rechecking = bool(self.executions) and self.executions[-1].rechecking
+        return self.status not in ("pending", "running") and not is_rechecking
 
 
 class TaskCreated(Wire):

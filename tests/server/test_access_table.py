@@ -22,6 +22,9 @@ PEOPLE = {"admin", "owner", "editor", "viewer", "stranger"}
 BOUND = {"bound harness"}
 IN_PERSON = {"admin", "owner"}
 PEOPLE_WITH_EDIT = IN_PERSON | {"editor"}
+TASK_EDITORS = EDITORS - HARNESSES
+TASK_VIEWERS = VIEWERS - HARNESSES
+GRANTS = [("editor", "edit"), ("bot with edit", "edit"), ("viewer", "view")]
 
 # Who may call it, and its params. A value in angle brackets is filled in from the scene.
 IN_SESSION = {"agentSessionId": "<session>"}
@@ -86,13 +89,15 @@ CASES = {
     ),
     "task.list": (CLIENTS, {}),
     "task.subscribe": (CLIENTS, {}),
-    "task.get": (OWNERS, ON_TASK),
-    "task.runs": (OWNERS, ON_TASK),
+    "task.get": (TASK_VIEWERS, ON_TASK),
+    "task.wait": (TASK_VIEWERS, ON_TASK | {"timeoutMs": 0}),
+    "task.runs": (TASK_VIEWERS, ON_TASK),
+    "task.grant": (OWNERS, ON_TASK | {"name": "spare", "level": "view"}),
     "task.update": (OWNERS, ON_TASK | {"priority": 1}),
-    "task.stop": (OWNERS, ON_TASK),
-    "task.rerun": (OWNERS, ON_TASK),
-    "task.pause": (OWNERS, ON_TASK),
-    "task.resume": (OWNERS, ON_TASK),
+    "task.stop": (TASK_EDITORS, ON_TASK),
+    "task.rerun": (TASK_EDITORS, ON_TASK),
+    "task.pause": (TASK_EDITORS, ON_TASK),
+    "task.resume": (TASK_EDITORS, ON_TASK),
     "task.archive": (OWNERS, ON_TASK),
     "task.restore": (OWNERS, {"key": "<archived task>"}),
     "task.delete": (OWNERS, ON_TASK),
@@ -151,6 +156,7 @@ SPECIAL_CASES = [
     ("session.update", IN_PERSON, {"permissions": "allow"}),
     ("session.update", IN_PERSON, {"permissions": {"allow": ["execute"]}}),
     ("session.update", EDITORS, {"permissions": "deny"}),
+    ("session.update", IN_PERSON, {"mcpServers": []}),
 ]
 
 
@@ -197,6 +203,9 @@ async def set_scene(callers, folder):
         for _ in "ab"
     ]
     await tasks[1].do("archive")
+    for task in tasks:
+        for name, level in GRANTS:
+            await task.do("grant", name=name, level=level)
     return session, {
         "<task>": tasks[0].key,
         "<task item>": f"task:{tasks[0].key}",
@@ -240,7 +249,7 @@ async def set_notify_scene(receiver, callers, _):
 
 
 async def share(session):
-    for name, level in [("editor", "edit"), ("bot with edit", "edit"), ("viewer", "view")]:
+    for name, level in GRANTS:
         await session.call("session.grant", name=name, level=level)
 
 
@@ -258,9 +267,9 @@ async def check(callers, folder, method, allowed, params, set_up=set_scene):
             outcome = refusal.data["reason"]
             assert await session.call("session.get") == before
         refusal = "unauthenticated" if name == "nobody" else "forbidden"
-        if name in CLIENTS - OWNERS and params.get("key") in ("<task>", "<archived task>"):
+        if name in CLIENTS - VIEWERS and params.get("key") in ("<task>", "<archived task>"):
             refusal = "not_found"
-        if name in PEOPLE and method == "digest.dismiss":
+        if name in PEOPLE - VIEWERS and method == "digest.dismiss":
             refusal = "not_found"
         if name in PEOPLE - VIEWERS and method == "task.reply":
             refusal = "not_found"
@@ -301,6 +310,11 @@ async def test_only_a_person_creates_a_session_looser_than_its_default(callers, 
 async def test_only_a_person_gives_a_task_a_privilege(callers, tmp_path, privilege):
     await check(callers, tmp_path, "task.create", PEOPLE, CASES["task.create"][1] | privilege)
     await check(callers, tmp_path, "task.update", IN_PERSON, ON_TASK | privilege)
+
+
+async def test_only_a_person_gives_edit_access_to_a_task(callers, tmp_path):
+    params = ON_TASK | {"name": "spare", "level": "edit"}
+    await check(callers, tmp_path, "task.grant", IN_PERSON, params)
 
 
 async def test_the_global_secret_is_for_admins(callers, tmp_path):

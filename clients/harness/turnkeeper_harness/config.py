@@ -6,7 +6,8 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct, field
 
-from turnkeeper_protocol.harness import Capacity
+from turnkeeper_protocol.changes import Isolation
+from turnkeeper_protocol.harness import Bots, Capacity, WorkspaceOffer
 from turnkeeper_protocol.questions import Permissions, Sandbox
 from turnkeeper_protocol.tasks import Command
 from turnkeeper_protocol.wire import FolderPath, Name
@@ -58,8 +59,23 @@ class WorkspaceConfig(Struct, forbid_unknown_fields=True):
     permissions: Permissions | None = None
     setup: Command | None = None
     publish: Command | None = None
+    bots: Bots = ()
+    check: Command | None = None
+    isolation: Isolation | None = None
     sandbox: Sandbox | None = None
     mcp: dict[Name, McpConfig] = field(default_factory=dict)
+
+    def offer(self, name: str) -> WorkspaceOffer:
+        return WorkspaceOffer(
+            name,
+            self.path,
+            self.permissions,
+            bool(self.publish),
+            bots=self.bots,
+            check=self.check,
+            isolation=self.isolation,
+            sandbox=None if self.sandbox == "off" else self.sandbox,
+        )
 
 
 class HarnessConfig(Struct, forbid_unknown_fields=True):

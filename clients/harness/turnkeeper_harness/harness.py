@@ -37,7 +37,6 @@ from turnkeeper_protocol.harness import (
     JobStart,
     SessionConfigure,
     TurnInject,
-    WorkspaceOffer,
 )
 from turnkeeper_protocol.jobs import (
     CheckJob,
@@ -95,12 +94,9 @@ class Harness(Bot):
         super().__init__(
             catalog.offers(self.agents, config, self.launchers),
             capacity=config.capacity,
-            workspaces=[
-                WorkspaceOffer(name, each.path, each.permissions, bool(each.publish))
-                for name, each in config.workspaces.items()
-            ],
+            workspaces=[each.offer(name) for name, each in config.workspaces.items()],
             users=() if built_in else config.users,
-            can=_WITH_GIT if self.checkpoints else ("check",),
+            can=(*(_WITH_GIT if self.checkpoints else ("check",)), "mcp"),
         )
 
     async def serve(

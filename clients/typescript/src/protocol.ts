@@ -974,7 +974,7 @@ export interface HarnessRegister {
   turns?: string[];
   /** The ids of the jobs that it is running. */
   jobs?: string[];
-  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect` and `land`. By default it is the first two. */
+  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land` and `mcp`. By default it is the first two. */
   can?: string[];
 }
 
@@ -1230,6 +1230,20 @@ export interface LogAppended {
 export interface LogPage {
   /** The log entries on this page, oldest first. */
   entries: (ActionLogged | EditLogged | QueueLogged | DispatchFailureLogged | StartLogged | InjectionLogged | UpdateLogged | QuestionLogged | AnswerLogged | FinishLogged | ChangesLogged)[];
+}
+
+/** An MCP server for a session's agent. It takes exactly one of `command` and `url`. */
+export interface McpServer {
+  /** The name by which the agent knows it. */
+  name: string;
+  /** The program to run on the harness, and its arguments. */
+  command?: string[];
+  /** The variables to give that program. */
+  env?: Record<string, string>;
+  /** Where the agent reaches the server over HTTP. */
+  url?: string;
+  /** The headers to send there. */
+  headers?: Record<string, string>;
 }
 
 /** One side of a turn: a prompt, or the agent's reply. */
@@ -2138,6 +2152,8 @@ export interface SessionUpdate {
   onFailure?: "continue" | "pause";
   /** The least level of sandbox that the session accepts from now on. */
   sandbox?: "basic" | "workspace";
+  /** The MCP servers that the agent gets from its next turn on, besides the workspace's. Only an owner may set them, in person, and only the harness is ever shown them. */
+  mcpServers?: McpServer[];
 }
 
 /** Set one of the agent's options, now and whenever it restarts. */
@@ -2266,6 +2282,14 @@ export interface TaskArchive {
   keys?: string[];
 }
 
+/** Names the task to wait for. */
+export interface TaskAwait {
+  /** The task's key. */
+  key: string;
+  /** After this many milliseconds, the reply gives the task as it is then. */
+  timeoutMs?: number;
+}
+
 /** Without `schedule` or `cron`, the task runs now. */
 export interface TaskCreate {
   /** The task's name, which must be unique on the server. */
@@ -2352,6 +2376,16 @@ export interface TaskGet {
   executionId?: string;
 }
 
+/** Names the task to share. */
+export interface TaskGrant {
+  /** The task's key. */
+  key: string;
+  /** Who gets or loses access. */
+  name: string;
+  /** The access to give. `none` takes it away. */
+  level: "edit" | "none" | "view";
+}
+
 /** A task with its settings, its state and its latest runs. */
 export interface TaskInfo {
   /** Among due tasks, the one with the highest priority starts first. */
@@ -2424,6 +2458,10 @@ export interface TaskInfo {
   body?: string;
   /** The person who owns the task. */
   owner: string;
+  /** The caller's access to the task. Only an owner is shown its `webhook`. */
+  level: "edit" | "owner" | "view";
+  /** The level that each name was given with `task.grant`. */
+  grants?: Record<string, "edit" | "view">;
   /** The id of the agent that the task is bound to. */
   agent: string;
   /** Whether the task is paused. */
@@ -2820,6 +2858,8 @@ export interface TurnStart {
   maxCostUsd?: number;
   /** Present if the folder is the session's own worktree. */
   worktree?: Worktree;
+  /** The session's own MCP servers, for a harness that can do `mcp`. */
+  mcpServers?: McpServer[];
   /** The action id of the session's last turn, if this one was dispatched as that one ended. */
   follows?: string;
 }
@@ -2931,7 +2971,7 @@ export interface WorkEnded {
   prompts?: number;
 }
 
-/** A folder to offer on the built-in harness. */
+/** A folder to offer on the built-in harness. If it is on offer, absent fields stay the same. */
 export interface WorkspaceAdd {
   /** The folder's absolute path. */
   path: string;
@@ -2939,6 +2979,14 @@ export interface WorkspaceAdd {
   id?: string;
   /** The default `permissions` of new sessions and tasks there. */
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
+  /** The bots that may run tasks there. The runs of one that is left out are stopped. */
+  bots?: string[];
+  /** The default `check` of tasks there. Null clears it. */
+  check?: string | null;
+  /** The default `isolation` of tasks there. Null clears it. */
+  isolation?: "none" | "worktree" | null;
+  /** The least level of sandbox of new sessions and tasks there. Null clears it. */
+  sandbox?: "basic" | "workspace" | null;
 }
 
 /** A workspace, as a form would list it. */
@@ -2965,6 +3013,14 @@ export interface WorkspaceOffer {
   permissions?: "allow" | "ask" | "deny" | AllowKinds;
   /** True if it has a `publish` command. */
   canPublish?: boolean;
+  /** The bots that may run tasks here, even if `users` doesn't admit them. */
+  bots?: string[];
+  /** The default `check` of tasks here. */
+  check?: string;
+  /** The default `isolation` of tasks here. */
+  isolation?: "none" | "worktree";
+  /** The least level of sandbox of sessions and tasks here. */
+  sandbox?: "basic" | "workspace";
 }
 
 /** A session's worktree, as its harness described it. */
@@ -3044,7 +3100,7 @@ export interface Methods {
   "session.watch": { params: NoParams; result: Empty };
   /** Get a session with its grants and its agent's settings. */
   "session.get": { params: SessionParams; result: SessionDetail };
-  /** Change the title, the permissions, the sandbox or what a failure does. */
+  /** Change the title, the permissions, the sandbox, the MCP servers or what a failure does. */
   "session.update": { params: SessionUpdate; result: SessionInfo };
   /** Share a session, or stop sharing it. Edit lets someone run commands where the agent runs, and taking it away removes their waiting prompts. */
   "session.grant": { params: SessionGrant; result: WorkEnded };
@@ -3110,7 +3166,9 @@ export interface Methods {
   "task.create": { params: TaskCreate; result: TaskCreated };
   /** Get a task with its body, its last 100 runs, and one run's reports. */
   "task.get": { params: TaskGet; result: TaskDetail };
-  /** List the caller's tasks, newest first, each with its last 20 runs. */
+  /** Get a task once it is neither pending nor running. Other calls go on meanwhile. */
+  "task.wait": { params: TaskAwait; result: TaskDetail };
+  /** List the tasks that the caller can see, newest first, each with its last 20 runs. */
   "task.list": { params: TaskList; result: TaskPage };
   /** List a task's runs, newest first. */
   "task.runs": { params: TaskRuns; result: ExecutionPage };
@@ -3118,11 +3176,13 @@ export interface Methods {
   "task.subscribe": { params: NoParams; result: Empty };
   /** Change a task that isn't running. */
   "task.update": { params: TaskUpdate; result: Empty };
+  /** Share a task and its runs, or stop sharing them. Edit lets someone run commands through a reply. */
+  "task.grant": { params: TaskGrant; result: Empty };
   /** End the current run. Without one, call off a waiting rerun or a pending task, or else pause a recurring one. */
   "task.stop": { params: TaskStop; result: Empty };
   /** Run a task now. */
   "task.rerun": { params: TaskRerun; result: Empty };
-  /** Take up an ended run again, in the same session and worktree. It takes edit access to that session. */
+  /** Take up an ended run again, in the same session and worktree. It takes edit access to the task or to that session. */
   "task.reply": { params: TaskReply; result: Empty };
   /** Make a run that ended `review` count as `done`. */
   "task.accept": { params: TaskAccept; result: Empty };

@@ -1,7 +1,7 @@
 """`turnkeeper task` adds, shows and controls tasks."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -10,10 +10,10 @@ from turnkeeper_cli.commands.task_add import add
 from turnkeeper_cli.commands.task_review import COMMANDS, key_argument, run_of, run_option
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs import options, times
 from turnkeeper_cli.output.change_wording import landing_in_full, summary_of
 from turnkeeper_cli.output.quota_wording import quota_in_words, quota_of
-from turnkeeper_cli.output.run_ending import has_its_result
+from turnkeeper_cli.output.run_ending import has_its_result, report_last_ending, wait_until_ended
 from turnkeeper_cli.output.run_log import RunLog, until
 from turnkeeper_cli.output.task_wording import (
     RESULT_COLORS,
@@ -33,6 +33,7 @@ from turnkeeper_protocol.tasks import (
     Execution,
     TaskArchive,
     TaskGet,
+    TaskGrant,
     TaskInfo,
     TaskKey,
     TaskList,
@@ -51,7 +52,7 @@ def command() -> None:
 @click.option("--archived", is_flag=True, help="Show archived tasks too.")
 @options.connected
 async def list_tasks(client: Client, archived: bool, as_json: bool) -> None:
-    """List your tasks, newest first."""
+    """List your tasks and those that are shared with you, newest first."""
     page = await client.call(methods.TASK_LIST, TaskList(archived))
     tasks = page.tasks
     while page.next_cursor:
@@ -88,7 +89,13 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
     shown = run_of(task, prefix) if task.executions else None
     folders = [("files", shown.work_dir), ("worktree", shown.worktree)] if shown else []
     quota = quota_in_words(quota_of(await client.quotas(), task.harness, task.agent))
-    for label, fact in [("task", task.heading), *plan_of(task), ("quota", quota), *folders]:
+    for label, fact in [
+        ("task", task.heading),
+        *plan_of(task),
+        ("quota", quota),
+        *folders,
+        *_sharing_of(task),
+    ]:
         if fact:
             terminal.say(f"  {label:8} {terminal.one_line(fact, 500)}")
     ids = [run.id for run in task.executions]
@@ -106,6 +113,11 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
         terminal.say(f"\n{task.reports.report}")
     if shown:
         _show_work(task, shown, "" if prefix is None else f" --run {short_id(shown.id, ids)}")
+
+
+def _sharing_of(task: TaskInfo) -> list[tuple[str, str]]:
+    grants = ", ".join(f"{name} ({level})" for name, level in task.grants.items())
+    return [("owner", task.owner), ("shared", grants)] if grants else []
 
 
 def _show_work(task: TaskInfo, run: Execution, choice: str) -> None:
@@ -150,6 +162,29 @@ async def logs(client: Client, key: str, prefix: str | None, follow: bool, as_js
         terminal.note(f"  {step}")
     if follow and run.result != "done":
         raise click.exceptions.Exit(Exit.TURN_ENDED_BADLY)
+
+
+@command.command()
+@key_argument
+@click.option("--timeout", callback=times.milliseconds, help="Give up after this long: 45m, 2h.")
+@partial(options.connected, stays=True)
+async def wait(client: Client, key: str, timeout: int | None, as_json: bool) -> None:
+    """Go on until a task is neither pending nor running. Exit 5 unless it is done."""
+    report_last_ending(await wait_until_ended(client, key, timeout), as_json)
+
+
+@command.command()
+@key_argument
+@click.argument("name")
+@click.argument("level", type=click.Choice(["view", "edit", "none"]))
+@options.connected
+async def share(
+    client: Client, key: str, name: str, level: Literal["view", "edit", "none"], as_json: bool
+) -> None:
+    """Share a task and its runs. Edit lets NAME run commands by replying to a run."""
+    result = await client.call(methods.TASK_GRANT, TaskGrant(key, name, level))
+    may = {"view": "can read", "edit": "can stop, rerun and reply to", "none": "has no grant on"}
+    terminal.report(as_json, result, f"{name} {may[level]} {key}.")
 
 
 def _action(name: str, method: methods.Method[Any, Any], done: str) -> None:

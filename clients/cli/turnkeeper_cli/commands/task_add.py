@@ -16,7 +16,12 @@ from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.failures import Exit, Failure
 from turnkeeper_cli.inputs import options, times
 from turnkeeper_cli.inputs.permissions import PermissionChoice, night_option, permission_options
-from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait_for
+from turnkeeper_cli.output.run_ending import (
+    has_its_result,
+    report_ending,
+    report_last_ending,
+    wait_for,
+)
 from turnkeeper_cli.output.task_wording import is_prechecking, plan_of, precheck_skip, warnings_for
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_protocol import methods
@@ -25,7 +30,6 @@ from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.task_files.fields import TaskFileError, fields_from
 from turnkeeper_protocol.task_files.reader import FILE_BYTES, SUFFIXES, read_task
 from turnkeeper_protocol.tasks import (
-    SKIP_MEANINGS,
     Land,
     OnInterrupt,
     TaskCreate,
@@ -219,11 +223,8 @@ async def _wait_for_first_run(client: Client, key: str, as_json: bool) -> None:
     task = await wait_for(client, key, is_over)
     if task.executions:
         report_ending(key, task.executions[0], as_json)
-    elif skip := precheck_skip(task):
-        terminal.report(as_json, skip, f"{key}: skipped, since {SKIP_MEANINGS[skip.reason]}")
     else:
-        advice = "See why with `turnkeeper task show`."
-        raise Failure(f"{key} hasn't run, and no run is planned", advice, Exit.TURN_ENDED_BADLY)
+        report_last_ending(task, as_json)
 
 
 async def _offer_for(client: Client, task: TaskInfo) -> AgentOffer:

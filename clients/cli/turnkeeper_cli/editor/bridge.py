@@ -11,6 +11,8 @@ from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
 from turnkeeper_cli.connection import lookup
+from turnkeeper_cli.editor import slash_commands
+from turnkeeper_cli.editor.mcp_servers import EditorsServer, hand_over
 from turnkeeper_cli.editor.open_session import OpenSession
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.inputs.permissions import PermissionChoice
@@ -29,6 +31,7 @@ _INITIALIZE_RESULT = {
     "agentInfo": {"name": "turnkeeper", "title": "Turnkeeper", "version": RELEASE},
     "agentCapabilities": {
         "loadSession": True,
+        "mcpCapabilities": {"http": True},
         "promptCapabilities": {"image": True, "embeddedContext": True},
         "sessionCapabilities": {"list": {}, "resume": {}},
     },
@@ -47,6 +50,7 @@ class _Params(Wire):
     cwd: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")] | None = None
     cursor: str | None = None
     prompt: list[JsonObject] = msgspec.field(default_factory=list)
+    mcp_servers: list[EditorsServer] | None = None
     config_id: str = ""
     value: str | bool = ""
 
@@ -69,6 +73,8 @@ class Bridge:
         self._permissions = permissions
         self._elicitation_modes: JsonObject = {}
         self._open_sessions: dict[str, OpenSession] = {}
+        # Those that were just opened, by the call's id, each with what to tell the editor's user.
+        self._to_greet: dict[bytes, tuple[OpenSession, list[str]]] = {}
         # Two loads at once would both follow the session.
         self._loading = anyio.Lock()
         self._handlers: dict[str, Callable[[_Params, Envelope], Awaitable[JsonObject]]] = {
@@ -103,6 +109,10 @@ class Bridge:
             )
         if message.id:
             await self._editor.respond(message.id, outcome)
+        # Only now, since an editor drops the updates of a session that it doesn't know yet.
+        if greeting := self._to_greet.pop(bytes(message.id or b""), None):
+            opened, notes = greeting
+            await opened.greet(notes)
 
     async def finish_submitting(self) -> None:
         with anyio.move_on_after(_LAST_WAIT_S):
@@ -116,7 +126,7 @@ class Bridge:
         ) or {}
         return _INITIALIZE_RESULT
 
-    async def _new(self, params: _Params, _: Envelope) -> JsonObject:
+    async def _new(self, params: _Params, message: Envelope) -> JsonObject:
         wanted, offered = self._wanted, await lookup.harnesses(self._client)
         folder = Path(params.cwd or ".").resolve()
         place = await lookup.workspace_for_work(
@@ -127,9 +137,9 @@ class Bridge:
             lookup.default_permissions(offered, place)
         )
         session_id = (await self._client.call(methods.SESSION_CREATE, wanted)).agent_session_id
-        await self._follow(
-            OpenSession(self._client, self._editor, session_id, self._elicitation_modes), 0
-        )
+        opened = OpenSession(self._client, self._editor, session_id, self._elicitation_modes)
+        await self._follow(opened, 0)
+        await self._finish_opening(opened, params, message)
         return {"sessionId": session_id}
 
     async def _load(self, params: _Params, message: Envelope) -> JsonObject:
@@ -148,7 +158,16 @@ class Bridge:
             except RpcError as error:
                 opened.close_with(error)
                 raise
+        await self._finish_opening(opened, params, message)
         return {"configOptions": options}
+
+    async def _finish_opening(
+        self, opened: OpenSession, params: _Params, message: Envelope
+    ) -> None:
+        notes = []
+        if params.mcp_servers is not None:
+            notes = await hand_over(self._client, await opened.session.get(), params.mcp_servers)
+        self._to_greet[bytes(message.id or b"")] = opened, notes
 
     async def _follow(self, opened: OpenSession, after_seq: int) -> None:
         await self._tasks.start(opened.follow, after_seq)
@@ -181,6 +200,9 @@ class Bridge:
         return {"sessions": sessions, "nextCursor": page.next_cursor}
 
     async def _prompt(self, params: _Params, message: Envelope) -> JsonObject:
+        if slash_commands.asks_to_resume(params.prompt):
+            await self._open_session(params).resume_queue()
+            return {"stopReason": "end_turn"}
         action_id = as_uuid(msgspec.json.decode(message.id or b"null")) or str(uuid4())
         return {"stopReason": await self._open_session(params).prompt(action_id, params.prompt)}
 

@@ -10,7 +10,7 @@ import anyio
 import msgspec
 from anyio.abc import TaskGroup, TaskStatus
 
-from turnkeeper_cli.editor import content
+from turnkeeper_cli.editor import content, slash_commands
 from turnkeeper_cli.failures import Failure
 from turnkeeper_cli.output.change_wording import undo_in_words
 from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, wait_in_full
@@ -25,6 +25,7 @@ from turnkeeper_protocol.queue import Snapshot
 from turnkeeper_protocol.wire import JsonObject
 
 _STOP_REASONS = ("max_tokens", "max_turn_requests", "refusal")
+_PAUSES = ("paused", "stopped", "turnFailed", "interrupted")
 
 
 class OpenSession:
@@ -50,6 +51,7 @@ class OpenSession:
         self._asking: dict[str, anyio.CancelScope] = {}
         self._delays: dict[str, str] = {}
         self._options: list[JsonObject] = []
+        self._agents_commands: object = None
         self._seen_seq = 0
         self._closed_by: RpcError | None = None
 
@@ -62,6 +64,16 @@ class OpenSession:
         for page in pages:
             await self._send(update for message in page for update in content.updates_of(message))
         return newest.through_seq
+
+    async def greet(self, notes: list[str]) -> None:
+        await self._send([slash_commands.listing(self._agents_commands)])
+        await self._send(content.chunk("agent_thought", f"{note}\n") for note in notes)
+
+    async def resume_queue(self) -> None:
+        await self.session.resume()
+        waiting = (await self.session.snapshot()).waiting
+        words = f"Resumed. Queue: {wait_in_full(waiting)}" if waiting else "Resumed"
+        await self._send([content.chunk("agent_message", f"{words}.\n")])
 
     async def options(self) -> list[JsonObject]:
         """As the agent last reported them, with what has been chosen since."""
@@ -159,6 +171,9 @@ class OpenSession:
     async def _send_entry(self, entry: log.LogEntry) -> None:
         action_id = entry.request_id or ""
         match entry:
+            case log.UpdateLogged(update={"sessionUpdate": slash_commands.LISTING} as update):
+                self._agents_commands = update.get("availableCommands")
+                await self._send([update | slash_commands.listing(self._agents_commands)])
             case log.UpdateLogged(update=update) if update.get("sessionUpdate") != OMITTED:
                 await self._send([update])
             case log.StartLogged() | log.InjectionLogged():
@@ -212,6 +227,8 @@ class OpenSession:
         waiting = self._snapshot.waiting
         for place, entry in enumerate(self._snapshot.entries, start=1):
             delay = f"Queue: {wait_in_full(waiting)}" if waiting else f"Waiting as number {place}"
+            if waiting and waiting.reason in _PAUSES:
+                delay += f". Send {slash_commands.RESUME} to go on"
             is_own = entry.action_id in self._carriers.values()
             if is_own and self._delays.get(entry.action_id) != delay:
                 self._delays[entry.action_id] = delay

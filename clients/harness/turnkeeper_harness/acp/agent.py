@@ -1,6 +1,6 @@
 """One running agent with its one ACP session."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 import anyio
@@ -15,6 +15,7 @@ from turnkeeper_harness.acp import process, questions
 from turnkeeper_harness.acp.agent_errors import explain, needs_login
 from turnkeeper_harness.acp.connection import ACP_VERSION, AcpConnection
 from turnkeeper_harness.acp.decoding import omitted
+from turnkeeper_harness.acp.mcp_servers import McpServers
 from turnkeeper_harness.acp.options import AgentOptions, SettingRejected
 from turnkeeper_harness.acp.quota import QUOTA_UPDATE, QuotaMeters
 from turnkeeper_harness.acp.resuming import ContextLost, ResumeRefused, is_session_gone
@@ -117,15 +118,19 @@ class Agent:
         with anyio.CancelScope(shield=True):
             await self.ended.wait()
 
-    async def open(self, resume_id: str | None, mcp_servers: Sequence[JsonObject] = ()) -> None:
+    async def open(self, resume_id: str | None, mcp_servers: McpServers | None = None) -> None:
         try:
             self.initialize_result = await self.acp.initialize()
             if (version := self.initialize_result.get("protocolVersion")) != ACP_VERSION:
                 raise LaunchError(f"{self.spec.id} speaks ACP {version}, not {ACP_VERSION}")
-            self._check_reachable(mcp_servers)
+            takes_urls = bool(
+                dig(self.initialize_result, "agentCapabilities", "mcpCapabilities", "http")
+            )
             params: JsonObject = {
                 "cwd": str(self.launch.launcher.folder),
-                "mcpServers": mcp_servers,
+                "mcpServers": mcp_servers.for_agent(self.spec.id, takes_urls=takes_urls)
+                if mcp_servers
+                else [],
             }
             if self.launch.meta:
                 params["_meta"] = self.launch.meta
@@ -206,15 +211,6 @@ class Agent:
             )
         links = ({"type": "resource_link"} | msgspec.to_builtins(each) for each in files)
         return [{"type": "text", "text": text}, *links]
-
-    def _check_reachable(self, mcp_servers: Iterable[JsonObject]) -> None:
-        for server in mcp_servers:
-            if "url" in server and not dig(
-                self.initialize_result, "agentCapabilities", "mcpCapabilities", "http"
-            ):
-                raise LaunchError(
-                    f"{self.spec.id} can't use the MCP server {server['name']!r} by URL"
-                )
 
     async def _open_session(self, params: JsonObject, resume_id: str | None) -> JsonObject:
         if not resume_id:

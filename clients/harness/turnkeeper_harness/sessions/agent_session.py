@@ -11,7 +11,7 @@ from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_client.turn import storable
 from turnkeeper_harness.acp.agent import Agent
-from turnkeeper_harness.acp.mcp_servers import mcp_servers_of
+from turnkeeper_harness.acp.mcp_servers import McpServers
 from turnkeeper_harness.acp.options import SettingRejected
 from turnkeeper_harness.acp.quota import QuotaMeters
 from turnkeeper_harness.acp.resuming import ContextLost, ResumeRefused
@@ -24,7 +24,7 @@ from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import AgentReport, AgentUpdate, SessionConfigure, TurnStart
 from turnkeeper_protocol.limits import KIB, LIMITS
-from turnkeeper_protocol.sessions import AgentSettings
+from turnkeeper_protocol.sessions import AgentSettings, McpServer
 from turnkeeper_protocol.wire import JsonObject, encode
 
 _RESUME_CRASHES = 3
@@ -47,6 +47,8 @@ class AgentSession:
         self._bot = bot
         self._config = config
         self._settings = AgentSettings()
+        # The session's own, as they were when the agent started.
+        self._mcp_servers: tuple[McpServer, ...] = ()
         self._reported_options: list[JsonObject] | None = None
         self._reported_unasked_reason: str | None = None
         self._idle_updates: deque[Any] = deque(maxlen=_IDLE_UPDATES_KEPT)
@@ -110,7 +112,10 @@ class AgentSession:
 
     async def _ready_agent(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
         needs = spec, launcher, start.settings, start.max_cost_usd
-        if self.agent and not await self.agent.can_serve(LaunchConditions.of(*needs)):
+        has_same_servers = start.mcp_servers == self._mcp_servers
+        if self.agent and not (
+            has_same_servers and await self.agent.can_serve(LaunchConditions.of(*needs))
+        ):
             await self.stop_agent()
             self.agent = None
         agent = self.agent
@@ -121,7 +126,7 @@ class AgentSession:
                     agent.quota.on_change = partial(self._take_quota, agent.quota)
                     with anyio.CancelScope(shield=True):
                         await self._bot.tasks.start(agent.run_process)
-                    await agent.open(start.resume_id, mcp_servers_of(self._config, start.workspace))
+                    await self._open(agent, start)
                 # The newest settings, which may have changed during the launch.
                 await agent.configure(self._settings)
         except TimeoutError:
@@ -134,6 +139,13 @@ class AgentSession:
             if agent and not agent.session_id:
                 await agent.shut_down()
         return agent
+
+    async def _open(self, agent: Agent, start: TurnStart) -> None:
+        servers, self._mcp_servers = McpServers(self._config, start), start.mcp_servers
+        await agent.open(start.resume_id, servers)
+        for why in servers.left_out:
+            note = {"type": "text", "text": f"The harness left out an MCP server: {why}.\n"}
+            await self._take_idle_update({"sessionUpdate": "agent_thought_chunk", "content": note})
 
     async def _report(self, report: AgentReport) -> None:
         """Add what has changed about the agent, and send it if there is any news."""

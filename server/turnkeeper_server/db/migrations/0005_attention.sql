@@ -60,3 +60,11 @@ CREATE TABLE notify_targets (
 );
 CREATE INDEX notify_targets_by_owner ON notify_targets (owner, id);
 CREATE INDEX notify_targets_due ON notify_targets (due_at) WHERE due_at IS NOT NULL;
+
+-- Those with whom a task is shared. The task's document has their levels.
+CREATE TABLE task_grants (
+    name TEXT NOT NULL,
+    task_id TEXT NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    PRIMARY KEY (name, task_id)
+) WITHOUT ROWID;
+CREATE INDEX task_grants_by_task ON task_grants (task_id);

@@ -24,7 +24,7 @@ class Harnesses:
         self.repositories = Repositories(committer, self.requests)
         for calls in (
             self.registration,
-            WorkspaceCalls(committer, built_in),
+            WorkspaceCalls(committer, self.registration, built_in),
             CheckCalls(self.requests),
         ):
             calls.add_routes(router)

@@ -42,6 +42,19 @@ class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """By id. One that the harness offers itself hides one that was added."""
         return {each.id: each for each in (*self.added_workspaces, *self.workspaces)}
 
+    def lists_bot(self, name: str, workspace: str | None) -> bool:
+        offer = self.all_workspaces.get(workspace or "")
+        return offer is not None and name in offer.bots
+
+    def as_offered_to_bot(self, name: str) -> Self:
+        """With only the workspaces that list it."""
+        listing = [each for each in self.all_workspaces.values() if name in each.bots]
+        return replace(
+            self,
+            workspaces=tuple(each for each in self.workspaces if each in listing),
+            added_workspaces=tuple(each for each in self.added_workspaces if each in listing),
+        )
+
     def added_folder(self, workspace: str | None) -> str | None:
         """The folder of a workspace that the harness itself doesn't know."""
         offer = self.all_workspaces.get(workspace or "")

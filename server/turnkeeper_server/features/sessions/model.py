@@ -13,7 +13,7 @@ from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import Attachment, HaltReason, TurnKind, Waiting
 from turnkeeper_protocol.quotas import QuotaWindow
-from turnkeeper_protocol.sessions import AgentSettings
+from turnkeeper_protocol.sessions import AgentSettings, McpServer
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.api.identity import GOAL_LOOP, Actor
 
@@ -183,6 +183,10 @@ class RunRef(Struct, frozen=True):
     id: str
     task_id: str
     task_key: str
+    # Those with whom the task is shared. They may view the session.
+    readers: tuple[str, ...] = ()
+    # The bot that made the task, if only its workspace's `bots` let it.
+    listed_bot: str | None = None
 
 
 class Worktree(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -249,6 +253,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     on_failure: Then
     grants: dict[str, Literal["view", "edit"]] = field(default_factory=dict)
     settings: AgentSettings = field(default_factory=AgentSettings)
+    mcp_servers: tuple[McpServer, ...] = ()
     resume_id: str | None = None
     created_at: int
     updated_at: int
@@ -340,7 +345,10 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     @property
     def readers(self) -> set[str]:
         """Every name that can see it without being an admin."""
-        return {self.owner, self.harness, *self.grants}
+        return {self.owner, self.harness, *self.grants, *(self.run.readers if self.run else ())}
+
+    def is_shared_as(self, other: "Session") -> bool:
+        return self.grants is other.grants and self.run is other.run
 
     def failure_unseen_by(self, name: str) -> Failure | None:
         """Once later turns have run, a failure matters only to its author."""

@@ -154,6 +154,7 @@ def turn_start(session: Session, entry: Entry, attempt: int, follows: str | None
         sandbox=session.sandbox,
         max_cost_usd=session.budget_usd,
         worktree=session.worktree.made if session.worktree else None,
+        mcp_servers=session.mcp_servers,
         follows=follows,
     )
 

@@ -17,6 +17,7 @@ from turnkeeper_server.features.tasks.calls.changes import TaskCalls
 from turnkeeper_server.features.tasks.calls.config import ConfigCalls
 from turnkeeper_server.features.tasks.calls.reads import TaskReads
 from turnkeeper_server.features.tasks.calls.review import ReviewCalls
+from turnkeeper_server.features.tasks.calls.sharing import SharingCalls
 from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_zone
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
@@ -24,6 +25,7 @@ from turnkeeper_server.features.tasks.service.run_files import RunFiles
 from turnkeeper_server.features.tasks.service.run_observer import RunObserver
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.service.sharing import Sharing
 from turnkeeper_server.features.tasks.service.starter import RunStarter
 from turnkeeper_server.features.tasks.service.submission import VetWebhook
 from turnkeeper_server.features.tasks.store.run_files import RunFileStore
@@ -62,8 +64,9 @@ class Tasks:
         self.runs = runs = RunService(committer, service, scheduler, files)
         self.starter = starter = RunStarter(committer, service, scheduler, runs, files)
         self._observer = observer = RunObserver(runs, starter)
+        sharing = Sharing(service, scheduler)
         self.calls = TaskCalls(
-            scheduler, runs, fanout, options.vet_webhook, harnesses.repositories, self.zone
+            scheduler, runs, fanout, sharing, options.vet_webhook, harnesses.repositories, self.zone
         )
 
         changes.calls.work_of_run = runs.work_of
@@ -79,6 +82,7 @@ class Tasks:
         for calls in (
             self.calls,
             ReviewCalls(scheduler, runs),
+            SharingCalls(sharing),
             TaskReads(committer, fanout, self.zone),
             ConfigCalls(committer, starter, options.vet_webhook, options.inbox),
         ):

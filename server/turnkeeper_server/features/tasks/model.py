@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from turnkeeper_protocol.access import Level
 from turnkeeper_protocol.changes import Changes, Landing
 from turnkeeper_protocol.questions import Permissions
 from turnkeeper_protocol.tasks import (
@@ -48,7 +49,7 @@ class Rerun(Struct, frozen=True):
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
-    """The rules work on a copy. `chosen` holds only the fields that someone set."""
+    """The rules work on a copy. `chosen` holds the fields that someone or the workspace set."""
 
     id: str
     key: str
@@ -57,14 +58,17 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     creator: str
     # Who else has changed it. Revoking any of them pauses it.
     editors: tuple[str, ...] = ()
+    grants: dict[str, Literal["view", "edit"]] = field(default_factory=dict)
     chosen: TaskFields
+    # The names of the fields of `chosen` that are its workspace's defaults.
+    inherited: tuple[str, ...] = ()
     # Fixed when the task is submitted or changed, from `chosen` and the defaults of that time.
     harness: str
     agent: str
     workspace: str | None
     permissions: Permissions
     timezone: str
-    # It has a check or loosened permissions, so only a person may change it.
+    # It has its own check or looser terms than its workspace's, so only a person may change it.
     privileged: bool
     created_at: int
     updated_at: int
@@ -108,7 +112,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
         return self.rerun.reply if self.rerun else None
 
     def is_seen_by(self, caller: Identity) -> bool:
-        return caller.reader in (None, self.owner)
+        return self.level_of(caller) is not None
+
+    def level_of(self, caller: Identity) -> Level | None:
+        return "owner" if caller.reader in (None, self.owner) else self.grants.get(caller.grantee)
 
     @property
     def failure(self) -> Execution | None:

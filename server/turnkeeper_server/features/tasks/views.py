@@ -1,8 +1,9 @@
 """Tasks and runs as the wire and the reports show them."""
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from turnkeeper_protocol.access import Level
 from turnkeeper_protocol.tasks import Execution, GoalRef, Reports, TaskInfo, TaskTerms, TaskWait
 from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_server.features.tasks.model import Run, Task
@@ -11,6 +12,7 @@ _UNPROTECTED = "\n\n---\nThe check wasn't protected: "
 
 
 def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInfo:
+    """As its owner sees it."""
     latest = task.recent[-1] if task.recent else None
     armed = not task.paused and task.archived_at is None
     times = [t for t in (task.due_at, task.owed_at, task.next_cron_time) if armed and t is not None]
@@ -20,6 +22,8 @@ def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInf
         status=task.status,
         heading=task.heading,
         owner=task.owner,
+        level="owner",
+        grants=task.grants,
         agent=task.agent,
         paused=task.paused,
         next_run_at=_stamp(min(times, default=None)),
@@ -38,6 +42,11 @@ def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInf
         updated_at=timestamp(task.updated_at),
         archived_at=_stamp(task.archived_at),
     )
+
+
+def shown_at(level: Level, info: TaskInfo) -> TaskInfo:
+    """A webhook's URL may hold the owner's secret."""
+    return info if level == "owner" else replace(info, level=level, webhook=None)
 
 
 def execution(run: Run) -> Execution:

@@ -55,7 +55,7 @@ def application(
     scrape = Declared("GET", "/metrics", "", metrics, session_routes.session_error)
     declared = (
         scrape,
-        *task_routes.ROUTES,
+        *map(streams.counting, task_routes.ROUTES),
         streams.route,
         *session_routes.ROUTES,
         *notify_routes.ROUTES,

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from starlette.responses import Response, StreamingResponse
 
@@ -39,13 +40,24 @@ class EventStreams:
         for remote in list(self._open):
             remote.leave()
 
-    async def _serve(self, exchange: Exchange) -> Response:
+    def counting(self, route: Route) -> Route:
+        """A long request shares the limit on streams, and ends with them as the server stops."""
+
+        async def handle(exchange: Exchange) -> object:
+            self._admit(exchange.remote)
+            return await route.handler(exchange)
+
+        return replace(route, handler=handle) if route.is_long else route
+
+    def _admit(self, remote: Remote) -> None:
         if len(self._open) >= LIMITS.event_streams:
-            message = f"the server has its limit of {LIMITS.event_streams} event streams"
+            message = f"the server has its limit of {LIMITS.event_streams} event streams and waits"
             raise refusal(Reason.UNAVAILABLE, message)
-        remote = exchange.remote
         self._open.add(remote)
         remote.when_gone(lambda: self._open.discard(remote))
+
+    async def _serve(self, exchange: Exchange) -> Response:
+        self._admit(remote := exchange.remote)
         pacing = _Pacing(self._clock, remote)
         if remote.identity:
             self._fanout.on_change(remote, remote.identity.reader, pacing.note_change)

@@ -22,6 +22,7 @@ from turnkeeper_server.transports.http.routes import Route
 
 _REFERENCE = "#/components/schemas/{name}"
 _QUERY = {
+    "timeoutMs": "After this many milliseconds, the reply gives the task as it is then.",
     "actionId": "A turn or an undo. Without it, the whole session.",
     "archived": "1 adds the archived tasks.",
     "compact": "1 leaves out the tasks' bodies.",

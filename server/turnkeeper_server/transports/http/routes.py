@@ -1,5 +1,6 @@
 """What the HTTP routes share: their declaration, signing in, reading a body, and errors."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -43,6 +44,27 @@ class Exchange:
     async def call(self, method: Method[P, R], params: P | JsonObject, id: str | None = None) -> R:
         return await self.router.call(method, self.remote, params, id)
 
+    async def long_call(self, method: Method[P, R], params: P | JsonObject) -> R:
+        """A read that may take hours. It ends if the caller hangs up or is cut off."""
+        call = asyncio.ensure_future(self.call(method, params))
+        hang_up = asyncio.ensure_future(self._hang_up())
+        self.remote.when_gone(hang_up.cancel)
+        try:
+            await asyncio.wait((call, hang_up), return_when=asyncio.FIRST_COMPLETED)
+            if self.remote.gone:
+                message = "the server is stopping, or the token was revoked. Ask again"
+                raise refusal(Reason.UNAVAILABLE, message)
+            if not call.done():
+                raise ClientDisconnect
+            return call.result()
+        finally:
+            call.cancel()
+            hang_up.cancel()
+
+    async def _hang_up(self) -> None:
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
+
     async def body(self, kind: type[T], if_empty: bytes = b"") -> T:
         data = await _read(self.request) or if_empty
         check_shape(data, nesting=LIMITS.nesting, values=LIMITS.values_per_frame)
@@ -72,6 +94,8 @@ class Route:
     result: Any = None
     body: Any = None
     query: tuple[str, ...] = ()
+    # It may stay open for hours, as an event stream does.
+    is_long: bool = False
 
 
 def json_response(value: object, status: int = 200) -> Response:

@@ -104,6 +104,12 @@ class Detail(Shape):
     task: TaskWithReports
 
 
+class Waited(Detail):
+    """`ended` is false if the time was up first."""
+
+    ended: bool
+
+
 class OptionLists(Shape):
     workspaces: list[WorkspaceChoice]
     presets: list[PresetChoice]
@@ -203,6 +209,10 @@ class AcceptAction(tasks.TaskAccept, tag_field="kind", tag="accept"):
     pass
 
 
+class GrantAction(tasks.TaskGrant, tag_field="kind", tag="grant"):
+    pass
+
+
 class ForceScan(NoParams, tag_field="kind", tag="force-scan"):
     pass
 
@@ -224,6 +234,7 @@ class ActionBody(Params):
         | ResumeAction
         | ReplyAction
         | AcceptAction
+        | GrantAction
         | ForceScan
         | SetConcurrency
     )

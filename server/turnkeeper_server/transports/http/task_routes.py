@@ -1,5 +1,6 @@
 """`/api/queue/*`: tasks over HTTP."""
 
+import re
 from functools import partial
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
@@ -9,7 +10,7 @@ from starlette.responses import Response, StreamingResponse
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.tasks import ConfigSet, Ticket
+from turnkeeper_protocol.tasks import ConfigSet, TaskInfo, Ticket
 from turnkeeper_protocol.wire import JsonObject, NoParams
 from turnkeeper_server.transports.http import shapes
 from turnkeeper_server.transports.http.routes import JSON, Exchange, Route, json_response
@@ -27,6 +28,7 @@ _ACTIONS: dict[type, methods.Method[Any, Any]] = {
     shapes.ResumeAction: methods.TASK_RESUME,
     shapes.ReplyAction: methods.TASK_REPLY,
     shapes.AcceptAction: methods.TASK_ACCEPT,
+    shapes.GrantAction: methods.TASK_GRANT,
     shapes.ForceScan: methods.INBOX_SCAN,
     shapes.SetConcurrency: methods.CONFIG_SET,
 }
@@ -79,13 +81,29 @@ async def _act(exchange: Exchange) -> shapes.Done:
 
 
 async def _detail(exchange: Exchange) -> shapes.Detail:
+    found = await exchange.call(methods.TASK_GET, {"key": _key_of(exchange)})
+    return shapes.Detail(ok=True, task=_with_reports(found.task))
+
+
+async def _wait(exchange: Exchange) -> shapes.Waited:
+    timeout = exchange.request.query_params.get("timeoutMs")
+    if timeout is not None and not re.fullmatch(r"[0-9]{1,18}", timeout):
+        raise refusal(Reason.INVALID_PARAMS, "`timeoutMs` must be a whole number")
+    params = {"key": _key_of(exchange), "timeoutMs": timeout and int(timeout)}
+    task = (await exchange.long_call(methods.TASK_WAIT, params)).task
+    return shapes.Waited(ok=True, task=_with_reports(task), ended=task.has_ended)
+
+
+def _key_of(exchange: Exchange) -> str:
     if (key := exchange.request.query_params.get("key")) is None:
         raise refusal(Reason.INVALID_PARAMS, "`key` is required")
-    task = shaped(
-        shapes.TaskWithReports, (await exchange.call(methods.TASK_GET, {"key": key})).task
-    )
+    return key
+
+
+def _with_reports(info: TaskInfo) -> shapes.TaskWithReports:
+    task = shaped(shapes.TaskWithReports, info)
     task.reports = task.reports or shapes.ReportTexts()
-    return shapes.Detail(ok=True, task=task)
+    return task
 
 
 async def _options(exchange: Exchange) -> shapes.OptionLists:
@@ -109,7 +127,7 @@ _route = partial(Route, on_error=task_error)
 
 # fmt: off
 ROUTES = (
-    _route("GET", "/api/queue/state", "Get all the caller's tasks.", _state,
+    _route("GET", "/api/queue/state", "Get all the tasks that the caller can see.", _state,
            result=shapes.State, query=("archived", "compact")),
     _route("POST", "/api/queue/task", methods.TASK_CREATE.summary, _create,
            result=shapes.Created, body=shapes.CreateBody),
@@ -117,6 +135,8 @@ ROUTES = (
            result=shapes.Done, body=shapes.ActionBody),
     _route("GET", "/api/queue/detail", "Get a task with its reports.", _detail,
            result=shapes.Detail, query=("key",)),
+    _route("GET", "/api/queue/wait", "Get a task with its reports, once it has ended.", _wait,
+           result=shapes.Waited, query=("key", "timeoutMs"), is_long=True),
     _route("GET", "/api/queue/options", "List the workspaces and agents.", _options,
            result=shapes.OptionLists),
     _route("GET", "/api/queue/config", methods.CONFIG_GET.summary, _get_config,

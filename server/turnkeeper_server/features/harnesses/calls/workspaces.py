@@ -6,6 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 
 import anyio
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from turnkeeper_protocol import methods
@@ -26,13 +27,18 @@ from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.harnesses.service.offers import agent_on, harnesses_open_to
+from turnkeeper_server.features.harnesses.service.registration import Registration
 from turnkeeper_server.features.harnesses.store import HarnessStore
 
 _LOOKUP_TIMEOUT_S = 2
+_TERMS = ("bots", "check", "isolation", "sandbox")
 
 
 class WorkspaceCalls:
-    def __init__(self, committer: Committer, built_in_harness: str | None) -> None:
+    def __init__(
+        self, committer: Committer, registration: Registration, built_in_harness: str | None
+    ) -> None:
+        self._registration = registration
         self._built_in_harness = built_in_harness
         self._committer = committer
 
@@ -41,7 +47,9 @@ class WorkspaceCalls:
         router.changes(methods.WORKSPACE_ADD, self._add, prepare=_look_up_folder)
 
     async def _options(self, call: Call, _: NoParams) -> Options:
-        records = await self._committer.read(lambda tx: harnesses_open_to(tx, call.caller))
+        records = await self._committer.read(
+            lambda tx: harnesses_open_to(tx, call.caller, for_tasks=True)
+        )
         harnesses = [
             HarnessInfo(
                 each.name,
@@ -68,20 +76,23 @@ class WorkspaceCalls:
         known = record.all_workspaces
         same = [each for each in known.values() if each.path == str(folder)]
         existing = next((each for each in same if params.id in (None, each.id)), None)
-        if existing and params.permissions in (None, existing.permissions):
+        terms = {name: value for name in _TERMS if (value := getattr(params, name)) is not UNSET}
+        terms |= {"permissions": params.permissions} if params.permissions else {}
+        if existing and replace(existing, **terms) == existing:
             return existing
         if existing in record.workspaces:
-            message = "this workspace comes from turnkeeper.toml: set its permissions there"
+            message = f"this workspace comes from turnkeeper.toml: set its {', '.join(terms)} there"
             raise refusal(Reason.ID_CONFLICT, message)
         if not existing and params.id in known:
             raise refusal(Reason.ID_CONFLICT, f"the workspace {params.id!r} is another folder")
 
         name = existing.id if existing else params.id or _unused_id(folder, set(known))
-        added = WorkspaceOffer(name, str(folder), params.permissions)
+        added = replace(existing or WorkspaceOffer(name, str(folder)), **terms)
         workspaces = (*(each for each in record.added_workspaces if each.id != name), added)
         check_limit("the built-in harness", len(workspaces), LIMITS.workspaces, "workspaces")
         changed = replace(record, added_workspaces=workspaces)
         tx[HarnessStore].save(changed.with_workspace_times(record, tx.now))
+        self._registration.listener.workspaces_changed(tx, record.name)
         return added
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import Ability, WorkspaceOffer
-from turnkeeper_protocol.questions import Confinement, Permissions, is_looser
+from turnkeeper_protocol.questions import SANDBOX_LEVELS, Confinement, Permissions, is_looser
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
@@ -18,6 +18,7 @@ _LACKING: dict[Ability, str] = {
     "changes": "keeps no checkpoints",
     "protect": "can't protect a check",
     "land": "can't land a worktree's work",
+    "mcp": "takes no MCP servers from a session",
 }
 
 
@@ -32,15 +33,32 @@ class Binding(NamedTuple):
     def default_permissions(self) -> Permissions:
         return (self.workspace.permissions if self.workspace else None) or "ask"
 
+    def sandbox_for(self, wanted: Confinement | None) -> Confinement | None:
+        """The stricter of what is wanted and the workspace's own."""
+        levels = (wanted, self.workspace.sandbox if self.workspace else None)
+        return max(filter(None, levels), key=SANDBOX_LEVELS.index, default=None)
 
-async def harnesses_open_to(tx: Transaction, caller: Identity) -> list[HarnessRecord]:
-    """Offline ones too: work for them waits."""
-    open_ones = []
+
+async def harnesses_open_to(
+    tx: Transaction, caller: Identity, *, for_tasks: bool = False
+) -> list[HarnessRecord]:
+    """Offline ones too: work for them waits. For tasks, a workspace's `bots` count too."""
+    open_ones, may_be_listed = [], for_tasks and caller.role == "bot"
     for name, record in sorted((await tx[HarnessStore].all()).items()):
         identity = await tx[IdentityStore].get(name)
-        if identity and identity.revoked_at is None and _admits(record, identity, caller):
+        if not identity or identity.revoked_at is not None:
+            continue
+        if _admits(record, identity, caller):
             open_ones.append(record)
+        elif may_be_listed and (narrowed := record.as_offered_to_bot(caller.name)).all_workspaces:
+            open_ones.append(narrowed)
     return open_ones
+
+
+async def needs_listing(tx: Transaction, caller: Identity, record: HarnessRecord) -> bool:
+    """Whether this is a bot that may work on the harness only where a workspace lists it."""
+    harness = await tx[IdentityStore].get(record.name)
+    return caller.role == "bot" and not (harness and _admits(record, harness, caller))
 
 
 def _admits(record: HarnessRecord, harness: Identity, caller: Identity) -> bool:
@@ -59,8 +77,11 @@ async def still_serves(tx: Transaction, record: HarnessRecord, owner: str) -> bo
     return bool(person and person.role == "admin") or any(b and b.acts_for == owner for b in bots)
 
 
-async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Binding:
-    harnesses = everywhere = await harnesses_open_to(tx, caller)
+async def bind(
+    tx: Transaction, caller: Identity, wanted: SessionCreate, *, for_task: bool = False
+) -> Binding:
+    may_be_listed = for_task and wanted.workspace is not None
+    harnesses = everywhere = await harnesses_open_to(tx, caller, for_tasks=may_be_listed)
     if wanted.harness is not None:
         harnesses = [each for each in harnesses if each.name == wanted.harness]
     if not harnesses:
@@ -70,6 +91,8 @@ async def bind(tx: Transaction, caller: Identity, wanted: SessionCreate) -> Bind
         known = {name for each in harnesses for name in each.all_workspaces}
         harnesses = [each for each in harnesses if wanted.workspace in each.all_workspaces]
         if not harnesses:
+            if caller.role == "bot" and not await harnesses_open_to(tx, caller):
+                raise _no_harness(caller, wanted)
             raise unknown("workspace", wanted.workspace, known)
 
     bindings = [
@@ -139,6 +162,8 @@ def _no_harness(caller: Identity, wanted: SessionCreate) -> RpcError:
     if caller.role == "admin":
         return refusal(Reason.NOT_FOUND, f"no harness{named} has registered")
     message = f"no harness{named} lists {caller.grantee!r} among its `users`"
+    if caller.role == "bot":
+        message += ". Without that, a bot may only run tasks in a workspace whose `bots` list it"
     return refusal(Reason.FORBIDDEN, message)
 
 

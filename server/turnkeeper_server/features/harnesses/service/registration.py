@@ -40,6 +40,8 @@ class HarnessListener(Protocol):
 
     async def went_offline(self, tx: Transaction, name: str) -> None: ...
 
+    def workspaces_changed(self, tx: Transaction, name: str) -> None: ...
+
 
 class Registration:
     """Keeps each harness's record true to its connection."""

@@ -29,7 +29,7 @@ from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.tasks.assembly import Tasks
-from turnkeeper_server.features.tasks.calls.changes import visible_task
+from turnkeeper_server.features.tasks.calls.access_check import task_for
 from turnkeeper_server.features.tasks.model import Task, trouble_with
 from turnkeeper_server.features.tasks.rules import timetable
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
@@ -120,7 +120,7 @@ class AttentionList:
         caller = call.caller
         match params.id.partition(":"):
             case "task", _, key:
-                task = await visible_task(tx, caller, key)
+                task = await task_for(tx, caller, key, methods.Needs.OWNER)
                 await self._scheduler.change(tx, task, lambda copy, _: timetable.dismiss(copy))
             case "session", _, session_id:
                 if not (record := await tx[SessionStore].get(session_id)):

@@ -12,6 +12,10 @@ _IS_READABLE = (
     "EXISTS (SELECT 1 FROM session_readers AS readers"
     " WHERE readers.session_id = actions.session_id AND name = ?)"
 )
+_IS_OWN_OR_SHARED = (
+    "? IN (SELECT runs.owner UNION ALL"
+    " SELECT name FROM task_grants WHERE task_grants.task_id = runs.task_id)"
+)
 _UNDELIVERED = "state != 'delivered' AND dismissed = 0 AND (state = 'failed' OR created_at <= ?)"
 
 
@@ -36,9 +40,11 @@ class FailingHost(NamedTuple):
     latest: DeliveryRecord
 
 
-async def ended_runs(db: Sql, owner: str | None, since: int, limit: int) -> tuple[list[Run], Tally]:
-    """The newest, and a tally of them all."""
-    conditions, params = those_given({"owner = ?": owner})
+async def ended_runs(
+    db: Sql, reader: str | None, since: int, limit: int
+) -> tuple[list[Run], Tally]:
+    """The newest that the reader can see, and a tally of them all."""
+    conditions, params = those_given({_IS_OWN_OR_SHARED: reader})
     source = f"FROM runs WHERE ended_at >= ?{conditions}"
     newest = f"SELECT document {source} ORDER BY ended_at DESC, id DESC LIMIT ?"
     state = f"coalesce({_field('landing.state')}, '')"

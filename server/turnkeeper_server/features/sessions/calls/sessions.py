@@ -4,7 +4,8 @@ from msgspec.structs import asdict
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
-from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.errors import RpcError, check_limit
+from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.questions import is_looser
 from turnkeeper_protocol.sessions import (
     Person,
@@ -17,7 +18,7 @@ from turnkeeper_protocol.sessions import (
     SessionSubscribe,
     SessionUpdate,
 )
-from turnkeeper_protocol.wire import Empty, NoParams, SessionParams
+from turnkeeper_protocol.wire import Empty, NoParams, SessionParams, encode
 from turnkeeper_server.api import paging
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.identity import Identity, require_person
@@ -45,6 +46,7 @@ from turnkeeper_server.features.sessions.service.binding import (
     BRANCH_PREFIX,
     branch_words,
     new_session,
+    require_served,
     require_worktree_terms,
 )
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
@@ -54,6 +56,7 @@ from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 _LOOSEN = "loosen `permissions`"
+_MCP_BYTES = 64 * KIB
 
 
 class SessionCalls:
@@ -118,16 +121,21 @@ class SessionCalls:
                 access.require_owner_in_person(call.caller, session, "loosen `sandbox`")
             harness = (await tx[HarnessStore].all())[session.harness]
             require_sandbox(harness, session.agent_preset, params.sandbox)
+        if params.mcp_servers is not None:
+            access.require_owner_in_person(call.caller, session, "set `mcpServers`")
+        if params.mcp_servers:
+            await require_served(tx, call.caller, session)
+            require_ability((await tx[HarnessStore].all())[session.harness], "mcp", "mcpServers")
+            check_limit("`mcpServers`", len(encode(params.mcp_servers)), _MCP_BYTES)
         update = commands.Update(
-            params.title, params.permissions, params.on_failure, params.sandbox
+            params.title, params.permissions, params.on_failure, params.sandbox, params.mcp_servers
         )
         return _info(call.caller, await self._service.apply(tx, session, update, call.caller.actor))
 
     async def _grant(self, tx: Transaction, call: Call, params: SessionGrant) -> WorkEnded:
         session = record_of(call).session
         grantee = await known_identity(tx, params.name)
-        if problem := _why_no_grant(grantee, session):
-            raise refusal(Reason.INVALID_PARAMS, f"{params.name!r} {problem}")
+        access.require_grantable(grantee, session.owner, "session")
         session = await self._service.apply(tx, session, commands.Grant(params), call.caller.actor)
         if access.level_of(grantee, session) in ("edit", "owner"):
             return WorkEnded()
@@ -202,16 +210,6 @@ def _worktree_for(session: Session, binding: Binding, wanted: SessionCreate) -> 
     require_ability(binding.harness, "land", "isolation")
     name = f"{branch_words(session.title or '') or 'session'}-{session.id[:8]}"
     return Worktree(branch=f"{BRANCH_PREFIX}{name}", base=wanted.base)
-
-
-def _why_no_grant(grantee: Identity, session: Session) -> str | None:
-    if grantee.name == session.owner:
-        return "owns this session"
-    if grantee.role == "harness":
-        return "is a harness, and reaches only the sessions bound to it"
-    if grantee.acts_for:
-        return f"has the grants of {grantee.acts_for!r}: grant to that name"
-    return None
 
 
 async def _newest_twin(tx: Transaction, session: Session) -> Session | None:

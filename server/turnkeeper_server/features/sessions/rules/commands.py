@@ -7,7 +7,7 @@ from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question
 from turnkeeper_protocol.queue import Attachment, TurnKind
-from turnkeeper_protocol.sessions import AgentSettings, SessionGrant
+from turnkeeper_protocol.sessions import AgentSettings, McpServer, SessionGrant
 from turnkeeper_server.features.sessions.model import Content, Job
 from turnkeeper_server.features.sessions.rules.shell.reading import UNREADABLE, Reading
 
@@ -121,10 +121,17 @@ class Update(Command, frozen=True):
     permissions: Permissions | None = None
     on_failure: Then | None = None
     sandbox: Confinement | None = None
+    mcp_servers: tuple[McpServer, ...] | None = None
 
 
 class Grant(Command, frozen=True):
     grant: SessionGrant
+
+
+class ShareRun(Command, frozen=True):
+    """The task of the session's run is now shared with these names."""
+
+    readers: tuple[str, ...]
 
 
 class Withdraw(Command, frozen=True):

@@ -37,6 +37,8 @@ def _update(editor: SessionEditor, command: commands.Update) -> None:
         session.title = command.title or None
     session.on_failure = command.on_failure or session.on_failure
     session.sandbox = command.sandbox or session.sandbox
+    if command.mcp_servers is not None:
+        session.mcp_servers = command.mcp_servers
     # Open questions stay open: whoever loosens the policy may never have seen them.
     session.permissions = command.permissions or session.permissions
 
@@ -68,6 +70,11 @@ def _grant(editor: SessionEditor, command: commands.Grant) -> None:
     editor.session.grants = grants
 
 
+def _share_run(editor: SessionEditor, command: commands.ShareRun) -> None:
+    if run := editor.session.run:
+        editor.session.run = replace(run, readers=command.readers)
+
+
 def _withdraw(editor: SessionEditor, command: commands.Withdraw) -> None:
     session = editor.session
     theirs = {key for key, each in session.entries.items() if each.actor.is_one_of(command.names)}
@@ -93,5 +100,6 @@ RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {
     commands.Update: _update,
     commands.Report: _report,
     commands.Grant: _grant,
+    commands.ShareRun: _share_run,
     commands.Withdraw: _withdraw,
 }

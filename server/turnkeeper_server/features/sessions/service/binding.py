@@ -9,7 +9,8 @@ from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.offers import Binding, still_serves
+from turnkeeper_server.features.access.service.tokens import known_identity
+from turnkeeper_server.features.harnesses.service.offers import Binding, needs_listing, still_serves
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
 
@@ -30,7 +31,7 @@ def new_session(binding: Binding, owner: str, wanted: SessionCreate, now: int) -
         may_act_unasked=None
         if binding.harness.agent(binding.agent_preset).asks
         else NOT_KNOWN_TO_ASK,
-        sandbox=wanted.sandbox,
+        sandbox=binding.sandbox_for(wanted.sandbox),
         on_failure=wanted.on_failure,
         created_at=now,
         updated_at=now,
@@ -44,6 +45,19 @@ async def require_served(tx: Transaction, caller: Identity, session: Session) ->
     if not await still_serves(tx, record, session.owner):
         message = f"the harness {record.name!r} no longer lists {session.owner!r} among its `users`"
         raise refusal(Reason.FORBIDDEN, message)
+
+
+async def why_run_is_unserved(tx: Transaction, session: Session) -> str | None:
+    """Why the harness no longer takes the work of this session's run, if it doesn't."""
+    record = (await tx[HarnessStore].all())[session.harness]
+    if bot := session.run and session.run.listed_bot:
+        is_listed = record.lists_bot(bot, session.workspace)
+        if is_listed or not await needs_listing(tx, await known_identity(tx, bot), record):
+            return None
+        return f"its workspace no longer lists {bot!r} among its `bots`"
+    if await still_serves(tx, record, session.owner):
+        return None
+    return f"its harness no longer lists {session.owner!r} among its `users`"
 
 
 def require_worktree_terms(isolation: Isolation, workspace: str | None, base: str | None) -> None:

@@ -39,7 +39,7 @@ class SessionFanout:
     def session_changed(
         self, before: Session, after: Session, happened: list[events.Event]
     ) -> None:
-        if before.grants is not after.grants:
+        if not after.is_shared_as(before):
             self._end_without_access(after.id, after)
         self.subscriptions.send_snapshot(after)
         if self.watchers:

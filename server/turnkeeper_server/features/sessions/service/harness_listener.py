@@ -41,3 +41,6 @@ class SessionsOnHarness:
         slots = await tx[SlotStore].of(name)
         await self._service.apply_to_all(tx, slots, slots.sessions(), commands.Tick())
         self._service.harness_changed(tx, name)
+
+    def workspaces_changed(self, tx: Transaction, name: str) -> None:
+        self._service.harness_changed(tx, name)

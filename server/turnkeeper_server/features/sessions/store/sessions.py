@@ -50,7 +50,7 @@ class SessionStore(Store):
     def save(self, session: Session) -> None:
         changes = self.edit().changes
         old = self._loaded.get(session.id) or SessionRecord(session, version=0)
-        if old.version == 0 or old.session.grants is not session.grants:
+        if old.version == 0 or not session.is_shared_as(old.session):
             changes.former_readers.setdefault(session.id, old.session.readers)
         version = old.version + (session.id not in changes.sessions)
         record = SessionRecord(session, version, old.last_seq, old.turn_updates)

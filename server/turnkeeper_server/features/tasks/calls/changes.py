@@ -1,7 +1,6 @@
 """The `task.*` calls that change a task."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from uuid_utils import uuid7
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
+from turnkeeper_protocol.methods import Needs
 from turnkeeper_protocol.questions import is_looser
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import (
@@ -20,6 +20,7 @@ from turnkeeper_protocol.tasks import (
     TaskCreated,
     TaskFields,
     TaskKey,
+    TaskRerun,
     TaskStop,
     TaskTerms,
     TaskUpdate,
@@ -32,22 +33,25 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
 from turnkeeper_server.features.harnesses.service.repositories import Repositories
+from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.rules import policy
+from turnkeeper_server.features.tasks.calls.access_check import task_for
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
 from turnkeeper_server.features.tasks.rules.terms import patched
+from turnkeeper_server.features.tasks.rules.workspace_terms import own_fields
 from turnkeeper_server.features.tasks.service import dependencies
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.service.sharing import Sharing
 from turnkeeper_server.features.tasks.service.submission import VetWebhook, fixed_fields, heading_of
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
-P = TypeVar("P", bound=TaskKey)
-
 _WHERE = ("workspace", "harness", "base")
 _PRIVILEGE = (
-    "set `check`, `precheck`, `protect` or `land`, loosen `permissions` or `sandbox`, "
+    "set `check`, `precheck`, `protect` or `land`, loosen `permissions`, `isolation` or "
+    "`sandbox`, "
     "or change a task that has such terms"
 )
 
@@ -58,6 +62,7 @@ class TaskCalls:
         scheduler: Scheduler,
         runs: RunService,
         fanout: TaskFanout,
+        sharing: Sharing,
         vet_webhook: VetWebhook,
         repositories: Repositories,
         zone: str,
@@ -66,22 +71,25 @@ class TaskCalls:
         self._scheduler = scheduler
         self._runs = runs
         self._fanout = fanout
+        self._sharing = sharing
         self._vet_webhook = vet_webhook
         self._zone = zone
 
     def add_routes(self, router: Router) -> None:
-        def route(method: methods.Method[P, Empty], rule: Callable[[Task, P, int], None]) -> None:
-            async def handle(tx: Transaction, call: Call, params: P) -> Empty:
-                task = await _changeable_task(tx, call.caller, params.key)
-                await self._scheduler.change(tx, task, lambda copy, _: rule(copy, params, tx.now))
+        def route(
+            method: methods.Method[TaskKey, Empty], needs: Needs, rule: Callable[[Task, int], None]
+        ) -> None:
+            async def handle(tx: Transaction, call: Call, params: TaskKey) -> Empty:
+                task = await _changeable_task(tx, call.caller, params.key, needs)
+                await self._scheduler.change(tx, task, lambda copy, _: rule(copy, tx.now))
                 return Empty()
 
             router.changes(method, handle)
 
-        route(methods.TASK_RERUN, lambda task, params, now: timetable.rerun(task, params, now))
+        router.changes(methods.TASK_RERUN, self._rerun)
         router.changes(methods.TASK_PAUSE, self._pause)
-        route(methods.TASK_RESUME, lambda task, _, now: timetable.resume(task, now))
-        route(methods.TASK_RESTORE, lambda task, _, now: timetable.restore(task, now))
+        route(methods.TASK_RESUME, Needs.EDIT, timetable.resume)
+        route(methods.TASK_RESTORE, Needs.OWNER, timetable.restore)
         router.changes(methods.TASK_CREATE, self._create, prepare=self._look_outside)
         router.changes(methods.TASK_UPDATE, self._update, prepare=self._look_outside)
         router.changes(methods.TASK_STOP, self._stop)
@@ -95,6 +103,9 @@ class TaskCalls:
         keys = sorted({key for name in names for key in await tx[TaskStore].keys_of(name)})
         found = [await tx[TaskStore].get(key) for key in keys]
         tasks = [each for each in found if each and names & each.authors]
+        for each in tasks:
+            if each.waiting_reply and each.waiting_reply.author in names:
+                await self._scheduler.change(tx, each, lambda copy, _: timetable.call_off(copy))
         await self.pause_all(tx, [each.key for each in tasks])
         running = [(each.running, min(names & each.authors)) for each in tasks if each.running]
         for run_id, author in running:
@@ -116,18 +127,17 @@ class TaskCalls:
 
         async def find(tx: Transaction) -> tuple[Binding, str | None] | None:
             is_new = isinstance(params, TaskCreate)
-            old = None if is_new else await visible_task(tx, call.caller, params.key)
-            chosen = patched(old.chosen if old else TaskFields(), params)
-            if chosen.isolation != "worktree":
-                return None
+            old = None if is_new else await task_for(tx, call.caller, params.key, Needs.OWNER)
+            chosen = patched(own_fields(old) if old else TaskFields(), params)
             fixed = await fixed_fields(tx, call.caller, chosen, old, self._zone)
+            if fixed["chosen"].isolation != "worktree":
+                return None
             place = SessionCreate(fixed["agent"], fixed["workspace"], fixed["harness"])
-            return await bind(tx, call.caller, place), chosen.base or None
+            return await bind(tx, call.caller, place, for_task=True), chosen.base or None
 
         await self._vet_webhook(params)
-        moves = isinstance(params, TaskUpdate) and any(
-            getattr(params, name) is not UNSET for name in _WHERE
-        )
+        # A workspace may give it a worktree that it didn't ask for.
+        moves = any(getattr(params, name) is not UNSET for name in _WHERE)
         return (
             await self._repositories.refusal_for(find)
             if moves or params.isolation == "worktree"
@@ -164,14 +174,16 @@ class TaskCalls:
         timetable.require_idle(old)
         # As its creator, so that an admin's change can't give them a harness that they lack.
         creator = await known_identity(tx, old.creator)
-        chosen = patched(old.chosen, params)
+        chosen = patched(own_fields(old), params)
         task = replace(old, **await fixed_fields(tx, creator, chosen, old, self._zone))
         if old.waiting_reply and task.place != old.place:
             message = f"a reply waits to go on where the task {task.key!r} ran; stop that first"
             raise refusal(Reason.INVALID_STATE, message, status=task.status)
         # And as the caller, so that a bot can't write for a harness that it has no access to.
-        await bind(tx, call.caller, SessionCreate(task.agent, task.workspace, task.harness))
-        unconfines = is_looser(chosen.sandbox or None, old.chosen.sandbox or None)
+        # One that a workspace lists may change only what it made.
+        place = SessionCreate(task.agent, task.workspace, task.harness)
+        await bind(tx, call.caller, place, for_task=call.caller.name == task.creator)
+        unconfines = is_looser(task.chosen.sandbox or None, own_fields(old).sandbox or None)
         if task.privileged or unconfines or policy.loosens(old.permissions, task.permissions):
             require_person(call.caller, _PRIVILEGE)
         if call.prepared:
@@ -193,13 +205,22 @@ class TaskCalls:
         await self._scheduler.change(tx, task, replan, always=True)
         return Empty()
 
+    async def _rerun(self, tx: Transaction, call: Call, params: TaskRerun) -> Empty:
+        caller = call.caller
+        task = await task_for(tx, caller, params.key, Needs.EDIT)
+        harness = (await tx[HarnessStore].all())[task.harness]
+        if task.privileged and not harness.lists_bot(caller.name, task.workspace):
+            require_person(caller, _PRIVILEGE)
+        await self._scheduler.change(tx, task, lambda t, _: timetable.rerun(t, params, tx.now))
+        return Empty()
+
     async def _pause(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
-        task = await visible_task(tx, call.caller, params.key)
+        task = await task_for(tx, call.caller, params.key, Needs.EDIT)
         await self._scheduler.change(tx, task, lambda copy, _: timetable.pause(copy))
         return Empty()
 
     async def _stop(self, tx: Transaction, call: Call, params: TaskStop) -> Empty:
-        task = await visible_task(tx, call.caller, params.key)
+        task = await task_for(tx, call.caller, params.key, Needs.EDIT)
         if params.execution_id is not None and params.execution_id.lower() != task.running:
             return Empty()
         if task.running:
@@ -229,25 +250,18 @@ class TaskCalls:
     async def _delete(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
         task = await _changeable_task(tx, call.caller, params.key)
         timetable.require_idle(task)
+        if task.grants:
+            await self._sharing.share_runs(tx, task, ())
         await self._fanout.delete(tx, task)
         await self._scheduler.tell_dependents(tx, task.key)
         return Empty()
 
 
-def visible(caller: Identity, key: str, task: Task | None) -> Task:
-    """Someone else's task is as unknown as one that never was."""
-    if task is None or not task.is_seen_by(caller):
-        raise refusal(Reason.NOT_FOUND, f"there is no task {key!r}", key=key)
-    return task
-
-
-async def visible_task(tx: Transaction, caller: Identity, key: str) -> Task:
-    return visible(caller, key, await tx[TaskStore].get(key))
-
-
-async def _changeable_task(tx: Transaction, caller: Identity, key: str) -> Task:
-    """A bot may stop or pause a privileged task, and nothing more."""
-    task = await visible_task(tx, caller, key)
+async def _changeable_task(
+    tx: Transaction, caller: Identity, key: str, needs: Needs = Needs.OWNER
+) -> Task:
+    """A bot may stop or pause a privileged task, and rerun it if it is listed. That is all."""
+    task = await task_for(tx, caller, key, needs)
     if task.privileged:
         require_person(caller, _PRIVILEGE)
     return task

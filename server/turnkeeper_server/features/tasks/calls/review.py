@@ -12,15 +12,16 @@ from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions.rules import access
-from turnkeeper_server.features.sessions.service.binding import require_served
+from turnkeeper_server.features.sessions.service.binding import why_run_is_unserved
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
-from turnkeeper_server.features.tasks.calls.changes import visible, visible_task
+from turnkeeper_server.features.tasks.calls.access_check import task_for, visible
 from turnkeeper_server.features.tasks.model import Reply, Run, Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
 from turnkeeper_server.features.tasks.rules.run_editor import why_no_more_spending
 from turnkeeper_server.features.tasks.rules.terms import terms_of
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.service.sharing import may_reply
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 
@@ -34,7 +35,7 @@ class ReviewCalls:
         router.changes(methods.TASK_ACCEPT, self._accept)
 
     async def _reply(self, tx: Transaction, call: Call, params: TaskReply) -> Empty:
-        """It is for anyone who may edit the run's session, even if the task isn't theirs."""
+        """It takes edit access to the task, or to the run's session even if the task is hidden."""
         caller, task = call.caller, await tx[TaskStore].get(params.key)
         latest = task.recent[-1].id if task and task.recent else None
         run = await _run_of(tx, task, params.execution_id or latest)
@@ -44,8 +45,11 @@ class ReviewCalls:
         run = _found(run, task, params.execution_id, "hasn't run yet")
         if not record:
             raise refusal(Reason.INVALID_STATE, "the run's session was deleted")
-        access.require_level(caller, record.session, Needs.EDIT)
-        await require_served(tx, caller, record.session)
+        if not may_reply(caller, task, record.session):
+            message = "this takes edit access to the task or to the run's session"
+            raise refusal(Reason.FORBIDDEN, f"{message}, and yours is view")
+        if caller.role != "admin" and (why := await why_run_is_unserved(tx, record.session)):
+            raise refusal(Reason.FORBIDDEN, f"the run can't go on: {why}")
         if not params.prompt.strip():
             raise refusal(Reason.EMPTY_PROMPT, "a reply can't be blank")
         check_limit("the reply", len(params.prompt.encode()), LIMITS.reply_bytes)
@@ -58,7 +62,7 @@ class ReviewCalls:
         return Empty()
 
     async def _accept(self, tx: Transaction, call: Call, params: TaskAccept) -> Empty:
-        task = await visible_task(tx, call.caller, params.key)
+        task = await task_for(tx, call.caller, params.key, Needs.OWNER)
         runs = filter(None, (*reversed(task.recent), task.older_failure))
         in_review = next((each.id for each in runs if each.result == "review"), None)
         run = await _run_of(tx, task, params.execution_id or in_review)

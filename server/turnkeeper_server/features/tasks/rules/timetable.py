@@ -57,7 +57,7 @@ def pause(task: Task) -> None:
 def stop(task: Task, terms: TaskTerms) -> None:
     """For a task that isn't running."""
     if task.rerun and task.archived_at is None:
-        task.owed_at, task.due_at, task.rerun = task.rerun.set_time, None, None
+        call_off(task)
         return
     if task.archived_at is not None or not (terms.cron or task.owed_at is not None):
         raise _refused(task, "isn't running, and has no run ahead")
@@ -67,6 +67,12 @@ def stop(task: Task, terms: TaskTerms) -> None:
         task.paused = True
     else:
         task.result = "stopped"
+
+
+def call_off(task: Task) -> None:
+    """Drop the rerun or the reply that waits."""
+    if task.rerun:
+        task.owed_at, task.due_at, task.rerun = task.rerun.set_time, None, None
 
 
 def rerun(task: Task, params: TaskRerun, now: int) -> None:

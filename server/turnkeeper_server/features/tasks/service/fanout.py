@@ -1,13 +1,17 @@
 """Stores a changed task, and tells those who can see it once that is on disk."""
 
+import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
+
+from msgspec.structs import replace
 
 from turnkeeper_protocol.methods import TASK_STATE
 from turnkeeper_protocol.tasks import TaskState, TaskWait
 from turnkeeper_server.api.remote import Message, Remote
-from turnkeeper_server.engine.notices import Notice, NoticeBus
+from turnkeeper_server.engine.notices import Notice, NoticeBus, NoticesMissed
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.changes.store import JobStore
 from turnkeeper_server.features.sessions.model import Room
@@ -55,8 +59,17 @@ async def why_waiting(tasks: list[Task], tx: Transaction) -> dict[str, TaskWait 
 
 
 class TaskChanged(Notice, frozen=True):
+    """`state` is as the owner sees it."""
+
     owner: str
     state: TaskState
+
+
+class TaskUnshared(Notice, frozen=True):
+    """To these names, the task is as good as deleted."""
+
+    state: TaskState
+    names: tuple[str, ...]
 
 
 class ConfigChanged(Notice, frozen=True):
@@ -70,7 +83,11 @@ class TaskFanout:
         # Each hears of a task before and after a change, inside the transaction.
         self.observers: list[Callable[[Transaction, Task | None, Task | None], None]] = []
         notices.on(TaskChanged, self._send)
+        notices.on(TaskUnshared, lambda gone: self._tell(gone.names, gone.state))
         notices.on(ConfigChanged, self._nudge_streams)
+        notices.on(NoticesMissed, lambda _: self._wake(self._waits))
+        # By the task's key.
+        self._waits: dict[str, set[asyncio.Event]] = {}
         self._subscribers: defaultdict[str | None, set[Remote]] = defaultdict(set)
         self._streams: defaultdict[str | None, set[Callable[[], None]]] = defaultdict(set)
 
@@ -84,12 +101,26 @@ class TaskFanout:
         self._streams[reader].add(callback)
         remote.when_gone(lambda: self._streams[reader].discard(callback))
 
+    @contextmanager
+    def changes_of(self, key: str) -> Iterator[asyncio.Event]:
+        """Gives an event that is set whenever the task may have changed, on any node."""
+        waits = self._waits.setdefault(key, set())
+        waits.add(changed := asyncio.Event())
+        try:
+            yield changed
+        finally:
+            waits.remove(changed)
+            if not waits:
+                del self._waits[key]
+
     async def save(self, tx: Transaction, task: Task) -> None:
         task.updated_at = tx.now
         before = await tx[TaskStore].get(task.key)
         revision = await tx[TaskStore].save(task)
         for observer in self.observers:
             observer(tx, before, task)
+        if before and (former := before.grants.keys() - task.grants.keys()):
+            tx.announce(TaskUnshared(TaskState(revision, task.key), (*former,)))
         # A due task may be about to start. Why it waits is known only once that has been tried.
         tx.follow_up(partial(self._announce_unless_superseded, tx, task, revision), last=True)
 
@@ -100,6 +131,7 @@ class TaskFanout:
 
         async def announce() -> None:
             tx.announce(TaskChanged(task.owner, state))
+            tx.announce(TaskUnshared(state, (*task.grants,)))
 
         tx.follow_up(announce, last=True)
 
@@ -116,8 +148,20 @@ class TaskFanout:
 
     def _send(self, change: TaskChanged) -> None:
         state = change.state
+        self._tell((change.owner, _ADMINS), state)
+        self._wake([state.key])
+        if info := state.task:
+            for name, level in info.grants.items():
+                self._tell([name], replace(state, task=views.shown_at(level, info)))
+
+    def _wake(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            for changed in self._waits.get(key, ()):
+                changed.set()
+
+    def _tell(self, readers: Iterable[str | None], state: TaskState) -> None:
         message = Message(TASK_STATE, lambda: state)
-        for reader in (change.owner, _ADMINS):
+        for reader in readers:
             for remote in self._subscribers.get(reader, ()):
                 remote.channel.send_latest((TASK_STATE.name, state.key), message)
             for callback in self._streams.get(reader, ()):

@@ -13,12 +13,12 @@ from turnkeeper_protocol.wire import Timestamp
 from turnkeeper_protocol.wording import start_of
 from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.harnesses.service.offers import still_serves
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.rules.policy import DENIED_BY
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
+from turnkeeper_server.features.sessions.service.binding import why_run_is_unserved
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
@@ -72,8 +72,9 @@ class RunObserver:
         for run in [each for each in queue.runs.values() if each.terms.harness == name]:
             if restarted and run.terms.on_interrupt == "stop":
                 await self._runs.tell(tx, run.id, CutShort("interrupted", "its harness restarted"))
-            elif not await still_serves(tx, (await tx[HarnessStore].all())[name], run.owner):
-                why = f"its harness no longer lists {run.owner!r} among its `users`"
+            elif (record := await tx[SessionStore].get(run.session_id)) and (
+                why := await why_run_is_unserved(tx, record.session)
+            ):
                 await self._runs.tell(tx, run.id, CutShort("stopped", why))
             if restarted:
                 # A new process has none of the old one's jobs, just as an absent one has none.

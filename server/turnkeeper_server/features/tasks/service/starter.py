@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 from uuid_utils import uuid7
 
-from turnkeeper_protocol.errors import RpcError
+from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import TaskTerms
 from turnkeeper_server.engine.clock import Alarms
@@ -14,15 +14,14 @@ from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
-from turnkeeper_server.features.harnesses.service.offers import Binding, bind
+from turnkeeper_server.features.harnesses.service.offers import Binding, bind, needs_listing
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import RunRef, Worktree
-from turnkeeper_server.features.sessions.rules import access
+from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.sessions.service.binding import BRANCH_PREFIX, new_session
 from turnkeeper_server.features.sessions.service.sessions import SessionService
-from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.tasks.model import Reply, Run, Task
-from turnkeeper_server.features.tasks.rules import run_events, timetable
+from turnkeeper_server.features.tasks.rules import run_events, timetable, workspace_terms
 from turnkeeper_server.features.tasks.rules.dependencies import starting_point
 from turnkeeper_server.features.tasks.rules.task_queue import TaskQueue
 from turnkeeper_server.features.tasks.rules.terms import terms_of
@@ -31,6 +30,7 @@ from turnkeeper_server.features.tasks.service.fanout import availability
 from turnkeeper_server.features.tasks.service.run_files import RunFiles, run_name
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.service.sharing import reply_still_stands
 from turnkeeper_server.features.tasks.service.submission import require_abilities
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
@@ -116,7 +116,7 @@ class RunStarter:
     ) -> None:
         """On the task's present terms, so that a mended check or a raised limit applies."""
         run = await tx[TaskStore].run(reply.run_id)
-        if not run or not await _may_edit(tx, reply.author, run.session_id):
+        if not run or not await reply_still_stands(tx, task):
             await self._scheduler.change(tx, task, timetable.stop)
             return
         terms = replace(terms, **{name: getattr(run.terms, name) for name in _FIXED_BY_ITS_SESSION})
@@ -132,18 +132,24 @@ class RunStarter:
         )
         wanted.sandbox = terms.sandbox
         first: run_events.RunEvent = run_events.Began()
+        creator = await known_identity(tx, task.creator)
+        harness = (await tx[HarnessStore].all())[task.harness]
+        listed_bot = creator.name if await needs_listing(tx, creator, harness) else None
         try:
             # Asked anew for each run: the offer, or the harness's `users`, may have changed.
-            binding = await bind(tx, await known_identity(tx, task.creator), wanted)
+            binding = await bind(tx, creator, wanted, for_task=True)
             require_abilities(binding.harness, task.chosen)
+            if listed_bot and not task.privileged:
+                _require_present_defaults(task, binding)
         except RpcError as error:
-            binding = Binding((await tx[HarnessStore].all())[task.harness], task.agent, None)
+            binding = Binding(harness, task.agent, None)
             first = run_events.CutShort("failed", f"it can't start: {error.message}")
 
         run_id, isolated = str(uuid7()), terms.isolation == "worktree"
         name = run_name(task.key, run_id, tx.now)
         session = new_session(binding, task.owner, wanted, tx.now)
-        session.run, session.held = RunRef(run_id, task.id, task.key), True
+        session.run = RunRef(run_id, task.id, task.key, (*task.grants,), listed_bot)
+        session.held = True
         session.budget_usd = terms.max_cost_usd
         earlier = await latest_runs(tx, task)
         if isolated:
@@ -172,8 +178,9 @@ class RunStarter:
         await self._runs.begin(tx, run, first)
 
 
-async def _may_edit(tx: Transaction, name: str, session_id: str) -> bool:
-    """While a reply waits, its author may lose access, or its session be deleted."""
-    person, record = await known_identity(tx, name), await tx[SessionStore].get(session_id)
-    level = access.level_of(person, record.session) if record else None
-    return person.revoked_at is None and level in ("edit", "owner")
+def _require_present_defaults(task: Task, binding: Binding) -> None:
+    """Or a bot could go on rerunning a task that it made before the workspace was tightened."""
+    loosens = policy.loosens(binding.default_permissions, task.permissions)
+    if loosens or workspace_terms.is_outdated(task, binding.workspace):
+        message = "its workspace's terms have changed since a bot made it. Submit it again"
+        raise refusal(Reason.FORBIDDEN, message)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.harness import Ability
@@ -14,10 +15,15 @@ from turnkeeper_protocol.tasks import SharedFields, TaskFields
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.model import HarnessRecord
-from turnkeeper_server.features.harnesses.service.offers import bind, require_ability
+from turnkeeper_server.features.harnesses.service.offers import (
+    bind,
+    require_ability,
+    require_sandbox,
+)
 from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.sessions.service.binding import require_worktree_terms
 from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.rules import workspace_terms
 from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_zone, moment_of
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
@@ -57,7 +63,10 @@ def require_abilities(harness: HarnessRecord, chosen: TaskFields) -> None:
 async def fixed_fields(
     tx: Transaction, creator: Identity, chosen: TaskFields, old: Task | None, server_zone: str
 ) -> dict[str, Any]:
-    """The fields of a `Task` that follow from `chosen`. A change keeps what it doesn't touch."""
+    """The fields of a `Task` that follow from those that someone has `chosen`.
+
+    A change keeps what it doesn't touch, but takes the workspace's present defaults.
+    """
 
     def kept(*names: str) -> bool:
         return old is not None and all(getattr(old.chosen, n) == getattr(chosen, n) for n in names)
@@ -88,6 +97,13 @@ async def fixed_fields(
     )
     if old and kept(*_PLACE):
         wanted.agent_preset, wanted.harness = old.agent, old.harness
+    binding = await bind(tx, creator, wanted, for_task=True)
+    takes_a_person = workspace_terms.takes_a_person(chosen, binding.workspace)
+    inherited = workspace_terms.inherited_by(chosen, binding.workspace)
+    chosen = replace(chosen, **inherited)
+    if sandbox := binding.sandbox_for(chosen.sandbox or None):
+        require_sandbox(binding.harness, binding.agent_preset, sandbox)
+        chosen = replace(chosen, sandbox=sandbox)
     require_worktree_terms(chosen.isolation or "none", workspace, chosen.base or None)
     if chosen.land == "auto" and not (chosen.check and chosen.isolation == "worktree"):
         raise refusal(
@@ -98,8 +114,6 @@ async def fixed_fields(
         raise refusal(Reason.INVALID_PARAMS, message)
     if chosen.protect and not chosen.check:
         raise refusal(Reason.INVALID_PARAMS, "`protect` needs a `check`")
-    wanted.sandbox = chosen.sandbox or None
-    binding = await bind(tx, creator, wanted)
     require_abilities(binding.harness, chosen)
     has_no_cost = binding.harness.agent(binding.agent_preset).reports_cost is False
     if chosen.max_cost_usd and has_no_cost and not kept("max_cost_usd", *_PLACE):
@@ -113,11 +127,11 @@ async def fixed_fields(
         permissions = old.permissions
     return {
         "chosen": chosen,
+        "inherited": tuple(inherited),
         "harness": binding.harness.name,
         "agent": binding.agent_preset,
         "workspace": workspace,
         "permissions": permissions,
         "timezone": zone.key,
-        "privileged": bool(chosen.check or chosen.precheck or chosen.land or chosen.protect == ())
-        or policy.loosens(binding.default_permissions, permissions),
+        "privileged": takes_a_person or policy.loosens(binding.default_permissions, permissions),
     }

@@ -18,6 +18,9 @@ from turnkeeper_server.db.sql import (
 )
 from turnkeeper_server.features.tasks.model import Run, Task, TaskSettings
 
+_IS_OWN = "owner = ?"
+_IS_SHARED = "id IN (SELECT task_id FROM task_grants WHERE name = ?)"
+
 
 async def task_queue(db: Sql) -> tuple[TaskSettings, list[Run], list[Task]]:
     """The settings, the runs that hold a slot, and the tasks that are due."""
@@ -95,19 +98,22 @@ class FoundTasks(NamedTuple):
     bodies: dict[str, str]
 
 
-async def task_page(db: Sql, owner: str | None, only: TaskList, after: Position) -> FoundTasks:
-    conditions, params = those_given(
-        {
-            "archived <= ?": only.archived,
-            "owner = ?": owner,
-            "status = ?": only.status,
-            "workspace = ?": only.workspace,
-            "instr(searchable, ?) > 0": only.search and only.search.casefold(),
-        }
-    )
-    page = f"SELECT document FROM tasks {newest_first(conditions)}"
-    tasks = await every(db, Task, page, *after, *params, only.limit)
-    total = await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params)
+async def task_page(db: Sql, reader: str | None, only: TaskList, after: Position) -> FoundTasks:
+    filters = {
+        "archived <= ?": only.archived,
+        "status = ?": only.status,
+        "workspace = ?": only.workspace,
+        "instr(searchable, ?) > 0": only.search and only.search.casefold(),
+    }
+    tasks: list[Task] = []
+    total = 0
+    # Own and shared tasks are read apart, so that each query has an index.
+    for whose in (_IS_OWN, _IS_SHARED) if reader else (_IS_OWN,):
+        conditions, params = those_given({whose: reader} | filters)
+        page = f"SELECT document FROM tasks {newest_first(conditions)}"
+        tasks += await every(db, Task, page, *after, *params, only.limit)
+        total += await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params)
+    tasks = sorted(tasks, key=lambda each: (each.created_at, each.id), reverse=True)[: only.limit]
     bodies, room = {}, LIMITS.page_bytes
     for each in tasks if only.bodies else ():
         bodies[each.id] = await body(db, each.id) or ""
@@ -123,6 +129,11 @@ async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[R
     )
     runs = await every(db, Run, sql, task_id, *after, limit + 1)
     return [each for each in runs if not each.is_tentative][:limit]
+
+
+async def sessions_of(db: Sql, task_id: str) -> list[str]:
+    sql = "SELECT json_extract(CAST(document AS TEXT), '$.session_id') FROM runs WHERE task_id = ?"
+    return [session_id for [session_id] in await db.rows(sql, task_id)]
 
 
 async def run_with_reports(db: Sql, run_id: str) -> tuple[Run, Reports | None] | None:

@@ -98,6 +98,11 @@ class TaskStore(Store):
         stored = await self._database.read(queries.run_with_reports, run_id)
         return stored[0] if stored and stored[0].task_id not in self._changes.deleted else None
 
+    async def sessions_of(self, task_id: str) -> list[str]:
+        """The ids of the sessions of all its runs."""
+        changed = {run.session_id for run in self._changes.runs.values() if run.task_id == task_id}
+        return sorted(changed.union(await self._database.read(queries.sessions_of, task_id)))
+
     async def reports(self, run_id: str) -> Reports | None:
         if run_id in self._changes.reports:
             return self._changes.reports[run_id]
@@ -111,6 +116,8 @@ class TaskStore(Store):
     async def save(self, task: Task) -> int:
         """Return the revision that this change has."""
         queue = await self._raise_version(revisions=1)
+        if (before := await self.get(task.key)) and before.grants != task.grants:
+            self._changes.regranted.add(task.id)
         self._by_key[task.key] = self._changes.tasks[task.id] = task
         queue.follow(task)
         return queue.settings.revision

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from turnkeeper_protocol.tasks import Reports
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.sql import Sql, upsert
+from turnkeeper_server.db.sql import Sql, insert, upsert
 from turnkeeper_server.features.tasks.model import Run, Task, TaskSettings
 
 
@@ -16,6 +16,8 @@ class TaskChanges:
     tasks: dict[str, Task] = field(default_factory=dict)
     # Their keys, by id.
     deleted: dict[str, str] = field(default_factory=dict)
+    # The ids of those whose grants have changed.
+    regranted: set[str] = field(default_factory=set)
     bodies: dict[str, str] = field(default_factory=dict)
     runs: dict[str, Run] = field(default_factory=dict)
     deleted_runs: set[str] = field(default_factory=set)
@@ -39,6 +41,10 @@ async def _write_tasks(db: Sql, changes: TaskChanges) -> None:
     await upsert(db, "tasks", "id", [*map(_task_row, changes.tasks.values())], fixed)
     bodies = [{"task_id": id, "body": body.encode()} for id, body in changes.bodies.items()]
     await upsert(db, "task_bodies", "task_id", bodies)
+    if regranted := [task for id, task in changes.tasks.items() if id in changes.regranted]:
+        await db.run("DELETE FROM task_grants WHERE task_id IN ?", [task.id for task in regranted])
+        grants = [{"name": name, "task_id": task.id} for task in regranted for name in task.grants]
+        await insert(db, "task_grants", grants)
 
 
 def _task_row(task: Task) -> dict[str, object]:
