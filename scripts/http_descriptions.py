@@ -38,6 +38,7 @@ _REPEATS = {
 _ONLY_OVER_HTTP = {
     "ok": "Whether the request was carried out.",
     "kind": "Says which action this is.",
+    "Waited.ended": "False if the time was up first.",
     "requestId": "Any text that you choose. A repeat with the same text gets the first answer.",
     "ActionBody.action": "What to do.",
     "Done.results": "The result for each task, after an `archive` with `keys`.",

@@ -212,24 +212,35 @@ async def test_a_prompt_outlasts_usage_limits(server, editor, session, harness, 
     assert texts(await session.snapshot()) == []
 
 
-async def test_an_editor_resumes_the_queue_with_a_command_that_it_is_offered(editor, session, harness):
+async def test_an_editor_resumes_the_queue_with_a_command_that_it_is_offered(
+    editor, session, harness
+):
     def listings():
         updates = (each["params"]["update"] for each in editor.received("session/update"))
-        return [[c["name"] for c in u["availableCommands"]] for u in updates if "availableCommands" in u]
+        return [
+            [c["name"] for c in u["availableCommands"]] for u in updates if "availableCommands" in u
+        ]
 
     await session.call("queue.pause")
     await session.prompt("held")
     assert await (await prompting(editor, session, "/resume-queue")) == {"stopReason": "end_turn"}
-    listing = {"sessionUpdate": "available_commands_update", "availableCommands": [{"name": "init"}]}
+    listing = {
+        "sessionUpdate": "available_commands_update",
+        "availableCommands": [{"name": "init"}],
+    }
     assert (await harness.play(listing))["prompt"] == "held"
     await editor.until(lambda: listings()[1:])
     assert listings() == [["resume-queue"], ["init", "resume-queue"]]
 
 
-async def test_an_editors_mcp_servers_reach_only_its_persons_session(server, editor, session, harness):
+async def test_an_editors_mcp_servers_reach_only_its_persons_session(
+    server, editor, session, harness
+):
     await harness.register(can=["mcp"])
     own = await (await server.sign_in("alice")).new_session()
-    given = [{"name": "docs", "command": "d", "args": ["-q"], "env": [{"name": "K", "value": "hush"}]}]
+    given = [
+        {"name": "docs", "command": "d", "args": ["-q"], "env": [{"name": "K", "value": "hush"}]}
+    ]
     sent = []
     for each in (own, session):
         await editor.call("session/load", sessionId=each.id, mcpServers=given)
@@ -238,6 +249,10 @@ async def test_an_editors_mcp_servers_reach_only_its_persons_session(server, edi
     assert sent == [[{"name": "docs", "command": ["d", "-q"], "env": {"K": "hush"}}], None]
     await editor.until(lambda: "belongs to admin" in str(editor.frames))
     viewed = server.admin.on(own)
-    seen = await viewed.log(), await viewed.call("session.get"), await server.admin.call("audit.list")
+    seen = (
+        await viewed.log(),
+        await viewed.call("session.get"),
+        await server.admin.call("audit.list"),
+    )
     assert "mcpServers" in str(seen)
     assert "hush" not in str(seen)

@@ -42,6 +42,11 @@ async def test_the_job_prints_the_diff_and_exits_by_the_result(machine):
 
     machine.program = TURNKEEPER
     await machine.token("bob")
-    assert "bob can read good" in (await machine.run("task", "share", "good", "bob", "view", **env)).out
-    shown = await machine.run("task", "diff", "good", **env | {"TURNKEEPER_TOKEN": machine.tokens["bob"]})
+    assert (
+        "bob can read good"
+        in (await machine.run("task", "share", "good", "bob", "view", **env)).out
+    )
+    shown = await machine.run(
+        "task", "diff", "good", **env | {"TURNKEEPER_TOKEN": machine.tokens["bob"]}
+    )
     assert "+hello" in shown.out

@@ -16,7 +16,9 @@ async def test_a_wait_hears_of_an_ending_and_of_a_withdrawn_grant(nodes):
     await bob.settle()
     await harness.play(DONE)
     assert (await waiting)["task"]["status"] == "done"
-    assert len((await bob.call("digest.get"))["runs"]) == (await bob.call("task.list"))["total"] == 1
+    assert (
+        len((await bob.call("digest.get"))["runs"]) == (await bob.call("task.list"))["total"] == 1
+    )
 
     await task.do("rerun", force=True)
     await bob.on(await task.session()).call("session.subscribe")

@@ -57,7 +57,10 @@ def test_a_server_is_either_a_command_or_a_url(tmp_path, keys):
 async def test_a_sessions_new_servers_restart_its_agent_with_its_context(with_agent, recording):
     session = await with_agent()
     await session.run("one")
-    servers = [{"name": "docs", "command": [sys.executable]}, {"name": "far", "command": ["/absent"]}]
+    servers = [
+        {"name": "docs", "command": [sys.executable]},
+        {"name": "far", "command": ["/absent"]},
+    ]
     for prompt in ("two", "three"):
         await session.call("session.update", mcpServers=servers)
         assert (await session.run(prompt))["state"] == "completed"

@@ -42,6 +42,7 @@ async def test_a_listed_bot_runs_tasks_on_the_workspaces_terms_and_nothing_more(
     await job(harness, "worktree", **MADE)
     assert (await edit(harness))["sandbox"] == "workspace"
     assert (await job(harness, "check"))["command"] == "make test"
+    await job(harness, "commit")
     await task.do("wait")
     session = await task.session()
     assert await session.messages()

@@ -1,6 +1,13 @@
 /** The run that a session belongs to, and the way to answer its agent. */
 import { useCallback, useMemo } from "react";
-import type { Client, Execution, Reports, SessionInfo, TurnkeeperError } from "turnkeeper-client";
+import type {
+  Client,
+  Execution,
+  Reports,
+  SessionInfo,
+  TaskInfo,
+  TurnkeeperError,
+} from "turnkeeper-client";
 import { onTaskNews } from "../data/triggers";
 import { type Query, useLoaded } from "../data/use-query";
 import { findRun } from "../tasks/use-runs";
@@ -12,9 +19,11 @@ export interface RunOfSession {
   reports?: Reports;
   /** The task's check. */
   command?: string;
+  /** The access to the task, which may differ from that to the session. */
+  taskLevel?: TaskInfo["level"];
 }
 
-/** It is empty for a session without a task, and if the task is deleted or another's. */
+/** It is empty for a session without a task, and if the task is deleted or hidden. */
 export function useRunOf({ agentSessionId, taskKey }: Named): Query<RunOfSession> {
   const trigger = useMemo(
     () => (taskKey === undefined ? undefined : onTaskNews(taskKey)),
@@ -48,7 +57,7 @@ async function runOf(
     if (!run) return {};
     if (task.sessionId !== agentSessionId || !task.reports)
       ({ task } = await client.call("task.get", { key, executionId: run.id }));
-    return { run, reports: run.result && task.reports, command: task.check };
+    return { run, reports: run.result && task.reports, command: task.check, taskLevel: task.level };
   } catch (error) {
     if ((error as TurnkeeperError).reason === "not_found") return {};
     throw error;

@@ -67,9 +67,9 @@ function WithRun({ session, back }: Props) {
 function Review({ session, ...found }: RunOfSession & { session: SessionInfo }) {
   const { client, me } = useAccount();
   const { agentSessionId, taskKey: key, level, updatedAt, jobId, landing } = session;
-  const { run } = found;
+  const { run, taskLevel } = found;
   const comments = useComments(agentSessionId);
-  const canReply = level !== "view" && isPerson(me);
+  const canReply = (level !== "view" || taskLevel === "edit") && isPerson(me);
   const isGoing = !!run && !run.result;
   return (
     <>
@@ -82,16 +82,19 @@ function Review({ session, ...found }: RunOfSession & { session: SessionInfo }) 
           }
         >
           {!isGoing && <Decisions session={session} />}
-          {run?.result === "review" && needsDecision(run) && key !== undefined && (
-            <ActionButton
-              tone={landing ? undefined : "primary"}
-              icon={Check}
-              title="Count this run as done"
-              run={() => client.call("task.accept", { key, executionId: run.id })}
-            >
-              Accept
-            </ActionButton>
-          )}
+          {run?.result === "review" &&
+            needsDecision(run) &&
+            taskLevel === "owner" &&
+            key !== undefined && (
+              <ActionButton
+                tone={landing ? undefined : "primary"}
+                icon={Check}
+                title="Count this run as done"
+                run={() => client.call("task.accept", { key, executionId: run.id })}
+              >
+                Accept
+              </ActionButton>
+            )}
           <ReplyButton session={session} disabled={isGoing} />
         </div>
       )}

@@ -14,6 +14,7 @@ import { go, paths } from "../shell/routes";
 import { dateAndTime } from "../text/wording";
 import { ActionButton, type ButtonProps } from "../ui/Button";
 import { CancelButton, ConfirmButton, DialogButton } from "../ui/Dialog";
+import { TaskSharing } from "./TaskSharing";
 
 export function TaskActions({ task }: { task: TaskInfo }) {
   const { key, status, paused, archivedAt, cron, rerunWaiting, waiting } = task;
@@ -25,6 +26,8 @@ export function TaskActions({ task }: { task: TaskInfo }) {
   const isIdle = status !== "running";
   const isActive = !archivedAt && !paused;
   const canCallOff = isIdle && !archivedAt && (rerunWaiting || (!!waiting && !cron));
+  const isOwner = task.level === "owner";
+  if (task.level === "view") return null;
   return (
     <div className="row">
       {!isIdle && (
@@ -46,20 +49,21 @@ export function TaskActions({ task }: { task: TaskInfo }) {
       {paused && !archivedAt && (
         <ReactivateButton task={task} icon={Play} text="Resume" run={call("resume")} />
       )}
-      {isIdle && (
+      {isOwner && <TaskSharing task={task} />}
+      {isOwner && isIdle && (
         <a className="button" href={paths.editTask(key)}>
           <Pencil /> Edit
         </a>
       )}
-      {isIdle && !archivedAt && (
+      {isOwner && isIdle && !archivedAt && (
         <ActionButton icon={Archive} run={call("archive")}>
           Archive
         </ActionButton>
       )}
-      {archivedAt && (
+      {isOwner && archivedAt && (
         <ReactivateButton task={task} icon={ArchiveRestore} text="Restore" run={call("restore")} />
       )}
-      {isIdle && (
+      {isOwner && isIdle && (
         <ConfirmButton
           icon={Trash2}
           text="Delete"

@@ -105,8 +105,6 @@ class Detail(Shape):
 
 
 class Waited(Detail):
-    """`ended` is false if the time was up first."""
-
     ended: bool
 
 

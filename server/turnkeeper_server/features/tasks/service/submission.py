@@ -97,6 +97,9 @@ async def fixed_fields(
     )
     if old and kept(*_PLACE):
         wanted.agent_preset, wanted.harness = old.agent, old.harness
+    if listing := next(filter(_ALTERNATIVES.search, chosen.protect or ()), None):
+        message = f"`protect` takes globs as in .gitignore, which has no `{{a,b}}`: {listing!r}"
+        raise refusal(Reason.INVALID_PARAMS, message)
     binding = await bind(tx, creator, wanted, for_task=True)
     takes_a_person = workspace_terms.takes_a_person(chosen, binding.workspace)
     inherited = workspace_terms.inherited_by(chosen, binding.workspace)
@@ -109,9 +112,6 @@ async def fixed_fields(
         raise refusal(
             Reason.INVALID_PARAMS, "`land` auto needs a `check`, and `isolation` worktree"
         )
-    if listing := next(filter(_ALTERNATIVES.search, chosen.protect or ()), None):
-        message = f"`protect` takes globs as in .gitignore, which has no `{{a,b}}`: {listing!r}"
-        raise refusal(Reason.INVALID_PARAMS, message)
     if chosen.protect and not chosen.check:
         raise refusal(Reason.INVALID_PARAMS, "`protect` needs a `check`")
     require_abilities(binding.harness, chosen)
