@@ -18,6 +18,7 @@ _REPEATS = {
     "EditBody": "QueueEdit",
     "ExecutionRow": "Execution",
     "Existing": "TaskInfo",
+    "GrantAction": "TaskGrant",
     "LandBody": "ChangesLand",
     "OptionLists": "Options",
     "PauseAction": "TaskKey",
@@ -34,6 +35,7 @@ _REPEATS = {
     "TaskWithReports": "TaskInfo",
     "UndoBody": "ActionParams",
     "UpdateAction": "TaskUpdate",
+    "Waited": "TaskDetail",
 }
 _ONLY_OVER_HTTP = {
     "ok": "Whether the request was carried out.",
