@@ -14,7 +14,7 @@ from turnkeeper_server.features.sessions.rules.shell.programs import UNKNOWN, Wo
 
 _DEPTH = 100
 # The parser takes quadratic time over long chains of these, and has little room for delimiters.
-_PIPES, _ARRAYS, _HEREDOCS = 200, 50, 8
+_MOST_OF_EACH = {"|": 200, "`": 500, ">": 500, "=(": 50, "<<": 8}
 _LONG_DELIMITER = re.compile(
     r"""<<-?\s*+(?:(?:\\.|[^\s\\]){65}|'[^'\n]{65}|"(?:\\.|[^"\\\n]){65})""", re.S
 )
@@ -176,7 +176,6 @@ class Syntax:
 
 
 def _is_within_bounds(text: str) -> bool:
-    counts = {"|": _PIPES, "=(": _ARRAYS, "<<": _HEREDOCS}
-    if any(text.count(sign) > most for sign, most in counts.items()):
+    if any(text.count(sign) > most for sign, most in _MOST_OF_EACH.items()):
         return False
     return UNKNOWN not in text and not _LONG_DELIMITER.search(text)
