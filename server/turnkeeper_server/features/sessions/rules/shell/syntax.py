@@ -14,7 +14,7 @@ from turnkeeper_server.features.sessions.rules.shell.programs import UNKNOWN, Wo
 
 _DEPTH = 100
 # The parser takes quadratic time over long chains of these, and has little room for delimiters.
-_MOST_OF_EACH = {"|": 200, "`": 500, ">": 500, "=(": 50, "<<": 8}
+_MOST_OF_EACH = {"|": 200, "`": 500, ">": 500, "(": 800, "=(": 50, "<<": 8}
 _LONG_DELIMITER = re.compile(
     r"""<<-?\s*+(?:(?:\\.|[^\s\\]){65}|'[^'\n]{65}|"(?:\\.|[^"\\\n]){65})""", re.S
 )
