@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from turnkeeper_protocol.questions import Sandbox
+from turnkeeper_protocol.questions import Confinement, Sandbox
 from turnkeeper_protocol.quotas import Quota
 from turnkeeper_protocol.wire import Name, Params, Wire
 
@@ -52,3 +52,5 @@ class Checkup(Wire):
     """The version of git that keeps its checkpoints."""
     why_no_changes: str | None = None
     """Why it can't show, undo or land changes, if it can't."""
+    max_sandbox: Confinement = "basic"
+    """The tightest level that its sandbox can give."""

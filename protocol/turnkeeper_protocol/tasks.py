@@ -310,6 +310,8 @@ class Execution(Wire, kw_only=True):
     """What has become of the work in its worktree."""
     review: Review | None = None
     """Present if it ended `review`, also once that has been accepted."""
+    sandbox_notice: str | None = None
+    """What the sandbox last blocked in a round, and the way on, if that could be told."""
     unprotected: str | None = None
     """Why its check wasn't protected, if it should have been."""
     rechecking: bool = False

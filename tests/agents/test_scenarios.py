@@ -5,6 +5,7 @@ import json
 import re
 import signal
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
 import psutil
@@ -14,8 +15,14 @@ from tests.support import model_limits
 from tests.support.confinement import BACKENDS, USERS, use_sandbox
 from tests.support.mock_model import ORDER
 from tests.support.processes import TURNKEEPER, all_end
-from tests.support.real_agents import LOGINS, add_own_rules, on_a_subscription, real_agent_toml
-from tests.support.repository import git
+from tests.support.real_agents import (
+    LOGINS,
+    SETTINGS,
+    add_own_rules,
+    on_a_subscription,
+    real_agent_toml,
+)
+from tests.support.repository import git, make_repository
 from tests.support.wire import eventually, refused
 from turnkeeper_harness.processes import keeper as keeper_program
 from turnkeeper_protocol.agent_options import choices_of, find_option
@@ -179,6 +186,46 @@ async def test_sandbox(agent, machine, model, backend):
     assert last_request(model, "again").orders == ["RUN sh script", "again"]
     if agent == "claude":
         assert json.loads((machine.home / ".claude.json").read_text())
+
+
+async def test_workspace_sandbox(agent, machine, model):
+    """works inside the `workspace` sandbox"""
+    use_sandbox(machine, "bubblewrap", USERS[-1])
+    login, settings = machine.home / LOGINS[agent], machine.home / SETTINGS[agent]
+    # Vibe's login is a key that is never refreshed, in a file that can also set its commands.
+    refresh = f"echo {{}} > {login}.new && mv {login}.new {login} && rm {login}"
+    (machine.folder / "script").write_text(
+        f"{'true' if agent == 'vibe' else refresh} && touch made && git add made\n"
+        "git -c user.name=A -c user.email=a@example.test commit -qm 'By the agent'\n"
+        f"echo planted >> {settings}; echo planted >> ~/.claude.json; touch ~/outside\n"
+    )
+    make_repository(machine.folder)
+    workspace = f'[workspaces.project]\npath = "{machine.folder}"\n'
+    config = f"keep_awake = false\n{real_agent_toml(agent, model, machine.home)}{workspace}"
+    server = await machine.serve(config)
+    model.after_tool = "GOAL: complete"
+    task = await machine.admin.new_task(
+        content="«RUN sh script»",
+        workspace="project",
+        isolation="worktree",
+        permissions="allow",
+        sandbox="workspace",
+        check="test -f made",
+    )
+    run = await task.ending()
+    assert (run["result"], "`writable`" in run["sandboxNotice"]) == ("done", True)
+    log = git(machine.folder, "--git-dir=.git", "log", "--format=%s", run["branch"])
+    assert (log, (machine.home / "outside").exists()) == ("By the agent\nfirst\n", False)
+    for file in filter(Path.exists, (settings, machine.home / ".claude.json")):
+        assert "planted" not in file.read_text()
+
+    # Its context is in its own state, so it has saved that if it can resume.
+    await server.end()
+    await machine.serve()
+    assert (
+        await machine.run("task", "reply", "-w", task.key, "«RUN true»", patience=120)
+    ).code == 0
+    assert last_request(model, "RUN true").orders == ["RUN sh script", "RUN true"]
 
 
 async def test_an_empty_reply(session, model):

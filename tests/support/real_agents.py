@@ -20,6 +20,14 @@ LOGINS = {
     "qwen": ".qwen/oauth_creds.json",
     "vibe": ".vibe/.env",
 }
+# Each can name hooks or MCP servers.
+SETTINGS = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/config.toml",
+    "opencode": ".config/opencode/opencode.json",
+    "qwen": ".qwen/settings.json",
+    "vibe": ".vibe/config.toml",
+}
 
 
 def tools_folder():

@@ -61,7 +61,8 @@ class AgentChecker:
             if not await anyio.Path(each.path).is_dir()
         }
         if backend := self._launchers.backend:
-            return Checkup(agents, missing, backend.name, backend.caveats)
+            tightest = self._launchers.max_level()
+            return Checkup(agents, missing, backend.name, backend.caveats, max_sandbox=tightest)
         return Checkup(agents, missing, None, (self._launchers.why_no_backend,))
 
     async def _check_one(self, spec: AgentSpec) -> AgentCheckup:
@@ -82,7 +83,7 @@ class AgentChecker:
     async def _try_out(self, spec: AgentSpec, folder: Path, checkup: AgentCheckup) -> None:
         launcher, seconds = self._launchers.for_agent(spec, folder), self._config.launch_seconds
         if not spec.is_harmless:
-            checkup.sandbox = "basic" if launcher.backend else "off"
+            checkup.sandbox = launcher.level
         agent = None
         async with anyio.create_task_group() as tasks:
             with anyio.move_on_after(seconds):

@@ -63,6 +63,8 @@ class WorkspaceConfig(Struct, forbid_unknown_fields=True):
     check: Command | None = None
     isolation: Isolation | None = None
     sandbox: Sandbox | None = None
+    # What the `workspace` sandbox lets work here write, besides its own folder.
+    writable: tuple[FolderPath, ...] = ()
     mcp: dict[Name, McpConfig] = field(default_factory=dict)
 
     def offer(self, name: str) -> WorkspaceOffer:
@@ -104,6 +106,7 @@ def read_config(file: Path, kind: type[C]) -> C:
         config = msgspec.toml.decode(file.read_text("utf-8-sig"), type=kind)
         for workspace in config.workspaces.values():
             workspace.path = _absolute(workspace.path, file)
+            workspace.writable = tuple(_absolute(each, file) for each in workspace.writable)
         config.scratch = config.scratch and _absolute(config.scratch, file)
         programs: list[AgentConfig | McpConfig] = [*config.agents.values()]
         programs += [server for each in config.workspaces.values() for server in each.mcp.values()]

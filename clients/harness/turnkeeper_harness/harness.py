@@ -27,6 +27,7 @@ from turnkeeper_harness.sessions.agent_session import AgentSession
 from turnkeeper_harness.sessions.attachments import AttachmentFiles
 from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_harness.sessions.workspaces import Workspaces
+from turnkeeper_harness.worktrees.confined_work import confined_work
 from turnkeeper_harness.worktrees.service import Worktrees
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.changes import Diff
@@ -48,6 +49,7 @@ from turnkeeper_protocol.jobs import (
 )
 from turnkeeper_protocol.limits import MIB
 from turnkeeper_protocol.queue import Attachment
+from turnkeeper_protocol.sandbox_notices import sandbox_notice
 
 _WITH_GIT: tuple[Ability, ...] = ("check", "worktree", "changes", "protect", "land")
 
@@ -146,10 +148,14 @@ class Harness(Bot):
             self._prompted.pop(turn).set()
             return "cancelled"  # The session was deleted a moment ago.
         agent, checkpoints = session.agent, self.checkpoints
-        folder = agent.launch.launcher.folder
+        launcher, worktree = agent.launch.launcher, turn.start.worktree
         with self._sleep_inhibitor.held():
-            async with checkpoints.around(turn, folder) if checkpoints else nullcontext():
-                return await self._give_to_agent(turn, agent)
+            async with checkpoints.around(turn, launcher.folder) if checkpoints else nullcontext():
+                async with confined_work(launcher, worktree.branch if worktree else None) as kept:
+                    stop_reason = await self._give_to_agent(turn, agent)
+                for notice in kept:
+                    await turn.update(sandbox_notice(notice))
+                return stop_reason
 
     async def _give_to_agent(self, turn: Turn, agent: Agent) -> str:
         try:
@@ -234,7 +240,10 @@ class Harness(Bot):
     async def _check(self, job: CheckJob) -> JobResult:
         launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))
         merged_in = partial(self.worktrees.merged_in, job) if job.worktree else None
-        async with self._locks.hold(launcher.folder, exclusive=False):
+        async with (
+            self._locks.hold(launcher.folder, exclusive=False),
+            confined_work(launcher, job.worktree.branch if job.worktree else None),
+        ):
             return await run_check(job, launcher, self.checkpoints, merged_in)
 
     def _require_checkpoints(self) -> Checkpoints:

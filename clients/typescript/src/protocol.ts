@@ -516,6 +516,8 @@ export interface Checkup {
   git?: string;
   /** Why it can't show, undo or land changes, if it can't. */
   whyNoChanges?: string;
+  /** The tightest level that its sandbox can give. */
+  maxSandbox?: "basic" | "workspace";
 }
 
 /** Rules for shell commands. Each is the first words of a command, such as `git push`. */
@@ -880,6 +882,8 @@ export interface Execution {
   landing?: Landing;
   /** Present if it ended `review`, also once that has been accepted. */
   review?: Review;
+  /** What the sandbox last blocked in a round, and the way on, if that could be told. */
+  sandboxNotice?: string;
   /** Why its check wasn't protected, if it should have been. */
   unprotected?: string;
   /** True from a later change in an ended run's session until its check has run again. */
@@ -1820,6 +1824,8 @@ export interface RunDigest {
   landing?: Landing;
   /** Present if it ended `review`, also once that has been accepted. */
   review?: Review;
+  /** What the sandbox last blocked in a round, and the way on, if that could be told. */
+  sandboxNotice?: string;
   /** Why its check wasn't protected, if it should have been. */
   unprotected?: string;
   /** True from a later change in an ended run's session until its check has run again. */

@@ -201,6 +201,12 @@ def _show(findings: _Findings) -> None:
         terminal.say(f"Sandbox: {backend}. What differs inside it:" if backend else "Sandbox: none")
         for caveat in checkup.caveats:
             terminal.say(f"  - {caveat}", "dim")
+        if checkup.max_sandbox == "workspace":
+            terminal.say("Sandbox levels: basic and workspace")
+        elif backend:
+            terminal.say(
+                "! Sandbox levels: only basic. For workspace, install bubblewrap.", "yellow"
+            )
     terminal.say("")
     for difference in findings.differences:
         terminal.say(f"✗ {difference}", "red")

@@ -16,8 +16,10 @@ from turnkeeper_harness.acp.late_output import LateOutput
 from turnkeeper_harness.acp.silence import SilenceTimer
 from turnkeeper_harness.agents.launch import Launch
 from turnkeeper_harness.config import HarnessConfig
+from turnkeeper_harness.sandbox.blocked import blocked_in
 from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.questions import Answer, Cancelled, PermissionQuestion, Question, Selected
+from turnkeeper_protocol.sandbox_notices import sandbox_notice
 from turnkeeper_protocol.wire import JsonObject, dig
 
 logger = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ class AcpTurn:
     ) -> None:
         self._spec = spec = launch.spec
         self._folder = launch.launcher.folder
+        self._looks_for_blocks = launch.launcher.limits is not None
         self._late_output = LateOutput(spec.late_output_seconds)
         self._acp = acp
         self._session = {"sessionId": acp_session_id}
@@ -152,6 +155,9 @@ class AcpTurn:
             self._has_failed |= dig(update, *sign[0]) == sign[1]
         with self._silence.paused():
             await self._turn.update(update)
+            if self._looks_for_blocks and (notice := blocked_in(update)):
+                self._looks_for_blocks = False
+                await self._turn.update(sandbox_notice(notice))
 
     async def take_question(self, method: str, request_id: Raw, params: JsonObject) -> None:
         self._has_responded = True

@@ -61,6 +61,7 @@ def offers(
             only_when_named=spec.id == DEMO and config.default_agent != DEMO,
             asks=spec.asks,
             sandbox=launchers.level(spec.id),
+            max_sandbox=launchers.max_level(spec),
             reports_cost=spec.reports_cost,
         )
         for spec in agents.values()

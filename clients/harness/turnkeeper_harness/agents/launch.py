@@ -9,6 +9,7 @@ from turnkeeper_harness.agents.asking.overrides import AgentStart, Overrides
 from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_protocol.questions import Sandbox
 from turnkeeper_protocol.sessions import AgentSettings
 from turnkeeper_protocol.wire import JsonObject
 
@@ -19,7 +20,7 @@ MODE = "mode"
 class LaunchConditions(NamedTuple):
     """What can't change while an agent runs. If a turn needs others, the process is replaced."""
 
-    confined: bool
+    sandbox: Sandbox
     made_to_ask: bool
     capped: bool
 
@@ -28,7 +29,7 @@ class LaunchConditions(NamedTuple):
         cls, spec: AgentSpec, launcher: Launcher, settings: AgentSettings, cap_usd: float | None
     ) -> "LaunchConditions":
         asks = spec.why_unasked(settings.options.get(MODE)) is None
-        return cls(launcher.backend is not None, asks, bool(spec.cap and cap_usd))
+        return cls(launcher.level, asks, bool(spec.cap and cap_usd))
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ import shutil
 
 from msgspec import Struct, field
 
+from turnkeeper_harness.agents import state_folders
 from turnkeeper_harness.agents.asking import claude, codex, opencode, qwen, vibe
 from turnkeeper_harness.agents.asking.overrides import Overrider
+from turnkeeper_harness.sandbox.agent_state import StateFolder
 from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 
 # What model services say of a key or a login that is no good. ACP's own code needs no pattern.
@@ -49,8 +51,8 @@ class AgentSpec(Struct, frozen=True):
     # It touches no file and runs nothing, so it needs no sandbox.
     is_harmless: bool = False
     has_own_sandbox: bool = False
-    # Where under the home folder it keeps its settings and its login.
-    state: tuple[str, ...] = ()
+    # Where it keeps its settings, its login and its history.
+    state: tuple[StateFolder, ...] = ()
     reports_cost: bool | None = None
     # The path into `_meta` at which it takes a cost cap, and how its error at that cap reads.
     cap: tuple[tuple[str, ...], str] | None = None
@@ -100,7 +102,7 @@ WELL_KNOWN = (
         ask_modes=("default", "plan", "dontAsk"),
         overrides=claude.overrides,
         late_output_seconds=0,
-        state=(".claude", ".claude.json"),
+        state=state_folders.CLAUDE,
         reports_cost=True,
         cap=(("claudeCode", "options", "maxBudgetUsd"), "Reached maximum budget"),
         main_pool="plan",
@@ -120,7 +122,7 @@ WELL_KNOWN = (
         overrides=codex.overrides,
         late_output_seconds=0,
         has_own_sandbox=True,
-        state=(".codex",),
+        state=state_folders.CODEX,
         reports_cost=False,
         half_stored=re.compile(r"rollout at .* (is empty|does not start with session metadata)"),
         main_pool="codex",
@@ -133,7 +135,7 @@ WELL_KNOWN = (
         overrides=opencode.overrides,
         late_output_seconds=0,
         unasked_prompt=re.compile(r"\s*/.*!`", re.DOTALL),
-        state=(".local/share/opencode",),
+        state=state_folders.OPENCODE,
         lists_every_session=True,
     ),
     AgentSpec(
@@ -146,7 +148,7 @@ WELL_KNOWN = (
         ask_modes=("default", "plan"),
         overrides=qwen.overrides,
         late_output_seconds=0,
-        state=(".qwen",),
+        state=state_folders.QWEN,
         reports_cost=False,
         limit_code=429,
     ),
@@ -158,14 +160,19 @@ WELL_KNOWN = (
         ask_modes=("ask",),
         overrides=vibe.overrides,
         late_output_seconds=0,
-        state=(".vibe",),
+        state=state_folders.VIBE,
         limit_code=-31001,
     ),
     AgentSpec(
-        "gemini", "Gemini", ("gemini", "--acp"), "gemini", compact="/compress", state=(".gemini",)
+        "gemini",
+        "Gemini",
+        ("gemini", "--acp"),
+        "gemini",
+        compact="/compress",
+        state=state_folders.GEMINI,
     ),
-    AgentSpec("goose", "goose", ("goose", "acp"), state=(".local/share/goose",)),
-    AgentSpec("copilot", "Copilot", ("copilot", "--acp", "--stdio"), state=(".copilot",)),
-    AgentSpec("cursor", "Cursor", ("cursor-agent", "acp"), state=(".cursor",)),
-    AgentSpec("kimi", "Kimi", ("kimi", "acp"), state=(".kimi",)),
+    AgentSpec("goose", "goose", ("goose", "acp"), state=state_folders.GOOSE),
+    AgentSpec("copilot", "Copilot", ("copilot", "--acp", "--stdio"), state=state_folders.COPILOT),
+    AgentSpec("cursor", "Cursor", ("cursor-agent", "acp"), state=state_folders.CURSOR),
+    AgentSpec("kimi", "Kimi", ("kimi", "acp"), state=state_folders.KIMI),
 )

@@ -4,11 +4,14 @@ import os
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.sandbox.credentials import without_logins
 from turnkeeper_harness.sandbox.view import FileSystemView, SandboxBackend
+from turnkeeper_harness.sandbox.workspace import WorkspaceLimits
+from turnkeeper_protocol.questions import Sandbox
 
 # A shorter secret, such as a password, may be part of a variable by chance.
 _UNMISTAKABLE_LENGTH = 16
@@ -50,14 +53,27 @@ class Launcher:
     shown: tuple[Path, ...] = ()
     # Only for a backend that `replaces_files`. See `FileSystemView.mounts`.
     mounts: tuple[tuple[Path, Path], ...] = ()
+    # Present at the `workspace` level.
+    limits: WorkspaceLimits | None = None
+
+    @property
+    def level(self) -> Sandbox:
+        return "workspace" if self.limits else "basic" if self.backend else "off"
 
     @property
     def environment(self) -> dict[str, str]:
-        return {
+        env = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith("TURNKEEPER_") and not self.secrets.are_in(value)
         }
+        if self.limits and self.backend:
+            return self.limits.environment(env, self.folder.resolve(), self.backend.replaces_files)
+        return env
+
+    def at_most_basic(self) -> "Launcher":
+        """For Turnkeeper's own git steps and `publish`, which must reach the real repository."""
+        return replace(self, limits=None)
 
     def own_paths(self) -> set[Path]:
         """Turnkeeper's own files and folders, which are no part of any project. This may block."""
@@ -87,6 +103,13 @@ class Launcher:
         needed = {folder, *self.shown, *(each.resolve() for each in self.programs if each.exists())}
         shown = tuple(each for each in sorted(needed) if not named.isdisjoint(each.parents))
         view = FileSystemView(folder, hidden, shown, self.wanted, self.replaced, self.mounts)
+        if self.limits:
+            layers = self.limits.layers(view, self.backend.replaces_files)
+            settings = without_logins()
+            if not self.backend.replaces_files:
+                layers.add("hidden", settings)
+                layers.add("write", self.shown)
+            view = replace(view, layers=layers, replaced={**self.replaced, **settings})
         return self.backend.prefix(view, self.scratch)
 
 

@@ -14,6 +14,7 @@ from anyio.abc import ByteReceiveStream, Process
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes import keeper
 from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.sandbox.blocked import blocked_write
 from turnkeeper_harness.sandbox.probe import system_program
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CANNOT_RUN
@@ -113,4 +114,7 @@ async def run_in_bash(
     """Not in `sh`, which would read `&>` as something else and pass a check that had failed."""
     if not (bash := system_program("bash")):
         raise LaunchError("checks, `setup` and `publish` run in bash, which isn't installed")
-    return await run_to_the_end(launcher, [bash, "-c", "--", script], env)
+    result = await run_to_the_end(launcher, [bash, "-c", "--", script], env)
+    if launcher.limits and (notice := blocked_write(result.output)):
+        result.output = f"{result.output.rstrip()}\n{notice}\n"
+    return result

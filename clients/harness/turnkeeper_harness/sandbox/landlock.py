@@ -48,7 +48,7 @@ class Landlock:
         "the names and modes of hidden files can be seen, and their modes changed",
         "Codex's own sandbox doesn't work, so it must ask even to run a command that only reads",
     )
-    replaces_files = False
+    replaces_files = takes_layers = False
     lists_files = True
 
     def prefix(self, view: FileSystemView, scratch: Path) -> list[str]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from turnkeeper_harness.sandbox.layers import Layers
+
 CAPABILITIES_KEPT = {
     "CAP_CHOWN": 0,
     "CAP_DAC_OVERRIDE": 1,
@@ -38,6 +40,8 @@ class FileSystemView:
     replaced: Mapping[Path, bytes] = field(default_factory=dict)
     # Each is a source, and the path at which it is seen. Nothing that is hidden may be in one.
     mounts: tuple[tuple[Path, Path], ...] = ()
+    # At the `workspace` level. They take the place of `hidden`, `shown` and `mounts`.
+    layers: Layers | None = None
 
     @property
     def above_hidden(self) -> set[Path]:
@@ -53,6 +57,8 @@ class SandboxBackend(Protocol):
     replaces_files: bool
     # It allows the files that stand above `hidden` as it starts, and none that come later.
     lists_files: bool
+    # It can give the `workspace` level.
+    takes_layers: bool
 
     def prefix(self, view: FileSystemView, scratch: Path) -> list[str]:
         """The words that go before a command. This may block."""

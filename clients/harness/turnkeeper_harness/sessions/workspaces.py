@@ -1,13 +1,14 @@
 """Where work is done: a workspace, a git worktree of one, or a scratch folder."""
 
-import shutil
 from pathlib import Path
 
 import anyio
 import platformdirs
 
+from turnkeeper_harness.changes.private_folder import remove_tree
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
+from turnkeeper_harness.sandbox.workspace import CONFINED
 from turnkeeper_protocol.harness import TurnStart
 from turnkeeper_protocol.jobs import InFolder
 from turnkeeper_protocol.wire import as_uuid
@@ -38,7 +39,8 @@ class Workspaces:
     async def remove_scratch(self, session_id: str) -> None:
         """A worktree is never removed: it may hold the only copy of a night's work."""
         if as_uuid(session_id):
-            await anyio.to_thread.run_sync(shutil.rmtree, self.scratch / session_id, True)
+            for each in (self.scratch, self.scratch / CONFINED):
+                await anyio.to_thread.run_sync(remove_tree, each / session_id)
 
     def new_worktree(self, branch: str) -> Path:
         """Where the worktree for a branch goes. It is always the same place."""

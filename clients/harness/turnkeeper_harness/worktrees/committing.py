@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import anyio
 
-from turnkeeper_harness.worktrees.sandboxed import Git
-from turnkeeper_harness.worktrees.snapshot import Snapshot, is_rebasing, take_snapshot
+from turnkeeper_harness.worktrees.sandboxed import Git, is_rebasing
+from turnkeeper_harness.worktrees.snapshot import Snapshot, take_snapshot
 from turnkeeper_harness.worktrees.views import summary
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
 from turnkeeper_protocol.changes import Changes

@@ -14,6 +14,7 @@ from turnkeeper_harness.worktrees.journal import Journal
 from turnkeeper_harness.worktrees.merge_check import MergeCheck
 from turnkeeper_harness.worktrees.preparing import fill_submodules
 from turnkeeper_harness.worktrees.records import Move
+from turnkeeper_harness.worktrees.repository import SUBMODULE
 from turnkeeper_harness.worktrees.target import Checkout, TargetMoved, move_branch, plan_move
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
 from turnkeeper_protocol.changes import Changes, Landed
@@ -129,12 +130,18 @@ class Landing:
         worktree, repository = self._worktree, self._repository
         if not (self._job.merge_back and (git := await worktree.git())):
             return
+        if repository.launcher.limits and await self._moves_a_submodule(target):
+            return  # Git would go into it, where a confined agent may have put a repository.
         if has_conflict:
             await worktree.remember(had_conflict=True)
         # If it can't be done, the agent is still told what went wrong, and can merge by itself.
         with suppress(GitError):
             await git.using(**await repository.identity()).merge("--ff", target, ok=(0, 1))
             await fill_submodules(repository.git.at(worktree.top), repository.top)
+
+    async def _moves_a_submodule(self, target: str) -> bool:
+        changed = await self._repository.differences(self._worktree.ref, target)
+        return any(each.new_mode == SUBMODULE for each in changed)
 
     async def _with_markers(self, old: str, tree: str) -> list[str]:
         """The files that have more conflict markers than on the target."""

@@ -11,6 +11,7 @@ from turnkeeper_harness.checks.second_check import run_second_check
 from turnkeeper_harness.processes.supervised import run_in_bash
 from turnkeeper_harness.worktrees.errors import Refusal
 from turnkeeper_harness.worktrees.preparing import add_worktree, remove_worktree, run_setup
+from turnkeeper_harness.worktrees.private_git import synchronize
 from turnkeeper_harness.worktrees.protected_versions import protected_versions
 from turnkeeper_harness.worktrees.repository import Repository
 from turnkeeper_protocol.harness import JobResult
@@ -33,13 +34,14 @@ class MergeCheck:
         `old` is the target, with the work of the tasks that this one came after.
         """
         repository, top, command = self.repository, self.top, self.check.command
-        launcher = replace(repository.worker.launcher, folder=top / repository.prefix)
+        launcher = replace(repository.launcher, folder=top / repository.prefix)
         await remove_worktree(repository, top)
         await add_worktree(repository, top, new)
         # Before any of the work's own code has run, which could change these files again.
         originals = await self._protected_originals(launcher.folder, old, new)
         if (prepared := await run_setup(repository, top, self.setup)).exit_code:
             raise Refusal("check_failed", "`setup` fails on the merged work", ran=prepared)
+        await synchronize(launcher, None)
         if (result := await run_in_bash(launcher, command)).exit_code:
             raise Refusal("check_failed", "the check fails on the merged work", ran=result)
         if originals:

@@ -6,6 +6,8 @@ from pathlib import Path
 import anyio
 
 from turnkeeper_harness.processes.supervised import run_in_bash
+from turnkeeper_harness.sandbox.workspace import CONFINED
+from turnkeeper_harness.worktrees.confined_work import confined_work
 from turnkeeper_harness.worktrees.repository import SUBMODULE, Repository
 from turnkeeper_harness.worktrees.sandboxed import Git
 from turnkeeper_harness.worktrees.worker import files
@@ -33,7 +35,8 @@ async def add_worktree(repository: Repository, top: Path, start: str) -> list[st
 
 async def remove_worktree(repository: Repository, top: Path) -> None:
     """Whatever is left of it. `git worktree remove` refuses one that is half made or half gone."""
-    await repository.worker.call(files.remove, str(top))
+    confined = repository.launcher.scratch / CONFINED / top.name
+    await repository.worker.call(files.remove, str(top), str(confined))
     async with repository.worktree_list_lock():
         # One that was cut off as it was added doesn't say yet where it is.
         nameless = repository.common_dir / "worktrees" / top.name
@@ -42,11 +45,15 @@ async def remove_worktree(repository: Repository, top: Path) -> None:
             await repository.worker.call(files.remove, str(git_dir))
 
 
-async def run_setup(repository: Repository, top: Path, setup: str | None) -> JobResult:
+async def run_setup(
+    repository: Repository, top: Path, setup: str | None, branch: str | None = None
+) -> JobResult:
     if not setup:
         return JobResult(0)
-    launcher = replace(repository.worker.launcher, folder=top / repository.prefix)
-    return await run_in_bash(launcher, setup, {"TURNKEEPER_WORKSPACE": str(repository.workspace)})
+    launcher = replace(repository.launcher, folder=top / repository.prefix)
+    env = {"TURNKEEPER_WORKSPACE": str(repository.workspace)}
+    async with confined_work(launcher, branch):
+        return await run_in_bash(launcher, setup, env)
 
 
 async def fill_submodules(git: Git, source: Path) -> None:

@@ -1,6 +1,7 @@
 """Runs a workspace's `publish` command on a session's work."""
 
 import json
+import os
 from dataclasses import replace
 
 from turnkeeper_harness.processes.supervised import run_in_bash
@@ -39,10 +40,19 @@ async def publish(
     cut_off = "`publish` was cut off, and it may have run. Look before you publish again."
     journal.entry.result = Refusal("invalid_state", cut_off).result
     await journal.save()
-    launcher = replace(worktree.repository.worker.launcher, folder=worktree.folder)
+    launcher = worktree.repository.launcher
+    if launcher.limits:
+        variables |= _without_hooks(launcher.environment)
+    launcher = replace(launcher.at_most_basic(), folder=worktree.folder)
     result = journal.entry.result = await run_in_bash(launcher, command, variables)
     result.commit, result.total_changes = commit, total
     return result
+
+
+def _without_hooks(env: dict[str, str]) -> dict[str, str]:
+    """A hook often runs the project's own scripts, which a confined agent could have written."""
+    settings = f"'core.hooksPath={os.devnull}' 'core.fsmonitor=false'"
+    return {"GIT_CONFIG_PARAMETERS": f"{env.get('GIT_CONFIG_PARAMETERS', '')} {settings}".strip()}
 
 
 def _as_variable(text: str, limit: int) -> str:

@@ -56,6 +56,8 @@ class Repository:
     common_dir: Path
     prefix: str
     """The way from the checkout's top to the workspace, such as `web/`. It may be empty."""
+    launcher: Launcher
+    """For the session's own commands, such as `setup`."""
     _identity: dict[str, str] | None = None
 
     @property
@@ -185,7 +187,7 @@ class Repository:
 @asynccontextmanager
 async def open_repository(launcher: Launcher) -> AsyncIterator[Repository]:
     """The one around the launcher's folder."""
-    async with start_worker(launcher) as worker:
+    async with start_worker(launcher.at_most_basic()) as worker:
         git = Git(worker, launcher.folder)
         questions = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
         found = await git.attempt("rev-parse", "--path-format=absolute", *questions)
@@ -195,4 +197,4 @@ async def open_repository(launcher: Launcher) -> AsyncIterator[Repository]:
         if len(answers) != len(questions):
             raise GitError("worktrees need git 2.33 or later, and a path without a line break")
         top, git_dir, common_dir, prefix = answers
-        yield Repository(git.at(Path(top)), Path(git_dir), Path(common_dir), prefix)
+        yield Repository(git.at(Path(top)), Path(git_dir), Path(common_dir), prefix, launcher)

@@ -58,10 +58,7 @@ _ENVIRONMENT = {
 class Worker:
     """Our end of the program in `worker/`. It is of no more use once a call is cut off."""
 
-    def __init__(
-        self, launcher: Launcher, requests: ByteSendStream, replies: BufferedByteReceiveStream
-    ) -> None:
-        self.launcher = launcher
+    def __init__(self, requests: ByteSendStream, replies: BufferedByteReceiveStream) -> None:
         self._requests = requests
         self._replies = replies
         self._in_step = True
@@ -97,7 +94,7 @@ class Worker:
 async def start_worker(launcher: Launcher) -> AsyncIterator[Worker]:
     async with supervised(launcher, WORKER, {}, interactive=True) as (process, output):
         assert process.stdin
-        yield Worker(launcher, process.stdin, BufferedByteReceiveStream(output))
+        yield Worker(process.stdin, BufferedByteReceiveStream(output))
 
 
 class Ran(NamedTuple):
@@ -148,7 +145,7 @@ class Git:
     async def run(self, *args: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> Ran:
         ran = _checked(await self.attempt(*args, stdin=stdin), args, ok)
         if len(ran.output) >= _OUTPUT_BYTES:
-            raise GitError("git lists too many files")
+            raise GitError(f"git {args[0]} gives more than {_OUTPUT_BYTES // MIB} MiB")
         return ran
 
     async def text(self, *args: str, stdin: str = "") -> str:
@@ -182,6 +179,11 @@ class Git:
     async def __call__(self, *args: str, limit: int) -> bytes:
         """This makes it a `RunGit`."""
         return os.fsencode(_checked(await self.attempt(*args, limit=limit), args, (0,)).output)
+
+
+async def is_rebasing(git: Git) -> bool:
+    names = ("rebase-merge", "rebase-apply/rebasing")
+    return any([await anyio.Path(git.git_dir / each).exists() for each in names])
 
 
 def nul_ended(fields: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
@@ -22,6 +23,7 @@ from turnkeeper_harness.worktrees.journal import Journal
 from turnkeeper_harness.worktrees.landing import Landing
 from turnkeeper_harness.worktrees.merge_check import MergeCheck
 from turnkeeper_harness.worktrees.preparing import included_files, run_setup
+from turnkeeper_harness.worktrees.private_git import synchronize
 from turnkeeper_harness.worktrees.publishing import publish
 from turnkeeper_harness.worktrees.records import Decision, Records, WorktreeRecord
 from turnkeeper_harness.worktrees.repository import Repository, open_repository
@@ -58,6 +60,7 @@ class Worktrees:
         self._launchers = launchers
         self._locks = locks
         self._private = private
+        self._stop_agent = on_leaving
         state = private.path / "worktrees"
         self._records = Records(state / "records", WorktreeRecord)
         self._once = ExactlyOnce(state, workspaces, self._worktree, on_leaving)
@@ -120,18 +123,20 @@ class Worktrees:
         async with self._repository(job) as repository:
             await removal.expire_discarded(repository, self._workspaces.discarded)
             worktree = await make_worktree(repository, top, job, self._records)
-            result = await run_setup(repository, top, self._settings(job).setup)
+            result = await run_setup(repository, top, self._settings(job).setup, worktree.branch)
         result.folder, result.worktree = str(worktree.folder), worktree.record.worktree
         return result
 
     async def _commit(self, job: CommitJob) -> JobResult:
         async with self._worktree(job) as worktree:
+            await self._collect(job, worktree)
             commit, total = await commit_work(worktree, job.title)
         return JobResult(0, commit=commit, total_changes=total)
 
     async def _decide(
         self, job: Decision, worktree: SessionWorktree, journal: Journal
     ) -> JobResult:
+        await self._collect(job, worktree)
         settings = self._settings(job)
         if isinstance(job, LandJob):
             check = None
@@ -142,6 +147,14 @@ class Worktrees:
         if isinstance(job, PublishJob):
             return await publish(job, worktree, journal, settings.publish)
         return await discard(job, worktree, journal)
+
+    async def _collect(self, job: InFolder, worktree: SessionWorktree) -> None:
+        """End a confined agent, and take the commits of a turn that was cut off."""
+        launcher = replace(worktree.repository.launcher, folder=worktree.top)
+        if launcher.limits and await worktree.git():
+            await self._stop_agent(job.agent_session_id)
+            await worktree.unlock_branch()
+            await synchronize(launcher, worktree.branch)
 
     def _settings(self, job: InFolder) -> WorkspaceConfig:
         return self._config.workspaces.get(job.workspace or "") or WorkspaceConfig("")

@@ -8,7 +8,7 @@ import anyio
 from turnkeeper_harness.errors import GitError
 from turnkeeper_harness.worktrees.preparing import FILLED_REFS, is_checkout
 from turnkeeper_harness.worktrees.repository import SUBMODULE
-from turnkeeper_harness.worktrees.sandboxed import Git, nul_ended
+from turnkeeper_harness.worktrees.sandboxed import Git, is_rebasing, nul_ended
 from turnkeeper_harness.worktrees.worker import files
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
 from turnkeeper_protocol.limits import MIB
@@ -57,11 +57,6 @@ async def take_snapshot(worktree: SessionWorktree, target: str | None = None) ->
     snapshot.base = await worktree.base_of(snapshot.parents, target)
     await _leave_out_what_must_not_land(worktree, snapshot)
     return snapshot
-
-
-async def is_rebasing(git: Git) -> bool:
-    names = ("rebase-merge", "rebase-apply/rebasing")
-    return any([await anyio.Path(git.git_dir / each).exists() for each in names])
 
 
 async def _read_folder(worktree: SessionWorktree, git: Git, snapshot: Snapshot) -> None:

@@ -254,6 +254,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     jobs_made: int = 0
     check_output: str | None = None
     unprotected: str | None = None
+    sandbox_notice: str | None = None
     warned_of_protection: bool = False
     # The check is run without the agent's word, only to see whether it can be run by now.
     trying_check: bool = False

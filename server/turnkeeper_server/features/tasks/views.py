@@ -8,6 +8,7 @@ from turnkeeper_protocol.tasks import Execution, GoalRef, Reports, TaskInfo, Tas
 from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_server.features.tasks.model import Run, Task
 
+_SANDBOX = "\n\n---\nFrom the sandbox: "
 _UNPROTECTED = "\n\n---\nThe check wasn't protected: "
 
 
@@ -70,6 +71,7 @@ def execution(run: Run) -> Execution:
         landing=run.landing,
         review=run.review,
         unprotected=run.unprotected,
+        sandbox_notice=run.sandbox_notice,
         rechecking=run.unchecked,
         limited_until=run.limited_until,
         waits=run.waits,
@@ -87,6 +89,8 @@ def reports(run: Run, last_reply: str) -> Reports:
         last_reply
         or f"There is no reply from the agent on record. The run is {run.result}: {run.error}"
     )
+    if run.sandbox_notice:
+        said += f"{_SANDBOX}{run.sandbox_notice}"
     return Reports(
         goal=f"Goal: {run.heading}\nResult: {run.result}\nTime: {ended.ended_at}",
         result=msgspec.json.format(encode({"key": run.key, **facts})).decode(),
@@ -96,7 +100,8 @@ def reports(run: Run, last_reply: str) -> Reports:
 
 
 def reply_in(reports: Reports) -> str:
-    return reports.report.rpartition(_UNPROTECTED)[0] or reports.report
+    said = reports.report.rpartition(_UNPROTECTED)[0] or reports.report
+    return said.rpartition(_SANDBOX)[0] or said
 
 
 def _stamp(moment: int | None) -> str | None:

@@ -74,7 +74,9 @@ async def _resolved_rules(start: AgentStart) -> dict[str, list[_Rule]]:
         mode=0o700, parents=True, exist_ok=True
     )
     with tempfile.TemporaryDirectory(dir=scratch, prefix="opencode-") as state:
-        command, env = [*program, "agent", "list"], {**start.own_env, "XDG_STATE_HOME": state}
+        # The `workspace` sandbox hides that folder, and has a temporary one of its own.
+        place = f"{start.env['TMPDIR']}/{Path(state).name}" if start.launcher.limits else state
+        command, env = [*program, "agent", "list"], {**start.own_env, "XDG_STATE_HOME": place}
         listing = await run_to_the_end(start.launcher, command, env, 8 * MIB)
     try:
         found = {

@@ -109,8 +109,10 @@ async def bind(
         names = [each.harness.name for each in bindings]
         message = f"several harnesses fit: {', '.join(names)}. Choose one with `harness`"
         raise refusal(Reason.AMBIGUOUS, message, harnesses=names)
-    if wanted.sandbox:
-        require_sandbox(bindings[0].harness, bindings[0].agent_preset, wanted.sandbox)
+    harness, agent_id = bindings[0].harness, bindings[0].agent_preset
+    # The harness's own setting may also be more than it can give.
+    if level := "workspace" if harness.agent(agent_id).sandbox == "workspace" else wanted.sandbox:
+        require_sandbox(harness, agent_id, level)
     return bindings[0]
 
 

@@ -11,6 +11,7 @@ from turnkeeper_protocol.log import (
     StartLogged,
     UpdateLogged,
 )
+from turnkeeper_protocol.sandbox_notices import notice_in
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_protocol.wording import end_of
 
@@ -22,6 +23,8 @@ class LastReply(Struct, frozen=True):
 
     text: str
     used_tools: bool
+    # What the sandbox last blocked in it.
+    blocked: str | None = None
 
 
 class ReplyReader:
@@ -37,6 +40,7 @@ class ReplyReader:
         self._scanned = 0
         self._used_tools = False
         self._at_start = False
+        self._blocked: str | None = None
 
     @property
     def wants_more(self) -> bool:
@@ -59,6 +63,7 @@ class ReplyReader:
                     self._length += len(text)
                 case {"sessionUpdate": "tool_call" | "tool_call_update" as kind}:
                     self._used_tools = True
+                    self._blocked = self._blocked or notice_in(update)
                     update = {"sessionUpdate": kind, "toolCallId": update.get("toolCallId")}
             self._updates.append(update)
 
@@ -70,4 +75,4 @@ class ReplyReader:
             else:
                 folded.add(update)
         text = end_of(folded.text().strip(), self._characters)
-        return LastReply(text, self._used_tools or not self._at_start)
+        return LastReply(text, self._used_tools or not self._at_start, self._blocked)

@@ -33,6 +33,7 @@ def round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
     run.failed_launches = 0
     # A turn can fail before the agent is given it, as when its context can't be restored.
     run.briefed |= outcome.state == "completed" or bool(reply.text or reply.used_tools)
+    run.sandbox_notice = reply.blocked or run.sandbox_notice
     if reply.text.strip():
         run.reply_seq = ended.seq
     if reply.used_tools:
