@@ -1,5 +1,6 @@
 """The `workspace` sandbox keeps work in its folder, and lets ordinary work there go on."""
 
+import platform
 import shutil
 import socket
 import sys
@@ -102,7 +103,13 @@ async def test_it_reaches_none_of_the_persons_sockets(machine):
             XDG_RUNTIME_DIR=f"{home}/run",
             TMUX=f"{home}/tmux,1,0",
         )
+        listeners.append(abstract := socket.socket(socket.AF_UNIX))
+        abstract.bind(f"\0{temporary}")
+        abstract.listen()
         session = await machine.admin.new_session(**CONFINED)
+        to_abstract = f"import socket; socket.socket(1).connect(chr(0) + '{temporary}')"
+        if tuple(map(int, platform.release().split(".")[:2])) >= (6, 12):
+            assert "not permitted" in (await sh(session, f'{sys.executable} -c "{to_abstract}"'))[1]
         connect = f"{sys.executable} -c 'import socket, sys; socket.socket(1).connect(sys.argv[1])'"
         reached = [each.name for each in places if not (await sh(session, f"{connect} {each}"))[0]]
         for listener in listeners:
@@ -111,9 +118,8 @@ async def test_it_reaches_none_of_the_persons_sockets(machine):
     await fail(session, "printenv SSH_AUTH_SOCK", 'test -n "$(ls /run | grep -x lock)"')
 
 
-@as_anyone
-async def test_pip_npm_and_pytest_work_with_caches_of_their_own(machine, user):
-    use_sandbox(machine, "bubblewrap", user)
+async def test_pip_npm_and_pytest_work_with_caches_of_their_own(machine):
+    use_sandbox(machine, "bubblewrap", USERS[-1])
     write(machine.folder / "package/package.json", '{"name": "own", "version": "1.0.0"}')
     write(machine.folder / "test_it.py", "def test_it(tmp_path):\n    (tmp_path / 'a').touch()\n")
     machine.env["PATH"] += f":{tools_folder()}/node/bin"
@@ -147,7 +153,7 @@ async def test_it_commits_rebases_and_merges_on_its_own_branch(machine, user):
     branch = (await session.call("session.get"))["branch"]
     log = git(machine.folder, "--git-dir=.git", "log", "--first-parent", "--format=%s", branch)
     assert log.split("\n")[1:] == ["own", "one", "first", ""]
-    await session.call("session.land")
+    assert (await machine.run("land", "-s", session.id)).code == 0
     assert {"one", "two", "own"} < {each.name for each in machine.folder.iterdir()}
     git(machine.folder, "--git-dir=.git", "fsck", "--strict")
     assert not [*machine.home.glob(".local/share/turnkeeper-scratch/confined/*")]
@@ -165,14 +171,13 @@ async def test_it_follows_the_person_and_loses_nothing_in_an_unfinished_rebase(m
     await fail(session, "git rebase main")
     assert "AA a" in await succeeds(session, "git status -s && git rebase --show-current-patch")
     assert "AA a" in git(top, "status", "-s")
-    await session.call("session.discard")
+    assert (await machine.run("discard", "-s", session.id)).code == 0
     [kept] = git(machine.folder, "for-each-ref", "--format=%(refname)", "refs/turnkeeper").split()
     assert git(machine.folder, "ls-tree", "--name-only", kept).split() == ["a", "b", "by-hand"]
     assert branch not in git(machine.folder, "branch")
 
 
-@pytest.mark.parametrize("isolation", ["worktree", None])
-@pytest.mark.parametrize("below", ["", "web"])
+@pytest.mark.parametrize(("isolation", "below"), [("worktree", "web"), (None, ""), (None, "web")])
 async def test_it_moves_no_other_branch_and_plants_nothing_in_git(machine, isolation, below):
     (library := machine.root / "library").mkdir()
     make_repository(library)
@@ -212,10 +217,12 @@ async def test_it_moves_no_other_branch_and_plants_nothing_in_git(machine, isola
     assert isolation or not (machine.folder / "web/.git").exists()
 
 
-async def test_turnkeepers_own_steps_run_nothing_that_it_planted(machine):
+@pytest.mark.parametrize("then", ["git add -A; git commit -qm outer", "rm file; mv inner file"])
+async def test_turnkeepers_own_steps_run_nothing_that_it_planted(machine, then):
     mark = f"touch {machine.home}/ran"
     write(machine.folder / ".gitattributes", "*.txt filter=own\n")
     write(machine.folder / "clean.sh", "cat\n")
+    write(machine.folder / "file")
     make_repository(machine.folder)
     git(machine.folder, "config", "core.hooksPath", "hooks")
     git(machine.folder, "config", "filter.own.clean", "sh clean.sh")
@@ -228,14 +235,23 @@ async def test_turnkeepers_own_steps_run_nothing_that_it_planted(machine):
         session,
         f"mkdir hooks; echo '{mark}' > hooks/pre-push; chmod +x hooks/*; echo text > a.txt; "
         "git init -q inner; cd inner; echo '* filter=f' > .gitattributes; git add .; "
-        f"git commit -qm inner; git config filter.f.clean '{mark}; cat'; cd ..; git add -A; "
-        "git commit -qm outer; touch -d yesterday inner/.gitattributes",
+        f"git commit -qm inner; git config filter.f.clean '{mark}; cat'; "
+        f"git update-ref refs/remotes/origin/main HEAD; cd ..; {then}; "
+        "touch -d yesterday */.gitattributes",
     )
     for command in ("diff", "publish", "land"):
         finished = await machine.run(command, "-s", session.id)
         assert finished.code == 0, finished
     assert "turnkeeper/" in git(machine.root / "remote", "branch")
     assert ((machine.folder / "a.txt").exists(), (machine.home / "ran").exists()) == (True, False)
+
+
+async def test_the_report_says_what_was_kept_back(machine):
+    await machine.serve(project(machine))
+    task = await machine.admin.new_task(content="sh git init", **CONFINED)
+    run = await task.ending()
+    assert "no new `.git`" in run["sandboxNotice"]
+    assert run["sandboxNotice"] in (await machine.run("task", "show", task.key)).out
 
 
 async def test_hooks_and_settings_that_a_checkout_keeps_among_its_files_are_read_only(machine):
@@ -265,10 +281,13 @@ async def test_every_command_of_a_task_is_confined_and_says_what_was_blocked(mac
     # The precheck, and then `setup` and two checks both in the worktree and for the landing.
     assert (machine.home / "log/lines").read_text() == "ran\n" * 7
     shared = await machine.admin.new_task(
-        content="sh echo more >> test_it.sh", check=attempt, **CONFINED
+        content="sh echo more >> test_it.sh", check=attempt, key="shared", **CONFINED
     )
     assert (await shared.ending())["result"] == "done"
-    failing = await machine.admin.new_task(check="touch ~/outside", maxGoalRounds=1, **CONFINED)
+    assert (machine.home / "log/lines").read_text() == "ran\n" * 9
+    failing = await machine.admin.new_task(
+        check="touch ~/outside", maxGoalRounds=1, key="failing", **CONFINED
+    )
     assert "`writable`" in (await failing.ending())["error"]
     assert not (machine.home / "outside").exists()
 

@@ -111,6 +111,21 @@
     - {call: session.control, id: $first, params: {type: compact}}
     - {by: harness, expect: turn.start, id: $first, params: {sandbox: basic}, reply: {result: {}}}
 
+- id: the-workspace-sandbox-needs-a-harness-that-can-give-it
+  rules: [H11]
+  steps:
+    - do: session
+    - by: harness
+      call: harness.register
+      params: {instanceId: $instance, capacity: 8, agents: [{id: $agent, onlyWhenNamed: true, sandbox: basic}], users: [$owner]}
+    - {call: session.update, params: {sandbox: workspace}, error: invalid_params}
+    - by: harness
+      call: harness.register
+      params: {instanceId: $instance, capacity: 8, agents: [{id: $agent, onlyWhenNamed: true, sandbox: basic, maxSandbox: workspace}], users: [$owner]}
+    - {call: session.update, params: {sandbox: workspace}, result: {sandbox: workspace}}
+    - {call: session.control, id: $first, params: {type: compact}}
+    - {by: harness, expect: turn.start, id: $first, params: {sandbox: workspace}, reply: {result: {}}}
+
 - id: a-round-is-told-its-cost-cap
   rules: [H12]
   steps:

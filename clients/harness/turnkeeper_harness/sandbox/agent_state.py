@@ -36,10 +36,13 @@ class StateFolder:
         folder, *copied = self.paths(env)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         layers.add("write", [folder])
-        layers.add("read", [_made(folder, each) for each in self.read_only])
-        layers.add("temporary", [_made(folder, each) for each in self.temporary])
+        layers.narrow("read", [_made(folder, each) for each in self.read_only])
+        layers.narrow("temporary", [_made(folder, each) for each in self.temporary])
         for file in copied:
-            layers.add("read", [_made(file.parent, file.name)])
+            _made(file.parent, file.name)
+            if file.is_symlink() and file.parent == folder:
+                continue  # An agent could have pointed it anywhere.
+            layers.add("read", [file])
             if copies:
                 layers[file.resolve()] = Layer("write", Path(shutil.copy(file, copies)))
 

@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from glob import glob
 from pathlib import Path
 
 from turnkeeper_harness.generated_files import file_with
+from turnkeeper_harness.sandbox import landlock_exec
 from turnkeeper_harness.sandbox.layers import Layers
 from turnkeeper_harness.sandbox.view import CAPABILITIES_KEPT, FileSystemView
 
@@ -44,7 +46,10 @@ class Bubblewrap:
             if view.layers and view.layers.access_at(path.resolve()) == "hidden":
                 continue
             words += ["--ro-bind", file_with(text, scratch), path.resolve()]
-        return [*map(str, words), "--chdir", str(view.folder), "--"]
+        words += ["--chdir", view.folder, "--"]
+        if view.layers is not None:
+            words += [sys.executable, "-IS", landlock_exec.__file__, "null"]
+        return [*map(str, words)]
 
 
 def _basic_mounts(view: FileSystemView) -> Iterator[str | Path]:

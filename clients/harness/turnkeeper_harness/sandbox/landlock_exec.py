@@ -1,6 +1,8 @@
 """Puts itself under Landlock, and becomes a command. It needs only the standard library.
 
 python landlock_exec.py POLICY COMMAND...
+
+With the policy `null`, it only shuts off the abstract sockets outside, which no mount can hide.
 """
 
 import ctypes
@@ -22,7 +24,7 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, _TRUNCATE, _RESOLVE_UNIX = 1, 2, 4, 1 << 14, 
 _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _RESOLVE_UNIX
 # Making, removing and moving. Listing stays free, or no parent of a hidden path could be listed.
 _ON_FOLDERS = 0b11_1111_1111 << 4
-_SCOPE_SIGNALS = 2
+_SCOPE_ABSTRACT_SOCKETS, _SCOPE_SIGNALS = 1, 2
 # The versions that brought each. Before the first, any file could be emptied.
 _TRUNCATE_VERSION, _SIGNALS_VERSION, _SOCKETS_VERSION = 3, 6, 9
 
@@ -49,10 +51,21 @@ def restrict(policy: Policy) -> None:
     for path in {*beside} - left_out | {*policy["shown"]}:
         with suppress(FileNotFoundError, PermissionError):
             _allow(ruleset, path, rights)
+    _enforce(ruleset)
+    _keep_only(policy["capabilities"])
+
+
+def restrict_abstract_sockets() -> None:
+    """Before Linux 6.12 nothing can, short of taking the network away."""
+    handled = struct.pack("QQQ", 0, 0, _SCOPE_ABSTRACT_SOCKETS)
+    with suppress(OSError):
+        _enforce(_call("syscall", _CREATE_RULESET, handled, len(handled), 0))
+
+
+def _enforce(ruleset: int) -> None:
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
-    _keep_only(policy["capabilities"])
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:
@@ -88,9 +101,9 @@ def _call(function: str, *arguments: object) -> int:
 
 if __name__ == "__main__":
     _libc = ctypes.CDLL(None, use_errno=True)
-    given: Policy = json.loads(sys.argv[1])
+    given: Policy | None = json.loads(sys.argv[1])
     try:
-        restrict(given)
+        restrict(given) if given else restrict_abstract_sockets()
     except OSError as error:
         sys.exit(f"Landlock can't be used: {error.strerror or error}")
-    os.execve(sys.argv[2], sys.argv[2:], os.environ | given["env"])
+    os.execve(sys.argv[2], sys.argv[2:], os.environ | (given["env"] if given else {}))

@@ -1,6 +1,7 @@
 """What the `workspace` level allows at each path. The deepest layer above a path decides."""
 
 from collections.abc import Iterable
+from os.path import realpath
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,10 @@ class Layers(dict[Path, Layer]):
                 self[path.resolve(strict=True)] = Layer(access)
             except (OSError, RuntimeError):
                 continue
+
+    def narrow(self, access: Access, paths: Iterable[Path]) -> None:
+        """Only where it can write, so that a link that an agent has made uncovers nothing."""
+        self.add(access, [e for e in paths if self.access_at(Path(realpath(e))) == "write"])
 
     def access_at(self, path: Path) -> Access:
         return next((self[each].access for each in (path, *path.parents) if each in self), "read")

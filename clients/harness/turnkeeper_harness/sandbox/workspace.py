@@ -86,9 +86,10 @@ class WorkspaceLimits:
         repository = (checkout.top, checkout.common_dir) if checkout else ()
 
         layers = Layers()
-        needed = [top, *repository, *self._installed(env)]
+        project = (top, *_homes_of(repository))
+        needed = [top, *repository, *self._installed(project, env)]
         unneeded = (each for each in self.other_workspaces if not _holds_any(each, needed))
-        apart = (each for each in unneeded if not _is_in_any(each, (top, *_homes_of(repository))))
+        apart = (each for each in unneeded if not _is_in_any(each, project))
         layers.add("hidden", [*apart, *self.logins, *credential_stores(), *_SOCKETS])
         if mounts:
             layers.add("temporary", _TEMPORARY)
@@ -100,8 +101,7 @@ class WorkspaceLimits:
         for folder in self.state:
             folder.open_in(layers, env, own if mounts else None)
         if checkout:
-            guarded = (top / ".git", *checkout.guarded(with_hooks=not worktree))
-            layers.add("read", [e for e in guarded if layers.access_at(e.resolve()) == "write"])
+            layers.narrow("read", [top / ".git", *checkout.guarded(with_hooks=not worktree)])
         # Nothing that `writable` lists uncovers one of Turnkeeper's own secrets.
         for path in (each for each in self.writable if _is_in_any(each, view.hidden)):
             layers.pop(path, None)
@@ -118,12 +118,15 @@ class WorkspaceLimits:
         # In a scratch folder, any repository is the agent's own.
         return None if top.is_relative_to(self.scratch) else Checkout.around(top)
 
-    def _installed(self, env: Mapping[str, str]) -> list[Path]:
+    def _installed(self, project: tuple[Path, ...], env: Mapping[str, str]) -> list[Path]:
         """What must stay in sight for the keeper, the agent and their commands to start."""
         searched = f"{os.environ.get('PATH', '')}:{env.get('PATH', '')}".split(":")
         named = (sys.prefix, sys.base_prefix, __file__, "/etc/resolv.conf", *searched)
         paths = [Path.home(), *self.programs, *(Path(each) for each in named if each[:1] == "/")]
-        return [form for each in filter(os.path.exists, paths) for form in (each, each.resolve())]
+        # In these an agent could have made a link to what is hidden.
+        changeable = (*project, *self.writable, *self.other_workspaces, *self.logins)
+        followed = [each.resolve() for each in paths if not _is_in_any(each, changeable)]
+        return [*filter(os.path.exists, (*paths, *followed))]
 
 
 def _keep_in_sight(layers: Layers, needed: list[Path]) -> None:
@@ -131,7 +134,7 @@ def _keep_in_sight(layers: Layers, needed: list[Path]) -> None:
     for path in needed:
         if layers.access_at(path) == "temporary":
             layers.add("read", [e for e in (path, *path.parents) if e.parent in _TEMPORARY])
-        elif layers.access_at(path) == "hidden":
+        elif layers.access_at(path) == "hidden" and path not in layers:
             layers[path] = Layer("read")
 
 

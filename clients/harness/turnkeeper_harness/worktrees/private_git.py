@@ -15,12 +15,16 @@ from turnkeeper_harness.errors import GitError
 from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.worktrees.repository import (
     BRANCHES,
-    SUBMODULE,
     Repository,
     open_repository,
 )
 from turnkeeper_harness.worktrees.sandboxed import Git, is_rebasing, nul_ended, start_worker
 from turnkeeper_harness.worktrees.worker import files, private_git
+
+# Git makes a submodule of several other modes.
+_FILE_MODES = ("100644 ", "100755 ", "120000 ")
+# An agent can put a pipe where git expects a file.
+_PATIENCE_S = 120
 
 
 class _State(NamedTuple):
@@ -31,7 +35,8 @@ class _State(NamedTuple):
     head: str
     merging: str
     is_rebasing: bool
-    index: list[str]
+    # Those of the index.
+    entries: list[str]
 
     @property
     def commits(self) -> list[str]:
@@ -48,13 +53,14 @@ async def synchronize(launcher: Launcher, branch: str | None) -> str | None:
     if not (limits and (top := limits.worktree_around(launcher.folder))):
         return None
     own = limits.own_folder(top)
-    confined = replace(
-        launcher, folder=top, limits=replace(limits, uses_private_git=False, state=())
-    )
+    limits = replace(limits, uses_private_git=False, state=())
+    confined = replace(launcher, folder=top, limits=limits)
     async with open_repository(confined) as real, start_worker(confined) as worker:
         private = Git(worker, top).at(top, own / "git")
         ref = BRANCHES + branch if branch else None
-        return await _Exchange(real, private, ref, anyio.Path(own / "agreed")).run()
+        with anyio.move_on_after(_PATIENCE_S):
+            return await _Exchange(real, private, ref, anyio.Path(own / "agreed")).run()
+    raise GitError(f"git didn't answer in {_PATIENCE_S} s")
 
 
 @dataclass
@@ -116,7 +122,7 @@ class _Exchange:
         options = ("-q", "--revs", "--indexed-objects", "--local", "--stdout")
         pack = await self.private.run("pack-objects", *options, stdin="\n".join(revisions))
         await git.run("unpack-objects", "-q", "--strict", stdin=pack.output)
-        added = sorted({*new.index} - {*old.index})
+        added = sorted({*new.entries} - {*old.entries})
         await _require_sound(git, old, new, added)
 
         if self.ref and new.tip and new.tip != old.tip:
@@ -125,9 +131,9 @@ class _Exchange:
             await git.run("update-ref", "--no-deref", "HEAD", new.head)
         elif self.ref and old.head:
             await git.run("symbolic-ref", "HEAD", self.ref)
-        gone = {_path_of(each) for each in {*old.index} - {*new.index}}
+        gone = {_path_of(each) for each in {*old.entries} - {*new.entries}}
         removals = (f"0 {'0' * len(old.commits[0])}\t{each}" for each in gone)
-        entries = {*added, *(each for each in new.index if _path_of(each) in gone)}
+        entries = {*added, *(each for each in new.entries if _path_of(each) in gone)}
         orders = nul_ended([*removals, *sorted(entries)])
         await git.run("update-index", "-z", "--index-info", stdin=orders)
         merging, rebasing = git.git_dir / "MERGE_HEAD", git.git_dir / "rebase-merge"
@@ -139,14 +145,14 @@ class _Exchange:
 
 
 async def _require_sound(git: Git, old: _State, new: _State, added: list[str]) -> None:
-    blobs = [_as_id(each.split()[1]) for each in added if not each.startswith(SUBMODULE)]
+    blobs = [_as_id(each.split()[1]) for each in added if each.startswith(_FILE_MODES)]
     needed = "".join(f"{each}\n" for each in (*new.commits, *blobs))
     await git.run("rev-list", "--quiet", "--objects", "--stdin", "--not", "--all", stdin=needed)
-    entries = [*new.index]
+    entries = [*new.entries]
     for commit in {*new.commits}:
         entries += await git.fields("ls-tree", "-r", "-z", commit)
     # Git looks into every submodule, and would run what a new one's own settings name.
-    if new_ones := _submodules(entries) - _submodules(old.index):
+    if new_ones := _submodules(entries) - _submodules(old.entries):
         raise GitError(f"they add the submodule {min(new_ones)!r}")
 
 
@@ -156,7 +162,7 @@ async def _refs(git: Git) -> dict[str, str]:
 
 
 def _submodules(entries: list[str]) -> set[str]:
-    return {_path_of(each) for each in entries if each.startswith(SUBMODULE)}
+    return {_path_of(each) for each in entries if not each.startswith(_FILE_MODES)}
 
 
 def _path_of(entry: str) -> str:

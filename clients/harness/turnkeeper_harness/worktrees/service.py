@@ -154,7 +154,8 @@ class Worktrees:
         if launcher.limits and await worktree.git():
             await self._stop_agent(job.agent_session_id)
             await worktree.unlock_branch()
-            await synchronize(launcher, worktree.branch)
+            with suppress(*FAULTS):  # Its files hold the work in any case.
+                await synchronize(launcher, worktree.branch)
 
     def _settings(self, job: InFolder) -> WorkspaceConfig:
         return self._config.workspaces.get(job.workspace or "") or WorkspaceConfig("")

@@ -17,6 +17,8 @@ LARGEST_FILE = 100 * MIB
 
 # How many fields come before the path in each kind of line of `git status --porcelain=v2`.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+# A partial clone would fetch what it lacks, with a command that its own settings name.
+_NO_FETCHING = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
 
 
 @dataclass
@@ -96,7 +98,7 @@ async def _changed_paths(git: Git, lines: list[str], snapshot: Snapshot) -> list
     changed = []
     for line in lines:
         *facts, path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])
-        if path.endswith("/"):
+        if path.endswith("/") or _became_a_repository(facts):
             snapshot.skipped[path.removesuffix("/")] = "it is a git repository of its own"
         elif facts[0] == "1" and facts[2].startswith("SC"):
             changed += [] if await _only_lags(git.at(git.folder / path), facts[7]) else [path]
@@ -106,6 +108,12 @@ async def _changed_paths(git: Git, lines: list[str], snapshot: Snapshot) -> list
         if facts[0] != "?" and facts[2].startswith("S") and facts[2][2:] != "..":
             snapshot.skipped[path] = "it is a submodule with changes that aren't committed"
     return changed
+
+
+def _became_a_repository(facts: list[str]) -> bool:
+    """One that stands where a file was would otherwise be added as a submodule."""
+    *before, now = {"1": facts[4:6], "u": facts[3:7]}.get(facts[0], [""])
+    return now == SUBMODULE and SUBMODULE not in before
 
 
 async def _too_large(git: Git, paths: list[str]) -> list[str]:
@@ -154,11 +162,14 @@ async def _is_only_here(submodule: Git, commit: str) -> bool:
     if not await is_checkout(submodule.folder):
         return False
     elsewhere = ("--not", "--remotes", f"--glob={FILLED_REFS}*")
+    submodule = submodule.using(**_NO_FETCHING)
     return bool((await submodule.attempt("rev-list", "-1", commit, *elsewhere)).output)
 
 
 async def _only_lags(submodule: Git, wanted: str) -> bool:
     """After a merge or a rebase git leaves a submodule where it was, which is nobody's change."""
     # The status is 1 only if it has the wanted commit, and has moved away from it.
-    behind = await submodule.attempt("merge-base", "--is-ancestor", "HEAD", wanted)
+    behind = await submodule.using(**_NO_FETCHING).attempt(
+        "merge-base", "--is-ancestor", "HEAD", wanted
+    )
     return behind.code != 1 and not await _is_only_here(submodule, "HEAD")
