@@ -380,3 +380,16 @@ async def test_the_inbox_lists_the_files_that_it_leaves_and_why(browsers, server
     await expect(field(page, "Ignored files")).to_contain_text("plan.docxIts name doesn't end in")
     for suffix in SUFFIXES:
         await expect(page.get_by_text("The inbox takes")).to_contain_text(suffix)
+
+
+async def test_the_workspace_sandbox_is_chosen_where_the_harness_has_it(browsers, server, admin):
+    await server.harness(agents=[{"id": "fake", "sandbox": "basic", "maxSandbox": "workspace"}])
+    page = await browsers.open(server)
+    await link(page, "Schedule a task").click()
+    await field(page, "Key").fill("confined")
+    await field(page, "What to do").fill("Tidy up")
+    await expect(field(page, "Sandbox").locator("option")).to_have_count(2)
+    await field(page, "Sandbox").select_option("workspace")
+    await button(page, "Create and run").click()
+    await expect(page.get_by_role("heading", name="confined")).to_be_visible()
+    assert (await admin.call("task.get", key="confined"))["task"]["sandbox"] == "workspace"

@@ -17,6 +17,7 @@ import { RelativeTime } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { type Permissions, PermissionsField } from "./PermissionsField";
 import { firstPlace, harnessCan, NoHarness, PlaceFields } from "./PlaceFields";
+import { type SandboxChoice, SandboxField } from "./SandboxField";
 import { nameOf, placeOf, statusOf } from "./status";
 
 const PAGE_LENGTH = 100;
@@ -99,17 +100,20 @@ function NewSessionForm({ options }: { options: Options }) {
   const [place, setPlace] = useState(() => firstPlace(options));
   const [permissions, setPermissions] = useState<Permissions>();
   const [wantsWorktree, setWantsWorktree] = useState(false);
+  const [sandbox, setSandbox] = useState<SandboxChoice>("");
   const [base, setBase] = useState("");
   const canIsolate = !!place.workspace && harnessCan(options, place.harness, "land");
   const isIsolated = canIsolate && wantsWorktree;
   const harness = options.harnesses.find(({ name }) => name === place.harness);
   const workspace = harness?.workspaces.find(({ id }) => id === place.workspace);
+  const agent = harness?.agents.find(({ id }) => id === place.agentPreset);
   const create = async () => {
     const wanted = {
       ...place,
       workspace: place.workspace || undefined,
       title: title.trim() || undefined,
       permissions,
+      sandbox: sandbox || undefined,
       ...(isIsolated && { isolation: "worktree" as const, base: base.trim() || undefined }),
     };
     go(paths.session((await client.call("session.create", wanted)).agentSessionId));
@@ -135,6 +139,7 @@ function NewSessionForm({ options }: { options: Options }) {
         inherited={workspace?.permissions}
         onChange={setPermissions}
       />
+      <SandboxField agent={agent} value={sandbox} onChange={setSandbox} />
     </Form>
   );
 }

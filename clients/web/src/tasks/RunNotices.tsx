@@ -4,9 +4,11 @@ import { sentence } from "../text/wording";
 import { Notice } from "../ui/states";
 
 /** What a reader should know of a run besides its result, in sentences. */
-export function cautionsOf({ warning, unprotected, landing, rechecking }: Execution): string[] {
+export function cautionsOf(run: Execution): string[] {
+  const { warning, sandboxNotice, unprotected, landing, rechecking } = run;
   return [
     warning && sentence(warning),
+    sandboxNotice,
     unprotected && `The check wasn’t protected. ${sentence(unprotected)}`,
     landing?.reason && `It hasn’t landed. ${sentence(landing.reason)}`,
     rechecking && "Its files have changed since it ended, so the check runs again.",

@@ -4,6 +4,7 @@ import { onTaskChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { PermissionsField } from "../sessions/PermissionsField";
 import { NoHarness, PlaceFields } from "../sessions/PlaceFields";
+import { SandboxField } from "../sessions/SandboxField";
 import { UnaskedNotice } from "../sessions/UnaskedNotice";
 import { go, paths } from "../shell/routes";
 import { listed } from "../text/wording";
@@ -160,11 +161,11 @@ function TaskForm({ options, config, task }: Props) {
           />
           {policy === "ask" && <UnattendedChoices hasWorkspace={!!workspace} choose={change} />}
           {agent && !agent.asks && policy !== "allow" && <UnaskedNotice />}
-          {agent?.sandbox === "off" && (
-            <Checkbox value={values.sandbox} onChange={(sandbox) => change({ sandbox })}>
-              Use the sandbox, although the harness has it off
-            </Checkbox>
-          )}
+          <SandboxField
+            agent={agent}
+            value={values.sandbox}
+            onChange={(sandbox) => change({ sandbox })}
+          />
           <CheckFields options={options} values={values} change={change} />
         </>
       )}

@@ -1,5 +1,6 @@
 /** A task as its form holds it, and the way back to the wire. */
 import type { Config, Options, TaskInfo, TaskUpdate } from "turnkeeper-client";
+import type { SandboxChoice } from "../sessions/SandboxField";
 import type { Permissions } from "../sessions/PermissionsField";
 import { firstPlace, type Place } from "../sessions/PlaceFields";
 import { limitAsTyped, LIMITS, limitsToSend, SHARED_LIMITS } from "./LimitFields";
@@ -20,7 +21,7 @@ export interface TaskValues extends When, Place, Record<Limit, string> {
   isolation: TaskInfo["isolation"];
   /** Undefined leaves it to the workspace. */
   permissions: Permissions | undefined;
-  sandbox: boolean;
+  sandbox: SandboxChoice;
   check: string;
   base: string;
   protection: "default" | "own" | "off";
@@ -77,7 +78,7 @@ export function valuesOf(task: TaskInfo | undefined, config: Config, options: Op
     content: task?.body ?? "",
     isolation: task?.isolation ?? "none",
     permissions: task?.permissions,
-    sandbox: !!task?.sandbox,
+    sandbox: task?.sandbox ?? "",
     check: task?.check ?? "",
     base: task?.base ?? "",
     protection: !task?.protect ? "default" : task.protect.length > 0 ? "own" : "off",
@@ -120,7 +121,7 @@ export function toSend(
     permissions,
     missed,
     autoArchive,
-    sandbox: sandbox === undefined ? undefined : sandbox ? "basic" : null,
+    sandbox: sandbox === "" ? null : sandbox,
     check: orCleared(changes.check),
     base: orCleared(changes.base?.trim()),
     protect: "protection" in changes || "protect" in changes ? globsOf(values) : undefined,

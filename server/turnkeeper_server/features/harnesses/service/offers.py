@@ -111,7 +111,9 @@ async def bind(
         raise refusal(Reason.AMBIGUOUS, message, harnesses=names)
     harness, agent_id = bindings[0].harness, bindings[0].agent_preset
     # The harness's own setting may also be more than it can give.
-    if level := "workspace" if harness.agent(agent_id).sandbox == "workspace" else wanted.sandbox:
+    if harness.agent(agent_id).sandbox == "workspace":
+        require_sandbox(harness, agent_id, "workspace")
+    if level := bindings[0].sandbox_for(wanted.sandbox):
         require_sandbox(harness, agent_id, level)
     return bindings[0]
 
