@@ -48,6 +48,9 @@ async def editor(env, session):
     editor = Wire(Streams(process))
     try:
         await editor.call("session/load", sessionId=session.id)
+        [listing] = await editor.until(lambda: editor.received("session/update"))
+        assert listing["params"]["update"]["availableCommands"][0]["name"] == "resume-queue"
+        editor.inbox.clear()
         yield editor
         process.stdin.close()
         assert await asyncio.wait_for(process.wait(), PATIENCE) == 0
@@ -133,7 +136,7 @@ async def test_two_loads_at_once_do_not_double_what_follows(editor, admin, harne
     await reply
     await editor.call("session/list")
     updates = [each["params"]["update"] for each in editor.received("session/update")]
-    assert updates == [chunk("once")]
+    assert [each for each in updates if "content" in each] == [chunk("once")]
 
 
 async def test_a_session_that_was_lost_takes_no_prompt_until_it_is_loaded(editor, session, harness):
@@ -229,8 +232,8 @@ async def test_an_editor_resumes_the_queue_with_a_command_that_it_is_offered(
         "availableCommands": [{"name": "init"}],
     }
     assert (await harness.play(listing))["prompt"] == "held"
-    await editor.until(lambda: listings()[1:])
-    assert listings() == [["resume-queue"], ["init", "resume-queue"]]
+    await editor.until(listings)
+    assert listings() == [["init", "resume-queue"]]
 
 
 async def test_an_editors_mcp_servers_reach_only_its_persons_session(
