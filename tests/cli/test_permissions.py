@@ -9,6 +9,7 @@ pytestmark = pytest.mark.heavy
 
 @pytest.fixture(autouse=True)
 async def _server(machine):
+    machine.install("git", "bash", "bwrap")
     default = 'permissions = { allow = ["read"], commands = { deny = ["rm"] } }'
     await machine.serve(f'[workspaces.project]\npath = "{machine.folder}"\n{default}\n')
 
@@ -39,7 +40,6 @@ async def test_always_adds_the_rule_that_the_question_shows(machine):
 
 
 async def test_night_is_a_worktree_the_sandbox_and_all_but_pushing(machine):
-    machine.install("git", "bash", "bwrap")
     await machine.run("demo", ".")
     night = {"allow": "all", "commands": {"deny": ["rm", "git push"]}}
     sent = await machine.run("send", "-a", "demo", "--night", "-w", "run git push")

@@ -23,6 +23,7 @@ import { globsOf, LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
 import { useTaskDraft } from "./use-task-draft";
 import { refusePastTime, startsAtOnce } from "./when";
 import { WhenFields } from "./WhenFields";
+import { NightField } from "./NightField";
 import { NO_WORKTREE, WorktreeFields } from "./WorktreeFields";
 
 const MISSED = [
@@ -154,6 +155,9 @@ function TaskForm({ options, config, task }: Props) {
       {!!values.workspace && <WorktreeFields options={options} values={values} change={change} />}
       {isPerson(me) && (
         <>
+          {workspace && agent?.maxSandbox === "workspace" && (
+            <NightField values={values} change={change} policy={policy} />
+          )}
           <PermissionsField
             value={values.permissions}
             inherited={workspace?.permissions}
