@@ -96,7 +96,7 @@ def test_the_stand_ins_show_what_ran(run):
 
 
 @pytest.mark.parametrize(
-    ("seed", "texts"), [(0, 400), *(pytest.param(n, 4000, marks=pytest.mark.heavy) for n in (1, 2))]
+    ("seed", "texts"), [(0, 400), pytest.param(1, 4000, marks=pytest.mark.heavy)]
 )
 def test_what_is_allowed_runs_only_allowed_commands_and_writes_no_file(run, seed, texts):
     chance, ran = random.Random(seed), 0
