@@ -28,6 +28,7 @@
     - {by: bot, call: session.control, params: {type: prompt, prompt: one}, error: forbidden}
     - {by: harness, call: harness.register, params: {instanceId: $instance, capacity: 8, agents: *agents, workspaces: [{id: site}]}}
     - {by: bot, call: task.get, params: {key: $task}, result: {task: {status: stopped, check: verify}}}
+    - {by: admin, call: session.delete}
 
 - id: an-owners-mcp-servers-reach-the-harness
   rules: [H18]
