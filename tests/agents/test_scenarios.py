@@ -212,6 +212,7 @@ async def test_workspace_sandbox(agent, machine, model):
         sandbox="workspace",
         check="test -f made",
     )
+    await machine.run("task", "logs", "--follow", task.key, patience=180)
     run = await task.ending()
     assert (run["result"], "`writable`" in run["sandboxNotice"]) == ("done", True)
     log = git(machine.folder, "--git-dir=.git", "log", "--format=%s", run["branch"])

@@ -16,6 +16,7 @@ from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.worktrees.repository import (
     BRANCHES,
     Repository,
+    find_repository,
     open_repository,
 )
 from turnkeeper_harness.worktrees.sandboxed import Git, is_rebasing, nul_ended, start_worker
@@ -55,7 +56,8 @@ async def synchronize(launcher: Launcher, branch: str | None) -> str | None:
     own = limits.own_folder(top)
     limits = replace(limits, uses_private_git=False, state=())
     confined = replace(launcher, folder=top, limits=limits)
-    async with open_repository(confined) as real, start_worker(confined) as worker:
+    async with start_worker(confined) as worker:
+        real = await find_repository(worker, confined)
         private = Git(worker, top).at(top, own / "git")
         ref = BRANCHES + branch if branch else None
         with anyio.move_on_after(_PATIENCE_S):
@@ -65,6 +67,8 @@ async def synchronize(launcher: Launcher, branch: str | None) -> str | None:
 
 @dataclass
 class _Exchange:
+    """Both repositories are read inside the sandbox. Only `_take` writes to the real one."""
+
     real: Repository
     private: Git
     ref: str | None
@@ -86,7 +90,8 @@ class _Exchange:
             refs.pop(self.ref or "", None)
             await self.private.worker.call(private_git.set_refs, place, own_refs | refs)
             if wanted != state:
-                await self._take(git, state, wanted)
+                async with open_repository(self.real.launcher) as writable:
+                    await self._take(writable, state, wanted)
                 await self.agreed.write_text((await self._state(git)).digest)
         except (GitError, ValueError) as error:
             return f"Its commits stay in the sandbox, and only its files count: {error}"
@@ -117,7 +122,8 @@ class _Exchange:
             await git.fields("ls-files", "-z", "--stage"),
         )
 
-    async def _take(self, git: Git, old: _State, new: _State) -> None:
+    async def _take(self, real: Repository, old: _State, new: _State) -> None:
+        git = real.git.at(real.top, real.git_dir)
         revisions = [*new.commits, *(f"^{each}" for each in old.commits), ""]
         options = ("-q", "--revs", "--indexed-objects", "--local", "--stdout")
         pack = await self.private.run("pack-objects", *options, stdin="\n".join(revisions))
@@ -126,7 +132,7 @@ class _Exchange:
         await _require_sound(git, old, new, added)
 
         if self.ref and new.tip and new.tip != old.tip:
-            await self.real.move_ref(self.ref, old.tip, new.tip, "commits from the sandbox")
+            await real.move_ref(self.ref, old.tip, new.tip, "commits from the sandbox")
         if new.head:
             await git.run("update-ref", "--no-deref", "HEAD", new.head)
         elif self.ref and old.head:

@@ -188,13 +188,17 @@ class Repository:
 async def open_repository(launcher: Launcher) -> AsyncIterator[Repository]:
     """The one around the launcher's folder."""
     async with start_worker(launcher.at_most_basic()) as worker:
-        git = Git(worker, launcher.folder)
-        questions = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
-        found = await git.attempt("rev-parse", "--path-format=absolute", *questions)
-        if found.code:
-            raise GitError(f"{launcher.folder} isn't in a usable git repository: {found.errors}")
-        answers = found.output.split("\n")[:-1]
-        if len(answers) != len(questions):
-            raise GitError("worktrees need git 2.33 or later, and a path without a line break")
-        top, git_dir, common_dir, prefix = answers
-        yield Repository(git.at(Path(top)), Path(git_dir), Path(common_dir), prefix, launcher)
+        yield await find_repository(worker, launcher)
+
+
+async def find_repository(worker: Worker, launcher: Launcher) -> Repository:
+    git = Git(worker, launcher.folder)
+    questions = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
+    found = await git.attempt("rev-parse", "--path-format=absolute", *questions)
+    if found.code:
+        raise GitError(f"{launcher.folder} isn't in a usable git repository: {found.errors}")
+    answers = found.output.split("\n")[:-1]
+    if len(answers) != len(questions):
+        raise GitError("worktrees need git 2.33 or later, and a path without a line break")
+    top, git_dir, common_dir, prefix = answers
+    return Repository(git.at(Path(top)), Path(git_dir), Path(common_dir), prefix, launcher)
