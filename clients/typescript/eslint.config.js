@@ -7,7 +7,7 @@ const LAYERS = [
   ["frames"],
   ["connection", "reply", "sign-in"],
   ["rpc", "transcript"],
-  ["item-list"],
+  ["holds", "item-list"],
   ["session-feed", "session-list"],
   ["session-store"],
   ["client"],

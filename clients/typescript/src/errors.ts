@@ -25,3 +25,14 @@ export class TurnkeeperError extends Error {
     return this.data.retryable === true;
   }
 }
+
+/** Resolves to false if the call's entry has left the queue. */
+export async function unlessGone(call: Promise<unknown>): Promise<boolean> {
+  try {
+    await call;
+    return true;
+  } catch (error) {
+    if ((error as TurnkeeperError).reason === "not_queued") return false;
+    throw error;
+  }
+}

@@ -30,6 +30,10 @@ export interface Item {
   changes?: Changes;
   /** The id of the undo that has taken its turn back. Undo that to redo. */
   undoneBy?: string;
+  /** The turn that a usage limit cut off, if this item takes that up again. */
+  continues?: string;
+  /** The item that takes its turn up again, if a usage limit cut that off. It is no failure then. */
+  continuedBy?: string;
 }
 
 /**
@@ -117,13 +121,14 @@ export class ItemList {
 }
 
 function itemOfMessage(message: Message): Item {
-  const { requestId: actionId, text: prompt, state, error, injectedInto } = message;
+  const { requestId: actionId, text: prompt, state, error, injectedInto, continuedBy } = message;
   const phase = state === "running" ? "running" : "message";
-  return { ...itemOfEntry({ ...message, actionId, prompt }, phase), state, error, injectedInto };
+  const item = itemOfEntry({ ...message, actionId, prompt }, phase);
+  return { ...item, state, error, injectedInto, continuedBy };
 }
 
 export function itemOfEntry(entry: QueueEntry, phase: Phase): Item {
-  const { actionId, kind, actorUserId, createdAt } = entry;
+  const { actionId, kind, actorUserId, createdAt, continues } = entry;
   const { prompt = "", attachments = [], version = 0 } = entry;
-  return { actionId, phase, kind, prompt, attachments, actorUserId, createdAt, version };
+  return { actionId, phase, kind, prompt, attachments, actorUserId, createdAt, version, continues };
 }

@@ -1,10 +1,12 @@
-import { TurnkeeperError } from "./errors.js";
+import { TurnkeeperError, unlessGone } from "./errors.js";
 import { fromBase64, toBase64 } from "./files.js";
+import { Holds } from "./holds.js";
 import { newId } from "./ids.js";
 import { type Item, itemOfEntry } from "./item-list.js";
 import { Observable } from "./observable.js";
 import type {
   Accepted,
+  ActionInfo,
   Attachment,
   Diff,
   Discarded,
@@ -44,6 +46,7 @@ interface Outgoing {
 export class SessionStore extends Observable<SessionView> {
   readonly agentSessionId: string;
   readonly #client: Rpc;
+  readonly #holds: Holds;
   readonly #outgoing = new Map<string, Outgoing>();
   readonly #uploads = new Set<{ name: string }>();
   /** The new id of each item that was put back, by its old one. */
@@ -55,6 +58,7 @@ export class SessionStore extends Observable<SessionView> {
     super();
     this.#client = client;
     this.agentSessionId = agentSessionId;
+    this.#holds = new Holds(client, agentSessionId);
   }
 
   get unsentPrompts(): Item[] {
@@ -101,6 +105,22 @@ export class SessionStore extends Observable<SessionView> {
       .then(() => this.changed());
     this.changed();
     return actionId;
+  }
+
+  /** The action once it has ended. A turn that a usage limit cuts off gives way to its continuation. */
+  async wait(actionId: string): Promise<ActionInfo> {
+    await this.#lastSent;
+    const action = await this.call("action.wait", { actionId });
+    return action.continuedBy ? this.wait(action.continuedBy) : action;
+  }
+
+  /** Keeps a waiting entry from being sent until `release`. It is false if the entry has gone. */
+  hold(actionId: string): Promise<boolean> {
+    return this.#holds.hold(actionId);
+  }
+
+  release(actionId: string): Promise<void> {
+    return this.#holds.release(actionId);
   }
 
   dismiss(actionId: string): void {
@@ -234,16 +254,5 @@ export class SessionStore extends Observable<SessionView> {
     const unsent = Array.from(this.#outgoing.values(), ({ item }) => item);
     const status = error ? "ended" : queue ? "live" : "loading";
     return { status, error, items: [...(itemList?.items ?? []), ...unsent], queue, hasOlder };
-  }
-}
-
-/** Resolves to false if the call's entry has left the queue. */
-async function unlessGone(call: Promise<unknown>): Promise<boolean> {
-  try {
-    await call;
-    return true;
-  } catch (error) {
-    if ((error as TurnkeeperError).reason === "not_queued") return false;
-    throw error;
   }
 }

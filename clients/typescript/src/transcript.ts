@@ -13,7 +13,7 @@ import type {
 import { Reply } from "./reply.js";
 
 export type LogEntry = LogAppended["entries"][number];
-export type Content = Pick<QueueEntry, "kind" | "prompt" | "attachments" | "version">;
+export type Content = Pick<QueueEntry, "kind" | "prompt" | "attachments" | "version" | "continues">;
 
 /** A turn that changes is replaced, never mutated. */
 export interface Turn {
@@ -97,7 +97,8 @@ export class Transcript {
     const id = entry.requestId;
     if (id === undefined) return;
     if (entry.kind === "action" && (entry.type === "prompt" || entry.type === "compact")) {
-      this.expect(id, { kind: entry.type, prompt: entry.prompt, attachments: entry.attachments });
+      const { type: kind, prompt, attachments, continues } = entry;
+      this.expect(id, { kind, prompt, attachments, continues });
     } else if (entry.kind === "action" && entry.undoes) {
       this.#amend(entry.undoes.turnId, { undoneBy: entry.undoes.redo ? undefined : id });
     } else if (entry.kind === "changes") {
@@ -127,9 +128,10 @@ export class Transcript {
       kind = "prompt",
       prompt: text = "",
       attachments: all,
+      continues,
     } = this.#waiting.get(requestId) ?? {};
     const attachments = all?.length ? all : undefined;
-    const header = { requestId, seq, createdAt, actorUserId, kind, attachments };
+    const header = { requestId, seq, createdAt, actorUserId, kind, attachments, continues };
     this.#started.add(requestId);
     this.#waiting.delete(requestId);
     return defined<Message>({ ...header, role: "user", text, state: "running" });
@@ -137,7 +139,7 @@ export class Transcript {
 
   #joined(turn: Turn, requestId: string, entry: InjectionLogged): Turn {
     const place = { injectedInto: entry.into, partsBefore: this.#reply.interject() };
-    const prompt = { ...this.#prompt(requestId, entry), ...place };
+    const prompt = defined({ ...this.#prompt(requestId, entry), ...place, continues: undefined });
     return { ...turn, injected: [...turn.injected, prompt] };
   }
 
@@ -181,17 +183,18 @@ export class Transcript {
     }
     this.#reply.add(entry.update);
     if (this.#reply.size === 0) return turn;
-    const { requestId, kind, state, error, changes, undoneBy } = prompt;
+    const { requestId, kind, state, error, changes, undoneBy, continues, continuedBy } = prompt;
     const { seq, createdAt } = reply ?? entry;
     const { text, parts } = this.#reply;
     const header = { requestId, seq, createdAt, kind, state, error, changes, undoneBy };
-    return { ...turn, reply: defined<Message>({ ...header, role: "agent", text, parts }) };
+    const said = { role: "agent", text, parts } as const;
+    return { ...turn, reply: defined<Message>({ ...header, continues, continuedBy, ...said }) };
   }
 }
 
-function finished(turn: Turn, { state, error, changes }: FinishLogged): Turn {
+function finished(turn: Turn, { state, error, changes, continuedBy }: FinishLogged): Turn {
   const { prompt, reply, injected } = changes ? amended(turn, { changes }) : turn;
-  const ended = (message: Message) => defined({ ...message, state, error });
+  const ended = (message: Message) => defined({ ...message, state, error, continuedBy });
   return { prompt: ended(prompt), reply: reply && ended(reply), injected: injected.map(ended) };
 }
 

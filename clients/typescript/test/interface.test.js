@@ -13,7 +13,7 @@ test("every documented member is there", async (t) => {
     [client.connection, "subscribe getSnapshot"],
     [list, "subscribe getSnapshot"],
     [session, "subscribe getSnapshot send dismiss remove putBack inject upload download"],
-    [session, "call loadOlder refresh reopen diff undo land publish discard"],
+    [session, "call loadOlder refresh reopen diff undo land publish discard wait hold release"],
   ];
   for (const [owner, names] of methods) {
     for (const name of names.split(" ")) assert.equal(typeof owner[name], "function", name);

@@ -20,9 +20,11 @@ import { Composer } from "./Composer";
 import { SessionContext } from "./context";
 import { ModelPicker } from "./ModelPicker";
 import { Queue } from "./queue/Queue";
+import { SilenceNotice } from "./queue/SilenceNotice";
 import { WaitNotice } from "./queue/WaitNotice";
 import { LateAnswers } from "./questions/LateAnswers";
 import { Questions } from "./questions/Questions";
+import { QuotaWindows } from "./Quota";
 import { SessionSettings } from "./SessionSettings";
 import { Sharing } from "./Sharing";
 import { nameOf, placeOf, shortId, statusOf } from "./status";
@@ -102,6 +104,7 @@ export function SessionPage({ id }: { id: string }) {
             <Questions questions={queue.running?.questions ?? []} />
             <LateAnswers open={queue.running?.questions ?? []} />
             <JobNotice session={detail} />
+            {queue.running?.silentSince && <SilenceNotice since={queue.running.silentSince} />}
             {queue.waiting && !(detail.job && queue.waiting.reason === "harnessBusy") && (
               <WaitNotice waiting={queue.waiting} />
             )}
@@ -116,6 +119,9 @@ export function SessionPage({ id }: { id: string }) {
               You can watch this session. {detail.owner} can give you edit access.
             </p>
           )}
+          <div className="facts quota">
+            <QuotaWindows quota={detail.quota?.quota} />
+          </div>
         </div>
       </div>
     </SessionContext>

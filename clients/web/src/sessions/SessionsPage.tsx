@@ -75,6 +75,11 @@ function SessionRow({ session }: { session: SessionInfo }) {
           {session.owner !== me.name && <span>{session.owner}’s</span>}
           {session.landing?.state === "open" && <span>work to review</span>}
           {session.queued > 0 && <span>{session.queued} queued</span>}
+          {session.waiting?.reason === "usageLimit" && session.waiting.until && (
+            <span>
+              goes on <RelativeTime at={session.waiting.until} />
+            </span>
+          )}
           <RelativeTime at={session.updatedAt} />
         </div>
       </div>

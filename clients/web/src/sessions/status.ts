@@ -14,7 +14,14 @@ const pause = (why: string, tone: Status["tone"] = "warn"): Wait => ({
   why,
   isPause: true,
 });
-const delay = (label: string, why: string): Wait => ({ label, tone: "warn", why, isPause: false });
+const delay = (label: string, why: string, tone: Status["tone"] = "warn"): Wait => ({
+  label,
+  tone,
+  why,
+  isPause: false,
+});
+
+export const LIMITED: Status = { label: "Usage limit", tone: "plain" };
 
 const WAITS: Record<Waiting["reason"], Wait> = {
   paused: pause("The queue is paused"),
@@ -35,6 +42,12 @@ const WAITS: Record<Waiting["reason"], Wait> = {
   dispatchFailed: delay(
     "Can't start",
     "The agent couldn't be started, and is tried again by itself",
+  ),
+  usageLimit: delay(LIMITED.label, "The agent has reached its usage limit", LIMITED.tone),
+  editing: delay(
+    "Being edited",
+    "The next prompt waits for as long as it is being edited",
+    "plain",
   ),
 };
 
@@ -68,7 +81,8 @@ export function statusOf({
     return { label: "Running", tone: "busy" };
   if (job) return { label: JOBS[job], tone: "busy" };
   if (waiting) return waitOf(waiting);
-  if (lastOutcome?.state === "failed") return { label: "Failed", tone: "bad" };
+  if (lastOutcome?.state === "failed" && !lastOutcome.continuedBy)
+    return { label: "Failed", tone: "bad" };
   if (lastOutcome?.state === "interrupted") return { label: "Interrupted", tone: "bad" };
   return { label: "Idle", tone: "plain" };
 }

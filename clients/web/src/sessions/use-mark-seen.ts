@@ -3,7 +3,8 @@ import type { SessionInfo, SessionStore } from "turnkeeper-client";
 
 /** Tells the server that a failure is on screen. One in a hidden tab hasn't been seen yet. */
 export function useMarkSeen(store: SessionStore, shown: SessionInfo["lastOutcome"]): void {
-  const actionId = shown && shown.state !== "completed" ? shown.actionId : undefined;
+  const isFailure = shown && shown.state !== "completed" && !shown.continuedBy;
+  const actionId = isFailure ? shown.actionId : undefined;
   useEffect(() => {
     if (!actionId) return;
     const mark = () => {

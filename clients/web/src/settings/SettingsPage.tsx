@@ -1,26 +1,32 @@
-import { useAccount } from "../data/account";
+import type { Principal } from "turnkeeper-client";
+import { isPerson, useAccount } from "../data/account";
 import { paths } from "../shell/routes";
 import { Page } from "../ui/Page";
 import { Defaults } from "./Defaults";
 import { Harnesses } from "./Harnesses";
 import { Inbox } from "./Inbox";
+import { Notifications } from "./Notifications";
 import { ThisBrowser } from "./ThisBrowser";
 import { Tokens } from "./Tokens";
 import { Webhooks } from "./Webhooks";
 
-const FIRST_TAB = { name: "", label: "This browser", Content: ThisBrowser, forAdmins: false };
+const anyone = () => true;
+const isAdmin = ({ role }: Principal) => role === "admin";
+
+const FIRST_TAB = { name: "", label: "This browser", Content: ThisBrowser, isFor: anyone };
 const TABS = [
   FIRST_TAB,
-  { name: "defaults", label: "Task defaults", Content: Defaults, forAdmins: true },
-  { name: "harnesses", label: "Harnesses", Content: Harnesses, forAdmins: false },
-  { name: "tokens", label: "Tokens", Content: Tokens, forAdmins: true },
-  { name: "webhooks", label: "Webhooks", Content: Webhooks, forAdmins: false },
-  { name: "inbox", label: "Inbox", Content: Inbox, forAdmins: true },
+  { name: "notifications", label: "Notifications", Content: Notifications, isFor: isPerson },
+  { name: "defaults", label: "Task defaults", Content: Defaults, isFor: isAdmin },
+  { name: "harnesses", label: "Harnesses", Content: Harnesses, isFor: anyone },
+  { name: "tokens", label: "Tokens", Content: Tokens, isFor: isAdmin },
+  { name: "webhooks", label: "Webhooks", Content: Webhooks, isFor: anyone },
+  { name: "inbox", label: "Inbox", Content: Inbox, isFor: isAdmin },
 ];
 
 export function SettingsPage({ tab }: { tab?: string }) {
   const { me } = useAccount();
-  const tabs = TABS.filter(({ forAdmins }) => !forAdmins || me.role === "admin");
+  const tabs = TABS.filter(({ isFor }) => isFor(me));
   const shown = tabs.find(({ name }) => name === tab) ?? FIRST_TAB;
   return (
     <Page title="Settings">

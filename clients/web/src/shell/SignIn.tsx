@@ -3,8 +3,12 @@ import { TurnkeeperError } from "turnkeeper-client";
 import { sentence } from "../text/wording";
 import { Field } from "../ui/Field";
 import { Loading, Notice } from "../ui/states";
+import { usePath } from "./address";
 import { type Credentials, type SignOutReason, redeem } from "./credentials";
 import { paths, useRoute } from "./routes";
+
+// The page that a signed-out browser was opened at. A sign-in link may open in another tab.
+const WANTED_PAGE = "turnkeeper.wanted";
 
 interface Props {
   signOutReason?: SignOutReason;
@@ -13,13 +17,18 @@ interface Props {
 
 export function SignIn({ signOutReason, onChange }: Props) {
   const [page, code] = useRoute();
+  const path = usePath();
   const [token, setToken] = useState("");
   const hasLink = page === "sign-in" && !!code;
 
   useEffect(() => {
+    if (!hasLink && !signOutReason) localStorage.setItem(WANTED_PAGE, path);
+  }, [hasLink, signOutReason, path]);
+  useEffect(() => {
     if (!hasLink) return;
     const leave = (next: Credentials | SignOutReason) => {
-      location.replace(paths.digest);
+      location.replace(localStorage.getItem(WANTED_PAGE) ?? paths.digest);
+      if ("token" in next) localStorage.removeItem(WANTED_PAGE);
       onChange(next);
     };
     redeem(code).then(leave, async (error: Error) =>
@@ -38,6 +47,7 @@ export function SignIn({ signOutReason, onChange }: Props) {
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
+          localStorage.removeItem(WANTED_PAGE);
           onChange({ token: token.trim(), fromLink: false });
         }}
       >

@@ -12,8 +12,10 @@ import { reporting, toast } from "../ui/Toasts";
 import { NextRun } from "./NextRun";
 import { statusOfRun, statusOfTask } from "./status";
 import { useQuestions } from "./use-questions";
+import { WaitsFor } from "./WaitsFor";
 
 const RUNS_SHOWN = 10;
+const AWAITED_SHOWN = 3;
 
 const isArchivable = ({ status, archivedAt }: TaskInfo) => status !== "running" && !archivedAt;
 
@@ -115,6 +117,7 @@ function Row({ task, isTicked, onTick }: RowProps) {
         <div className="facts">
           <NextRun task={task} />
         </div>
+        <WaitsFor task={task} most={AWAITED_SHOWN} />
       </div>
       <div className="task-status">
         <Badge {...statusOfTask(task, isAsking)} />

@@ -8,6 +8,7 @@ import { Checkbox, Input, Select } from "../ui/Field";
 import { Page } from "../ui/Page";
 import { Await, Empty, More } from "../ui/states";
 import { Board } from "./Board";
+import { Quotas } from "./Quotas";
 import { STATUSES } from "./status";
 
 const STATUS_CHOICES = Object.entries(STATUSES).map(
@@ -39,6 +40,7 @@ export function BoardPage() {
         </a>
       }
     >
+      <Quotas />
       <div className="row filters" role="search">
         <Input
           className="grow"

@@ -1,25 +1,24 @@
-import { CircleAlert, Sunrise } from "lucide-react";
+import { Sunrise } from "lucide-react";
 import { useCallback } from "react";
-import type { Attention, Client, Digest, PromptDigest, RunDigest, Totals } from "turnkeeper-client";
+import type { Client, Digest, PromptDigest, RunDigest } from "turnkeeper-client";
 import { ChangeFacts } from "../changes/ChangeFacts";
 import { LandingFacts } from "../changes/LandingFacts";
 import { onAnyChange } from "../data/triggers";
 import { useLoaded } from "../data/use-query";
+import { LIMITED } from "../sessions/status";
 import { useFilter } from "../shell/address";
 import { paths } from "../shell/routes";
 import { Markdown } from "../text/Markdown";
 import { revealed } from "../text/untrusted";
-import { cost, counted, firstLine, sentence } from "../text/wording";
+import { cost, firstLine, sentence } from "../text/wording";
 import { Badge, type Status, type Tone } from "../ui/Badge";
-import { ActionButton } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Select } from "../ui/Field";
 import { Page, Section } from "../ui/Page";
 import { Await, Empty } from "../ui/states";
 import { RelativeTime, Time } from "../ui/Time";
-import { isPerson, useAccount } from "../data/account";
-import { useStore } from "../data/use-store";
-import { nameOf, shortId } from "../sessions/status";
+import { AttentionRow, useSessionName, WaitingRow } from "./DigestItems";
+import { headlineOf, spendingOf } from "./headline";
 import { cautionsOf } from "./RunNotices";
 import { factsOf, needsDecision, statusOfRun, STATUSES } from "./status";
 
@@ -53,35 +52,23 @@ export function DigestPage() {
       about={
         query.data && (
           <span>
-            Since <Time at={query.data.since} />: {totalsInWords(query.data.totals)}
+            Since <Time at={query.data.since} />
+            {spendingOf(query.data.totals)}
           </span>
         )
       }
       actions={<Select aria-label="Period" value={days} choices={PERIODS} onChange={choose} />}
     >
-      <Await query={query}>{(digest) => <Sections {...digest} reload={query.reload} />}</Await>
+      <Await query={query}>{(digest) => <Sections digest={digest} reload={query.reload} />}</Await>
     </Page>
   );
 }
 
-function totalsInWords(totals: Totals): string {
-  const { runs, runsDone, prompts, promptsCompleted, costUsd, unknownCosts } = totals;
-  const parts = [
-    runs > 0 && `${runsDone} of ${counted(runs, "run")} done`,
-    prompts > 0 && `${promptsCompleted} of ${counted(prompts, "prompt")} completed`,
-    costUsd !== undefined && `${unknownCosts > 0 ? "at least " : ""}${cost(costUsd)}`,
-  ];
-  return parts.filter(Boolean).join(", ") || "nothing has ended";
-}
-
-function Sections({
-  attention,
-  runs,
-  prompts,
-  truncated,
-  reload,
-}: Digest & { reload: () => void }) {
-  if (attention.length + runs.length + prompts.length === 0) {
+function Sections({ digest, reload }: { digest: Digest; reload: () => void }) {
+  const { attention, waiting = [], runs, totals, truncated } = digest;
+  // A try that a limit cut off is only counted unless it changed files, since there can be dozens.
+  const prompts = digest.prompts.filter((each) => !each.continuedBy || each.changes?.totalFiles);
+  if (!totals.waits && attention.length + waiting.length + runs.length + prompts.length === 0) {
     return (
       <Empty title="Nothing has ended, and nothing needs you" icon={Sunrise}>
         <p>This is where you read how the night’s work went.</p>
@@ -98,6 +85,7 @@ function Sections({
   }
   return (
     <>
+      <p className="headline">{headlineOf(digest)}</p>
       {attention.length > 0 && (
         <Section title="Needs you">
           <ul className="list needs">
@@ -107,6 +95,15 @@ function Sections({
                 item={each}
                 onDismissed={reload}
               />
+            ))}
+          </ul>
+        </Section>
+      )}
+      {waiting.length > 0 && (
+        <Section title="Waiting for a usage limit">
+          <ul className="list">
+            {waiting.map((each) => (
+              <WaitingRow key={each.agentSessionId} item={each} />
             ))}
           </ul>
         </Section>
@@ -135,58 +132,6 @@ function Sections({
         </p>
       )}
     </>
-  );
-}
-
-function useSessionName(id: string | undefined): string | undefined {
-  const session = useStore(useAccount().sessions).sessions.find(
-    (each) => each.agentSessionId === id,
-  );
-  return session && nameOf(session);
-}
-
-function AttentionRow({ item, onDismissed }: { item: Attention; onDismissed: () => void }) {
-  const { kind, text, agentSessionId, key, id, at, result } = item;
-  const { client, me } = useAccount();
-  const sessionName = useSessionName(agentSessionId);
-  // A run that is done needs a person only if it couldn't land.
-  const isToDecide = result === "review" || result === "done";
-  const [path, name] =
-    agentSessionId && isToDecide
-      ? [paths.review(agentSessionId), key]
-      : agentSessionId && kind !== "run"
-        ? [
-            paths.session(agentSessionId),
-            key ?? sessionName ?? `Session ${shortId(agentSessionId)}`,
-          ]
-        : key !== undefined
-          ? [paths.task(key), key]
-          : kind === "inbox"
-            ? [paths.settings("inbox"), "The inbox"]
-            : [paths.settings("webhooks"), "Webhooks"];
-  return (
-    <li>
-      <CircleAlert className="warn" />
-      <div className="grow">
-        <a className="row-link clipped" href={path}>
-          {name}
-        </a>
-        <p className="hint">{revealed(sentence(text))}</p>
-        {at && (
-          <p className="hint">
-            <Time at={at} />
-          </p>
-        )}
-      </div>
-      {id && isPerson(me) && (
-        <ActionButton
-          tone="quiet"
-          run={() => client.call("digest.dismiss", { id }).then(onDismissed)}
-        >
-          Dismiss
-        </ActionButton>
-      )}
-    </li>
   );
 }
 
@@ -228,7 +173,7 @@ function Prompt({ prompt }: { prompt: PromptDigest }) {
         <a className="grow strong" href={paths.session(prompt.agentSessionId)}>
           {firstLine(prompt.prompt) || "Compact the context"}
         </a>
-        <Badge {...OUTCOMES[prompt.state]} />
+        <Badge {...(prompt.continuedBy ? LIMITED : OUTCOMES[prompt.state])} />
       </div>
       <div className="facts">
         <RelativeTime at={prompt.finishedAt} />
@@ -236,7 +181,7 @@ function Prompt({ prompt }: { prompt: PromptDigest }) {
         <span>{cost(prompt.costUsd)}</span>
         <ChangeFacts changes={prompt.changes} />
       </div>
-      <Outcome error={prompt.error} reply={prompt.lastReply} />
+      <Outcome error={prompt.continuedBy ? undefined : prompt.error} reply={prompt.lastReply} />
     </li>
   );
 }

@@ -4,7 +4,7 @@ import { Button } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { offerUndo } from "../ui/Toasts";
 import { PROTECTIONS } from "./CheckFields";
-import { LABELS, type TaskValues } from "./task-values";
+import { INTERRUPTIONS, LABELS, type TaskValues } from "./task-values";
 import type { Name, TaskDraft } from "./use-task-draft";
 import { MODES } from "./WhenFields";
 
@@ -51,6 +51,8 @@ function inWords(values: TaskValues, name: Name): string {
   if (name === "permissions") return permissionsInWords(values.permissions ?? "ask");
   if (name === "mode") return new Map(MODES).get(values.mode) ?? "";
   if (name === "protection") return new Map(PROTECTIONS).get(values.protection) ?? "";
+  if (name === "onInterrupt") return new Map(INTERRUPTIONS).get(values.onInterrupt) ?? "";
+  if (name === "after") return listed(values.after) || "nothing";
   const value = values[name];
   return typeof value === "boolean" ? (value ? "on" : "off") : value || "nothing";
 }

@@ -4,16 +4,23 @@ import { cronInWords, WAITS } from "./status";
 
 /** When a task runs next, or why it doesn't. */
 export function NextRun({
-  task: { cron, timezone, archivedAt, paused, waiting, nextRunAt },
+  task: { cron, timezone, archivedAt, paused, waiting, nextRunAt, executions },
 }: {
   task: TaskInfo;
 }) {
   const blocker = archivedAt ? "Archived" : paused ? "Paused" : waiting && WAITS[waiting];
+  const limitedUntil = executions.at(-1)?.limitedUntil;
+  const needsNobody = !archivedAt && !paused && (waiting === "after" || waiting === "usageLimit");
   return (
     <>
       <span>{cron ? `${cronInWords(cron)} (${timezone})` : "Once"}</span>
+      {limitedUntil && (
+        <span>
+          goes on <RelativeTime at={limitedUntil} />
+        </span>
+      )}
       {blocker ? (
-        <span className="warn">{blocker}</span>
+        <span className={needsNobody ? undefined : "warn"}>{blocker}</span>
       ) : (
         nextRunAt && (
           <span>

@@ -14,11 +14,12 @@ import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
 import { FieldError } from "../ui/problems";
 import { Await } from "../ui/states";
+import { AfterField } from "./AfterField";
 import { discardChanges, DraftNotices } from "./DraftNotices";
 import { CheckFields } from "./CheckFields";
 import { LimitFields } from "./LimitFields";
 import { UnattendedChoices } from "./UnattendedChoices";
-import { globsOf, LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
+import { globsOf, INTERRUPTIONS, LABELS, TASK_LIMITS, toSend, valuesOf } from "./task-values";
 import { useTaskDraft } from "./use-task-draft";
 import { refusePastTime, startsAtOnce } from "./when";
 import { WhenFields } from "./WhenFields";
@@ -81,7 +82,7 @@ function TaskForm({ options, config, task }: Props) {
   const workspace = harness?.workspaces.find(({ id }) => id === values.workspace);
   const policy = values.permissions ?? workspace?.permissions ?? "ask";
 
-  const text = (name: "key" | "deadline" | "webhook") => ({
+  const text = (name: "key" | "precheck" | "deadline" | "webhook") => ({
     value: values[name],
     autoCapitalize: "none",
     onChange: (typed: string) => change({ [name]: typed }),
@@ -141,6 +142,7 @@ function TaskForm({ options, config, task }: Props) {
         />
       </Field>
       <WhenFields value={values} onChange={change} />
+      <AfterField ownKey={task?.key} value={values.after} onChange={(after) => change({ after })} />
       <PlaceFields
         options={options}
         value={{
@@ -164,6 +166,13 @@ function TaskForm({ options, config, task }: Props) {
               Use the sandbox, although the harness has it off
             </Checkbox>
           )}
+          <Field
+            label={LABELS.precheck}
+            name="precheck"
+            hint="A bash command that runs before the agent. Exit code 0 starts the run with its output, and 1 skips it."
+          >
+            <Input className="mono" {...text("precheck")} />
+          </Field>
           <CheckFields options={options} values={values} change={change} />
         </>
       )}
@@ -189,6 +198,17 @@ function TaskForm({ options, config, task }: Props) {
               value={values.missed}
               choices={MISSED}
               onChange={(missed) => change({ missed })}
+            />
+          </Field>
+          <Field
+            label={LABELS.onInterrupt}
+            name="onInterrupt"
+            hint="If its harness restarts in mid-run."
+          >
+            <Select
+              value={values.onInterrupt}
+              choices={INTERRUPTIONS}
+              onChange={(onInterrupt) => change({ onInterrupt })}
             />
           </Field>
         </div>

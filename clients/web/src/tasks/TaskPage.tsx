@@ -4,8 +4,10 @@ import type { Execution, TaskInfo } from "turnkeeper-client";
 import { ChangeFacts } from "../changes/ChangeFacts";
 import { isSettled } from "../changes/landing";
 import { LandingFacts } from "../changes/LandingFacts";
+import { useAccount } from "../data/account";
 import { onTaskChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
+import { LimitNotice } from "../sessions/LimitNotice";
 import { permissionsInWords } from "../sessions/PermissionsField";
 import { ASKING, placeOf } from "../sessions/status";
 import { paths } from "../shell/routes";
@@ -20,18 +22,22 @@ import { Time } from "../ui/Time";
 import { NextRun } from "./NextRun";
 import { RunNotices } from "./RunNotices";
 import { cronInWords, factsOf, needsDecision, statusOfRun, statusOfTask } from "./status";
+import { INTERRUPTIONS, LABELS } from "./task-values";
 import { TaskActions } from "./TaskActions";
 import { Timeline } from "./Timeline";
 import { useQuestions } from "./use-questions";
 import { useRun, useRuns } from "./use-runs";
+import { WaitsFor } from "./WaitsFor";
 
 export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: string }) {
   const query = useQuery("task.get", { key, executionId: runId }, onTaskChange);
+  const { client } = useAccount();
   const { runs, loadMore } = useRuns(key);
   const task = query.data?.task;
   const { run, isLoading } = useRun(task, runId, runs);
   const [question] = useQuestions(task);
   const isAsking = question !== undefined;
+  const latest = task?.executions.at(-1);
   const shown = useRef<HTMLDivElement>(null);
   // For a screen reader, and for the keyboard. The new address itself scrolls to the top.
   useEffect(() => {
@@ -55,6 +61,10 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
         {({ task }) => (
           <>
             <TaskActions task={task} />
+            <WaitsFor task={task} />
+            {latest?.limitedUntil && (
+              <LimitNotice until={latest.limitedUntil} store={client.session(latest.sessionId)} />
+            )}
             {question && task.sessionId && (
               <Notice tone="warn">
                 <p className="grow">The agent asks: {revealed(firstLine(question.title, 160))}</p>
@@ -169,6 +179,18 @@ function TaskSettings({ task }: { task: TaskInfo }) {
       placeOf({ ...task, agentPreset: task.agent }) +
       (task.isolation === "worktree" ? ", in a new worktree for each run" : "") +
       (task.base ? `, from ${task.base}` : ""),
+    ...(!!task.after?.length && {
+      [LABELS.after]: (
+        <span className="facts">
+          {task.after.map((key) => (
+            <a key={key} href={paths.task(key)}>
+              {key}
+            </a>
+          ))}
+        </span>
+      ),
+    }),
+    ...(task.precheck && { Precheck: <code className="verbatim">{task.precheck}</code> }),
     Permissions: permissionsInWords(task.permissions),
     Check: task.check ? (
       <code className="verbatim">{task.check}</code>
@@ -179,6 +201,7 @@ function TaskSettings({ task }: { task: TaskInfo }) {
     ...(task.isolation === "worktree" && {
       Landing: task.land === "auto" ? "By itself, once the merged work passes" : "When you say so",
     }),
+    [LABELS.onInterrupt]: new Map(INTERRUPTIONS).get(task.onInterrupt ?? "continue"),
     Limits: limits.filter(Boolean).join(", "),
     Priority: task.priority,
     Owner: task.owner,

@@ -59,7 +59,7 @@ export function Timeline({
             </li>
           ) : (
             <li key={event.first}>
-              <Dot label="Skipped" tone="warn" />
+              <Dot label="Skipped" tone={event.reason === "precheck" ? "plain" : "warn"} />
               <div>
                 <Time at={event.last} />
                 <p className="hint">

@@ -1,7 +1,7 @@
 import { toString as describeCron } from "cronstrue";
 import type { Execution, Skipped, TaskInfo } from "turnkeeper-client";
 import { isSettled } from "../changes/landing";
-import { ASKING } from "../sessions/status";
+import { ASKING, LIMITED } from "../sessions/status";
 import { cost, counted, duration } from "../text/wording";
 import type { Status } from "../ui/Badge";
 
@@ -16,6 +16,8 @@ export const STATUSES = {
 } satisfies Record<TaskInfo["status"], Status>;
 
 export const WAITS: Record<NonNullable<TaskInfo["waiting"]>, string> = {
+  after: "Due, but it comes after other tasks",
+  usageLimit: "Due, but its agent is at its usage limit",
   harnessOffline: "Due, but its harness is offline",
   harnessBusy: "Due, but its harness has no room",
   maxConcurrent: "Due, but as many tasks as allowed are running",
@@ -27,14 +29,20 @@ export const SKIPS: Record<Skipped["reason"], string> = {
   missed: "It couldn’t start in time.",
   deadline: "Its deadline had passed.",
   overlap: "The run before it wasn’t over.",
+  precheck: "The precheck found nothing to do.",
 };
 
-export function statusOfTask({ status }: TaskInfo, isAsking: boolean): Status {
+export function statusOfTask({ status, executions }: TaskInfo, isAsking: boolean): Status {
+  if (executions.at(-1)?.limitedUntil) return LIMITED;
   return isAsking ? ASKING : STATUSES[status];
 }
 
 /** `isAsking` is of the task, and so applies to the run that hasn't ended. */
-export function statusOfRun({ result, rechecking }: Execution, isAsking = false): Status {
+export function statusOfRun(
+  { result, rechecking, limitedUntil }: Execution,
+  isAsking = false,
+): Status {
+  if (limitedUntil) return LIMITED;
   if (rechecking) return { label: "Checking again", tone: "busy" };
   return isAsking && !result ? ASKING : STATUSES[result ?? "running"];
 }
@@ -44,9 +52,15 @@ export function needsDecision({ result, landing }: Execution): boolean {
   return result === "review" ? !isSettled(landing) : !!result && landing?.state === "open";
 }
 
-export function factsOf({ startedAt, endedAt, rounds, costUsd }: Execution): string {
+export function waitsInWords(count: number): string {
+  return `${counted(count, "wait")} for a usage limit`;
+}
+
+export function factsOf(run: Execution): string {
+  const { startedAt, endedAt, rounds, costUsd, waits, waitedMs } = run;
+  const waited = waits && waitsInWords(waits) + (waitedMs ? ` (${duration(waitedMs)})` : "");
   const took = endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt));
-  return [took, counted(rounds, "round"), cost(costUsd)].filter(Boolean).join(" · ");
+  return [took, counted(rounds, "round"), cost(costUsd), waited].filter(Boolean).join(" · ");
 }
 
 /** The server alone says whether an expression is valid, and when it fires. */

@@ -12,6 +12,11 @@ export const TASK_LIMITS = [
   "maxCostUsd",
 ] as const;
 
+export const INTERRUPTIONS = [
+  ["continue", "The run goes on"],
+  ["stop", "The run ends as interrupted"],
+] as const;
+
 type Limit = (typeof TASK_LIMITS)[number];
 
 export interface TaskValues extends When, Place, Record<Limit, string> {
@@ -21,6 +26,9 @@ export interface TaskValues extends When, Place, Record<Limit, string> {
   /** Undefined leaves it to the workspace. */
   permissions: Permissions | undefined;
   sandbox: boolean;
+  after: string[];
+  precheck: string;
+  onInterrupt: NonNullable<TaskInfo["onInterrupt"]>;
   check: string;
   base: string;
   protection: "default" | "own" | "off";
@@ -47,6 +55,9 @@ export const LABELS: Record<keyof TaskValues, string> = {
   isolation: "Own git worktree",
   permissions: "Permissions",
   sandbox: "Sandbox",
+  after: "Comes after",
+  precheck: "Precheck",
+  onInterrupt: "After a restart",
   check: "Check",
   base: "Start from",
   protection: "Protected files",
@@ -78,6 +89,9 @@ export function valuesOf(task: TaskInfo | undefined, config: Config, options: Op
     isolation: task?.isolation ?? "none",
     permissions: task?.permissions,
     sandbox: !!task?.sandbox,
+    after: task?.after ?? [],
+    precheck: task?.precheck ?? "",
+    onInterrupt: task?.onInterrupt ?? "continue",
     check: task?.check ?? "",
     base: task?.base ?? "",
     protection: !task?.protect ? "default" : task.protect.length > 0 ? "own" : "off",
@@ -121,6 +135,9 @@ export function toSend(
     missed,
     autoArchive,
     sandbox: sandbox === undefined ? undefined : sandbox ? "basic" : null,
+    after: changes.after?.length === 0 ? null : changes.after,
+    precheck: orCleared(changes.precheck),
+    onInterrupt: changes.onInterrupt,
     check: orCleared(changes.check),
     base: orCleared(changes.base?.trim()),
     protect: "protection" in changes || "protect" in changes ? globsOf(values) : undefined,

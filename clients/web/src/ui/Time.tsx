@@ -1,5 +1,5 @@
-import { useSyncExternalStore } from "react";
-import { dateAndTime, fromNow } from "../text/wording";
+import { useEffect, useState, useSyncExternalStore } from "react";
+import { dateAndTime, duration, fromNow } from "../text/wording";
 
 const TICK_MS = 20_000;
 const listeners = new Set<() => void>();
@@ -13,6 +13,22 @@ setInterval(() => {
 function onTick(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
+}
+
+/** To the second, for the few things that count. */
+export function useNow(): number {
+  const [moment, setMoment] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setMoment(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return moment;
+}
+
+/** As a timer, it isn't read out at each change. */
+export function Countdown({ to }: { to: string }) {
+  const left = Date.parse(to) - useNow();
+  return <span role="timer">{left < 1000 ? "in a moment" : `in ${duration(left)}`}</span>;
 }
 
 export function Time({ at }: { at: string }) {

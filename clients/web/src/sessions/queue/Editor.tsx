@@ -5,9 +5,11 @@ import { listed } from "../../text/wording";
 import { Button } from "../../ui/Button";
 import { Form } from "../../ui/Form";
 import { Notice } from "../../ui/states";
+import { offerUndo } from "../../ui/Toasts";
 import { Attachments } from "../Attachments";
 import { isSendKey } from "../Composer";
 import { useSession } from "../context";
+import { useHold } from "./use-hold";
 
 export interface Edit {
   text: string;
@@ -36,12 +38,17 @@ function saysTheSame(item: Item, edit: Edit): boolean {
 export function Editor({ actionId, item, edit, onChange }: Props) {
   const { store } = useSession();
   const box = useRef<HTMLTextAreaElement>(null);
+  useHold(store, item);
   const isOvertaken =
     item !== undefined && item.version !== edit.version && !saysTheSame(item, edit);
 
   const close = () => {
     flushSync(() => onChange(undefined));
     document.querySelector<HTMLElement>(`[data-edits="${actionId}"]`)?.focus();
+  };
+  const cancel = () => {
+    close();
+    if (item?.prompt !== edit.text) offerUndo("Discarded your edit.", () => onChange(edit));
   };
   const save = async () => {
     const saved = box.current?.value;
@@ -72,7 +79,7 @@ export function Editor({ actionId, item, edit, onChange }: Props) {
           !item ? "Queue as a new prompt" : isOvertaken ? "Replace it with mine" : "Save"
         }
         otherButtons={
-          <Button onClick={close}>{item && !isOvertaken ? "Cancel" : "Discard mine"}</Button>
+          <Button onClick={cancel}>{item && !isOvertaken ? "Cancel" : "Discard mine"}</Button>
         }
       >
         <textarea
@@ -89,7 +96,7 @@ export function Editor({ actionId, item, edit, onChange }: Props) {
           onKeyDown={(event) => {
             // A key pressed in haste neither overwrites someone's text nor drops one's own.
             if (!item || isOvertaken || event.nativeEvent.isComposing) return;
-            if (event.key === "Escape") close();
+            if (event.key === "Escape") cancel();
             if (!isSendKey(event)) return;
             event.preventDefault();
             event.currentTarget.form?.requestSubmit();

@@ -101,6 +101,7 @@ export function Entry({ item, running, followers, onEdit }: Props) {
       </div>
       <div className="facts">
         <span>{item.actorUserId ?? "Turnkeeper"}</span>
+        {item.continues && <span>continues after a usage limit</span>}
         {item.version > 0 && <span>edited</span>}
         {phase === "pending" && <span>{online ? "sending…" : "not sent yet"}</span>}
         {isJoining && <span>joining the running turn…</span>}

@@ -1,4 +1,4 @@
-import { LoaderCircle, RotateCcw } from "lucide-react";
+import { Hourglass, LoaderCircle, RotateCcw } from "lucide-react";
 import { Fragment, memo, useState } from "react";
 import type { Item, Message } from "turnkeeper-client";
 import { sentence, shortened } from "../../text/wording";
@@ -21,7 +21,7 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
   const { store, canEdit } = useSession();
   const { actionId, reply, injected = [], questions = [] } = item;
   const parts = reply?.parts ?? [];
-  const ending = ENDINGS[item.state ?? ""];
+  const ending = item.continuedBy ? undefined : ENDINGS[item.state ?? ""];
   return (
     <article className={item.undoneBy ? "turn undone" : "turn"}>
       <UserMessage {...item} text={item.prompt} />
@@ -53,6 +53,11 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
         </p>
       )}
       {item.changes && <TurnChanges {...item} changes={item.changes} />}
+      {item.continuedBy && (
+        <p className="hint" title={item.error}>
+          <Hourglass /> A usage limit cut this turn off, so its prompt was queued again.
+        </p>
+      )}
       {ending && (
         <div className={`notice ${ending.tone}`}>
           <p className="grow verbatim">
@@ -74,7 +79,7 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
 
 type UserMessageProps = Pick<
   Message,
-  "text" | "kind" | "createdAt" | "actorUserId" | "injectedInto"
+  "text" | "kind" | "createdAt" | "actorUserId" | "injectedInto" | "continues"
 > &
   Partial<Pick<Item, "attachments">>;
 
@@ -84,6 +89,7 @@ function UserMessage({
   createdAt,
   actorUserId,
   injectedInto,
+  continues,
   attachments = [],
 }: UserMessageProps) {
   return (
@@ -92,6 +98,7 @@ function UserMessage({
         <span className="strong">{actorUserId ?? "Turnkeeper"}</span>
         <Time at={createdAt} />
         {injectedInto && <span>added to this turn</span>}
+        {continues && <span>continued after a usage limit</span>}
       </div>
       {kind === "compact" ? (
         <p>

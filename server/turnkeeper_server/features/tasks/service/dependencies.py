@@ -32,7 +32,8 @@ async def require_sound(tx: Transaction, task: Task, caller: Identity) -> None:
     """Refuse a key that the task's owner or the caller doesn't know, and a circle."""
     for key, other in (await _named_by(tx, task)).items():
         if key != task.key and not (other and other.is_seen_by(caller)):
-            raise refusal(Reason.NOT_FOUND, f"`after` names {key!r}, but there is no such task")
+            message = f"`after` names {key!r}, but there is no such task"
+            raise refusal(Reason.NOT_FOUND, message, field="after")
     paths: list[tuple[str, ...]] = [(task.key, key) for key in task.chosen.after or ()]
     seen: set[str] = set()
     while paths:
