@@ -115,6 +115,22 @@ async def test_a_piped_diff_applies_and_none_drives_a_terminal(cli, machine):
     assert all(each.isprintable() for each in screen.text.replace("\r\n", "").replace("\t", ""))
 
 
+@pytest.mark.parametrize("isolation", ["none", pytest.param("worktree", marks=heavy)])
+async def test_a_piped_diff_fails_if_it_would_change_text(cli, machine, isolation):
+    session = await session_after(machine, "write a.txt one", isolation=isolation)
+    turn = await session.prompt("sleep 600")
+    await eventually(lambda: session.reply_to(turn))
+    [written] = machine.root.rglob("a.txt")
+    written.with_name("latin.txt").write_bytes(b"caf\xe9\n")
+    await session.control("stop")
+    await session.ending(turn)
+    for choice in ([], ["2"]):
+        piped = await cli("diff", *choice, code=1)
+        assert ("+caf\\xe9\n" in piped.out, "isn't UTF-8" in piped.err) == (True, True)
+    assert "+one" in (await cli("diff", "--path", "a.txt")).out
+    assert "absolute" in (await cli("diff", "--path", str(written), code=2)).err
+
+
 @heavy
 async def test_what_a_diff_lacks_is_said_on_stderr(cli, machine):
     session = await session_after(machine)

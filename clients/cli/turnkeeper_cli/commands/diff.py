@@ -38,6 +38,8 @@ async def command(
 async def show_diff(
     session: Session, turn: str | None, stat: bool, path: str | None, as_json: bool
 ) -> None:
+    if path and path.startswith("/"):
+        raise click.UsageError("--path starts from the session's folder, so it can't be absolute")
     history = await Turns.of(session)
     chosen = None if turn is None else history.named(turn)
     diff = await session.diff(chosen.action_id if chosen else None, path)

@@ -59,7 +59,7 @@ class Renderer:
         )
         listed = _by_path(*diff.files, *modes)
         is_cut = diff.truncated or len(listed) > LIMITS.diff_files
-        return Diff(listed[: LIMITS.diff_files], diff.patch, is_cut)
+        return replace(diff, files=listed[: LIMITS.diff_files], truncated=is_cut)
 
     def _count_lines(self, edits: Edits) -> list[ChangedFile]:
         """Git gets only what it hasn't counted before, since a total is summed up every turn."""
