@@ -37,7 +37,8 @@ def test_the_scripts_that_a_command_executes(command, executed):
 def test_the_default_covers_tests_and_their_configuration():
     protection = Protection("true", None, Path("/project"))
     covered = "tests/data.json a/test_b.py a/b_test.go a.spec.ts src/test/A.java sub/conftest.py "
-    covered += "pytest.ini jest.config.mjs spec/a_spec.rb src/__tests__/a.js tests"
+    covered += "pytest.ini jest.config.mjs spec/a_spec.rb src/__tests__/a.js tests "
+    covered += "a-test.mjs .npmrc scripts/ci.sh ../conftest.py ../../pytest.py"
     assert [each for each in covered.split() if not protection.covers(each)] == []
     others = "src/app.py latest.py contest/a.go Makefile README.md docs/testing.md"
     assert [*filter(protection.covers, others.split())] == []

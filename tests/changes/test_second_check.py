@@ -121,6 +121,16 @@ async def test_without_checkpoints_it_says_so(work, folder, monkeypatch):
     assert "too large" in (await work.check("true", turn.id)).unprotected
 
 
+async def test_a_change_above_a_shared_subfolder_is_reported(keeper, folder):
+    sh(folder, "git init -q; mkdir web; touch conftest.py notes")
+    work = keeper.session(folder / "web")
+    await start(work, SHELL_PROJECT)
+    turn = await work.run("echo more > ../notes")
+    assert verdict(await work.check("true", turn.id)) is None
+    await work.run("echo rigged > ../conftest.py")
+    assert "../conftest.py changed" in (await work.check("true", turn.id)).unprotected
+
+
 async def test_making_the_checkpoint_fail_excuses_nothing(work, monkeypatch):
     monkeypatch.setattr(store, "MOST_FILES", 5)
     sh(work.folder, SHELL_PROJECT)

@@ -237,9 +237,9 @@ class Harness(Bot):
 
     async def _check(self, job: CheckJob) -> JobResult:
         launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))
-        merged_in = partial(self.worktrees.merged_in, job) if job.worktree else None
+        prepare = partial(self.worktrees.prepare_check, job) if job.worktree else None
         async with self._locks.hold(launcher.folder, exclusive=False):
-            return await run_check(job, launcher, self.checkpoints, merged_in)
+            return await run_check(job, launcher, self.checkpoints, prepare)
 
     def _require_checkpoints(self) -> Checkpoints:
         if self.checkpoints is None:

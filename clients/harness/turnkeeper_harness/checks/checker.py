@@ -1,6 +1,7 @@
 """Does a `check` job."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
@@ -16,34 +17,39 @@ from turnkeeper_harness.processes.supervised import run_in_bash
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CheckJob
 
-MergedIn = Callable[[Protection], Awaitable[Originals]]
-"""Gives the protected paths that came into a worktree by merging its target, as they came."""
+
+@dataclass
+class InWorktree:
+    """What a check needs from a worktree's repository."""
+
+    command: str
+    originals: Originals
 
 
 async def run_check(
     job: CheckJob,
     launcher: Launcher,
     checkpoints: Checkpoints | None,
-    merged_in: MergedIn | None = None,
+    prepare: Callable[[Protection], Awaitable[InWorktree]] | None = None,
 ) -> JobResult:
-    if job.protect == () or checkpoints is None:
-        return await run_in_bash(launcher, job.command)
     folder = Path(await anyio.Path(launcher.folder).resolve())
     protection = await anyio.to_thread.run_sync(Protection, job.command, job.protect, folder)
+    prepared = await prepare(protection) if prepare else InWorktree(job.command, {})
+    if not protection.is_on or checkpoints is None:
+        return await run_in_bash(launcher, prepared.command)
     # Looked at before the check runs, so that what the check itself writes isn't counted, and so
     # that a rigged file can't remove itself.
     try:
-        merged = await merged_in(protection) if merged_in else {}
         found = await checkpoints.work(
-            lambda store: originals.find(store, job, folder, protection, merged)
+            lambda store: originals.find(store, job, folder, protection, prepared.originals)
         )
     except FAULTS as error:
         found = originals.Found({}, why_failed(error))
-    result = await run_in_bash(launcher, job.command)
+    result = await run_in_bash(launcher, prepared.command)
     if result.exit_code == 0:
         result.unprotected = found.unprotected
         if found.to_restore:
             result.second_check = await run_second_check(
-                launcher, job.command, found.to_restore, checkpoints.private
+                launcher, prepared.command, found.to_restore, checkpoints.private
             )
     return result

@@ -15,8 +15,8 @@ from turnkeeper_harness.changes.files import File
 from turnkeeper_harness.changes.folder_index import FolderIndex
 from turnkeeper_harness.changes.store import FAULTS, Store
 from turnkeeper_harness.changes.versions import WHY_NOT_KEPT, Version
-from turnkeeper_harness.checks.project_copy import CACHES, holds_dependencies
-from turnkeeper_harness.checks.protection import Originals, Protection
+from turnkeeper_harness.checks.project_copy import CACHES, holds_dependencies, top_of
+from turnkeeper_harness.checks.protection import Originals, Protection, levels_up
 from turnkeeper_harness.git.diffs import spelled
 from turnkeeper_protocol.jobs import CheckJob
 
@@ -31,9 +31,9 @@ class Found(NamedTuple):
 
 
 def find(
-    store: Store, job: CheckJob, folder: Path, protection: Protection, merged_in: Originals
+    store: Store, job: CheckJob, folder: Path, protection: Protection, from_git: Originals
 ) -> Found:
-    """`merged_in` is what the target branch has brought, which counts as there from the start."""
+    """`from_git` is what only a worktree's repository knows, which goes before the checkpoints."""
     turns.recover(store, folder)
     actions = store.actions.in_total(job.agent_session_id)
     start, why_late = _start(job, actions)
@@ -58,12 +58,17 @@ def find(
     ignored = {path for each in (before, now) for path, it in each.items() if it and it.is_ignored}
     spans = [(each.began_ns, each.ended_ns or sys.maxsize) for each in actions]
     spans += [(start.began_ns, sys.maxsize)] if start else []
-    for path, changed_ns in _files_in(folder, ignored, store.environment.left_out()):
-        is_recent = any(began - _LAG_NS <= changed_ns <= ended for began, ended in spans)
-        if is_recent and protection.covers_ignored(path):
+    own = store.environment.left_out()
+    around = protection.around(top_of(folder, own))
+    for path, changed_ns in _files_in(folder, [*ignored, *around], own):
+        if not any(began - _LAG_NS <= changed_ns <= ended for began, ended in spans):
+            continue
+        if levels_up(path) and not job.worktree:
+            why = why or f"{spelled(path)} changed, and is outside the workspace"
+        elif levels_up(path) or protection.covers_ignored(path):
             originals.setdefault(path, None)
     unchanged = (path for path, each in now.items() if each.has_content and path not in before)
-    return Found(protection.to_restore({**originals, **merged_in}, unchanged), why)
+    return Found(protection.to_restore({**originals, **from_git}, unchanged), why)
 
 
 def _since(

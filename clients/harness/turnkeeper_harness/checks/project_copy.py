@@ -1,10 +1,9 @@
 """Copies a project for a second check, so that nothing is swapped in the folder itself."""
 
 import os
-import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from anyio.from_thread import check_cancelled
 
 from turnkeeper_harness.changes import files
-from turnkeeper_harness.checks.protection import Originals
+from turnkeeper_harness.checks.protection import Originals, levels_up
 from turnkeeper_protocol.limits import MIB
 
 # What the first check left here may stand in for a file that the second should read.
@@ -30,6 +29,13 @@ def holds_dependencies(directory: Path) -> bool:
     )
 
 
+def top_of(folder: Path, own: Collection[Path]) -> Path:
+    """The top of the folder's repository, or the folder itself if it is in none."""
+    # A repository around Turnkeeper's own folders is no part of a project inside them.
+    above = takewhile(lambda each: each not in own, (folder, *folder.parents))
+    return next((each for each in above if os.path.lexists(each / ".git")), folder)
+
+
 class ProjectCopy:
     """A copy of a folder's repository, or of the folder alone if it is in none. All of it blocks.
 
@@ -39,16 +45,22 @@ class ProjectCopy:
     """
 
     def __init__(
-        self, folder: Path, place: Path, left_out: Collection[Path], *, mounted: bool
+        self,
+        folder: Path,
+        originals: Originals,
+        place: Path,
+        left_out: Collection[Path],
+        *,
+        mounted: bool,
     ) -> None:
         self._source = folder
-        # A repository around Turnkeeper's own folders is no part of a project inside them.
-        above = takewhile(lambda each: each not in left_out, (folder, *folder.parents))
-        tops = (each for each in above if os.path.lexists(each / ".git"))
-        self.top = next(tops, folder)
+        self._originals = originals
+        # Every original must fall inside the copy, wherever an agent has put or removed a `.git`.
+        levels = max(map(levels_up, originals), default=0)
+        self.top = top_of((folder, *folder.parents)[levels], left_out)
         self.copy = place / (self.top.name or "root")
         self.folder = self.copy / folder.relative_to(self.top)
-        self._shared: list[Path] = []
+        self.shared: list[Path] = []
         self._directories: set[Path] = set()
         self._mounted = mounted
         self._left_out = {*left_out}
@@ -56,16 +68,17 @@ class ProjectCopy:
 
     @property
     def mounts(self) -> tuple[tuple[Path, Path], ...]:
-        return (self.copy, self.top), *((each, each) for each in self._shared)
+        return (self.copy, self.top), *((each, each) for each in self.shared)
 
-    def make(self, originals: Originals) -> None:
-        self._left_out |= {self._source / each for each in originals}
+    def make(self) -> None:
+        originals = self._originals
+        self._left_out |= {*map(self._in_project, originals)}
         self._never_shared |= {parent for each in self._left_out for parent in each.parents}
         # A file or a link may have taken the place of an original's directory.
         needed = {
             parent for path, was in originals.items() if was for parent in files.parents(path)
         }
-        self._directories = {self._source / each for each in needed}
+        self._directories = {*map(self._in_project, needed)}
         with files.closing(os.open(self.top, files.AS_DIRECTORY)) as descriptor:
             self._copy_directory(descriptor, self.top, self.copy)
         for path, original in originals.items():
@@ -74,24 +87,8 @@ class ProjectCopy:
                 with files.closing(files.open_directory(self.folder, directory, create=True)) as at:
                     files.create_in(at, name, original)
 
-    def editable_sources(self) -> Iterator[Path]:
-        """Where the copy has what Python's editable installs would import from the project."""
-        active = (os.environ.get(each) for each in ("VIRTUAL_ENV", "CONDA_PREFIX"))
-        mention = re.compile(
-            rf"^{re.escape(str(self.top))}(/.*)?$|'{re.escape(str(self.top))}(/.*?)'", re.M
-        )
-        for environment in (*self._shared, *map(Path, filter(None, active))):
-            for pattern in ("*.pth", "__editable__*.py"):
-                for file in filter(
-                    Path.is_file, environment.glob(f"lib/*/site-packages/{pattern}")
-                ):
-                    for line, package in mention.findall(file.read_text(errors="replace")):
-                        # Setuptools names each package, and the others its directory.
-                        yield (
-                            Path(f"{self.copy}{package}").parent
-                            if package
-                            else Path(f"{self.copy}{line}")
-                        )
+    def _in_project(self, path: str) -> Path:
+        return Path(os.path.normpath(self._source / path))
 
     def _copy_directory(self, descriptor: int, source: Path, target: Path) -> None:
         check_cancelled()
@@ -135,7 +132,7 @@ class ProjectCopy:
             self._copy_directory(inner, source, target)
 
     def _share(self, source: Path, target: Path) -> None:
-        self._shared.append(source)
+        self.shared.append(source)
         if not self._mounted:
             target.symlink_to(source)
 

@@ -2,9 +2,11 @@
 
 import configparser
 import json
+import os
 import posixpath
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -15,21 +17,26 @@ from turnkeeper_harness.checks.scripts import Command
 from turnkeeper_protocol.wire import dig
 
 Originals = Mapping[str, File | None]
-"""What was at each path at the start, by its path from the check's folder. None is nothing."""
+"""What was at each path at the start, by its path from the check's folder. None is nothing.
+
+A path elsewhere in the repository starts with `../`.
+"""
 
 TESTS = """
     test/ tests/ Tests/ spec/ __tests__/ __mocks__/ __snapshots__/ testdata/ e2e/ *.Tests/
     test_*.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.cy.* test.* tests.* *_unittest.*
     *Test.java *Tests.java *Test.kt *Test.scala *Spec.scala *Test.php *Test.cs *Tests.cs
-    *Tests.swift *.bats *.feature *.t
+    *Tests.swift *.bats *.feature *.t test-*.*js *-test.*js
 """.split()  # noqa: SIM905
 CONFIGURATION = """
     conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py
     .coveragerc sitecustomize.py usercustomize.py /pytest.py /pytest/ /unittest.py /unittest/
     jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.* setupTests.*
     playwright.config.* cypress.config.* karma.conf.* ava.config.* .mocharc* .nycrc* .c8rc*
-    .rspec phpunit.xml* testng.xml *.runsettings CTestCustom.cmake nextest.toml
+    .rspec phpunit.xml* testng.xml *.runsettings CTestCustom.cmake nextest.toml .npmrc
 """.split()  # noqa: SIM905
+# What a Makefile or a package's script usually runs the tests with.
+RUNNERS = ("runtests.*", "run-tests.*", "ci.sh", "check.sh")
 # Files that also hold other things, such as dependencies. Only these sections are about tests.
 MIXED = {
     "package.json": ("scripts", "jest", "mocha", "ava", "tap", "nyc", "c8"),
@@ -39,6 +46,7 @@ MIXED = {
 
 _TESTS = GitIgnoreSpec.from_lines(TESTS)
 _CONFIGURATION = GitIgnoreSpec.from_lines(CONFIGURATION)
+_RUNNERS = GitIgnoreSpec.from_lines(RUNNERS)
 _BUILT = ("build", "dist", "target", "out", "bin", "obj", "coverage", "_build", "vendor")
 _READ_BEFORE_MAKEFILE = ("GNUmakefile", "makefile")
 
@@ -48,6 +56,7 @@ class Protection:
 
     def __init__(self, command: str, globs: Iterable[str] | None, folder: Path) -> None:
         self.command = command
+        self.is_on = globs != ()
         self._folder = folder
         self._chosen = None if globs is None else GitIgnoreSpec.from_lines(globs)
         self._words = Command(command, str(folder))
@@ -62,6 +71,19 @@ class Protection:
         is_built = any(each in _BUILT or each.startswith(".") for each in path.split("/")[:-1])
         return self.covers(path) and (not is_built or _CONFIGURATION.match_file(path))
 
+    def around(self, top: Path) -> list[str]:
+        """What is protected in the directories above the folder, or executed from outside it.
+
+        These decide how a check runs, though checkpoints don't see them. This blocks.
+        """
+        levels = len(self._folder.parts) - len(top.parts)
+        paths = {each for each in self._words.executed if 0 < levels_up(each) <= levels}
+        for above in ("../" * each for each in range(1, levels + 1)):
+            with suppress(OSError):
+                paths |= {above + each.name for each in (self._folder / above).iterdir()}
+        covered = filter(self.covers, sorted(paths))
+        return [each for each in covered if not os.path.isdir(self._folder / each)]  # noqa: PTH112
+
     def to_restore(self, originals: Originals, unchanged: Iterable[str] = ()) -> Originals:
         """Those that are protected and differ from what is in the folder now. This may block.
 
@@ -75,16 +97,18 @@ class Protection:
         if self._chosen is not None or not changed:
             return changed
         there = (path for path, original in originals.items() if original)
-        had_tests = any(_TESTS.match_file(path) for each in (there, unchanged) for path in each)
+        tests = [path for each in (there, unchanged) for path in each if _TESTS.match_file(path)]
+        # Another package's tests don't make a folder's first tests suspect.
+        had_own = not all(map(levels_up, tests))
         return {
             path: original
             for path, original in changed.items()
-            if self._matters_by_default(path, original, had_tests)
+            if self._matters_by_default(path, original, bool(tests) if levels_up(path) else had_own)
         }
 
     def _matters_by_default(self, path: str, original: File | None, had_tests: bool) -> bool:
         directory, name = posixpath.split(path)
-        if _matches(_CONFIGURATION, path):
+        if _is_configuration(path):
             return True
         if name in MIXED and not (original and _matches(_TESTS, path)):
             now = files.read(self._folder, path)
@@ -99,12 +123,23 @@ class Protection:
         return had_tests and _matches(_TESTS, path) and path not in self._words.mentioned
 
 
+def levels_up(path: str) -> int:
+    """How far a path leads above the check's folder. It is 0 for one inside."""
+    return path.split("/").count("..")
+
+
 def _is_usual(path: str) -> bool:
     return (
         posixpath.basename(path) in MIXED
         or _matches(_TESTS, path)
-        or _matches(_CONFIGURATION, path)
+        or _is_configuration(path)
+        or _RUNNERS.match_file(path)
     )
+
+
+def _is_configuration(path: str) -> bool:
+    """A check may run in a directory above its own, so `/pytest.py` counts there too."""
+    return _matches(_CONFIGURATION, path.removeprefix("../" * levels_up(path)))
 
 
 def _matches(spec: GitIgnoreSpec, path: str) -> bool:

@@ -1,13 +1,12 @@
 """Runs a check in a copy of its project, in which the protected paths are as they were."""
 
-import os
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import anyio
 
 from turnkeeper_harness.changes.private_folder import PrivateFolder
+from turnkeeper_harness.checks.editable_installs import importing_from
 from turnkeeper_harness.checks.project_copy import ProjectCopy
 from turnkeeper_harness.checks.protection import Originals
 from turnkeeper_harness.checks.scripts import with_folder_replaced
@@ -35,14 +34,12 @@ def _prepare(
     launcher: Launcher, command: str, originals: Originals, place: Path
 ) -> tuple[Launcher, str]:
     mounted = bool(launcher.backend and launcher.backend.replaces_files)
-    copy = ProjectCopy(launcher.folder.resolve(), place, launcher.own_paths(), mounted=mounted)
-    copy.make(originals)
+    folder = launcher.folder.resolve()
+    copy = ProjectCopy(folder, originals, place, launcher.own_paths(), mounted=mounted)
+    copy.make()
     if mounted:
         return replace(launcher, mounts=copy.mounts), command
     # A command that names the project by its full path would otherwise leave the copy.
     command = with_folder_replaced(command, str(copy.top), str(copy.copy))
-    if sources := os.pathsep.join(map(str, copy.editable_sources())):
-        command = (
-            f"export PYTHONPATH={shlex.quote(sources)}${{PYTHONPATH:+:$PYTHONPATH}}; {command}"
-        )
+    command = importing_from(copy.copy, copy.top, command, copy.folder, copy.shared)
     return replace(launcher, folder=copy.folder, shown=(*launcher.shown, copy.copy)), command

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import anyio
 
+from turnkeeper_harness.checks.editable_installs import importing_from
 from turnkeeper_harness.processes.supervised import run_in_bash
 from turnkeeper_harness.worktrees.repository import SUBMODULE, Repository
 from turnkeeper_harness.worktrees.sandboxed import Git
@@ -47,6 +48,12 @@ async def run_setup(repository: Repository, top: Path, setup: str | None) -> Job
         return JobResult(0)
     launcher = replace(repository.worker.launcher, folder=top / repository.prefix)
     return await run_in_bash(launcher, setup, {"TURNKEEPER_WORKSPACE": str(repository.workspace)})
+
+
+async def command_in(repository: Repository, top: Path, check: str) -> str:
+    """A check as it must run in the worktree at `top`, so that it tests the code that is there."""
+    folder = top / repository.prefix
+    return await anyio.to_thread.run_sync(importing_from, top, repository.top, check, folder)
 
 
 async def fill_submodules(git: Git, source: Path) -> None:

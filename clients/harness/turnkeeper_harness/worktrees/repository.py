@@ -74,6 +74,10 @@ class Repository:
         """A path from the checkout's top, as it reads from the workspace."""
         return posixpath.relpath(f"/{path}", f"/{self.prefix}")
 
+    def from_top(self, path: str) -> str:
+        """A path from the workspace, as it reads from the checkout's top."""
+        return posixpath.normpath(self.prefix + path)
+
     def landing_lock(self) -> AbstractAsyncContextManager[None]:
         return self.worker.locked(self.common_dir / "turnkeeper-landing")
 

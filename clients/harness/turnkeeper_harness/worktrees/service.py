@@ -6,7 +6,8 @@ from pathlib import Path
 
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
 from turnkeeper_harness.changes.private_folder import PrivateFolder
-from turnkeeper_harness.checks.protection import Originals, Protection
+from turnkeeper_harness.checks.checker import InWorktree
+from turnkeeper_harness.checks.protection import Protection
 from turnkeeper_harness.config import HarnessConfig, WorkspaceConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
@@ -21,7 +22,7 @@ from turnkeeper_harness.worktrees.exactly_once import ExactlyOnce
 from turnkeeper_harness.worktrees.journal import Journal
 from turnkeeper_harness.worktrees.landing import Landing
 from turnkeeper_harness.worktrees.merge_check import MergeCheck
-from turnkeeper_harness.worktrees.preparing import included_files, run_setup
+from turnkeeper_harness.worktrees.preparing import command_in, included_files, run_setup
 from turnkeeper_harness.worktrees.publishing import publish
 from turnkeeper_harness.worktrees.records import Decision, Records, WorktreeRecord
 from turnkeeper_harness.worktrees.repository import Repository, open_repository
@@ -96,12 +97,17 @@ class Worktrees:
                 old, new = snapshot.base, snapshot.tree
             return await views.diff(repository, old, new, wanted.path)
 
-    async def merged_in(self, place: InFolder, protection: Protection) -> Originals:
+    async def prepare_check(self, place: InFolder, protection: Protection) -> InWorktree:
         """If the repository can't tell, every change to a protected file counts."""
+        prepared = InWorktree(protection.command, {})
         with suppress(*FAULTS):
             async with self._worktree(place) as worktree:
-                return await protected_versions.merged_in(worktree, protection)
-        return {}
+                prepared.command = await command_in(
+                    worktree.repository, worktree.top, protection.command
+                )
+                if protection.is_on:
+                    prepared.originals = await protected_versions.from_git(worktree, protection)
+        return prepared
 
     async def unlock(self, launcher: Launcher, branch: str) -> None:
         """Before an agent is resumed, since the last one may have been killed with its git."""
@@ -137,7 +143,9 @@ class Worktrees:
             check = None
             if job.check:
                 repository, top = worktree.repository, journal.check_folder
-                check = MergeCheck(job.check, settings.setup, repository, top, self._private)
+                check = MergeCheck(
+                    job.check, settings.setup, repository, top, worktree.top, self._private
+                )
             return await Landing(job, worktree, journal, self._locks, check).run()
         if isinstance(job, PublishJob):
             return await publish(job, worktree, journal, settings.publish)
