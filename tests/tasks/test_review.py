@@ -435,3 +435,17 @@ async def test_a_later_run_on_the_changed_tests_does_not_hide_a_review(admin, ha
     assert await needs(admin) == ["review: the check passes only with its changes to test_a.py"]
     await task.do("accept")
     assert await needs(admin) == []
+
+
+async def test_rounds_that_change_nothing_and_fail_alike_end_the_run(admin, harness):
+    task = await admin.new_task(check="test")
+    same, other = "no python, after {} ms", "another failure"
+    rounds = [*[((), same)] * 4, (["a"], same), *[((), same)] * 3, *[((), other)] * 5]
+    for number, (paths, output) in enumerate(rounds):
+        assert (await task.get())["status"] == "running"
+        tool = {"sessionUpdate": "tool_call", "toolCallId": "t"}
+        await harness.play(tool, DONE, stopReason="end_turn", changes=changed(*paths))
+        await job(harness, "check", 2, output=output.format(number))
+    assert (await task.ending())["error"].startswith(
+        "4 rounds in a row changed no file, and the check"
+    )

@@ -237,7 +237,11 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     unrunnable_checks: int = 0
     rounds_without_cost: int = 0
     unanswered_questions: int = 0
+    repeated_failures: int = 0
     last_reply_digest: str = ""
+    last_failure_digest: str = ""
+    # Whether its harness says that the latest round left every file as it was.
+    changed_nothing: bool = False
     # Whether the agent has the task's text in its context.
     briefed: bool = False
     # Where the latest round in which the agent said anything ended in the log.

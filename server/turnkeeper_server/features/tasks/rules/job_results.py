@@ -1,5 +1,8 @@
 """What a run does when one of its jobs ends, such as its check or its landing."""
 
+import hashlib
+import re
+
 from turnkeeper_protocol.harness import JobResult
 from turnkeeper_protocol.jobs import CANNOT_RUN, Refused
 from turnkeeper_protocol.limits import KIB
@@ -11,6 +14,7 @@ from turnkeeper_server.features.tasks.rules.run_editor import RunEditor
 
 # The task may be to write the script that the check runs, so once is no proof.
 _UNRUNNABLE_CHECKS = 3
+_REPEATED_FAILURES = 4
 _OUTPUT_KEPT = 8000
 _PRECHECK_BYTES = 16 * KIB
 _PATHS_QUOTED = 5
@@ -96,7 +100,7 @@ def _checked(editor: RunEditor, result: JobResult) -> None:
         )
     elif result.exit_code:
         note = prompts.check_failed(command, result.exit_code, result.output)
-        editor.go_on(note, why_it_failed(result))
+        _send_back(editor, note, why_it_failed(result))
     elif run.trying_check:
         editor.go_on(prompts.CONTINUE)
     elif (doubt := doubt_about(run, result)) is None:
@@ -107,6 +111,22 @@ def _checked(editor: RunEditor, result: JobResult) -> None:
     else:
         run.review, why = doubt
         editor.conclude("review", why)
+
+
+def _send_back(editor: RunEditor, note: str, cause: str) -> None:
+    """Unless the agent keeps changing nothing, and keeps getting the same failure for it."""
+    run = editor.run
+    # Without its numbers, since a time or a count differs from run to run.
+    digest = hashlib.sha256(re.sub(r"\d+", "", note).encode()).hexdigest()
+    is_a_repeat = run.changed_nothing and digest == run.last_failure_digest
+    run.repeated_failures = run.repeated_failures + 1 if is_a_repeat else 0
+    run.last_failure_digest = digest
+    if run.repeated_failures >= _REPEATED_FAILURES:
+        editor.conclude(
+            "failed", f"{run.repeated_failures} rounds in a row changed no file, and {cause}"
+        )
+    else:
+        editor.go_on(note, cause)
 
 
 def _passed(editor: RunEditor) -> None:
@@ -120,10 +140,12 @@ def _landed(editor: RunEditor, result: JobResult) -> None:
     run = editor.run
     match result.refused:
         case Refused("conflict", _, paths):
-            editor.go_on(prompts.landing_conflicts(paths), f"landing conflicts in {_listed(paths)}")
+            _send_back(
+                editor, prompts.landing_conflicts(paths), f"landing conflicts in {_listed(paths)}"
+            )
         case Refused("check_failed", message):
             note_check(run, result)
-            editor.go_on(prompts.merged_check_failed(message, result.output), message)
+            _send_back(editor, prompts.merged_check_failed(message, result.output), message)
         case None if result.exit_code:
             editor.conclude("failed", f"landing failed: {what_it_said(result)}")
         case _:

@@ -31,6 +31,7 @@ def round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
         return
     run.rounds += 1
     run.failed_launches = 0
+    run.changed_nothing = bool(outcome.changes and outcome.changes.is_empty)
     # A turn can fail before the agent is given it, as when its context can't be restored.
     run.briefed |= outcome.state == "completed" or bool(reply.text or reply.used_tools)
     if reply.text.strip():
