@@ -4,6 +4,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 from tests.support.jobs import OFFER, job, with_repository
+from tests.support.limits import HOUR, hit_limit
 from tests.support.wire import (
     DONE,
     SessionOnWire,
@@ -14,6 +15,7 @@ from tests.support.wire import (
     new_id,
     permission,
 )
+from turnkeeper_protocol.wire import timestamp
 
 _BEFORE = "def delay(attempt):\n    return 2**attempt\n"
 _AFTER = "def delay(attempt):\n    return min(2**attempt, 60) * uniform(0.5, 1)\n"
@@ -98,7 +100,7 @@ def diff(path, before, after):
 async def showcase(server, receiver):
     billing = {"id": "billing", "path": "/srv/billing", "canPublish": True}
     workspaces = [billing, {"id": "site", "path": "/srv/site"}]
-    agents = [{"id": "opencode", "asks": True}]
+    agents = [{"id": "opencode", "asks": True}, {"id": "claude", "asks": True}]
     harness = await server.harness("laptop", agents=agents, workspaces=workspaces, can=OFFER["can"])
     await _tasks(server, harness, receiver)
     (server.data / "inbox/triage.md").write_text("---\ncron: every day\n---\nTriage.")
@@ -116,6 +118,7 @@ async def showcase(server, receiver):
         asking=await _asking_session(server, harness),
         empty=await server.admin.new_session(),
         busy=await _busy_session(server, harness),
+        limited=await _limited_session(server, harness),
     )
 
 
@@ -137,6 +140,11 @@ async def _tasks(server, harness, receiver):
     await server.admin.new_task(
         "release-notes", "Draft the release notes", schedule="2027-01-05T08:00"
     )
+    await server.admin.new_task(
+        "release", "Tag the release", after=["flaky-test", "release-notes"], precheck="git fetch"
+    )
+    own_ntfy = f"ntfy://127.0.0.1:{receiver.port}/nights"
+    await server.admin.call("notify.add", url=own_ntfy, events=["question", "digest"])
 
 
 async def give_diffs(harness):
@@ -191,7 +199,22 @@ async def _failed_session(server, harness):
         title="Move the blog to the new theme", workspace="site"
     )
     await session.prompts("Port the templates", "Now push it")
-    await harness.play("I'll start with the base layout.", error="the usage limit is reached")
+    await harness.play("I'll start with the base layout.", error="the model is overloaded")
+    return session
+
+
+async def _limited_session(server, harness):
+    session = await server.admin.new_session(title="Translate the guide", agentPreset="claude")
+    await session.prompts("Translate the guide into German", "Now into French")
+    turn, resets_at = await harness.take(), server.clock.now() + 2 * HOUR
+    quota = [
+        {"name": "5 hours", "usedPercent": 100, "resetsAt": timestamp(resets_at)},
+        {"name": "week", "usedPercent": 46, "resetsAt": timestamp(resets_at + 70 * HOUR)},
+    ]
+    await harness.call("agent.report", agentSessionId=session.id, quota=quota)
+    said = [chunk("The first three chapters are done.")]
+    await harness.call("turn.update", actionId=turn["id"], seq=1, updates=said)
+    await hit_limit(harness, resets_at, turn)
     return session
 
 

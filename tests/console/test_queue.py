@@ -112,7 +112,8 @@ async def test_removing_an_entry_as_it_starts_is_no_error(browsers, server, sess
 
 async def test_an_edit_that_comes_too_late_is_kept(session, harness, turn, page):
     await edit(page, "a", "a, but")
-    await harness.finish(turn["id"])
+    await session.call("queue.steer", actionId=(await session.snapshot())["entries"][0]["actionId"])
+    await harness.finish(await harness.cancelled(), "cancelled")
     await expect(page.get_by_text("Your text is kept")).to_be_visible()
     await page.keyboard.type(" better")
     await field(page, "Prompt").fill("half a thought")

@@ -48,7 +48,7 @@ async def test_a_session_gets_a_worktree_and_lands_in_the_chosen_branch(browsers
     await button(page, "Create").click()
     await expect(dialog(page).get_by_role("alert")).to_contain_text("nowhere")
     await field(page, "Start from").fill("dev")
-    await button(page, "Create").press("Enter")
+    await page.keyboard.press("Enter")  # On the button, it could count as a double press.
     await send(page, "sh echo b > b.txt")
     bar = page.get_by_role("region", name="Worktree")
     await expect(bar).to_contain_text(re.compile(r"Not landed\s*turnkeeper/\S+ → dev"))
@@ -122,6 +122,7 @@ async def test_a_rigged_run_is_reviewed_answered_and_landed(browsers, server, ad
         await link(page, way).click()
         await expect(page.locator("main")).to_contain_text(f"in main, as {rev(project.top)[:10]}")
         await expect(page.locator("main")).not_to_contain_text(run["branch"])
+    await expect(page.locator(".headline")).to_have_text("1 run: 1 landed.")
 
 
 async def test_a_conflict_is_handed_back_with_one_click(browsers, server, admin, project):

@@ -19,7 +19,7 @@ def screens(sessions):
     busy = f"sessions/{sessions.busy.id}"
     isolated, review = f"sessions/{sessions.isolated.id}", f"review/{sessions.in_review.id}"
     return {
-        "digest": ("", None, "no access to staging"),
+        "digest": ("", None, "3 runs: 1 done, 1 in review, 1 failed."),
         "sessions": ("sessions", None, "Needs an answer"),
         "new-session": ("sessions", "New session", "Workspace"),
         "session": (busy, None, "outage.log"),
@@ -29,6 +29,7 @@ def screens(sessions):
         "editing": (busy, "Edit", "Cancel"),
         "session-empty": (f"sessions/{sessions.empty.id}", None, "Nothing has run yet"),
         "session-failed": (f"sessions/{sessions.failed.id}", None, "because a turn failed"),
+        "session-limited": (f"sessions/{sessions.limited.id}", None, "46% used"),
         "session-asking": (f"sessions/{sessions.asking.id}", None, "Which kind of release"),
         "session-unknown": ("sessions/none", None, "is shared with you"),
         "session-worktree": (isolated, None, "Redo"),
@@ -43,11 +44,14 @@ def screens(sessions):
         "board": ("tasks", None, "nightly-deps"),
         "task": ("tasks/nightly-deps", None, "3 packages"),
         "task-failed": ("tasks/flaky-test", None, "It needs the staging database"),
+        "task-after": ("tasks/release", None, "Waits for"),
         "task-edit": ("tasks/nightly-deps/edit", None, "At 02:00"),
         "run-now": ("tasks/release-notes", "Run now", "is set to run once"),
         "task-refused": ("new-task", "Create and run", "Key can't be empty"),
         "task-new": ("new-task", None, "What to do"),
         "settings": ("settings/", None, "with the role"),
+        "notifications": ("settings/notifications", None, "ntfy at"),
+        "new-target": ("settings/notifications", "Add a target", "Discord"),
         "defaults": ("settings/defaults", None, "Tasks running at once"),
         "harnesses": ("settings/harnesses", None, "/srv/billing"),
         "tokens": ("settings/tokens", None, "reviewer"),

@@ -126,7 +126,9 @@ async def test_a_viewer_sees_no_controls(browsers, server, receiver):
     await sessions.asking.call("session.grant", name="viewer", level="none")
     await expect(page.get_by_role("alert")).to_contain_text("shared with you")
     await page.get_by_role("link", name="Settings").click()
-    await expect(page.locator(".tabs a")).to_have_text(["This browser", "Harnesses", "Webhooks"])
+    await expect(page.locator(".tabs a")).to_have_text(
+        ["This browser", "Notifications", "Harnesses", "Webhooks"]
+    )
 
 
 async def test_markup_stays_text(server, admin, session, harness, page):

@@ -173,7 +173,7 @@ async def test_a_failure_is_dismissed_from_the_digest(browsers, server, admin, h
     await admin.new_task(maxBlockedResumes=0)
     await harness.play("GOAL: blocked no key")
     page = await browsers.open(server)
-    await expect(page.get_by_text("0 of 1 run done")).to_be_visible()
+    await expect(page.get_by_text("1 run: 1 failed.")).to_be_visible()
     await button(page, "Dismiss").click()
     await expect(page.get_by_text("Needs you")).to_be_hidden()
     assert (await admin.call("digest.get"))["attention"] == []

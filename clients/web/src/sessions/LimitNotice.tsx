@@ -16,7 +16,7 @@ export function LimitNotice({ until, store }: Props) {
     <Notice tone="plain">
       <Hourglass />
       <p className="grow">
-        The agent has reached its usage limit. Work goes on by itself
+        The agent has reached its usage limit, and tries again
         {until && (
           <>
             {" "}

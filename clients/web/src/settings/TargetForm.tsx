@@ -14,7 +14,7 @@ const EVENTS = [
   ["digest", "Once a day, with the digest"],
 ] as const;
 const EXAMPLES = {
-  ntfy: "https://ntfy.sh/a-topic-nobody-guesses",
+  ntfy: "https://ntfy.sh/…",
   Slack: "https://hooks.slack.com/services/…",
   Discord: "https://discord.com/api/webhooks/…",
 };
@@ -93,6 +93,7 @@ function Examples() {
           </div>
         ))}
       </dl>
+      <p>On ntfy.sh, choose a topic that nobody can guess.</p>
     </>
   );
 }

@@ -16,13 +16,13 @@ interface Props {
 /** Chooses the tasks that one comes after. Among many, a search finds them. */
 export function AfterField({ ownKey, value, onChange }: Props) {
   const [search, setSearch] = useState("");
+  const [hasSearched, setHasSearched] = useState(false);
   // A box that was unticked stays, so that it keeps the focus and can be ticked again.
   const [unticked, setUnticked] = useState<string[]>([]);
   const params = { search: search.trim() || undefined, limit: TASKS_OFFERED };
   const { data, isOutdated } = useQuery("task.list", params, onTaskChange);
   const found = data?.tasks.map(({ key }) => key).filter((key) => key !== ownKey) ?? [];
   const keys = [...new Set([...value, ...unticked, ...found])].sort((a, b) => a.localeCompare(b));
-  const [hasSearched, setHasSearched] = useState(false);
   const hasSearch = hasSearched || !!data?.nextCursor;
   if (keys.length === 0 && !hasSearch) return null;
   const tick = (key: string, on: boolean) => {

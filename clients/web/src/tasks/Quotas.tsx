@@ -11,16 +11,20 @@ export function Quotas() {
     <ul className="list" aria-label="Quotas">
       {agents.map(({ harness, agentPreset, quota, limitedUntil }) => (
         <li key={`${harness}/${agentPreset}`}>
-          <div className="facts grow">
-            <b>
-              {agentPreset} on {harness}
-            </b>
-            {limitedUntil && (
-              <span className="warn">
-                At its usage limit until <Time at={limitedUntil} />
-              </span>
-            )}
-            <QuotaWindows quota={quota} />
+          <div className="grow">
+            <div className="facts">
+              <b>
+                {agentPreset} on {harness}
+              </b>
+              {limitedUntil && (
+                <span className="warn">
+                  At its usage limit until <Time at={limitedUntil} />
+                </span>
+              )}
+            </div>
+            <div className="facts">
+              <QuotaWindows quota={quota} />
+            </div>
           </div>
         </li>
       ))}

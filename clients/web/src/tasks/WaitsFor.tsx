@@ -1,7 +1,7 @@
 import type { TaskInfo } from "turnkeeper-client";
 import { paths } from "../shell/routes";
 import { revealed } from "../text/untrusted";
-import { counted } from "../text/wording";
+import { counted, sentence } from "../text/wording";
 
 /** The tasks that hold one up. Those that won't be done by themselves come first. */
 export function WaitsFor({ task, most = Infinity }: { task: TaskInfo; most?: number }) {
@@ -12,7 +12,7 @@ export function WaitsFor({ task, most = Infinity }: { task: TaskInfo; most?: num
       {all.slice(0, most).map(({ key, problem }) => (
         <li key={key} className="hint">
           Waits for <a href={paths.task(key)}>{key}</a>
-          {problem && <span className="warn">, which {revealed(problem)}</span>}
+          {problem && <p className="warn">{revealed(sentence(`that task ${problem}`))}</p>}
         </li>
       ))}
       {all.length > most && <li className="hint">and {counted(all.length - most, "other")}</li>}

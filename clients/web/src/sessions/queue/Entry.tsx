@@ -89,6 +89,7 @@ export function Entry({ item, running, followers, onEdit }: Props) {
         ) : (
           <EntryText text={prompt} />
         )}
+        {item.continues && <p className="hint">continues after a usage limit</p>}
         <Attachments
           attachments={item.attachments}
           onRemove={hasControls && online ? (file) => void reporting(detach(file)) : undefined}
@@ -101,7 +102,6 @@ export function Entry({ item, running, followers, onEdit }: Props) {
       </div>
       <div className="facts">
         <span>{item.actorUserId ?? "Turnkeeper"}</span>
-        {item.continues && <span>continues after a usage limit</span>}
         {item.version > 0 && <span>edited</span>}
         {phase === "pending" && <span>{online ? "sending…" : "not sent yet"}</span>}
         {isJoining && <span>joining the running turn…</span>}
