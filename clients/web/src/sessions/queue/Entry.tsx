@@ -89,6 +89,7 @@ export function Entry({ item, running, followers, onEdit }: Props) {
         ) : (
           <EntryText text={prompt} />
         )}
+        {item.continues && <p className="hint">continues after a usage limit</p>}
         <Attachments
           attachments={item.attachments}
           onRemove={hasControls && online ? (file) => void reporting(detach(file)) : undefined}
