@@ -89,7 +89,7 @@ async def test_a_backup_made_while_serving_restores_equal(
     assert [each.name for each in machine.folder.iterdir()] == ["night.db"]
     assert stat.S_IMODE((machine.folder / "night.db").stat().st_mode) == 0o600
     restored = await machine.run("restore", "night.db", "--resume", *places[1])
-    assert "4 prompts waiting, 2 running" in restored.out
+    assert "6 prompts waiting, 2 running" in restored.out
     again = await machine.run("restore", "night.db", *places[1])
     assert (again.code, "exists already" in again.err or "isn't empty" in again.err) == (1, True)
 

@@ -69,5 +69,5 @@ async def test_what_the_target_brings_later_is_not_the_agents_change(new_project
     commit(project.top, {"tests/new": "new"})
     later.git("merge", "--no-edit", "main")
     protection = Protection(CHECK, None, later.folder)
-    brought = await project.harness.worktrees.merged_in(InFolder(**later.place), protection)
-    assert [*brought] == ["tests/new"]
+    prepared = await project.harness.worktrees.prepare_check(InFolder(**later.place), protection)
+    assert [*prepared.originals] == ["tests/new"]
