@@ -8,7 +8,6 @@ import httpx
 from msgspec import Meta
 
 from turnkeeper_cli.failures import Failure
-from turnkeeper_harness.agents.catalog import DEMO
 from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
 from turnkeeper_harness.processes.launcher import Secrets
 
@@ -54,17 +53,23 @@ def read(file: Path) -> Config:
 
 
 def load(file: Path, secrets: Secrets, *, built_in: bool) -> tuple[Config, "Harness"]:
-    # Here, so that listing the commands doesn't import the harness.
+    config = read(file)
+    return config, build(config, file, secrets, built_in=built_in)
+
+
+def build(config: Config, file: Path, secrets: Secrets, *, built_in: bool) -> "Harness":
+    # Here, so that neither the server nor the list of commands imports the harness.
     from turnkeeper_harness.harness import Harness
 
-    config = read(file)
     try:
-        return config, Harness(config, built_in=built_in, secrets=secrets)
+        return Harness(config, built_in=built_in, secrets=secrets)
     except ConfigError as error:
         raise Failure(f"{file}: {error}") from None
 
 
 def describe_agents(harness: "Harness") -> str:
+    from turnkeeper_harness.agents.catalog import DEMO
+
     default = next((each.id for each in harness.offer.agents if not each.only_when_named), None)
     names = [f"{name} (default)" if name == default else name for name in harness.agents]
     advice = "" if default else f" (no real agent is on PATH; try --agent {DEMO})"

@@ -18,11 +18,15 @@ Signalled = Callable[[], Awaitable[int]]
 """Waits for the next SIGINT or SIGTERM, and returns which it was."""
 
 
-def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs: bool) -> None:
+def start_logging(json_logs: bool) -> None:
     if json_logs:
         log_as_json()
     else:
         terminal.log_to_stderr("%(asctime)s %(levelname)s %(message)s")
+
+
+def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs: bool) -> None:
+    start_logging(json_logs)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))

@@ -7,7 +7,7 @@ from pathlib import Path
 from turnkeeper_harness.agents.traits import WELL_KNOWN, AgentSpec
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_harness.processes.launcher import Launcher, Secrets
+from turnkeeper_harness.processes.launcher import Launcher, Secrets, own_file_limit
 from turnkeeper_harness.sandbox.probe import find_backend
 from turnkeeper_harness.sandbox.seatbelt import Seatbelt
 from turnkeeper_harness.sandbox.workspace import WorkspaceLimits
@@ -24,6 +24,8 @@ class LauncherFactory:
         self._config = config
         self._scratch = scratch
         self._secrets = secrets
+        # The person's own, from before the harness raises its limit.
+        self._file_limit = own_file_limit()
         found = find_backend()
         self.backend = None if isinstance(found, str) else found
         self.why_no_backend = found if isinstance(found, str) else ""
@@ -79,6 +81,7 @@ class LauncherFactory:
             tuple(Path(each[0]) for each in commands if "/" in each[0]),
             tuple(path for each in (spec.state if spec else ()) for path in each.paths(env)),
             limits=self._limits(work, spec, commands) if level == "workspace" else None,
+            file_limit=self._file_limit,
         )
 
     def _limits(

@@ -4,12 +4,13 @@ This is a program of its own, because a harness that is killed can clean up noth
 one end of a pipe, the lifeline, which closes however the harness dies. The keeper may be killed
 too, so it is two processes, and either ends the tree if the other goes.
 
-    python keeper.py LIFELINE_FD OUTPUT_FD COMMAND...
+    python keeper.py LIFELINE_FD OUTPUT_FD FILE_LIMIT COMMAND...
 """
 
 import ctypes
 import json
 import os
+import resource
 import select
 import signal
 import subprocess
@@ -31,11 +32,13 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(lifeline: int, output: int, command: list[str]) -> int:
+def main(lifeline: int, output: int, file_limit: int, command: list[str]) -> int:
     # Any other copy of the output would hide that the agent has closed it.
     os.dup2(output, sys.stdout.fileno())
     os.dup2(lifeline, _LIFELINE)
     os.closerange(_LIFELINE + 1, max(int(each.name) for each in Path("/dev/fd").iterdir()) + 1)
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (file_limit, hard))
     # Orphans become our children, so one that leaves the agent's process group is still found.
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     # As process 1 it needs no second, since the kernel ends all the rest with it.
@@ -121,6 +124,6 @@ def _prctl(option: int, value: int) -> None:
 
 if __name__ == "__main__":
     # Not `sys.exit`, which would flush the standard output that we closed.
-    status = main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
+    status = main(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])
     sys.stderr.flush()
     os._exit(status)

@@ -1,6 +1,7 @@
 """How a command is started: in which folder, with which environment, and under which sandbox."""
 
 import os
+import resource
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +16,10 @@ from turnkeeper_protocol.questions import Sandbox
 
 # A shorter secret, such as a password, may be part of a variable by chance.
 _UNMISTAKABLE_LENGTH = 16
+
+
+def own_file_limit() -> int:
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ class Launcher:
     mounts: tuple[tuple[Path, Path], ...] = ()
     # Present at the `workspace` level.
     limits: WorkspaceLimits | None = None
+    # How many files it may have open.
+    file_limit: int = field(default_factory=own_file_limit)
 
     @property
     def level(self) -> Sandbox:

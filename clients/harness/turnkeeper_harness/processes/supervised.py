@@ -56,7 +56,8 @@ async def supervised(
     (keepers_end, our_end), (reading, writing) = os.pipe(), os.pipe()
     folder, output = launcher.folder, Output(reading)
     own = json.dumps({"PWD": str(folder), **env, INSIDE_AGENT: "1"})
-    program = [sys.executable, "-P", keeper.__file__, str(keepers_end), str(writing)]
+    numbers = map(str, (keepers_end, writing, launcher.file_limit))
+    program = [sys.executable, "-P", keeper.__file__, *numbers]
     async with AsyncExitStack() as stack:
         stack.push_async_callback(output.aclose)
         lifeline = stack.enter_context(os.fdopen(our_end, "wb"))
