@@ -12,7 +12,7 @@ from pathlib import Path
 
 PASSWORD = "not-a-real-secret"
 # PostgreSQL refuses to run as root.
-_USER = "nobody" if os.geteuid() == 0 else None
+USER = "nobody" if os.geteuid() == 0 else None
 
 
 def free_port():
@@ -34,8 +34,8 @@ class PostgresServer:
         (self._folder / "password").write_text(PASSWORD)
         self._sockets = self._folder / "postgresql"
         self._sockets.mkdir()
-        for folder in (self._folder, self._sockets) if _USER else ():
-            shutil.chown(folder, _USER)
+        for folder in (self._folder, self._sockets) if USER else ():
+            shutil.chown(folder, USER)
         # A locale that doesn't order by bytes, as most servers have.
         options = (
             "-E",
@@ -75,7 +75,7 @@ class PostgresServer:
         ]
         with (self._folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                [*command, "-p", str(self.port)], cwd=self._folder, env={}, user=_USER, stderr=log
+                [*command, "-p", str(self.port)], cwd=self._folder, env={}, user=USER, stderr=log
             )
         while self._run("pg_isready", "-d", self.url("postgres")).returncode:
             assert self.process.poll() is None, (self._folder / "log").read_text()
@@ -108,7 +108,7 @@ class PostgresServer:
     def _run(self, program, *arguments, check=False):
         command = [self._programs / program, *arguments]
         done = subprocess.run(
-            command, cwd=self._folder, env={}, user=_USER, capture_output=True, text=True
+            command, cwd=self._folder, env={}, user=USER, capture_output=True, text=True
         )
         assert not (check and done.returncode), done.stderr
         return done

@@ -3,56 +3,139 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from tests.torture.history import WORDS_A_TURN
+from tests.torture import work_checker
+from tests.torture.history import WORDS_A_TURN, Action
+
+_STEPS = ("action", "started", "injected", "finished")
 
 
 def violations(history):
-    logged = defaultdict(list)
     for session, log in history.logs.items():
         if [entry["seq"] for entry in log] != list(range(1, len(log) + 1)):
             yield f"gap: in the log of {session}"
-        for entry in log:
-            logged[entry.get("requestId")].append(entry)
-    yield from _actions(history, logged)
-    yield from _runs(history)
+    logged = _Logged(history)
+    actions = _with_continuations(history)
+    yield from _actions(history, actions, logged)
+    yield from _turns(history, actions)
+    yield from _injections(history, actions, logged)
+    yield from _limits(history, logged)
+    yield from _uploads(history)
     yield from _views(history)
+    yield from work_checker.violations(history)
+    yield from (f"refused: {each}" for each in history.refusals)
 
 
-def _actions(history, logged):
-    ran = {run.action for run in history.runs}
-    for action_id, action in history.actions.items():
-        kinds = Counter(entry["kind"] for entry in logged[action_id])
+class _Logged:
+    """The logs' entries, by action and kind."""
+
+    def __init__(self, history):
+        self._entries = defaultdict(list)
+        for log in history.logs.values():
+            for entry in log:
+                self._entries[entry.get("requestId"), entry["kind"]].append(entry)
+
+    def all(self, action_id, kind):
+        return self._entries.get((action_id, kind), [])
+
+    def field(self, action_id, kind, name):
+        return next((each.get(name) for each in self.all(action_id, kind)), None)
+
+    def state(self, action_id):
+        return self.field(action_id, "finished", "state")
+
+
+def _with_continuations(history):
+    """A continuation must have the text of its turn, and then those that were injected."""
+    actions, joined = dict(history.actions), defaultdict(list)
+    for session, log in history.logs.items():
+        for entry in log:
+            if entry["kind"] == "injected":
+                joined[entry["into"]].append(entry["requestId"])
+            elif turn_id := entry.get("continues"):
+                texts = (
+                    actions[each].text for each in (turn_id, *joined[turn_id]) if each in actions
+                )
+                actions[entry["requestId"]] = Action(session, "\n\n".join(texts))
+    return actions
+
+
+def _acknowledged(thing):
+    return "was acknowledged" + " on a full disk" * thing.on_full_disk
+
+
+def _actions(history, actions, logged):
+    reached = Counter(each.action for each in (*history.turns, *history.injections))
+    for action_id, times in reached.items():
+        if times > 1:
+            yield f"twice: {action_id} reached an agent {times} times"
+    for action_id, action in actions.items():
+        kinds = {kind: len(logged.all(action_id, kind)) for kind in _STEPS}
         if not kinds["action"] or not kinds["finished"]:
-            yield f"lost: {action_id} was acknowledged, and its log has {dict(kinds)}"
+            yield f"lost: {action_id} {_acknowledged(action)}, and its log has {kinds}"
             continue
-        if max(kinds["action"], kinds["started"], kinds["finished"]) > 1:
-            yield f"twice: the log of {action_id} has {dict(kinds)}"
-        state = next(entry["state"] for entry in logged[action_id] if entry["kind"] == "finished")
-        if action.removed != (state == "removed") or (action.removed and action_id in ran):
+        if max(kinds["action"], kinds["started"] + kinds["injected"], kinds["finished"]) > 1:
+            yield f"twice: the log of {action_id} has {kinds}"
+        state = logged.state(action_id)
+        if action.removed != (state == "removed") or (action.removed and action_id in reached):
             yield f"lost: the removal of {action_id} is {action.removed}, and it is {state}"
-        updates = [entry["update"] for entry in logged[action_id] if entry["kind"] == "update"]
-        words = [update["content"]["text"] for update in updates]
-        whole = state == "completed" and action.text is not None
+        words = [each["update"]["content"]["text"] for each in logged.all(action_id, "update")]
+        whole = state == "completed" and action.text is not None and not kinds["injected"]
         if words != [str(n) for n in range(WORDS_A_TURN if whole else len(words))]:
             yield f"gap: {action_id} is {state} with the updates {words}"
-        if whole and action_id not in ran:
+        if whole and action_id not in reached:
             yield f"lost: {action_id} completed without reaching an agent"
 
 
-def _runs(history):
-    for action_id, count in Counter(run.action for run in history.runs).items():
-        if count > 1:
-            yield f"twice: {action_id} reached an agent {count} times"
+def _turns(history, actions):
     by_session = defaultdict(list)
-    for run in sorted(history.runs, key=lambda run: run.start):
-        by_session[run.session].append(run)
-        action = history.actions.get(run.action)
-        if action is None or (action.session, action.text) != (run.session, run.text):
-            yield f"lost: the agent got {run}, and the client was promised {action}"
-    for runs in by_session.values():
-        for earlier, later in pairwise(runs):
+    for turn in sorted(history.turns, key=lambda turn: turn.start):
+        by_session[turn.session].append(turn)
+        action = actions.get(turn.action)
+        if action is None or (action.session, action.text) != (turn.session, turn.text):
+            yield f"lost: the agent got {turn}, and the client was promised {action}"
+    for turns in by_session.values():
+        for earlier, later in pairwise(turns):
             if later.start < earlier.end:
                 yield f"two turns: {earlier.action} and {later.action}"
+
+
+def _injections(history, actions, logged):
+    taken = {each.action: each for each in history.injections}
+    for action_id, action in actions.items():
+        into, state = logged.field(action_id, "injected", "into"), logged.state(action_id)
+        if action.injected not in (None, bool(into)):
+            yield f"inject: the answer for {action_id} was {action.injected}, and it joined {into}"
+        if into and state != logged.state(into):
+            yield f"inject: {action_id} is {state}, unlike the turn that it joined"
+        if injection := taken.get(action_id):
+            if (injection.into, injection.text) != (into, action.text):
+                yield f"inject: the agent got {injection}, and the log has it join {into}"
+        elif into and state != "interrupted":
+            yield f"inject: {action_id} left the queue, and reached no agent"
+
+
+def _limits(history, logged):
+    """A limit queues the prompt again, unless the turn was being cancelled or was cut off."""
+    met = {turn.action for turn in history.turns if turn.met_limit}
+    for log in history.logs.values():
+        again = Counter(entry["continues"] for entry in log if "continues" in entry)
+        for action_id in again.keys() - met:
+            yield f"limit: {action_id} met none, and was queued again"
+        was_cancelled = False
+        for entry in log:
+            action_id = entry.get("requestId")
+            was_cancelled |= entry.get("type") == "stop" or entry.get("change") == "steer"
+            if entry["kind"] == "finished" and logged.all(action_id, "started"):
+                is_excused = was_cancelled or entry["state"] == "interrupted"
+                if action_id in met and again[action_id] not in ((0, 1) if is_excused else (1,)):
+                    yield f"limit: {action_id} was queued again {again[action_id]} times"
+                was_cancelled = False
+
+
+def _uploads(history):
+    for uri, upload in history.uploads.items():
+        if set(upload.reads) != {upload.digest}:
+            yield f"upload: {uri} {_acknowledged(upload)}, and read back as {upload.reads}"
 
 
 def _views(history):

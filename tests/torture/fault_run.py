@@ -1,211 +1,132 @@
-"""Runs the load and the faults, then lets everything settle and collects the history.
+"""Runs the load and the faults in batches. Each batch settles, is checked, and is then deleted.
 
-The seed fixes what each actor chooses, but not how the processes interleave.
+So memory holds one batch's history, however long the run is. The seed fixes what each actor
+chooses, but not how the processes interleave.
 """
 
 import asyncio
-import json
 import logging
 import random
-import signal
-import sys
-import time
-from contextlib import AsyncExitStack, suppress
-from pathlib import Path
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from itertools import count
 
 from tests.support.proxy import Proxy
-from tests.support.wire import SessionOnWire, eventually
-from tests.torture.history import Action, History, Run
-from tests.torture.viewer import Viewer
-from turnkeeper_client import Reason, RpcError, connect
+from tests.support.wire import eventually
+from tests.torture.faults import Faults
+from tests.torture.git_load import HARNESS, GitLoad
+from tests.torture.history import History
+from tests.torture.plan import BATCH_ACTIONS
+from tests.torture.queue_load import QueueLoad
+from tests.torture.recorders import Recorders
+from tests.torture.report import Report
+from tests.torture.task_load import TaskLoad
+from turnkeeper_client import connect
 
-SESSIONS, CLIENTS, CALLS_IN_FLIGHT, VIEWERS, HARNESSES = 32, 4, 6, 8, 2
-ROOT = Path(__file__).parents[2]
+CLIENTS, CALLS_IN_FLIGHT, RECORDERS = 4, 6, ("h0", "h1")
 
 
 class FaultRun:
-    """Keeps clients busy and injects faults until there have been enough actions and kills."""
+    """Keeps clients busy and injects faults until the plan is done. `report` has the outcome."""
 
-    def __init__(self, deployment, seed, actions, kills):
+    def __init__(self, deployment, seed, plan, batch_actions=BATCH_ACTIONS):
         self._deployment, self._machine = deployment, deployment.machine
-        self._seed, self._actions, self._kills = seed, actions, kills
-        self._history = History()
-        self._harnesses = {}
-        self._harness_records = []
-        self._killed = 0
+        self._seed, self._plan, self._batch_actions = seed, plan, batch_actions
+        self._task_numbers = count()
+        self.report = Report(plan)
 
-    async def run(self, seconds):
+    async def run(self, seconds, after_a_batch=lambda: None):
+        """It ends early with a batch that has a violation."""
         logging.getLogger("turnkeeper_client").setLevel(logging.ERROR)
         async with asyncio.timeout(seconds), AsyncExitStack() as stack:
-            stack.push_async_callback(self._machine.shut_down)
-            await self._deployment.open()
-            self._proxies = [
-                await stack.enter_async_context(Proxy(self._machine.port))
-                for _ in range(CLIENTS + HARNESSES)
-            ]
-            await self._set_up()
-            async with asyncio.TaskGroup() as watching:
-                url, token = self._machine.url, self._machine.admin_token
-                viewing = [watching.create_task(each.run(url, token)) for each in self._viewers]
-                await asyncio.gather(self._inject_faults(), *map(self._run_client, range(CLIENTS)))
-                await self._collect()
-                for task in viewing:
-                    task.cancel()
-        self._read_runs()
-        return self._history
+            await self._set_up(stack)
+            for number, plan in enumerate(self._plan.batches(self._batch_actions)):
+                await self._run_batch(number, plan)
+                after_a_batch()
+                if self.report.violations:
+                    break
+        return self.report
 
-    @property
-    def _enough(self):
-        return len(self._history.actions) >= self._actions and self._killed >= self._kills
+    def _rng(self, *names):
+        return random.Random("/".join(map(str, (self._seed, *names))))
 
-    async def _set_up(self):
-        admin = self._machine.admin
-        for number in range(HARNESSES):
-            await self._start_harness(number)
+    async def _set_up(self, stack):
+        machine, proxies = self._machine, []
 
-        async def all_registered():
-            names = {each["name"] for each in (await admin.call("options.get"))["harnesses"]}
-            return len(names - {"local"}) == HARNESSES
+        async def url_that_gets_cut():
+            proxies.append(await stack.enter_async_context(Proxy(machine.port)))
+            return proxies[-1].url
 
-        await eventually(all_registered)
-        wanted = [
-            {"harness": f"h{n % HARNESSES}", "onFailure": "continue"} for n in range(SESSIONS)
-        ]
-        self._sessions = [(await admin.new_session(**each)).id for each in wanted]
-        # Every session has two viewers.
-        self._viewers = [
-            Viewer(n, self._sessions[n // 2 :: VIEWERS // 2], self._history) for n in range(VIEWERS)
-        ]
+        async def new_client():
+            connecting = connect(await url_that_gets_cut(), machine.admin_token)
+            return await stack.enter_async_context(connecting)
 
-    async def _start_harness(self, number):
-        generation = len(self._harness_records)
-        record = self._machine.root / f"turns-{generation}.jsonl"
-        arguments = [
-            self._proxies[CLIENTS + number].url,
-            await self._machine.token(f"h{number}", "harness"),
-        ]
-        arguments += [
-            record,
-            f"{self._seed}/{generation}",
-            *(["duplicate"] * (self._deployment.plant == "duplicate")),
-        ]
-        process = await self._machine.start(
-            "-m",
-            "tests.torture.recording_bot",
-            *arguments,
-            program=sys.executable,
-            PYTHONPATH=str(ROOT),
-        )
-        self._harness_records.append(ending := [record, float("inf")])
-        self._harnesses[number] = process, ending
+        if self._plan.full_disks:
+            await self._deployment.use_small_disk(stack)
+        stack.push_async_callback(machine.shut_down)
+        await self._deployment.open()
+        await machine.admin.call("config.set", maxConcurrent=16)
+        urls = {name: await url_that_gets_cut() for name in RECORDERS}
+        self._recorders = Recorders(machine, urls, self._seed, self._deployment.plant)
+        for name in RECORDERS:
+            await self._recorders.start(name)
+        self._git = None
+        if self._plan.undos or self._plan.landing_pairs:
+            self._git = GitLoad(machine, await url_that_gets_cut())
+            await self._git.set_up()
+        self._clients = [await new_client() for _ in range(CLIENTS)]
+        self._faults = Faults(self._deployment, self._recorders, proxies, self._rng("faults"))
+        await eventually(self._have_all_registered, 120)
 
-    async def _run_client(self, number):
-        while True:
-            # It may begin while the server is down, which `connect` doesn't wait out.
-            with suppress(ConnectionError):
-                async with connect(self._proxies[number].url, self._machine.admin_token) as client:
-                    rngs = (
-                        random.Random(f"{self._seed}/{number}/{n}") for n in range(CALLS_IN_FLIGHT)
-                    )
-                    await asyncio.gather(*(self._make_calls(client, rng) for rng in rngs))
-                    return
-            await asyncio.sleep(0.1)
+    async def _have_all_registered(self):
+        offered = (await self._machine.admin.call("options.get"))["harnesses"]
+        return {each["name"] for each in offered} >= {*RECORDERS, *[HARNESS] * bool(self._git)}
 
-    async def _make_calls(self, client, rng):
-        """Each caller changes only its own last prompt, so it knows which text must run."""
-        while not self._enough:
-            session = client.session(rng.choice(self._sessions))
-            text = f"{rng.getrandbits(64):x}"
-            try:
-                action_id = (await session.prompt(text)).action_id
-                self._history.actions[action_id] = action = Action(session.id, text)
-                await self._change_queue(session, action_id, action, rng)
-            except RpcError as error:
-                if error.reason is Reason.QUEUE_FULL:
-                    await asyncio.sleep(0.1)
-                elif error.reason is not Reason.NOT_QUEUED:
-                    raise
+    async def _run_batch(self, number, plan):
+        machine, client, history = self._machine, self._clients[0], History()
+        queues = QueueLoad(client, history)
+        await queues.set_up(RECORDERS)
+        tasks = TaskLoad(client, history, RECORDERS, self._task_numbers, self._rng(number, "tasks"))
+        viewing = [each.run(machine.url, machine.admin_token) for each in queues.viewers]
+        async with _in_the_background(*viewing, queues.cut_long_waits_short()):
+            await self._apply_load(number, plan, queues, tasks, history)
+            await tasks.collect()
+            await queues.collect(await machine.connect(machine.admin_token))
+        await machine.close_sockets()
+        self._recorders.move_records_to(history)
+        if self._git:
+            self._git.collect(history)
+        self.report.add(history)
+        if not self.report.violations:
+            await queues.clean_up()
+            await tasks.clean_up()
 
-    async def _change_queue(self, session, action_id, action, rng):
-        match kind := rng.choice(["edits", "removals", "steers", "moves", "stops", *[None] * 20]):
-            case "edits":
-                await session.edit(action_id, text := f"{action.text} edited")
-                action.text = text
-            case "removals":
-                await session.remove(action_id)
-                action.removed = True
-            case "steers":
-                await session.steer(action_id)
-            case "moves":
-                await session.move(action_id)
-            case "stops":
-                stop_id = (await session.stop(then="continue")).action_id
-                self._history.actions[stop_id] = Action(session.id, None)
-            case None:
-                return
-        self._history.events[kind] += 1
+    async def _apply_load(self, number, plan, queues, tasks, history):
+        async def spread(times, work):
+            for n in range(times):
+                while len(history.actions) < plan.actions * (n + 0.2) / times:
+                    await asyncio.sleep(0.05)
+                await work()
 
-    async def _inject_faults(self):
-        """Kills are spread over the actions. Cuts and stalls come between them."""
-        rng, events = random.Random(self._seed), self._history.events
-        while not self._enough:
-            await asyncio.sleep(rng.random() / 2)
-            if len(self._history.actions) >= (self._killed + 0.5) * self._actions / self._kills:
-                await (
-                    self._kill_harness(rng)
-                    if self._killed % 2
-                    else self._deployment.inject_fault(self._history)
-                )
-                # Only now, so that the clients go on for as long as a fault needs them.
-                self._killed += 1
-            elif rng.random() < 0.5:
-                rng.choice(self._proxies).cut_instead_of(b'"result"')
-            elif rng.random() < 0.3:
-                rng.choice(self._viewers).stall = rng.random() * 3
-                events["stalled readers"] += 1
-        events["sockets cut before a reply"] = sum(proxy.cuts for proxy in self._proxies)
+        if plan.tasks:
+            await tasks.add_recurring()
+        async with asyncio.TaskGroup() as group:
+            # The callers go on for as long as a fault needs them.
+            faults = group.create_task(self._faults.inject(plan, queues, history))
+            for n, client in enumerate(self._clients * CALLS_IN_FLIGHT):
+                group.create_task(queues.make_calls(client, self._rng(number, n), faults.done))
+            group.create_task(spread(plan.tasks, tasks.add_one_off))
+            if self._git:
+                undo = partial(self._git.undo_a_turn, self._clients[1], history)
+                land = partial(self._git.land_a_pair, tasks, history)
+                group.create_task(spread(plan.undos, undo))
+                group.create_task(spread(plan.landing_pairs, land))
 
-    async def _kill_harness(self, rng):
-        process, ending = self._harnesses[number := rng.randrange(HARNESSES)]
-        await process.end(signal.SIGKILL)
-        ending[1] = time.monotonic()
-        await self._start_harness(number)
-        self._history.events["harness kills"] += 1
 
-    async def _collect(self):
-        """With no more faults, every queue must empty by itself."""
-        history = self._history
-        await self._deployment.reconnect_admin()
-        for session_id in self._sessions:
-            session = SessionOnWire(self._machine.admin, session_id)
-            idle = await session.until(lambda now: not now["entries"] and "running" not in now)
-            history.final_snapshots[session_id], history.logs[session_id] = (
-                idle,
-                await session.log(),
-            )
-            self._machine.admin.frames.clear()
-
-        def caught_up():
-            return all(
-                view.refusals
-                or (
-                    view.last_snapshot == history.final_snapshots[s]
-                    and len(view.seqs) >= len(history.logs[s])
-                )
-                for (_, s), view in history.views.items()
-            )
-
-        # A viewer that never catches up is for the checker to report.
-        with suppress(TimeoutError):
-            await eventually(caught_up)
-
-    def _read_runs(self):
-        for record, killed_at in self._harness_records:
-            running = {}
-            for line in record.read_text().splitlines() if record.exists() else ():
-                moment, action_id, *started = json.loads(line)
-                if started:
-                    running[action_id] = run = Run(action_id, *started, moment, killed_at)
-                    self._history.runs.append(run)
-                else:
-                    running[action_id].end = moment
+@asynccontextmanager
+async def _in_the_background(*coroutines):
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(each) for each in coroutines]
+        yield
+        for task in tasks:
+            task.cancel()
