@@ -2,13 +2,15 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 import sys
 import threading
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
+
+import psutil
 
 from tests.support.processes import agent_toml
 from tests.support.project import files_in, rev, write
@@ -45,6 +47,8 @@ class GitLoad:
         write(self._project, {"claims/first": "0\n"})
         make_repository(self._project)
         git(self._project, "branch", "-M", "main")
+        # The branch is watched as a file, so git mustn't pack it.
+        git(self._project, "config", "maintenance.auto", "false")
         git(self._machine.root, "clone", self._project, self._clone)
         self._checked_up_to = rev(self._project)
         settings = 'keep_awake = false\nscratch = "scratch"\n'
@@ -106,7 +110,7 @@ class GitLoad:
         return _changes((self._project / ".git/refs/heads/main").read_text)
 
     def _index_is_locked(self):
-        return (self._project / ".git/index.lock").exists
+        return partial(os.path.lexists, self._project / ".git/index.lock")
 
     def _merge_is_checked(self):
         return _changes(lambda: [*self._machine.root.glob("scratch/landings/*/claims")])
@@ -122,7 +126,7 @@ class GitLoad:
             # On a thread, since the moment is over before the busy event loop would see it.
             while not is_over.wait(0.001):
                 if has_come():
-                    os.kill(self._harness.process.pid, signal.SIGKILL)
+                    process.kill()
                     return True
             return False
 
@@ -137,6 +141,7 @@ class GitLoad:
 
         is_over = threading.Event()
         await self._killing.acquire()
+        process = psutil.Process(self._harness.process.pid)
         async with asyncio.TaskGroup() as group:
             group.create_task(kill_and_restart(moment()))
             try:
