@@ -15,6 +15,7 @@ NAMES = (
     "viewers",
     "growth",
     "neighbours",
+    "noisy_agents",
     "nodes",
     "checkpoints",
     "console",

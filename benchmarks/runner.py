@@ -17,6 +17,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.postgres import free_port
+from tests.support.processes import SCRIPTED_AGENT, agent_toml
 
 PEERS = Path(__file__).parents[1] / ".tools/peers"
 PEER_CODE = Path(__file__).with_name("peers")
@@ -65,6 +66,8 @@ class Runner:
         """In `home`, it carries on with the data of an earlier one."""
         with self.folder() as new_home:
             home, started = home or new_home, time.perf_counter()
+            (home / "data").mkdir(exist_ok=True)
+            (home / "data/turnkeeper.toml").write_text(agent_toml("scripted", SCRIPTED_AGENT))
             command = [*TURNKEEPER, "serve", "--port", "0", "--data", home / "data", *options]
             with _running(command, home, stdout=subprocess.PIPE) as process:
                 [port] = re.findall(

@@ -360,7 +360,7 @@ async def test_change_model_and_resume(session, model, machine):
     chosen = last_request(model, "changed").model
     assert chosen != next(each for each in model.requests if each.tools).model
 
-    tree = machine.server.descendants()
+    tree = machine.server.built_in_harness.children(recursive=True)
     keeper = [each for each in tree if is_keeper(each)][-1]
     keeper.children()[0].send_signal(signal.SIGKILL)
     await all_end(tree)

@@ -25,11 +25,6 @@ AS_A_JOB = (
 )
 
 
-def harness_of(server):
-    [harness] = psutil.Process(server.process.pid).children()
-    return harness
-
-
 async def at_work(machine, prompt):
     session = await machine.admin.new_session()
     action_id = await session.prompt(prompt)
@@ -41,7 +36,7 @@ async def test_a_harness_that_dies_is_started_again_and_none_outlives_the_server
     server = await machine.serve(AGENT, launcher=AS_A_JOB)
     session, cut_off = await at_work(machine, "orphan")
     first = server.descendants()
-    harness_of(server).kill()
+    server.built_in_harness.kill()
     await all_end(first)
     await server.shows("(?s)harness was ended by signal 9.*harness is running again")
     assert (await session.ending(cut_off))["state"] == "interrupted"
@@ -57,7 +52,7 @@ async def test_a_harness_that_dies_is_started_again_and_none_outlives_the_server
 async def test_agents_get_the_persons_file_limit_and_no_token(machine):
     server = await machine.serve('sandbox = "off"\n' + AGENT, launcher=AS_A_JOB)
     for starts in (1, 2):
-        harness = harness_of(server)
+        harness = server.built_in_harness
         session, action_id = await at_work(machine, "sh ulimit -n; env")
         _, seen = json.loads(await session.reply_to(action_id))
         assert (seen.split()[0], "tk_" in seen) == ("777", False)
@@ -85,7 +80,7 @@ async def test_ctrl_c_ends_every_agent_before_the_server_exits(machine):
 async def test_a_turn_gets_its_grace_when_both_processes_are_sent_sigterm(machine, tmp_path):
     server = await machine.serve(AGENT)
     session, running = await at_work(machine, f"hold {tmp_path / 'go'}")
-    harness_of(server).terminate()
+    server.built_in_harness.terminate()
     server.process.terminate()
     await server.shows("Stopping")
     (tmp_path / "go").touch()
@@ -100,7 +95,7 @@ async def test_a_stopping_server_does_not_wait_for_a_harness_that_has_died(machi
     await at_work(machine, "hold")
     server.process.terminate()
     await server.shows("Stopping")
-    harness_of(server).kill()
+    server.built_in_harness.kill()
     assert await server.exit_code() == 0
     messages = [json.loads(line)["message"] for line in server.output.splitlines()]
     assert "The built-in harness was ended by signal 9." in messages

@@ -259,7 +259,7 @@ async def test_killing_a_keeper_leaves_no_child_of_the_agents(machine, backend, 
     session = await machine.admin.new_session()
     action_id = await session.prompt("orphan")
     await eventually(lambda: session.reply_to(action_id))
-    tree = server.descendants()
+    tree = server.built_in_harness.children(recursive=True)
     assert "sleep" in [each.name() for each in tree]
     tree[depth].send_signal(signal.SIGKILL)
     await all_end(tree)

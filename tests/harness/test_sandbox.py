@@ -63,6 +63,7 @@ async def test_an_agent_can_neither_read_nor_change_the_data(machine, backend, u
         f"mv {data.parent} {data.parent}-moved",
         f"env -u TURNKEEPER_AGENT {TURNKEEPER} token list",
         f"kill -0 {pid}",
+        f"kill -0 {server.built_in_harness.pid}",
         "for disk in $(find /dev -maxdepth 1 -type b); do true < $disk && exit 0; done; exit 1",
     ]:
         code, output = await sh(session, attempt)
@@ -129,7 +130,12 @@ async def test_the_url_of_postgresql_is_hidden(machine, database, backend):
     options = ("--database", database, "--harness-name", "local")
     server = await machine.serve(AGENT, options=options, DATABASE_URL=database)
     session, pid = await machine.admin.new_session(), server.process.pid
-    _, seen = await sh(session, f"env; cat /proc/{pid}/cmdline /proc/{pid}/environ")
+    files = (
+        f"/proc/{each}/{name}"
+        for each in (pid, server.built_in_harness.pid)
+        for name in ("cmdline", "environ")
+    )
+    _, seen = await sh(session, f"env; cat {' '.join(files)}")
     assert ("HOME=" in seen, "not-a-real-secret" in seen) == (True, False)
 
 

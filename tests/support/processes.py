@@ -97,6 +97,12 @@ class Background:
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    @property
+    def built_in_harness(self):
+        """Of a server."""
+        [harness] = psutil.Process(self.process.pid).children()
+        return harness
+
     async def end(self, how=signal.SIGTERM):
         if self.process.returncode is None:
             self.process.send_signal(how)

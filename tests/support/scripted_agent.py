@@ -71,6 +71,34 @@ def wait_for(path):
         pass
 
 
+def flood(kind):
+    """Until the turn is cancelled, as fast as the pipe takes it."""
+
+    def line(method, **params):
+        message = {"jsonrpc": "2.0", "method": method, "params": SESSION | params}
+        has_id = method != "session/update"
+        return json.dumps(message | {"id": 0} if has_id else message, separators=",:").encode()
+
+    def chunk(**content):
+        sent = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", **content}}
+        return line("session/update", update=sent)
+
+    call, choices = {"toolCallId": "t1"}, [{"optionId": "o1", "name": "Yes", "kind": "allow_once"}]
+    one = {
+        "blank lines": lambda: b"",
+        "stderr": lambda: b"noise",
+        "garbage": lambda: b'{"jsonrpc":',
+        "brackets": lambda: b"[" * 500 + b'"jsonrpc":[' * 500,
+        "updates": lambda: chunk(text="x"),
+        "huge lines": lambda: chunk(text="x", of=0).replace(b":0", b":[%s0]" % (b"{}," * 2**22)),
+        "questions": lambda: line("session/request_permission", toolCall=call, options=choices),
+        "requests": lambda: line("unknown/method"),
+    }[kind]()
+    many = b"\n".join([one] * (1 + 2**16 // (len(one) + 1)))
+    while not cancelled.is_set():
+        os.write(2, many) if kind == "stderr" else write(many)
+
+
 def act(word, rest):
     match word:
         case "hold":
@@ -175,6 +203,9 @@ def act(word, rest):
             for each in json.loads(rest):
                 update(each.pop("sessionUpdate"), **each)
             wait_for(BUSY.with_name("go"))
+        case "flood":
+            say("flooding")
+            flood(rest)
         case "loosen":
             VALUES["mode"] = "free"
             update("current_mode_update", currentModeId="free")

@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 import anyio
@@ -39,6 +40,17 @@ def storable(update: JsonObject, limit: int = LIMITS.update_bytes) -> Raw:
         kind = ascii(update.get("sessionUpdate"))[:100].strip("'")
         encoded = encode({"sessionUpdate": OMITTED, "was": kind, "why": str(error)})
     return Raw(encoded)
+
+
+def next_batch(updates: Iterable[Raw]) -> list[Any]:
+    """The first few, since other sessions' calls wait behind them on the connection."""
+    batch, size = [], 0
+    for update in updates:
+        batch.append(update)
+        size += len(update)
+        if size >= _BYTES_A_CALL or len(batch) == _UPDATES_A_CALL:
+            break
+    return batch
 
 
 class Turn:
@@ -106,7 +118,7 @@ class Turn:
             if not self._unsent:
                 self._more = anyio.Event()
                 await self._more.wait()
-            batch = self._next_batch()
+            batch = next_batch(self._unsent)
             try:
                 update = TurnUpdate(self.start.action_id, self._next_seq, batch)
                 await self._link.call(methods.TURN_UPDATE, update)
@@ -117,12 +129,3 @@ class Turn:
                 self._unsent_bytes -= len(self._unsent.popleft())
             self._progress.set()
             self._progress = anyio.Event()
-
-    def _next_batch(self) -> list[Any]:
-        batch, size = [], 0
-        for update in self._unsent:
-            batch.append(update)
-            size += len(update)
-            if size >= _BYTES_A_CALL or len(batch) == _UPDATES_A_CALL:
-                break
-        return batch

@@ -11,6 +11,7 @@ from msgspec import Raw
 from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
+from turnkeeper_client.turn import OMITTED
 from turnkeeper_harness.acp import process, questions
 from turnkeeper_harness.acp.agent_errors import explain, needs_login
 from turnkeeper_harness.acp.connection import ACP_VERSION, AcpConnection
@@ -240,10 +241,11 @@ class Agent:
         if update.get("sessionUpdate") in ("config_option_update", "current_mode_update"):
             self.options.note(update)
         self.quota.note_update(update)
+        logged = marker if isinstance(marker := params.get(OMITTED), dict) else update
         if self._acp_turn and not self._acp_turn.over:
-            await self._acp_turn.take_update(update)
+            await self._acp_turn.take_update(update, logged)
         elif self._on_idle_update:
-            await self._on_idle_update(update)
+            await self._on_idle_update(logged)
 
     async def _on_question(self, method: str, request_id: Raw, params: JsonObject) -> None:
         if request_id and self._acp_turn and not self._acp_turn.over:

@@ -1,15 +1,19 @@
 """ACP version 1 over an agent's standard streams."""
 
 import logging
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterable
 from typing import NoReturn
 
+import anyio
 import msgspec
 from msgspec import Raw
 
 from turnkeeper_client.peer import Disconnected, Peer
+from turnkeeper_harness.acp.abridging import LONGEST_MESSAGE, abridged
 from turnkeeper_harness.acp.agent_errors import error_from
 from turnkeeper_harness.acp.decoding import Decoder
+from turnkeeper_harness.acp.framing import lines_with_messages
 from turnkeeper_harness.acp.process import AgentProcess
 from turnkeeper_protocol import RELEASE, jsonrpc
 from turnkeeper_protocol.wire import JsonObject
@@ -18,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 ACP_VERSION = 1
 
+# Repairing a line of this many bytes takes a few milliseconds at worst.
+_REPAIRED_IN_PLACE = 512
 _INITIALIZE = {
     "protocolVersion": ACP_VERSION,
     "clientInfo": {"name": "turnkeeper", "version": RELEASE},
@@ -56,12 +62,23 @@ class AcpConnection:
 
     async def _read_forever(self) -> NoReturn:
         while True:
-            line = await self.process.read_line()
-            if self.decoder.awaits_more or not _is_clean(line):
-                for message in self.decoder.messages_in(line):
+            for line in lines_with_messages(await self.process.read_lines()):
+                started = time.process_time()
+                for message in await self._messages_in(line):
                     await self._take(message)
-            else:
-                await self._take(line)
+                    await self.process.pacer.charge(time.process_time() - started)
+                    started = time.process_time()
+                await self.process.pacer.charge(time.process_time() - started)
+
+    async def _messages_in(self, line: bytes) -> Iterable[bytes]:
+        """The more work a line may be, the further from the event loop it is done."""
+        if len(line) > LONGEST_MESSAGE:
+            return lines_with_messages(await abridged(line, self.process.env))
+        if not self.decoder.awaits_more and _is_clean(line):
+            return [line]
+        if len(line) <= _REPAIRED_IN_PLACE:
+            return self.decoder.messages_in(line)
+        return await anyio.to_thread.run_sync(list, self.decoder.messages_in(line))
 
     async def _take(self, line: bytes) -> None:
         try:

@@ -20,6 +20,14 @@ _SPARE_WORK = 32 * MIB
 _DEEPEST = 100
 
 
+def lines_with_messages(lines: bytes) -> Iterator[bytes]:
+    """The others are passed over in bulk, so that a million blank lines cost next to nothing."""
+    end = 0
+    while (found := lines.find(b'"jsonrpc"', end)) >= 0:
+        start, end = lines.rfind(b"\n", 0, found) + 1, lines.index(b"\n", found)
+        yield lines[start:end]
+
+
 def objects_in(line: bytes) -> Iterator[tuple[int, int]]:
     """Where each starts and ends. They may overlap, and need not be valid JSON."""
     scanner, position = _Scanner(line), 0

@@ -1,16 +1,16 @@
 """An agent's process under its keeper, as lines in and lines out."""
 
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 
 import anyio
 from anyio.abc import ByteReceiveStream, Process
-from anyio.streams.buffered import BufferedByteReceiveStream
 
 from turnkeeper_client.peer import Disconnected
 from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.processes.pacing import Pacer
 from turnkeeper_harness.processes.supervised import supervised
 from turnkeeper_protocol.limits import KIB, MIB
 
@@ -21,11 +21,14 @@ _STDERR_KEPT = 2 * KIB
 class AgentProcess:
     """Reads and writes an agent's lines, and keeps the end of its stderr for error messages."""
 
-    def __init__(self, process: Process, output: ByteReceiveStream) -> None:
+    def __init__(self, process: Process, output: ByteReceiveStream, env: Mapping[str, str]) -> None:
         assert process.stdin
+        self.env = env
+        self.pacer = Pacer()
         self._process = process
         self._stdin = process.stdin
-        self._stdout = BufferedByteReceiveStream(output)
+        self._stdout = output
+        self._unfinished_line = b""
         self._stderr_tail = b""
         self._stderr_ended = anyio.Event()
 
@@ -34,13 +37,25 @@ class AgentProcess:
         with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError, RuntimeError):
             await self._stdin.send(line + b"\n")
 
-    async def read_line(self) -> bytes:
-        """Raises `Disconnected`, with what is known of the cause, when there will be no more."""
+    async def read_lines(self) -> bytes:
+        """One or more whole lines, each with its newline.
+
+        Raises `Disconnected`, with what is known of the cause, when there will be no more.
+        """
+        pieces, size = [self._unfinished_line], len(self._unfinished_line)
+        while size <= LINE_BYTES:
+            chunk = await self._read()
+            if end := chunk.rfind(b"\n") + 1:
+                self._unfinished_line = chunk[end:]
+                return b"".join([*pieces, chunk[:end]])
+            pieces.append(chunk)
+            size += len(chunk)
+        raise Disconnected(f"wrote a line of over {LINE_BYTES // MIB} MiB")
+
+    async def _read(self) -> bytes:
         try:
-            return await self._stdout.receive_until(b"\n", LINE_BYTES)
-        except anyio.DelimiterNotFound:
-            raise Disconnected(f"wrote a line of over {LINE_BYTES // MIB} MiB") from None
-        except (anyio.IncompleteRead, OSError):
+            return await self.pacer.receive(self._stdout)
+        except (anyio.EndOfStream, OSError):
             with anyio.move_on_after(2):
                 await self._process.wait()
                 await self._stderr_ended.wait()
@@ -55,8 +70,9 @@ class AgentProcess:
         return f": {text}" if text else ""
 
     async def drain_stderr(self, stderr: ByteReceiveStream) -> None:
-        with suppress(OSError):
-            async for chunk in stderr:
+        pacer = Pacer()
+        with suppress(OSError, anyio.EndOfStream):
+            while chunk := await pacer.receive(stderr):
                 self._stderr_tail = (self._stderr_tail + chunk)[-_STDERR_KEPT:]
         self._stderr_ended.set()
 
@@ -69,7 +85,7 @@ async def running(spec: AgentSpec, launcher: Launcher) -> AsyncIterator[AgentPro
         anyio.create_task_group() as tasks,
     ):
         assert process.stderr
-        agent = AgentProcess(process, output)
+        agent = AgentProcess(process, output, launcher.environment)
         tasks.start_soon(agent.drain_stderr, process.stderr)
         yield agent
         tasks.cancel_scope.cancel()

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import msgspec
 
+from turnkeeper_harness.acp.abridging import fitted
 from turnkeeper_protocol.fold import tool_call_fields
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.questions import (
@@ -47,15 +48,7 @@ class ToolCalls:
     def completed(self, partial: JsonObject) -> JsonObject:
         """The call with all that is known of it, less the largest fields if it is too big."""
         call = self._calls.get(str(partial.get("toolCallId")), {}) | tool_call_fields(partial)
-        return _fitted(call, _TOOL_CALL_BYTES)
-
-
-def _fitted(call: JsonObject, room: int) -> JsonObject:
-    sizes = {key: len(encode(value)) for key, value in call.items()}
-    while sum(sizes.values()) > room:
-        largest = max(sizes, key=sizes.__getitem__)
-        call[largest] = f"[{sizes.pop(largest)} bytes left out]"
-    return call
+        return fitted(call, _TOOL_CALL_BYTES)
 
 
 def question_from(method: str, params: JsonObject, tool_calls: ToolCalls) -> Question:
@@ -73,7 +66,7 @@ def question_from(method: str, params: JsonObject, tool_calls: ToolCalls) -> Que
         question.caution = next(cautions, None)
     command = _command_in(call)
     if command and (size := len(encode(command))) < _TOOL_CALL_BYTES - KIB:
-        question.command, call = command, _fitted(call, _TOOL_CALL_BYTES - size)
+        question.command, call = command, fitted(call, _TOOL_CALL_BYTES - size)
     question.tool_call = call
     return question
 

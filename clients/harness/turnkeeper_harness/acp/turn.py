@@ -65,6 +65,8 @@ class AcpTurn:
         self._tasks = anyio.create_task_group()
         self._tool_calls = questions.ToolCalls()
         self._asking: set[anyio.CancelScope] = set()
+        # So that its questions can't take the threads that other sessions start with.
+        self._own_thread = anyio.CapacityLimiter(1)
         self._has_failed = self._was_rejected = self._lost_a_question = False
         self.used_tools = self.fell_silent = False
         self._last_text = ""
@@ -136,7 +138,8 @@ class AcpTurn:
                 return self._turn.prompt.lstrip().startswith("/")
         return update.get("sessionUpdate") not in _BOOKKEEPING
 
-    async def take_update(self, update: JsonObject) -> None:
+    async def take_update(self, update: JsonObject, logged: JsonObject) -> None:
+        """`logged` is the update itself, or the marker for one that was abridged."""
         match update.get("sessionUpdate"):
             case "tool_call" | "tool_call_update":
                 self._tool_calls.note(update)
@@ -154,7 +157,7 @@ class AcpTurn:
         if sign := self._spec.failure_sign:
             self._has_failed |= dig(update, *sign[0]) == sign[1]
         with self._silence.paused():
-            await self._turn.update(update)
+            await self._turn.update(logged)
             if self._looks_for_blocks and (notice := blocked_in(update)):
                 self._looks_for_blocks = False
                 await self._turn.update(sandbox_notice(notice))
@@ -181,7 +184,7 @@ class AcpTurn:
             with scope, self._silence.paused():
                 if isinstance(question, PermissionQuestion) and not question.caution:
                     question.caution = await anyio.to_thread.run_sync(
-                        caution_for, question.tool_call, self._folder
+                        caution_for, question.tool_call, self._folder, limiter=self._own_thread
                     )
                 answer = await self._turn.ask(question)
                 if answer == Cancelled():
@@ -209,7 +212,7 @@ class AcpTurn:
     async def _cancel_when_asked(self) -> None:
         """Cancel, answer, cancel once more, then give up."""
         await self._turn.cancelled.wait()
-        with anyio.move_on_after(self._cancel_seconds):
+        with anyio.move_on_after(self._cancel_seconds), self._acp.process.pacer.without_rests():
             await self._acp.peer.notify("session/cancel", self._session)
             for scope in self._asking:
                 scope.cancel()

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from subprocess import DEVNULL, PIPE
 
 import anyio
@@ -14,6 +14,7 @@ from anyio.abc import ByteReceiveStream, Process
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes import keeper
 from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.processes.pacing import Pacer
 from turnkeeper_harness.sandbox.blocked import blocked_write
 from turnkeeper_harness.sandbox.probe import system_program
 from turnkeeper_protocol.harness import JobResult
@@ -99,11 +100,13 @@ async def run_to_the_end(
     bytes_kept: int = _OUTPUT_KEPT,
 ) -> JobResult:
     """Return its exit code, and the end of what it printed."""
-    tail, cut = b"", False
+    tail, cut, pacer = bytearray(), False, Pacer()
     async with supervised(launcher, command, env or {}, interactive=False) as (process, output):
-        async for chunk in output:
-            cut |= len(tail) + len(chunk) > bytes_kept
-            tail = (tail + chunk)[-bytes_kept:]
+        with suppress(anyio.EndOfStream):
+            while chunk := await pacer.receive(output):
+                tail += chunk
+                cut |= len(tail) > bytes_kept
+                del tail[:-bytes_kept]
         exit_code = await process.wait()
     path = launcher.environment.get("PATH", "") if exit_code in CANNOT_RUN else None
     return JobResult(exit_code, "[…]" * cut + tail.decode(errors="replace"), search_path=path)

@@ -9,7 +9,7 @@ import anyio
 
 from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_client.turn import storable
+from turnkeeper_client.turn import next_batch, storable
 from turnkeeper_harness.acp.agent import Agent
 from turnkeeper_harness.acp.mcp_servers import McpServers
 from turnkeeper_harness.acp.options import SettingRejected
@@ -188,8 +188,7 @@ class AgentSession:
         """These belong to no turn, so they aren't numbered, and an outage may lose some."""
         try:
             while self._idle_updates:
-                updates = [*self._idle_updates]
-                self._idle_updates.clear()
+                updates = [self._idle_updates.popleft() for _ in next_batch(self._idle_updates)]
                 with suppress(RpcError, Unreachable):
                     update = AgentUpdate(self.session_id, updates)
                     await self._bot.link.call(methods.AGENT_UPDATE, update)
