@@ -10,6 +10,7 @@ from itertools import count
 
 import uvloop
 
+from benchmarks import noisy_agents
 from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, viewer, with_bot
 from benchmarks.runner import Figures, Runner, Server
 from turnkeeper_client import Client, connect
@@ -92,5 +93,7 @@ async def run(runner: Runner) -> None:
         "alone": nothing,
         "4 MiB queue, 100 viewers": full_queue,
         "2 MiB tasks, back to back": large_tasks,
+        "an agent prints blank lines": noisy_agents.blank_lines,
+        "an agent floods updates": noisy_agents.flood_of_updates,
     }
     await runner.compare({name: partial(beside, each) for name, each in loads.items()})

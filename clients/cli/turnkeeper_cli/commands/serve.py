@@ -21,7 +21,7 @@ from turnkeeper_cli.hosting import harness_setup, lifetime
 from turnkeeper_cli.hosting.built_in import BuiltInHarness
 from turnkeeper_cli.hosting.harness_messages import Address, Description, Setup
 from turnkeeper_cli.hosting.listening import ListenOptions, listening_options
-from turnkeeper_cli.hosting.secrets import database_files, database_texts, hide_from_other_processes
+from turnkeeper_cli.hosting.secrets import database_files, database_texts, secrets_of
 from turnkeeper_cli.inputs import options
 from turnkeeper_cli.output import sign_in
 from turnkeeper_protocol.access import SignInCode
@@ -74,10 +74,10 @@ def command(
     try:
         store = DataFolder(data, database).database
         private = [*database_files(store), *filter(None, [listening.tls_key])]
-        config, texts = harness_setup.read(data / harness_setup.CONFIG_NAME), database_texts(store)
-        hide_from_other_processes(texts)
+        secrets = secrets_of([data, *private], database_texts(store))
+        config = harness_setup.read(data / harness_setup.CONFIG_NAME)
         file_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
-        setup = Setup(data, config, [data, *private], texts, json_logs, file_limit)
+        setup = Setup(data, config, secrets.paths(), secrets.texts, json_logs, file_limit)
         with closing(BuiltInHarness(setup)) as harness:
             banner = _Banner(json_logs, qr, no_link)
             _run(harness, setup, listening, private, banner, database_url=database, **given)

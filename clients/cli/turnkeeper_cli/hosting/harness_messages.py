@@ -20,7 +20,7 @@ class Setup:
     data: Path
     config: harness_setup.Config
     secret_paths: list[Path]
-    secret_texts: list[str]
+    secret_texts: tuple[str, ...]
     json_logs: bool
     file_limit: tuple[int, int]
 

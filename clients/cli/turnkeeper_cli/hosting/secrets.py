@@ -25,14 +25,10 @@ def secrets_of(paths: Iterable[Path] = (), texts: Iterable[str] = ()) -> Secrets
     # Those seen now stay hidden, whatever an agent later does to their notes.
     known = {*paths, *of_local_servers()}
     secrets = Secrets(lambda: [*known | of_local_servers()], tuple(filter(None, texts)))
-    hide_from_other_processes(secrets.texts)
-    return secrets
-
-
-def hide_from_other_processes(texts: Iterable[str]) -> None:
-    """This wipes the command line and the first environment, which others could read in /proc."""
-    if (secrets := Secrets(texts=tuple(filter(None, texts)))).texts:
+    if secrets.texts:
+        # This wipes the command line and the first environment, which others could read in /proc.
         setproctitle(" ".join("…" if secrets.are_in(word) else word for word in sys.argv))
+    return secrets
 
 
 def database_texts(database: Path | str) -> list[str]:
