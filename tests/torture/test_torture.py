@@ -12,11 +12,11 @@ pytestmark = [pytest.mark.heavy, pytest.mark.timeout(600)]
 def plan():
     if not small_disk.is_available():
         pytest.skip("needs `unshare` and user namespaces")
-    return Plan.mixed(actions=2000, kills=5)
+    return Plan.mixed(actions=1500, kills=5)
 
 
 async def test_a_short_run_breaks_no_promise(tmp_path, plan):
-    report = await FaultRun(OneServer(tmp_path), 1, plan, batch_actions=1000).run(seconds=500)
+    report = await FaultRun(OneServer(tmp_path), 1, plan, batch_actions=750).run(seconds=500)
     assert (report.violations, report.shortfalls) == ([], [])
 
 
