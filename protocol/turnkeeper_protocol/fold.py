@@ -25,6 +25,8 @@ class Reply:
         self._parts: list[Part] = []
         self._chunks: list[str] = []
         self._tool_calls: dict[str, JsonObject] = {}
+        # By the call's id and the field's name, so that an update costs only its own size.
+        self._field_sizes: dict[tuple[str, str], int] = {}
         self._plan: PlanPart | None = None
         self._parts_closed = 0
         self._said: list[str] = []
@@ -97,10 +99,12 @@ class Reply:
         if call_id not in self._tool_calls:
             self._tool_calls[call_id] = {}
             self._open(ToolCallPart(self._tool_calls[call_id]))
-        call = self._tool_calls[call_id]
-        self.size -= len(encode(call))
-        call.update(tool_call_fields(update))
-        self.size += len(encode(call))
+        for name, value in tool_call_fields(update).items():
+            call, size = self._tool_calls[call_id], len(encode({name: value})) - len("{}")
+            has_comma = bool(call) and name not in call
+            self.size += size + has_comma - self._field_sizes.get((call_id, name), 0)
+            call[name] = value
+            self._field_sizes[call_id, name] = size
 
     def _set_plan(self, update: JsonObject) -> None:
         if self._plan is None:

@@ -4,10 +4,11 @@ import msgspec
 
 KIB = 1024
 MIB = 1024 * KIB
+GIB = 1024 * MIB
 
 
 class Limits(msgspec.Struct, rename="camel", frozen=True):
-    """Sizes are in bytes."""
+    """Sizes are in bytes. A person's limit includes the bots that act for them."""
 
     queue_entries: int = 50
     """The most waiting and injected entries in one session."""
@@ -40,19 +41,31 @@ class Limits(msgspec.Struct, rename="camel", frozen=True):
     subscriptions: int = 1024
     """The most subscriptions on one connection."""
     connections: int = 20_000
-    """The most open connections."""
+    """The most connections and HTTP requests that are signed in at once."""
+    person_connections: int = 10_000
+    """The most of those that are one person's."""
     unauthenticated_connections: int = 1024
     """The most connections that haven't signed in yet."""
-    event_streams: int = 256
-    """The most open HTTP event streams."""
+    event_streams: int = 1024
+    """The most open HTTP event streams and waits."""
+    person_event_streams: int = 256
+    """The most of those that are one person's."""
+    person_sessions: int = 100_000
+    """The most sessions that one person owns, besides those of their tasks' runs."""
+    person_tasks: int = 50_000
+    """The most tasks that one person owns."""
+    person_stored_bytes: int = 64 * GIB
+    """The largest total size of one person's logs, uploaded files and tasks' contents."""
+    turn_log_bytes: int = 256 * MIB
+    """The size of a turn's log at which the turn is stopped."""
     hello_timeout_ms: int = 10_000
     """How many milliseconds a new connection has to sign in."""
     write_timeout_ms: int = 30_000
     """How many milliseconds a reader may make no progress before it is cut off."""
     unsent_bytes: int = 64 * MIB
     """The most that the server holds unsent for one reader."""
-    total_unsent_bytes: int = 512 * MIB
-    """The most that the server holds unsent for all readers together."""
+    total_unsent_bytes: int = 256 * MIB
+    """The most that the server holds for all connections together, unsent or half received."""
     page_length: int = 1000
     """The most items in a page."""
     page_bytes: int = 4 * MIB

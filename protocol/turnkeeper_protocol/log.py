@@ -271,3 +271,11 @@ class MessagePage(Wire):
     """The messages on this page, oldest first."""
     through_seq: int
     """To carry on live from the newest page, subscribe with this as `afterSeq`."""
+
+
+OMITTED = "_turnkeeper_omitted"
+"""The `sessionUpdate` of the marker that stands in for what can't be stored."""
+
+
+def omitted(what: str, why: str) -> JsonObject:
+    return {"sessionUpdate": OMITTED, "was": what, "why": why}

@@ -37,7 +37,7 @@ async def test_a_run_goes_on_after_a_kill(agent, machine, config, model, has_sto
     (state / "index.lock").touch()
     if not has_stored_session:
         [spec] = (each for each in WELL_KNOWN if each.id == agent)
-        for file in {*(machine.home / spec.state[0]).rglob("*")} - settings:
+        for file in {*(machine.home / spec.state[0].path).rglob("*")} - settings:
             if file.name.startswith("rollout-"):
                 file.write_text("")  # Codex makes the file a moment before it writes to it.
             elif file.is_file():

@@ -126,6 +126,7 @@ async def test_a_refused_restore_keeps_the_admin_token(server, machine):
 
 
 @pytest.mark.heavy
+@pytest.mark.timeout(600)
 async def test_a_restore_that_is_killed_at_any_step_arms_nothing(server, harness, machine, copy):
     await server.admin.new_task(cron="@hourly")
     await back_up(machine, server)

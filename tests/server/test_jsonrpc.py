@@ -162,12 +162,10 @@ async def test_subscriptions_are_limited(admin, harness):
 
 
 async def test_connections_are_limited_and_strangers_can_not_crowd_out_others(server):
-    await server.restart(limits=replace(LIMITS, connections=5, unauthenticated_connections=2))
-    first, _ = await server.connect(), await server.connect()
-    with pytest.raises(InvalidStatus, match="503"):
-        await server.connect()
-    await first.call("hello", token=server.admin_token)
-    await server.connect()
+    await server.restart(limits=replace(LIMITS, connections=3, unauthenticated_connections=2))
+    oldest, _, newest = [await server.connect() for _ in range(3)]
+    assert await oldest.closed() == 1006
+    await newest.call("hello", token=server.admin_token)
     await server.connect(server.admin_token)
     with pytest.raises(InvalidStatus, match="503"):
         await server.connect(server.admin_token)

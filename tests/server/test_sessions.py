@@ -1,10 +1,6 @@
 """Making, finding, watching and deleting sessions."""
 
-import sqlite3
-from contextlib import closing
-
 from tests.support.wire import permission, refused
-from turnkeeper_server.features.operations import transfer
 
 SITE = {"id": "site", "permissions": {"allow": ["read"]}}
 
@@ -152,9 +148,4 @@ async def test_deleting_a_session_ends_everything_about_it(
         await session.snapshot()
     assert states(admin)[-1] == {"agentSessionId": session.id}
     assert (await admin.next("subscription_ended"))["params"] == {"agentSessionId": session.id}
-    await transfer.copy(
-        server.settings.get("database_url") or server.data / "turnkeeper.db", tmp_path / "copy"
-    )
-    with closing(sqlite3.connect(tmp_path / "copy")) as db:
-        for table in ("sessions", "session_readers", "actions", "contents", "log"):
-            assert db.execute(f"SELECT count(*) FROM {table}").fetchone() == (0,)
+    await server.until_empty("sessions", "session_readers", "actions", "contents", "log")

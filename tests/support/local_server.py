@@ -2,13 +2,15 @@
 
 import asyncio
 import sqlite3
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
 from tests.support.clock import ManualClock
-from tests.support.wire import HarnessOnWire, Wire
-from turnkeeper_protocol.limits import LIMITS
+from tests.support.wire import HarnessOnWire, Wire, eventually
 from turnkeeper_server.app.server import serving
 from turnkeeper_server.app.settings import Settings
+from turnkeeper_server.features.operations import transfer
 
 
 class Connections:
@@ -59,13 +61,13 @@ class LocalServer(Connections):
             raise OSError(f"no such host: {host}")
         return self.addresses[host]
 
-    async def start(self, limits=LIMITS, **settings):
+    async def start(self, **settings):
         started = asyncio.get_running_loop().create_future()
         self._stop = asyncio.Event()
 
         async def serve():
             chosen = Settings(self.data, "127.0.0.1", self.port, **self.settings | settings)
-            async with serving(chosen, self.clock, limits, self._resolve) as running:
+            async with serving(chosen, self.clock, self._resolve) as running:
                 started.set_result(running)
                 await self._stop.wait()
 
@@ -96,6 +98,20 @@ class LocalServer(Connections):
         wire = await self.connect(self.running.built_in_token, HarnessOnWire)
         await wire.register(**offer)
         return wire
+
+    async def rows(self, statement):
+        """From a copy, so that it works on either database."""
+        with tempfile.TemporaryDirectory() as folder:
+            source = self.settings.get("database_url") or self.data / "turnkeeper.db"
+            await transfer.copy(source, copy := Path(folder, "copy.db"))
+            with closing(sqlite3.connect(copy)) as db:
+                return db.execute(statement).fetchall()
+
+    async def until_empty(self, *tables):
+        async def is_empty():
+            return not await self.rows(" UNION ".join(f"SELECT 1 FROM {each}" for each in tables))
+
+        await eventually(is_empty)
 
     def database(self):
         return closing(sqlite3.connect(self.data / "turnkeeper.db", isolation_level=None))

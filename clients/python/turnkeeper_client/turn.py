@@ -15,13 +15,12 @@ from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.errors import RpcError, check_limit
 from turnkeeper_protocol.harness import TurnAsk, TurnStart, TurnUpdate
 from turnkeeper_protocol.limits import KIB, LIMITS, MIB
+from turnkeeper_protocol.log import omitted
 from turnkeeper_protocol.questions import Answer, Question
 from turnkeeper_protocol.wire import JsonObject, encode
 
 logger = logging.getLogger(__name__)
 
-OMITTED = "_turnkeeper_omitted"
-"""The `sessionUpdate` of the marker that stands in for an update that can't be stored."""
 
 _BUFFER_BYTES = 16 * MIB
 _BYTES_A_CALL = 256 * KIB
@@ -38,7 +37,7 @@ def storable(update: JsonObject, limit: int = LIMITS.update_bytes) -> Raw:
         jsonrpc.check_shape(encoded, nesting=_UPDATE_NESTING, values=LIMITS.values_per_frame // 2)
     except (RpcError, UnicodeEncodeError, RecursionError) as error:
         kind = ascii(update.get("sessionUpdate"))[:100].strip("'")
-        encoded = encode({"sessionUpdate": OMITTED, "was": kind, "why": str(error)})
+        encoded = encode(omitted(kind, str(error)))
     return Raw(encoded)
 
 

@@ -1146,7 +1146,7 @@ export interface Landing {
   reason?: string;
 }
 
-/** Sizes are in bytes. */
+/** Sizes are in bytes. A person's limit includes the bots that act for them. */
 export interface Limits {
   /** The most waiting and injected entries in one session. */
   queueEntries?: number;
@@ -1178,19 +1178,31 @@ export interface Limits {
   waitsInFlight?: number;
   /** The most subscriptions on one connection. */
   subscriptions?: number;
-  /** The most open connections. */
+  /** The most connections and HTTP requests that are signed in at once. */
   connections?: number;
+  /** The most of those that are one person's. */
+  personConnections?: number;
   /** The most connections that haven't signed in yet. */
   unauthenticatedConnections?: number;
-  /** The most open HTTP event streams. */
+  /** The most open HTTP event streams and waits. */
   eventStreams?: number;
+  /** The most of those that are one person's. */
+  personEventStreams?: number;
+  /** The most sessions that one person owns, besides those of their tasks' runs. */
+  personSessions?: number;
+  /** The most tasks that one person owns. */
+  personTasks?: number;
+  /** The largest total size of one person's logs, uploaded files and tasks' contents. */
+  personStoredBytes?: number;
+  /** The size of a turn's log at which the turn is stopped. */
+  turnLogBytes?: number;
   /** How many milliseconds a new connection has to sign in. */
   helloTimeoutMs?: number;
   /** How many milliseconds a reader may make no progress before it is cut off. */
   writeTimeoutMs?: number;
   /** The most that the server holds unsent for one reader. */
   unsentBytes?: number;
-  /** The most that the server holds unsent for all readers together. */
+  /** The most that the server holds for all connections together, unsent or half received. */
   totalUnsentBytes?: number;
   /** The most items in a page. */
   pageLength?: number;

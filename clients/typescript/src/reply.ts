@@ -87,7 +87,15 @@ export class Reply {
     const place = this.#toolCalls.get(callId(update));
     const before = place === undefined ? undefined : this.#parts[place];
     const known = before?.type === "toolCall" ? before.toolCall : {};
-    this.#put(place, { type: "toolCall", toolCall: { ...known, ...Object.fromEntries(fields) } });
+    const toolCall = { ...known, ...Object.fromEntries(fields) };
+    if (place === undefined) return this.#open({ type: "toolCall", toolCall });
+    this.#parts[place] = { type: "toolCall", toolCall };
+    // Only the fields that change are measured, or a large call would be again for each update.
+    let others = Object.keys(known).length;
+    for (const [key, value] of fields) {
+      if (Object.hasOwn(known, key)) this.size += jsonBytes(value) - jsonBytes(known[key]);
+      else this.size += jsonBytes({ [key]: value }) - "{}".length + Math.min(others++, 1);
+    }
   }
 
   #put(place: number | undefined, part: Part): void {

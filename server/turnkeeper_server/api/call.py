@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.engine.pacing import Lane
 from turnkeeper_server.engine.transaction import Transaction
 
 T = TypeVar("T")
@@ -26,6 +27,12 @@ class Call:
     prepared: Any = None
     # What the method's `AccessCheck` returned.
     subject: Any = None
+    lane: Lane | None = None
+
+    async def pace(self) -> None:
+        """A long read calls this between its pieces, so that other calls get in."""
+        assert self.lane, "only for methods that read"
+        await self.lane.pace()
 
     @property
     def action_id(self) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
@@ -12,6 +13,7 @@ from uuid_utils import uuid7
 
 from turnkeeper_protocol.actions import Action
 from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.limits import KIB, MIB
 from turnkeeper_protocol.methods import METHODS, Effect, Method, Needs
 from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject, encode
@@ -19,12 +21,16 @@ from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.identity import Identity, require_role, unauthenticated
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.pacing import Allowance
 from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS, Receipt, ReceiptStore
 from turnkeeper_server.engine.transaction import Transaction
 
 P = TypeVar("P")
 R = TypeVar("R")
 
+_LARGE_BYTES = 16 * KIB
+_WAITING_BYTES = MIB
+_LEAST_WEIGHT = 4 * KIB
 _canonical = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -54,12 +60,16 @@ class Router:
 
     # The feature that stores identities sets this.
     stored_identity: Callable[[Transaction, str], Awaitable[Identity | None]]
+    # And the one that knows all methods sets this. It refuses a change for which there is no room.
+    admit_change: Callable[[Transaction, Call, Method[Any, Any], Any], Awaitable[None]]
 
     def __init__(self, committer: Committer) -> None:
         self._committer = committer
         self._open: dict[str, Callable[[Remote, Any], Awaitable[Any]]] = {}
         self._reads: dict[str, Callable[[Call, Any], Awaitable[Any]]] = {}
         self._changes: dict[str, _Change] = {}
+        # By person, how much of their large calls may wait for the committer.
+        self._allowances = defaultdict[str, Allowance](lambda: Allowance(_WAITING_BYTES))
         self.access_checks: dict[Needs, AccessCheck] = {}
         # Told of each call that changed something: the caller, the method, its params and result.
         self.on_change: Callable[[Transaction, str, str, Any, Any], None] = lambda *_: None
@@ -100,7 +110,11 @@ class Router:
         assert self.access_checks.keys() >= {Needs.VIEW, Needs.EDIT, Needs.OWNER}
 
     def admit(
-        self, method: Method[Any, Any], remote: Remote, call_id: str | None, raw_params: bytes
+        self,
+        method: Method[Any, Any],
+        remote: Remote,
+        call_id: str | None,
+        raw_params: bytes | msgspec.Raw,
     ) -> Awaitable[Any]:
         """Check the role and decode the params. Awaiting the rest gives a result or its future."""
         if method.needs is Needs.NOTHING:
@@ -108,9 +122,12 @@ class Router:
         if remote.identity is None:
             raise unauthenticated()
         require_role(remote.identity, method.needs)
-        params = _decode(method, raw_params)
         call = Call(remote, remote.identity, call_id if method.effect is Effect.ONCE else None)
-        return (self._read if method.effect is Effect.READS else self._submit)(method, call, params)
+        if method.effect is Effect.READS:
+            return self._read(method, call, _decode(method, raw_params))
+        if len(raw_params) > _LARGE_BYTES or self._committer.is_backed_up:
+            return self._submit_in_turn(method, call, raw_params)
+        return self._submit(method, call, _decode(method, raw_params))
 
     async def call(
         self,
@@ -127,11 +144,27 @@ class Router:
 
     async def _read(self, method: Method[Any, Any], call: Call, params: Any) -> Any:
         await self._committer.catch_up()
-        if call.remote.gone:
-            raise unauthenticated()  # Another node has revoked it.
-        if check := self.access_checks.get(method.needs):
-            call.subject = await check.for_read(call.caller, params, method.needs)
-        return await self._reads[method.name](call, params)
+        call.lane = self._committer.pacer.lane(call.caller.grantee, method.name)
+        async with call.lane:
+            if call.remote.gone:
+                raise unauthenticated()  # It was revoked meanwhile, perhaps on another node.
+            if check := self.access_checks.get(method.needs):
+                call.subject = await check.for_read(call.caller, params, method.needs)
+            return await self._reads[method.name](call, params)
+
+    async def _submit_in_turn(
+        self, method: Method[Any, Any], call: Call, raw: bytes | msgspec.Raw
+    ) -> Later[Any]:
+        """So that no commit holds much of one person's, and others get into the next."""
+        allowance, weight = self._allowances[call.caller.grantee], max(len(raw), _LEAST_WEIGHT)
+        await allowance.take(weight)
+        try:
+            submitted = await self._submit(method, call, _decode(method, raw))
+        except BaseException:
+            allowance.give_back(weight)
+            raise
+        submitted.add_done_callback(lambda _: allowance.give_back(weight))
+        return submitted
 
     async def _submit(self, method: Method[Any, Any], call: Call, params: Any) -> Later[Any]:
         change = self._changes[method.name]
@@ -165,6 +198,7 @@ class Router:
 
         if check := self.access_checks.get(method.needs):
             call.subject = await check.for_change(tx, call.caller, params, method.needs)
+        await self.admit_change(tx, call, method, params)
         edits_before = tx.edits
         result = await change.handler(tx, call, params)
         if tx.edits != edits_before:
@@ -178,7 +212,7 @@ class Router:
         return result
 
 
-def _decode(method: Method[P, Any], raw_params: bytes) -> P:
+def _decode(method: Method[P, Any], raw_params: bytes | msgspec.Raw) -> P:
     try:
         return method.decode_params(raw_params)
     except msgspec.ValidationError as error:

@@ -1,9 +1,10 @@
 """Runs the server on a port, for as long as a `with` block lasts."""
 
+import shutil
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from ssl import SSLContext
@@ -15,10 +16,10 @@ from starlette.applications import Starlette
 
 from turnkeeper_protocol.access import SignInCode
 from turnkeeper_protocol.errors import RpcError
-from turnkeeper_protocol.limits import LIMITS, Limits
+from turnkeeper_protocol.limits import MIB
 from turnkeeper_server.app.data_folder import DataFolder
 from turnkeeper_server.app.services import Services
-from turnkeeper_server.app.settings import Settings
+from turnkeeper_server.app.settings import Settings, within_file_limit
 from turnkeeper_server.db.drafts import draft_folder
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.db.sqlite import Sqlite
@@ -58,11 +59,11 @@ class Running:
 async def serving(
     settings: Settings,
     clock: Clock | None = None,
-    connection_limits: Limits = LIMITS,
     resolver: Resolver = system_resolver,
 ) -> AsyncIterator[Running]:
     """`/healthz` answers 200 once the caller has connected a harness with `built_in_token`."""
     folder = DataFolder(settings.data, settings.database_url)
+    settings = replace(settings, limits=within_file_limit(settings.limits))
     async with AsyncExitStack() as stack:
         stack.enter_context(folder.claimed())
         listener = stack.enter_context(_listen(settings.host, settings.port))
@@ -72,9 +73,7 @@ async def serving(
             services = Services(deployment, tasks, settings, resolver)
             with _explained(folder.database):
                 built_in_token = await services.start(folder)
-            scheduler = SendScheduler(
-                deployment.clock, connection_limits, services.committer.metrics
-            )
+            scheduler = SendScheduler(deployment.clock, settings.limits, services.committer.metrics)
             tasks.start_soon(scheduler.run)
             origins = settings.allowed_origins
             own = (origin_of(settings.public_url),) if settings.public_url else ()
@@ -87,11 +86,11 @@ async def serving(
             endpoint = Endpoint(
                 Dispatcher(services.router), services.access.authenticator, scheduler, welcomes
             )
-            streams = EventStreams(deployment.clock, services.tasks.fanout)
+            streams = EventStreams(deployment.clock, services.tasks.fanout, settings.limits)
             app = application(
                 services.router,
                 services.access.authenticator,
-                services.is_ready,
+                services.health,
                 services.operations.metrics.exposition,
                 streams,
                 origins,
@@ -149,13 +148,22 @@ async def _opened(database: Path | str, clock: Clock | None) -> AsyncIterator[De
 def _explained(database: Path | str) -> Iterator[None]:
     try:
         yield
-    except (RpcError, StorageError, msgspec.DecodeError, OSError) as error:
+    except (RpcError, StorageError, msgspec.DecodeError, OSError, StartupError) as error:
+        if isinstance(database, Path) and _is_on_a_full_disk(database):
+            message = f"can't start on {database}: its disk is full. Free some room on it."
+            raise StartupError(message) from error
+        if isinstance(error, StartupError):
+            raise
         if isinstance(database, str):
             raise StartupError(f"can't start on the PostgreSQL database: {error}") from error
         raise StartupError(
             f"can't start on {database}: {error}. If it is damaged, restore a backup or try "
             "`sqlite3 .recover`. It was not replaced."
         ) from error
+
+
+def _is_on_a_full_disk(file: Path) -> bool:
+    return file.parent.exists() and shutil.disk_usage(file.parent).free < MIB
 
 
 class _Uvicorn(uvicorn.Server):
@@ -183,12 +191,12 @@ async def _http_server(
     scheduler: SendScheduler,
     tls: SSLContext | None,
 ) -> AsyncIterator[None]:
-    guarded, protocol = with_deadlines(app, scheduler.clock, scheduler.limits)
+    guarded, protocol = with_deadlines(app, scheduler.clock, scheduler.limits, scheduler.budget)
     server = _Uvicorn(
         uvicorn.Config(
             guarded,
             http=protocol,
-            ws=partial(Socket, endpoint.serve),  # type: ignore[arg-type]
+            ws=partial(Socket, endpoint.serve, scheduler.budget),  # type: ignore[arg-type]
             ssl_context_factory=(lambda *_: tls) if tls else None,
             lifespan="off",
             log_config=None,

@@ -15,6 +15,7 @@ from turnkeeper_server.app.settings import Settings
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.deployment import Deployment
+from turnkeeper_server.engine.disk import DISK_FULL
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access import assembly as access
 from turnkeeper_server.features.access.service.tokens import first_admin_token, issue_token
@@ -33,6 +34,7 @@ from turnkeeper_server.features.operations.retention import RetentionOptions
 from turnkeeper_server.features.sessions import assembly as sessions
 from turnkeeper_server.features.sessions.store.slots import SlotCache, SlotStore
 from turnkeeper_server.features.tasks import assembly as tasks
+from turnkeeper_server.transports.http.application import Health
 from turnkeeper_server.transports.inbox.scanner import Scanner
 
 _FEATURES = (access, harnesses, sessions, changes, tasks, notifications, operations)
@@ -60,7 +62,7 @@ class Services:
         self._inbox = Scanner(committer, settings.data / "inbox", trusted=settings.inbox_trusted)
         self._inbox.add_routes(router)
 
-        self.access = access.Access(committer, router, built_in, public_url)
+        self.access = access.Access(committer, router, built_in, public_url, settings.limits)
         self.harnesses = harnesses.Harnesses(committer, router, deployment, built_in)
         self.sessions = sessions.Sessions(
             committer, router, background, self.access, self.harnesses
@@ -77,7 +79,7 @@ class Services:
             committer, router, self.access, self.sessions, self.tasks, sending
         )
         keep = RetentionOptions(settings.keep_sessions_days, settings.keep_run_folders_days, runs)
-        self.operations = operations.Operations(committer, router, self.sessions, keep)
+        self.operations = operations.Operations(committer, router, self.access, self.sessions, keep)
 
     async def start(self, folder: DataFolder) -> str | None:
         """Pick up where the last run stopped. Return the token of any built-in harness."""
@@ -85,6 +87,7 @@ class Services:
         mark_offline = self.harnesses.registration.mark_orphans_offline
         on_loss = partial(committer.submit_until_stored, mark_offline)
         self._deployment.keep_in_step(background, committer, on_loss)
+        await committer.disk.look()
         background.start_soon(committer.run)
         if token := await committer.submit(partial(self._admin_token, folder.read_admin_token())):
             await anyio.to_thread.run_sync(folder.write_admin_token, token)
@@ -94,7 +97,8 @@ class Services:
         built_in_token = await claim_name(committer, name) if name else None
         await self.tasks.start(background, name)
         self.notifications.start(background)
-        for work in (self._inbox.run, self.operations.retention.run):
+        purge, retention = self.sessions.service.purge, self.operations.retention
+        for work in (self._inbox.run, retention.run, purge.run, committer.disk.watch):
             background.start_soon(work)
         return built_in_token
 
@@ -112,14 +116,16 @@ class Services:
         codes = self.access.sign_in_codes
         return await self.committer.submit(lambda tx: codes.issue(tx, FIRST_ADMIN))
 
-    async def is_ready(self) -> bool:
+    async def health(self) -> Health:
         with suppress(StorageError):
+            await self.committer.disk.look()
+            if self.committer.disk.is_full:
+                return Health(ready=False, problem=DISK_FULL)
             records = await self.committer.read(lambda tx: tx[HarnessStore].all())
             built_in = records.get(self._built_in or "")
-            return not self._is_draining and (
-                not self._built_in or bool(built_in and built_in.online)
-            )
-        return False
+            is_missing = self._built_in and not (built_in and built_in.online)
+            return Health(ready=not (self._is_draining or is_missing))
+        return Health(ready=False)
 
     async def drain(self) -> None:
         """Start no more turns, and wait for the built-in harness's. Others' outlive the server."""

@@ -7,3 +7,7 @@ class StorageError(Exception):
 
 class Conflict(Exception):
     """A row isn't as it was read. Nothing was written, so reload and decide again."""
+
+
+class DiskFull(StorageError):
+    """Nothing was written."""

@@ -10,7 +10,7 @@ from weakref import WeakSet
 from turnkeeper_server.db import schema
 from turnkeeper_server.db.data_steps import DATA_STEPS
 from turnkeeper_server.db.database import A, Query, T
-from turnkeeper_server.db.errors import Conflict, StorageError
+from turnkeeper_server.db.errors import Conflict, DiskFull, StorageError
 from turnkeeper_server.db.postgres_sql import PostgresSql, respelled
 from turnkeeper_server.db.postgres_url import read_url
 from turnkeeper_server.db.sql import Sql
@@ -169,6 +169,8 @@ def failures() -> Iterator[None]:
     except (asyncpg.DataError, asyncpg.ProgramLimitExceededError) as error:
         # No retry would help, and the call's neighbours aren't at fault.
         raise ValueError(f"PostgreSQL refused a value: {type(error).__name__}") from None
+    except asyncpg.DiskFullError as error:
+        raise DiskFull(error.args[0]) from None
     except (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
         raise StorageError(error.args[0]) from None
     except ssl.SSLCertVerificationError as error:

@@ -13,7 +13,8 @@ from turnkeeper_protocol.wire import encode
 from turnkeeper_server.db import schema
 from turnkeeper_server.db.data_steps import DATA_STEPS
 from turnkeeper_server.db.database import A, Database, Query, T
-from turnkeeper_server.db.errors import Conflict, StorageError
+from turnkeeper_server.db.disk_space import WAL_BYTES, reserve_wal
+from turnkeeper_server.db.errors import Conflict, DiskFull, StorageError
 from turnkeeper_server.db.sql import Row, Sql
 from turnkeeper_server.errors import StartupError
 
@@ -21,16 +22,16 @@ APPLICATION_ID = int.from_bytes(b"TnKp")
 
 _OLDEST_SQLITE = (3, 33)  # For UPDATE FROM.
 _BUSY_TIMEOUT_S = 2.0
-_READERS = 3
+_READERS = 4
+_CACHE_KIB_A_POOL = 32_768
 _ROWS_A_STATEMENT = 64
 _PRAGMAS = (
     "synchronous = FULL",
     "fullfsync = ON",  # On macOS nothing less reaches the disk.
     "foreign_keys = ON",
     "temp_store = MEMORY",  # Or each statement of many rows writes an undo file.
-    "cache_size = -32768",  # KiB
     "wal_autocheckpoint = 2048",  # Pages. A page that changed many times is then copied once.
-    "journal_size_limit = 67108864",
+    f"journal_size_limit = {WAL_BYTES}",
 )
 
 
@@ -41,6 +42,8 @@ class Sqlite:
         migrate(path, schema.bundled_migrations())
         writer = _Pool(path, "BEGIN IMMEDIATE", 1)
         self._pools = writer, _Pool(path, "BEGIN", 1), _Pool(path, "BEGIN", _READERS)
+        reserve_wal(path)
+        self.path = path
         self.for_commits: Database = _View(self._pools[1], writer)
         self.for_callers: Database = _View(self._pools[2], writer)
 
@@ -73,6 +76,8 @@ class _Pool:
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="sqlite")
         # The one used last is taken first, since its page cache is warm.
         self._idle = [connect(path) for _ in range(size)]
+        for db in self._idle:
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KIB_A_POOL // size}")
 
     def run(self, work: Callable[[Sql], Coroutine[Any, Any, T]]) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._threads, self._transact, work)
@@ -122,8 +127,9 @@ def transaction(db: sqlite3.Connection, begin: str) -> Iterator[Sql]:
             yield _Sql(db)
     except sqlite3.IntegrityError as error:
         raise Conflict(str(error)) from error
-    except sqlite3.DatabaseError as error:
-        raise StorageError(str(error)) from error
+    except (sqlite3.DatabaseError, OSError) as error:
+        is_full = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        raise (DiskFull if is_full else StorageError)(str(error)) from error
 
 
 class _Sql:

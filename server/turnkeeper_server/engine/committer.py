@@ -16,10 +16,12 @@ from typing import Any, NoReturn, TypeVar
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_server.db.database import Database
-from turnkeeper_server.db.errors import Conflict, StorageError
+from turnkeeper_server.db.errors import Conflict, DiskFull, StorageError
 from turnkeeper_server.engine.clock import Clock
 from turnkeeper_server.engine.commit_log import CommitLog, Overtaken
+from turnkeeper_server.engine.disk import Disk, disk_full
 from turnkeeper_server.engine.metrics import QUICK, Metrics
+from turnkeeper_server.engine.pacing import Pacer
 from turnkeeper_server.engine.receipts import ReceiptStore, Repeated
 from turnkeeper_server.engine.transaction import DecideAgain, Store, Transaction
 
@@ -54,6 +56,7 @@ class Committer:
         self.clock = clock
         self.caches = commit_log.caches
         self.after_catch_up = commit_log.after_catch_up
+        self.disk = Disk(commit_log)
         self.metrics = metrics = Metrics()
         self._commit_seconds = metrics.seconds("commit", "Writing one commit to disk", QUICK)
         self._conflicts = metrics.counter("conflicts", "Commits that were decided again")
@@ -64,6 +67,11 @@ class Committer:
         self._arrived = asyncio.Event()
         self._lock = asyncio.Lock()
         self._receipt_checks_left = 0
+        self.pacer = Pacer(lambda: self._arrived.is_set() or self._lock.locked())
+
+    @property
+    def is_backed_up(self) -> bool:
+        return len(self._jobs) >= 2 * _JOBS_A_COMMIT
 
     def submit(self, work: Work[T], receipt_id: str | None = None) -> asyncio.Future[T]:
         """Jobs run in the order submitted, and go ahead even if their future is cancelled."""
@@ -139,7 +147,7 @@ class Committer:
             self.caches.roll_back()
             logger.error("storage is failing: %s", error)
             for job in batch:
-                _resolve(job, storage_unavailable())
+                _resolve(job, disk_full() if isinstance(error, DiskFull) else storage_unavailable())
         except Exception as error:
             self.caches.roll_back()
             if len(batch) > 1:
@@ -158,6 +166,12 @@ class Committer:
             try:
                 return await self._attempt(batch)
             except DecideAgain:
+                self.caches.roll_back()
+            except DiskFull:
+                if self.disk.is_full:
+                    raise
+                # The jobs that add data will now refuse, and the others still have room.
+                self.disk.note_full()
                 self.caches.roll_back()
             except Conflict as conflict:
                 self._recover_from(conflict)
@@ -194,7 +208,7 @@ class Committer:
             self.caches.clear()
 
     def _begin(self, database: Database) -> Transaction:
-        return Transaction(database, self.caches, self.notices, self.clock.now())
+        return Transaction(database, self.caches, self.notices, self.clock.now(), self.disk.is_full)
 
 
 async def _outcome(job: _Job, tx: Transaction) -> object:

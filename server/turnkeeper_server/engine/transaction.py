@@ -71,10 +71,13 @@ class Transaction:
     A job does all its refusing before its first change, since half a job can't be taken back.
     """
 
-    def __init__(self, database: Database, caches: Caches, bus: NoticeBus, now: int) -> None:
+    def __init__(
+        self, database: Database, caches: Caches, bus: NoticeBus, now: int, is_disk_full: bool
+    ) -> None:
         self.database = database
         self.caches = caches
         self.now = now
+        self.is_disk_full = is_disk_full
         self.edits = 0
         self.read_set: set[Key] = {EVERYTHING}
         self.notices: list[Notice] = []

@@ -16,7 +16,6 @@ from turnkeeper_cli.output.change_wording import undo_in_words
 from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, wait_in_full
 from turnkeeper_client import Client, Reason, RpcError
 from turnkeeper_client.peer import Disconnected, Peer
-from turnkeeper_client.turn import OMITTED
 from turnkeeper_protocol import log
 from turnkeeper_protocol.actions import ENDED_BADLY
 from turnkeeper_protocol.agent_options import find_option
@@ -174,7 +173,7 @@ class OpenSession:
             case log.UpdateLogged(update={"sessionUpdate": slash_commands.LISTING} as update):
                 self._agents_commands = update.get("availableCommands")
                 await self._send([update | slash_commands.listing(self._agents_commands)])
-            case log.UpdateLogged(update=update) if update.get("sessionUpdate") != OMITTED:
+            case log.UpdateLogged(update=update) if update.get("sessionUpdate") != log.OMITTED:
                 await self._send([update])
             case log.StartLogged() | log.InjectionLogged():
                 if action_id not in self._carriers.values():

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from turnkeeper_client.turn import OMITTED
 from turnkeeper_harness.acp.framing import objects_in, pruned
-from turnkeeper_protocol import jsonrpc
+from turnkeeper_protocol import jsonrpc, log
 from turnkeeper_protocol.wire import JsonObject, dig
 
 _UPDATE_METHOD = re.compile(rb'"method"\s*+:\s*+"session\\?/update"')
@@ -20,7 +19,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def omitted(was: object, why: str) -> JsonObject:
     """The marker that stands in for an update."""
-    return {"sessionUpdate": OMITTED, "was": str(was)[:100], "why": why}
+    return log.omitted(str(was)[:100], why)
 
 
 class Decoder:

@@ -68,3 +68,35 @@ CREATE TABLE task_grants (
     PRIMARY KEY (name, task_id)
 ) WITHOUT ROWID;
 CREATE INDEX task_grants_by_task ON task_grants (task_id);
+
+-- The size of a session's log up to and including this entry. Of older entries, only those that
+-- are looked at get it: the last, and the start of the last turn.
+ALTER TABLE log ADD COLUMN running_bytes INTEGER NOT NULL DEFAULT 0;
+UPDATE log SET running_bytes = whole.bytes FROM (
+    SELECT session_id, sum(length(document)) AS bytes, max(seq) AS last_entry,
+        max(CASE WHEN kind = 'started' THEN seq END) AS last_start
+    FROM log GROUP BY session_id
+) AS whole WHERE log.session_id = whole.session_id AND seq IN (last_entry, last_start);
+
+-- What counts towards each person's limits. A log counts in whole blocks of 64 KiB.
+CREATE TABLE holdings (
+    owner TEXT PRIMARY KEY,
+    sessions INTEGER NOT NULL,
+    tasks INTEGER NOT NULL,
+    stored_bytes INTEGER NOT NULL
+) WITHOUT ROWID;
+INSERT INTO holdings SELECT owner, sum(sessions), sum(tasks), sum(bytes) FROM (
+    SELECT owner, 1 - of_task AS sessions, 0 AS tasks,
+        coalesce((SELECT max(running_bytes) FROM log WHERE session_id = id), 0) / 65536 * 65536
+        + coalesce((SELECT sum(weight) FROM files WHERE session_id = id), 0) AS bytes
+    FROM sessions
+    UNION ALL SELECT owner, 0, 1, length(body) FROM tasks JOIN task_bodies ON task_id = id
+) AS parts GROUP BY owner;
+
+-- Nobody can see a deleted session. Its rows go a few at a time, and its own last.
+ALTER TABLE sessions ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX deleted_sessions ON sessions (id) WHERE deleted = 1;
+
+-- Slots are shared out fairly among those who own the sessions.
+ALTER TABLE slots ADD COLUMN owner TEXT;
+UPDATE slots SET owner = (SELECT owner FROM sessions WHERE id = session_id) WHERE straggler = 0;

@@ -7,6 +7,7 @@ decides again, and for a while does so under the lock, so that no node starves.
 
 import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
@@ -76,6 +77,10 @@ class SharedCommitLog:
             self._cursor = number
         else:
             self._own.add(number)
+
+    async def spare_bytes(self) -> float:
+        """PostgreSQL tells of a full disk only by refusing a write."""
+        return math.inf
 
     async def _write(self, db: Sql, tx: Transaction) -> int:
         head = await queries.lock_head(db)

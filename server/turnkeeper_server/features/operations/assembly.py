@@ -1,7 +1,11 @@
 """Builds this feature's parts, and adds its methods to the router."""
 
+from functools import partial
+
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.features.access.assembly import Access
+from turnkeeper_server.features.operations.admission import admit_change
 from turnkeeper_server.features.operations.audit import AuditCalls, AuditStore
 from turnkeeper_server.features.operations.metrics import SessionMetrics
 from turnkeeper_server.features.operations.retention import Retention, RetentionOptions
@@ -12,9 +16,15 @@ STORES = (AuditStore,)
 
 class Operations:
     def __init__(
-        self, committer: Committer, router: Router, sessions: Sessions, keep: RetentionOptions
+        self,
+        committer: Committer,
+        router: Router,
+        access: Access,
+        sessions: Sessions,
+        keep: RetentionOptions,
     ) -> None:
         self.metrics = SessionMetrics(committer)
         self.retention = Retention(committer, sessions.service, keep)
         sessions.service.observers.append(self.metrics.session_changed)
+        router.admit_change = partial(admit_change, access.person_limits)
         AuditCalls(committer.database).add_routes(router)

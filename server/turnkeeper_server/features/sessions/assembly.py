@@ -21,6 +21,7 @@ from turnkeeper_server.features.sessions.calls.sessions import SessionCalls
 from turnkeeper_server.features.sessions.calls.turns import TurnCalls
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.harness_listener import SessionsOnHarness
+from turnkeeper_server.features.sessions.service.log_limits import LogLimits
 from turnkeeper_server.features.sessions.service.offers import TurnOffers
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.withdrawal import withdraw_revoked
@@ -58,6 +59,6 @@ class Sessions:
             AttachmentCalls(database),
             ActionCalls(committer, fanout.waits),
             HistoryCalls(database),
-            TurnCalls(service, fanout.waits),
+            TurnCalls(service, fanout.waits, LogLimits(service, access.person_limits)),
         ):
             calls.add_routes(router)

@@ -119,6 +119,13 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     is_silent: bool = False
     # One of its authors has lost access, so a usage limit is its end.
     is_withdrawn: bool = False
+    # There is no room for more of its updates. `failure` says so, if it is cancelled for that.
+    is_log_closed: bool = False
+    failure: str | None = None
+
+    @property
+    def was_asked_to_stop(self) -> bool:
+        return self.cancelling and not self.failure
 
 
 class Pause(Struct, frozen=True):
@@ -374,10 +381,13 @@ class SessionRecord(Struct, frozen=True):
     version: int
     last_seq: int = 0
     turn_updates: int = 0
+    log_bytes: int = 0
+    # What `log_bytes` was when the last turn started.
+    log_bytes_at_start: int = 0
 
 
 class LogRow(Struct, frozen=True):
-    """`body` is the entry as it goes on the wire."""
+    """`body` is the entry as it goes on the wire. `running_bytes` is the log's size up to here."""
 
     session_id: str
     seq: int
@@ -385,6 +395,7 @@ class LogRow(Struct, frozen=True):
     action_id: str | None
     update_number: int | None
     body: bytes
+    running_bytes: int
 
 
 class FileRow(Struct, frozen=True):

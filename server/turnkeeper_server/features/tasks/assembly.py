@@ -20,6 +20,7 @@ from turnkeeper_server.features.tasks.calls.review import ReviewCalls
 from turnkeeper_server.features.tasks.calls.sharing import SharingCalls
 from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_zone
+from turnkeeper_server.features.tasks.service.chores import Chores
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.run_files import RunFiles
 from turnkeeper_server.features.tasks.service.run_observer import RunObserver
@@ -62,11 +63,13 @@ class Tasks:
         self.fanout = fanout = TaskFanout(committer.notices)
         self.scheduler = scheduler = Scheduler(committer, fanout, options.awake_since)
         self.runs = runs = RunService(committer, service, scheduler, files)
-        self.starter = starter = RunStarter(committer, service, scheduler, runs, files)
+        self.starter = starter = RunStarter(
+            committer, service, scheduler, runs, files, access.person_limits
+        )
         self._observer = observer = RunObserver(runs, starter)
-        sharing = Sharing(service, scheduler)
+        self._chores = chores = Chores(committer, service, scheduler)
         self.calls = TaskCalls(
-            scheduler, runs, fanout, sharing, options.vet_webhook, harnesses.repositories, self.zone
+            scheduler, runs, fanout, chores, options.vet_webhook, harnesses.repositories, self.zone
         )
 
         changes.calls.work_of_run = runs.work_of
@@ -76,13 +79,14 @@ class Tasks:
         service.harness_observers.append(observer.harness_changed)
         # After the sessions' own, since the end of a run frees a slot that a prompt could take.
         access.tokens.on_revoke.append(self.calls.end_all_of)
+        access.tokens.reply_when_revoked = chores.reply_when_done
         committer.notices.on(
             NoticesMissed, lambda _: committer.submit_until_stored(partial(observer.pick_up, None))
         )
         for calls in (
             self.calls,
             ReviewCalls(scheduler, runs),
-            SharingCalls(sharing),
+            SharingCalls(Sharing(chores, scheduler), chores),
             TaskReads(committer, fanout, self.zone),
             ConfigCalls(committer, starter, options.vet_webhook, options.inbox),
         ):
@@ -91,5 +95,10 @@ class Tasks:
     async def start(self, background: TaskGroup, built_in_harness: str | None) -> None:
         await self.files.pick_up_after_restart()
         await self._committer.submit(partial(self._observer.pick_up, built_in_harness))
-        for work in (self.scheduler.run, self.scheduler.watch_the_clock, self.files.run):
+        for work in (
+            self.scheduler.run,
+            self.scheduler.watch_the_clock,
+            self.files.run,
+            self._chores.run,
+        ):
             background.start_soon(work)

@@ -20,8 +20,30 @@ from turnkeeper_protocol.tasks import (
 )
 from turnkeeper_protocol.wire import Timestamp, timestamp
 from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.db.sql import NEWEST, Position
 
 RunJobKind = Literal["precheck", "worktree", "check", "commit", "land"]
+
+
+class PauseTasks(Struct, frozen=True, tag="pause_tasks"):
+    """Those of revoked names, whose keys come `after` this one."""
+
+    names: frozenset[str]
+    after: str = ""
+
+
+class ShareRuns(Struct, frozen=True, tag="share_runs"):
+    """Gives the sessions of a task's runs these readers, going from new runs to old."""
+
+    task_id: str
+    readers: tuple[str, ...]
+    # The task is gone, and so its runs go too.
+    deletes: bool = False
+    before: Position = NEWEST
+
+
+Chore = PauseTasks | ShareRuns
+"""What is left of a change that is too large for one commit."""
 
 
 class TaskSettings(Struct, frozen=True):
@@ -30,6 +52,12 @@ class TaskSettings(Struct, frozen=True):
     version: int = 0
     revision: int = 0
     config: ConfigFields = field(default_factory=ConfigFields)
+    chores: tuple[Chore, ...] = ()
+
+    @property
+    def being_revoked(self) -> set[str]:
+        """Names some of whose tasks have yet to be paused."""
+        return {name for each in self.chores if isinstance(each, PauseTasks) for name in each.names}
 
 
 class Reply(Struct, frozen=True):

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from turnkeeper_protocol.errors import Reason, refusal
+from turnkeeper_protocol.wire import Wire
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.features.access.service.authenticator import Authenticator
@@ -26,17 +27,24 @@ from turnkeeper_server.transports.http.routes import Exchange, Mounted, json_res
 from turnkeeper_server.transports.http.routes import Route as Declared
 
 
+class Health(Wire):
+    """`problem` is given for what takes a person to mend."""
+
+    ready: bool
+    problem: str | None = None
+
+
 def application(
     router: Router,
     authenticator: Authenticator,
-    is_ready: Callable[[], Awaitable[bool]],
+    check_health: Callable[[], Awaitable[Health]],
     exposition: Callable[[], Awaitable[bytes]],
     streams: EventStreams,
     allowed_origins: Collection[str],
 ) -> Starlette:
     async def health(_: Request) -> Response:
-        ready = await is_ready()
-        return json_response({"ready": ready}, 200 if ready else 503)
+        found = await check_health()
+        return json_response(found, 200 if found.ready else 503)
 
     async def metrics(exchange: Exchange) -> Response:
         if not exchange.remote.identity or exchange.remote.identity.role not in ("admin", "bot"):

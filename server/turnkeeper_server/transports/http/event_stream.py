@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from starlette.responses import Response, StreamingResponse
 
-from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.errors import RpcError
+from turnkeeper_protocol.limits import Limits
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.api.shares import Shares
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.clock import Clock, sleep
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
@@ -30,14 +31,16 @@ _HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}
 class EventStreams:
     """Each snapshot is read when its reader is ready for it, so a slow one gets the newest."""
 
-    def __init__(self, clock: Clock, fanout: TaskFanout) -> None:
+    def __init__(self, clock: Clock, fanout: TaskFanout, limits: Limits) -> None:
         self._clock = clock
         self._fanout = fanout
-        self._open: set[Remote] = set()
+        self._open = Shares(
+            "event streams and waits", limits.event_streams, limits.person_event_streams
+        )
         self.route = Route("GET", PATH, SUMMARY, self._serve, task_error, shapes.State, query=QUERY)
 
     def end_all(self) -> None:
-        for remote in list(self._open):
+        for remote in list(self._open.holders):
             remote.leave()
 
     def counting(self, route: Route) -> Route:
@@ -50,11 +53,8 @@ class EventStreams:
         return replace(route, handler=handle) if route.is_long else route
 
     def _admit(self, remote: Remote) -> None:
-        if len(self._open) >= LIMITS.event_streams:
-            message = f"the server has its limit of {LIMITS.event_streams} event streams and waits"
-            raise refusal(Reason.UNAVAILABLE, message)
-        self._open.add(remote)
-        remote.when_gone(lambda: self._open.discard(remote))
+        if remote.identity:
+            self._open.admit(remote, remote.identity.grantee)
 
     async def _serve(self, exchange: Exchange) -> Response:
         self._admit(remote := exchange.remote)

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import msgspec
 
 from turnkeeper_protocol import PROTOCOL_VERSION, actions
+from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.engine.clock import SystemClock
 from turnkeeper_server.engine.notices import NoticeBus
@@ -35,7 +36,7 @@ _QUERY = {
 def openapi() -> JsonObject:
     routes = (
         *task_routes.ROUTES,
-        EventStreams(SystemClock(), TaskFanout(NoticeBus())).route,
+        EventStreams(SystemClock(), TaskFanout(NoticeBus()), LIMITS).route,
         *session_routes.ROUTES,
         *notify_routes.ROUTES,
     )

@@ -20,6 +20,7 @@ from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.methods import METHODS, Effect
 from turnkeeper_protocol.wire import as_uuid
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.transports.budget import Account
 from turnkeeper_server.transports.websocket import frames
 from turnkeeper_server.transports.websocket.dispatch import Dispatcher
 from turnkeeper_server.transports.websocket.send_queue import SendQueue
@@ -35,7 +36,9 @@ _CALLS_BETWEEN_YIELDS = 64
 class Connection:
     """Turns one socket's frames into calls, and their outcomes into replies."""
 
-    def __init__(self, remote: Remote, out: SendQueue, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self, remote: Remote, out: SendQueue, dispatcher: Dispatcher, account: Account
+    ) -> None:
         self._remote = remote
         self._out = out
         self._dispatcher = dispatcher
@@ -43,7 +46,7 @@ class Connection:
         self._bytes_in_flight = 0
         self._change_settled = asyncio.Event()
         self._waits: set[asyncio.Future[Any]] = set()
-        self._held = _Held()
+        self._held = _Held(account)
         self._calls = 0
         remote.when_gone(self._abandon_waits)
 
@@ -140,7 +143,12 @@ class Connection:
 class _Held:
     """The replies that a connection's batches keep until their last member is answered."""
 
+    account: Account
     size: int = 0
+
+    def add(self, size: int) -> None:
+        self.size += size
+        self.account.add(size)
 
 
 class _Batch:
@@ -170,14 +178,14 @@ class _Batch:
             message = f"the batch's replies pass the limit of {LIMITS.frame_bytes} bytes a frame"
             encoded = jsonrpc.response(request_id, refusal(Reason.TOO_LARGE, message))
         self._room -= len(encoded)
-        self._held.size += len(encoded)
+        self._held.add(len(encoded))
         self._replies[index] = encoded
         self._missing -= 1
         self._send_if_complete()
 
     def _send_if_complete(self) -> None:
         if self._sealed and not self._missing and self._replies:
-            self._held.size -= sum(map(len, self._replies))
+            self._held.add(-sum(map(len, self._replies)))
             self._out.send_bytes(b"[" + b",".join(self._replies) + b"]")
 
 

@@ -7,10 +7,12 @@ asynchronous dispatcher, which would start a task for every call.
 
 import inspect
 import logging
+import re
 from typing import Any
 
 from jsonrpcserver import Error, Result, Success, dispatch_to_response
 from jsonrpcserver.response import to_serializable_one
+from msgspec import Raw
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.jsonrpc import Envelope
@@ -22,7 +24,8 @@ from turnkeeper_server.engine.committer import internal_error, storage_unavailab
 
 logger = logging.getLogger(__name__)
 
-_Context = tuple[Remote, str | None, bytes]
+_Context = tuple[Remote, str | None, bytes | Raw]
+_NO_PARAMS = re.compile(rb"(\[\s*\])?")
 
 
 class _AlwaysFits(inspect.Signature):
@@ -39,10 +42,8 @@ class Dispatcher:
 
     async def dispatch(self, remote: Remote, request: Envelope, call_id: str | None) -> Any:
         """Return the call's result, its error, or a future of either."""
-        params = bytes(request.params)
         # Some libraries send an empty list for a call without params.
-        if not params.strip(b"[] \t\r\n") and params.count(b"[") <= 1:
-            params = b"{}"
+        params = b"{}" if _NO_PARAMS.fullmatch(memoryview(request.params)) else request.params
         response: Any = dispatch_to_response(
             request.method or "",
             self._methods,

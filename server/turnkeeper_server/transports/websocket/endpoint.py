@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Callable
 
-from websockets import Request
-
 from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
 from turnkeeper_protocol.limits import Limits
 from turnkeeper_server.api.identity import unauthenticated
@@ -39,8 +37,8 @@ class Endpoint:
         self._limits: Limits = scheduler.limits
         self._welcomes_origin = welcomes_origin
         self._logged: set[str] = set()
-        self._remotes: set[Remote] = set()
-        self._unauthenticated: set[Remote] = set()
+        # Oldest first.
+        self._unauthenticated: dict[Remote, Socket] = {}
 
     def _log_once(self, warning: str) -> None:
         if warning not in self._logged and len(self._logged) < _ORIGINS_LOGGED:
@@ -53,19 +51,20 @@ class Endpoint:
         remote.on_sign_in = lambda: self._signed_in(remote, socket)
         try:
             await self._admit(socket, remote)
-            connection = Connection(remote, out, self._dispatcher)
+            connection = Connection(remote, out, self._dispatcher, socket.account)
             while messages := await socket.messages():
-                for message in messages:
-                    await connection.receive(message)
+                # Each is let go at once, or an idle socket would keep its last large frame.
+                messages.reverse()
+                while messages:
+                    await connection.receive(messages.pop())
         finally:
-            self._remotes.discard(remote)
-            self._unauthenticated.discard(remote)
+            self._unauthenticated.pop(remote, None)
             remote.leave()
             out.discard()
 
     async def _admit(self, socket: Socket, remote: Remote) -> None:
         try:
-            await self._check_upgrade(socket.upgrade, remote)
+            await self._check_upgrade(socket, remote)
         except StorageError:
             socket.deny(session_error(storage_unavailable()))
         except RpcError as error:
@@ -73,7 +72,8 @@ class Endpoint:
         else:
             socket.accept()
 
-    async def _check_upgrade(self, upgrade: Request, remote: Remote) -> None:
+    async def _check_upgrade(self, socket: Socket, remote: Remote) -> None:
+        upgrade = socket.upgrade
         if upgrade.path.partition("?")[0] != "/rpc":
             raise refusal(Reason.NOT_FOUND, "the websocket is at /rpc")
         # Of a repeated header, the first counts.
@@ -86,17 +86,16 @@ class Endpoint:
                 f"a page at {origin!r:.200} was refused: add it to `allowed_origins` if it is yours"
             )
             raise refusal(Reason.FORBIDDEN, message)
-        _check_room(len(self._remotes), self._limits.connections, "connections")
-        self._remotes.add(remote)
 
         if authorization := headers.get("authorization"):
             await self._authenticator.sign_in_with_header(remote, authorization)
             if remote.gone:
                 raise unauthenticated()  # Revoked just now.
             return
-        limit = self._limits.unauthenticated_connections
-        _check_room(len(self._unauthenticated), limit, "unauthenticated connections")
-        self._unauthenticated.add(remote)
+        if len(self._unauthenticated) >= self._limits.unauthenticated_connections:
+            # The oldest goes, so that idlers can't keep newcomers out.
+            self._unauthenticated.pop(next(iter(self._unauthenticated))).abort()
+        self._unauthenticated[remote] = socket
         patience = self._limits.hello_timeout_ms
         remote.when_gone(
             self._scheduler.clock.call_later(
@@ -105,15 +104,10 @@ class Endpoint:
         )
 
     def _signed_in(self, remote: Remote, socket: Socket) -> None:
-        self._unauthenticated.discard(remote)
+        self._unauthenticated.pop(remote, None)
         socket.trust()
 
     def _end_if_unauthenticated(self, remote: Remote) -> None:
         if remote in self._unauthenticated:
             seconds = self._limits.hello_timeout_ms // 1000
             remote.dismiss(CloseCode.UNAUTHENTICATED, f"no valid token in {seconds} s and 64 KiB")
-
-
-def _check_room(present: int, limit: int, what: str) -> None:
-    if present >= limit:
-        raise refusal(Reason.UNAVAILABLE, f"the server has its limit of {limit} {what}")

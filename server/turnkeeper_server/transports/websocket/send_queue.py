@@ -1,9 +1,9 @@
-"""Bytes on their way to readers, bounded for each reader and in total."""
+"""Bytes on their way to readers, bounded for each reader and by the budget."""
 
 import asyncio
 import logging
+import time
 from collections import deque
-from itertools import count
 from typing import Any, NoReturn
 
 import anyio
@@ -15,6 +15,7 @@ from turnkeeper_protocol.methods import Method
 from turnkeeper_server.api.remote import Message
 from turnkeeper_server.engine.clock import Clock, Timer
 from turnkeeper_server.engine.metrics import Metrics
+from turnkeeper_server.transports.budget import Budget
 from turnkeeper_server.transports.websocket.socket import Socket, text_frames
 
 logger = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class _RoundRobin:
 
 
 class SendScheduler:
-    """Writes for all queues, and caps what they hold together."""
+    """Writes for all queues."""
 
     def __init__(self, clock: Clock, limits: Limits, metrics: Metrics) -> None:
         self.dropped = metrics.counter("dropped_viewers", "Sockets cut off for not reading")
@@ -71,8 +72,7 @@ class SendScheduler:
         self.limits = limits
         self.queues: set[SendQueue] = set()
         metrics.gauge("connections", "Open websockets").set_function(lambda: len(self.queues))
-        self.unsent = 0
-        self.moments = count()
+        self.budget = Budget(limits.total_unsent_bytes)
         self._loop = asyncio.get_running_loop()
         self._passed = 0
         self._light = _RoundRobin(budget=512 * KIB, rest_s=0)
@@ -96,19 +96,12 @@ class SendScheduler:
         """A message counts once towards the total, however many readers wait for it."""
         message.readers += 1
         if message.readers == 1:
-            self.unsent += message.size
+            self.budget.used += message.size
 
     def release(self, message: Outgoing) -> None:
         message.readers -= 1
         if message.readers == 0:
-            self.unsent -= message.size
-
-    def shed(self) -> None:
-        while self.unsent > self.limits.total_unsent_bytes:
-            # Not the fullest: that may be a healthy reader which was just sent a large message.
-            waiting = (queue for queue in self.queues if queue.unsent)
-            slowest = min(waiting, key=lambda queue: queue.last_progress)
-            slowest.drop("the server holds too many unsent bytes")
+            self.budget.used -= message.size
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
@@ -121,7 +114,6 @@ class SendQueue:
 
     def __init__(self, scheduler: SendScheduler, socket: Socket) -> None:
         self.unsent = 0
-        self.last_progress = 0
         self._scheduler = scheduler
         self._socket = socket
         self._messages: deque[Outgoing] = deque()
@@ -133,6 +125,7 @@ class SendQueue:
         self._deadline: Timer | None = None
         self._caught_up: asyncio.Event | None = None
         socket.on_writable = self._resume
+        socket.account.cut_off = self._cut_off
         scheduler.queues.add(self)
 
     @property
@@ -173,6 +166,9 @@ class SendQueue:
 
     def drop(self, why: str) -> None:
         logger.warning("dropping a reader: %s", why)
+        self._cut_off()
+
+    def _cut_off(self) -> None:
         self._scheduler.dropped.inc()
         self._socket.abort()
         self.discard()
@@ -182,6 +178,7 @@ class SendQueue:
         self._scheduler.queues.discard(self)
         while self._messages:
             self._scheduler.release(self._messages.popleft())
+        self._socket.account.close()
         self._deferred.clear()
         self.unsent = 0
         self._clear_deadline()
@@ -199,7 +196,7 @@ class SendQueue:
             written += len(frames[-1])
         if frames:
             self._socket.write(b"".join(frames))
-            self.last_progress = next(self._scheduler.moments)
+            self._socket.account.since = time.monotonic()
         while self._deferred and not self.behind:
             self.send(self._deferred.pop(next(iter(self._deferred))))
         if not self.behind:
@@ -216,18 +213,21 @@ class SendQueue:
     def _add(self, message: Outgoing) -> None:
         if self._closed or self._closing:
             return
-        if not self._messages:
-            if self._socket.can_write and self._scheduler.lets_pass(message.size):
-                self._socket.write(message.frames[0])
-                return
-            self.last_progress = next(self._scheduler.moments)
+        if (
+            not self._messages
+            and self._socket.can_write
+            and self._scheduler.lets_pass(message.size)
+        ):
+            self._socket.write(message.frames[0])
+            return
         self._messages.append(message)
         self.unsent += message.size
         self._scheduler.hold(message)
         self._schedule()
         if self.unsent > self._scheduler.limits.unsent_bytes:
             self.drop("it is too far behind")
-        self._scheduler.shed()
+        else:
+            self._socket.account.add(message.size, shared=True)
 
     def _next_frame(self) -> bytes:
         message = self._messages[0]
@@ -236,6 +236,7 @@ class SendQueue:
         if self._frames_written == len(message.frames):
             self._frames_written = 0
             self.unsent -= message.size
+            self._socket.account.add(-message.size, shared=True)
             self._scheduler.release(self._messages.popleft())
         return frame
 

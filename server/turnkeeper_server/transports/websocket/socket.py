@@ -16,10 +16,12 @@ from websockets import Headers, Protocol, Request, Response, ServerProtocol, Sid
 from websockets.frames import DATA_OPCODES, CloseCode, Frame, Opcode
 
 from turnkeeper_protocol.limits import KIB, LIMITS, MIB
+from turnkeeper_server.transports.budget import Account, Budget
 
 logger = logging.getLogger(__name__)
 
 _FRAGMENT_BYTES = 256 * KIB
+_UNCOUNTED_BYTES = 4 * KIB
 _UNAUTHENTICATED_BYTES = 64 * KIB
 # More than a send queue ever leaves there, so only pongs that nobody reads can pass it.
 _TRANSPORT_BYTES = 2 * MIB
@@ -45,8 +47,15 @@ class Socket(asyncio.Protocol):
     upgrade: Request
 
     def __init__(
-        self, serve: Callable[["Socket"], Awaitable[None]], server_state: ServerState, **_: object
+        self,
+        serve: Callable[["Socket"], Awaitable[None]],
+        budget: Budget,
+        server_state: ServerState,
+        **_: object,
     ) -> None:
+        self.account = Account(budget, self.abort)
+        # What the account holds of bytes that came in, and of those in the transport's buffer.
+        self._received = self._stalled = 0
         self.can_write = True
         self.on_writable: Callable[[], None] = lambda: None
         self._serve = serve
@@ -59,6 +68,7 @@ class Socket(asyncio.Protocol):
         self._opcode = Opcode.TEXT
         self._fragments = bytearray()
         self._messages: list[bytes | None] = []
+        self._waiting_bytes = self._fetched_bytes = 0
         self._waiter: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._take_data = self._take_upgrade
@@ -80,11 +90,14 @@ class Socket(asyncio.Protocol):
 
         While some wait to be fetched, the socket isn't read: that is the backpressure.
         """
+        self._fetched_bytes = 0
+        self._count_received()
         if self._is_open and not self._messages:
             self._adjust_reading()
             self._waiter = self._loop.create_future()
             await self._waiter
         messages, self._messages = self._messages, []
+        self._fetched_bytes, self._waiting_bytes = self._waiting_bytes, 0
         return messages
 
     def trust(self) -> None:
@@ -120,14 +133,19 @@ class Socket(asyncio.Protocol):
 
     def pause_writing(self) -> None:
         self.can_write = False
+        self._stalled = self._transport.get_write_buffer_size()
+        self.account.add(self._stalled)
 
     def resume_writing(self) -> None:
         self.can_write = True
+        self.account.add(-self._stalled)
+        self._stalled = 0
         self.on_writable()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._server.connections.discard(self)
         self._is_open = False
+        self.account.close()
         if self._timer:
             self._timer.cancel()
         # Half a large frame shouldn't wait for the garbage collector.
@@ -176,6 +194,15 @@ class Socket(asyncio.Protocol):
             self._adjust_reading()
         if self._wire.writes:
             self._send_control_frames()
+        self._count_received()
+
+    def _count_received(self) -> None:
+        """Small messages are common and cheap, so the account hears only of what is beyond them."""
+        size = len(self._wire.reader.buffer) + len(self._fragments) - _UNCOUNTED_BYTES
+        size += self._waiting_bytes + self._fetched_bytes
+        if size > 0 or self._received:
+            before, self._received = self._received, max(size, 0)
+            self.account.add(self._received - before)
 
     def _gather(self, frame: Frame) -> bool:
         """Return whether it was well formed."""
@@ -192,6 +219,7 @@ class Socket(asyncio.Protocol):
                 self._wire.fail(CloseCode.INVALID_DATA, "a text frame must be UTF-8")
                 return False
             self._messages.append(message)
+            self._waiting_bytes += len(message or b"")
         return True
 
     async def _run(self) -> None:

@@ -18,7 +18,7 @@ from turnkeeper_protocol.access import (
 )
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.wire import Empty, timestamp
-from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.identity import Actor
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
@@ -38,6 +38,11 @@ EndWork = Callable[[Transaction, frozenset[str], Actor, WorkEnded], Awaitable[No
 
 
 class TokenCalls:
+    # The tasks feature sets this, since pausing many tasks takes more than one commit.
+    reply_when_revoked: Callable[
+        [Transaction, Call, TokenRevoke, WorkEnded], Awaitable[WorkEnded | Later[WorkEnded]]
+    ]
+
     def __init__(self, database: Database) -> None:
         # The features above add what ends the work of revoked names.
         self.on_revoke: list[EndWork] = []
@@ -46,7 +51,12 @@ class TokenCalls:
     def add_routes(self, router: Router) -> None:
         router.changes(methods.TOKEN_CREATE, self._create)
         router.reads(methods.TOKEN_LIST, self._list)
-        router.changes(methods.TOKEN_REVOKE, self._revoke)
+        router.changes(
+            methods.TOKEN_REVOKE,
+            self._revoke,
+            refresh=lambda *given: self.reply_when_revoked(*given),
+            refresh_first=True,
+        )
         router.changes(methods.TOKEN_REINSTATE, self._reinstate)
         router.changes(methods.TOKEN_DISCARD, self._discard)
 

@@ -6,13 +6,14 @@ from collections import defaultdict
 from turnkeeper_protocol import PROTOCOL_VERSION, methods, schemas
 from turnkeeper_protocol.access import UNKNOWN_TOKEN, Hello, Welcome
 from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
-from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.limits import Limits
 from turnkeeper_protocol.tasks import Ticket
 from turnkeeper_protocol.wire import JsonObject, NoParams, timestamp
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.identity import Identity, unauthenticated
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.api.shares import Shares
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import NoticesMissed
 from turnkeeper_server.engine.transaction import Transaction
@@ -29,7 +30,9 @@ _TICKETS = " tickets"
 class Authenticator:
     """Checks tokens and tickets, and knows who is signed in on this node."""
 
-    def __init__(self, committer: Committer, built_in_harness: str | None) -> None:
+    def __init__(self, committer: Committer, built_in_harness: str | None, limits: Limits) -> None:
+        self._limits = limits
+        self._shares = Shares("connections", limits.connections, limits.person_connections)
         self._built_in_harness = built_in_harness
         self._committer = committer
         self._remotes: defaultdict[str, set[Remote]] = defaultdict(set)
@@ -72,14 +75,17 @@ class Authenticator:
 
         # A wrong token mustn't hold up commits. A right one is looked up again between two, so
         # that a revocation can't slip past this connection.
-        if not await self._committer.database.read(queries.identity_with_token, digest):
+        if not (holder := await self._committer.database.read(queries.identity_with_token, digest)):
             raise _unknown_token()
-        await self._committer.read(admit)
+        self._shares.admit(remote, holder.grantee)
+        async with self._committer.pacer.lane(holder.grantee, methods.HELLO.name):
+            await self._committer.read(admit)
 
     def _admit(self, remote: Remote, current: Identity | None) -> None:
         if current is None or remote.gone:
             raise _unknown_token()
         if remote.identity is None:
+            self._shares.admit(remote, current.grantee)
             remote.identity, remote.signed_in_at = current, self._committer.clock.now()
             self._remotes[current.name].add(remote)
             remote.when_gone(lambda: self._remotes[current.name].discard(remote))
@@ -102,7 +108,9 @@ class Authenticator:
             await self._sign_in_with_token(remote, params.token)
         if remote.identity is None:
             raise unauthenticated()
-        return Welcome(PROTOCOL_VERSION, remote.identity.principal, LIMITS, self._built_in_harness)
+        return Welcome(
+            PROTOCOL_VERSION, remote.identity.principal, self._limits, self._built_in_harness
+        )
 
     async def _ticket(self, call: Call, _: NoParams) -> Ticket:
         """Sealed and not stored, so that any number of them cost nothing."""

@@ -61,7 +61,7 @@ class DigestCalls:
             timestamp(since),
             _totals(of_runs, of_prompts),
             [await self._run(run) for run in reversed(runs[:_ITEMS])],
-            [await self._prompt(record) for record in reversed(prompts[:_ITEMS])],
+            [await self._prompt(call, record) for record in reversed(prompts[:_ITEMS])],
             [item for kind in needs for item in kind[:_ITEMS]],
             truncated=max(len(runs), len(prompts), *map(len, needs)) > _ITEMS,
             waiting=await self._attention.waits(call.caller, _ITEMS),
@@ -73,7 +73,8 @@ class DigestCalls:
         ending = asdict(views.execution(run))
         return RunDigest(**ending, key=run.key, last_reply=end_of(report, _REPLY_CHARACTERS))
 
-    async def _prompt(self, record: ActionRecord) -> PromptDigest:
+    async def _prompt(self, call: Call, record: ActionRecord) -> PromptDigest:
+        await call.pace()
         assert record.outcome, "the query asks for ended ones"
         content = await self._database.read(queries.content, record.action_id)
         reader = ReplyReader(record.action_id, _REPLY_CHARACTERS)

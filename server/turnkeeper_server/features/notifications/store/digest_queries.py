@@ -6,6 +6,7 @@ from typing import NamedTuple
 from turnkeeper_server.db.sql import Sql, every, one, those_given
 from turnkeeper_server.features.notifications.model.deliveries import DeliveryRecord
 from turnkeeper_server.features.sessions.model import ActionRecord
+from turnkeeper_server.features.sessions.store.queries import OF_A_LIVE_SESSION
 from turnkeeper_server.features.tasks.model import Run, Task
 
 _IS_READABLE = (
@@ -64,7 +65,7 @@ async def ended_prompts(
 ) -> tuple[list[ActionRecord], Tally]:
     """Likewise, in the sessions that the reader can see."""
     conditions, params = those_given({_IS_READABLE: reader})
-    source = f"FROM actions WHERE turn_ended_at >= ?{conditions}"
+    source = f"FROM actions WHERE turn_ended_at >= ? AND {OF_A_LIVE_SESSION}{conditions}"
     newest = (
         f"SELECT document {source} ORDER BY turn_ended_at DESC, created_at DESC, id DESC LIMIT ?"
     )

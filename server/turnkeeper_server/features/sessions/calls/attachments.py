@@ -41,7 +41,7 @@ async def require_stored(
     tx: Transaction, session_id: str, attachments: Iterable[Attachment]
 ) -> None:
     if wanted := [each.uri for each in attachments if each.uri.startswith(SCHEME)]:
-        stored = await _weights(tx, session_id)
+        stored = await tx[SessionStore].file_weights(session_id)
         if missing := next((uri for uri in wanted if uri not in stored), None):
             raise _unknown(missing)
 
@@ -50,22 +50,10 @@ async def _upload(tx: Transaction, call: Call, params: AttachmentUpload) -> Atta
     session_id, size = record_of(call).session.id, len(params.data)
     check_limit("the file", size, LIMITS.file_bytes)
     row = FileRow(session_id, f"{SCHEME}{uuid7()}", max(size, _LEAST_WEIGHT), params.data)
-    total = row.weight + sum((await _weights(tx, session_id)).values())
+    total = row.weight + sum((await tx[SessionStore].file_weights(session_id)).values())
     check_limit("the session", total, LIMITS.session_file_bytes, "bytes of files")
-    tx[SessionStore].save(
-        record_of(call).session
-    )  # So that another node's upload or deletion conflicts.
-    tx[SessionStore].edit().changes.files.append(row)
+    tx[SessionStore].add_file(record_of(call).session, row)
     return Attachment(row.uri, params.name, params.mime_type, size)
-
-
-async def _weights(tx: Transaction, session_id: str) -> dict[str, int]:
-    unsaved = {
-        each.uri: each.weight
-        for each in tx[SessionStore].changes.files
-        if each.session_id == session_id
-    }
-    return unsaved | await tx.database.read(queries.file_weights, session_id)
 
 
 def _unknown(uri: str) -> RpcError:

@@ -38,6 +38,7 @@ from turnkeeper_server.features.sessions.store.queries import LogRange
 
 _REPLY_BYTES = 4 * MIB
 _QUESTIONS_BYTES = 4 * MIB
+_ENTRIES_A_PIECE = 500
 _decode_entry = msgspec.json.Decoder(LogEntry).decode
 
 
@@ -65,7 +66,7 @@ class HistoryCalls:
         within = _range(record_of(call), params)
         page: list[Message] = []
         room, through_seq = LIMITS.page_bytes, record_of(call).last_seq
-        async with aclosing(self._messages_in(record_of(call), within)) as messages:
+        async with aclosing(self._messages_in(call, within)) as messages:
             async for message in messages:
                 room -= len(encode(message))
                 if len(page) == within.limit or (page and room < 0):
@@ -74,12 +75,10 @@ class HistoryCalls:
                 page.append(message)
         return MessagePage(sorted(page, key=lambda each: each.seq), through_seq)
 
-    async def _messages_in(
-        self, record: SessionRecord, within: LogRange
-    ) -> AsyncGenerator[Message, None]:
+    async def _messages_in(self, call: Call, within: LogRange) -> AsyncGenerator[Message, None]:
         """In the range's own direction, and at least one more than its limit if there are."""
         for start in await self._turn_starts(replace(within, limit=within.limit + 1)):
-            turn = await self._fold_turn(record, start)
+            turn = await self._fold_turn(call, start)
             for message in reversed(turn) if within.newest_first else turn:
                 if within.after < message.seq < within.before:
                     yield message
@@ -92,8 +91,9 @@ class HistoryCalls:
             starts = await self._database.read(queries.turn_starts, earlier) + starts
         return [msgspec.json.decode(body, type=StartLogged) for body in starts]
 
-    async def _fold_turn(self, record: SessionRecord, start: StartLogged) -> list[Message]:
+    async def _fold_turn(self, call: Call, start: StartLogged) -> list[Message]:
         """The prompt, any reply and any injected prompts, as they stood at `last_seq`."""
+        record = record_of(call)
         session, action_id = record.session, str(start.request_id)
         action = await self._database.read(queries.action, action_id)
         if action is None:
@@ -114,8 +114,8 @@ class HistoryCalls:
             continued_by=info.continued_by,
         )
         end = min(action.finished_seq or record.last_seq, record.last_seq)
-        within = LogRange(session.id, start.seq, end + 1, 1000)
-        rest, questions = await self._fold_reply(header, within)
+        within = LogRange(session.id, start.seq, end + 1, _ENTRIES_A_PIECE)
+        rest, questions = await self._fold_reply(call, header, within)
         prompt = replace(await self._prompt(header, start), questions=questions)
         return [prompt, *sorted(rest, key=lambda each: each.seq)]
 
@@ -132,13 +132,14 @@ class HistoryCalls:
         )
 
     async def _fold_reply(
-        self, header: Message, within: LogRange
+        self, call: Call, header: Message, within: LogRange
     ) -> tuple[list[Message], tuple[Asked, ...]]:
         reply, first, truncated, injected = Reply(), None, False, []
         asked: dict[str, Asked] = {}
         room_for_questions = _QUESTIONS_BYTES
         # Past the cut only what people said is read, since the updates would be dropped.
         while page := await self._database.read(queries.log_page, within, MIB, truncated):
+            await call.pace()
             for body in page:
                 match entry := _decode_entry(body):
                     case UpdateLogged() if entry.request_id == header.request_id:

@@ -31,6 +31,7 @@ from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import access, commands, usage_limits
 from turnkeeper_server.features.sessions.rules.editor import shortened
 from turnkeeper_server.features.sessions.rules.shell.reading import UNREADABLE, Reading, read
+from turnkeeper_server.features.sessions.service.log_limits import LogLimits
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -42,7 +43,8 @@ _ABSURD_USD = 1e12
 class TurnCalls:
     """A call about a turn that has already ended succeeds and changes nothing."""
 
-    def __init__(self, service: SessionService, waits: Waits) -> None:
+    def __init__(self, service: SessionService, waits: Waits, log_limits: LogLimits) -> None:
+        self._log_limits = log_limits
         self._service = service
         self._waits = waits
 
@@ -60,11 +62,14 @@ class TurnCalls:
             return Empty()
         turn = session.turn
         stored = tx[SessionStore].loaded(session.id).turn_updates if turn.delivered else 0
-        if params.seq > stored + 1:
+        if params.seq > stored + 1 and not turn.is_log_closed:
             message = f"`seq` {params.seq} would leave a gap: the next update is {stored + 1}"
             raise refusal(Reason.INVALID_PARAMS, message, expectedSeq=stored + 1)
-        fresh = params.updates[stored + 1 - params.seq :]
+        fresh = params.updates[max(stored + 1 - params.seq, 0) :]
         updates = _encoded(fresh)
+        if updates and not await self._log_limits.admit(tx, session.id, turn):
+            await self._note_costs(tx, session.id, fresh)
+            return Empty()
         if not turn.delivered:
             await self._service.apply(tx, session, commands.Deliver(turn.action_id, turn.attempt))
         if updates:
@@ -82,6 +87,8 @@ class TurnCalls:
         request_id = params.question.request_id
         if answer := await tx[SessionStore].answer(session.id, request_id):
             return Answered(answer)
+        if session.turn and not await self._log_limits.admit(tx, session.id, session.turn):
+            return Answered(Cancelled())
         ask = commands.Ask(params.action_id, params.question, call.prepared)
         await self._service.apply(tx, session, ask)
         if answer := tx[SessionStore].changes.answers.get((session.id, request_id)):
@@ -166,7 +173,8 @@ class TurnCalls:
     ) -> Empty:
         session = await _bound_session(tx, call, params.agent_session_id)
         if updates := _encoded(params.updates):
-            self._service.log_updates(tx, session.id, None, updates)
+            if not await self._log_limits.why_no_room(tx, session.id):
+                self._service.log_updates(tx, session.id, None, updates)
             await self._note_costs(tx, session.id, params.updates)
         return Empty()
 

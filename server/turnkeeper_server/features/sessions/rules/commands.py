@@ -197,6 +197,13 @@ class Amend(Command, frozen=True):
     total_changes: Changes | None
 
 
+class CloseLog(Command, frozen=True):
+    """There is no room for more of the turn's updates."""
+
+    action_id: str
+    why: str
+
+
 class Spend(Command, frozen=True):
     """The agent reported what its session has cost so far."""
 

@@ -226,7 +226,7 @@ class SessionEditor:
         if is_round:
             session.held = True
         # Whoever asked for the cancel has already said what follows it.
-        if is_round or turn.cancelling:
+        if is_round or turn.was_asked_to_stop:
             return
         if session.had_backlog and not session.queue:
             self.events.append(events.Drained(outcome))

@@ -1,7 +1,8 @@
 """A harness's capacity: who holds its slots, who is next, and its agents' usage limits. Pure."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from msgspec import Struct
@@ -20,23 +21,31 @@ class Slot(Struct, frozen=True):
     number: int
     session_id: str | None
     straggler: bool = False
+    # Whose session it is, unless it is a straggler.
+    owner: str | None = None
 
 
 class HarnessSlots:
-    """Sessions get a slot in the order in which they came to need one."""
+    """A slot goes to the owner who holds the fewest, and owners who hold as many take turns.
+
+    One owner's sessions get a slot in the order in which they came to need one.
+    """
 
     def __init__(
         self,
         capacity: int,
         online: bool,
         slots: Iterable[Slot] = (),
-        line: Iterable[tuple[str, WaitReason]] = (),
+        line: Iterable[tuple[str, str, WaitReason]] = (),
         agents: Iterable[tuple[str, AgentState]] = (),
     ) -> None:
         self.capacity = capacity
         self.online = online
         self.taken = {slot.action_id: slot for slot in slots}
-        self._line = dict(line)
+        # By owner, and then by session.
+        self._lines: dict[str, dict[str, WaitReason]] = {}
+        for owner, session_id, reason in line:
+            self._lines.setdefault(owner, {})[session_id] = reason
         self._numbers = {slot.number for slot in self.taken.values()}
         self._stragglers = {
             slot.action_id: slot.session_id for slot in self.taken.values() if slot.straggler
@@ -67,7 +76,8 @@ class HarnessSlots:
             return "full"
         free = self.capacity - len(self.taken) + bool(session.turn)
         # A steered entry takes over its session's slot, and doesn't go to the back of the line.
-        for ahead in () if session.turn and session.turn.cancelling else self._ready():
+        is_first = not self._lines or (session.turn and session.turn.cancelling)
+        for ahead in () if is_first else self._ready():
             if free <= 0 or ahead == session.id:
                 break
             free -= 1
@@ -79,16 +89,22 @@ class HarnessSlots:
             return "offline"
         return "free" if len(self.taken) < self.capacity and not self.next_in_line() else "full"
 
+    def crowd(self) -> set[str]:
+        """If sessions wait for a slot, all owners who hold or wait for one."""
+        if not (self.online and self.capacity and any(self._ready())):
+            return set()
+        return {slot.owner for slot in self.taken.values() if slot.owner}.union(self._lines)
+
     def next_in_line(self) -> str | None:
         """A session that could start now."""
-        if self.online and len(self.taken) < self.capacity:
+        if self._lines and self.online and len(self.taken) < self.capacity:
             return next(self._ready(), None)
         return None
 
     def sessions(self) -> list[str]:
         """The sessions that the harness's coming or going concerns, running ones first."""
         running = [slot.session_id for slot in self.taken.values() if not slot.straggler]
-        return [each for each in (*running, *self._line) if each]
+        return [each for each in chain(running, *self._lines.values()) if each]
 
     def follow(self, before: Session, after: Session) -> None:
         """Bring slots and line up to date with a decision."""
@@ -98,13 +114,15 @@ class HarnessSlots:
             if old and old not in self._stragglers:
                 self._release(old)
             if new:
-                self._put(Slot(new, self._free_number(), after.id))
+                self._put(Slot(new, self._free_number(), after.id, owner=after.owner))
+                if after.owner in self._lines:
+                    self._lines[after.owner] = self._lines.pop(after.owner)
         in_line = after.in_line_since is not None and after.waiting
-        self._stand(after.id, in_line.reason if in_line else None)
+        self._stand(after, in_line.reason if in_line else None)
 
     def forget(self, session: Session) -> None:
         """A deleted session's turn keeps its slot until the harness finishes it."""
-        self._stand(session.id, None)
+        self._stand(session, None)
         if session.turn:
             self._hold_straggler(session.turn.action_id, session.id)
 
@@ -128,15 +146,31 @@ class HarnessSlots:
         claimed = [self.taken[action_id] for action_id in changed if action_id in self.taken]
         return [slot for slot in changed.values() if slot], claimed
 
-    def _stand(self, session_id: str, reason: WaitReason | None) -> None:
-        self.has_changed |= self._line.get(session_id) != reason
+    def _stand(self, session: Session, reason: WaitReason | None) -> None:
+        line = self._lines.get(session.owner, {})
+        if line.get(session.id) == reason:
+            return
+        self.has_changed = True
         if reason:
-            self._line[session_id] = reason
+            self._lines.setdefault(session.owner, line)[session.id] = reason
         else:
-            self._line.pop(session_id, None)
+            del line[session.id]
+            if not line:
+                del self._lines[session.owner]
 
     def _ready(self) -> Iterator[str]:
-        for session_id, reason in self._line.items():
+        """Those that wait only for a slot, in the order in which they would get one."""
+        held = Counter(slot.owner for slot in self.taken.values())
+        lines = {owner: self._ready_in(line) for owner, line in self._lines.items()}
+        while lines:
+            owner = min(lines, key=held.__getitem__)
+            if session_id := next(line := lines.pop(owner), None):
+                yield session_id
+                held[owner] += 1
+                lines[owner] = line
+
+    def _ready_in(self, line: Mapping[str, WaitReason]) -> Iterator[str]:
+        for session_id, reason in line.items():
             if reason not in _NOT_FOR_A_SLOT and session_id not in self._stragglers.values():
                 yield session_id
 

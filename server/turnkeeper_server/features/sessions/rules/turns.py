@@ -87,6 +87,8 @@ def _finish(editor: SessionEditor, command: commands.Finish) -> None:
     if turn := editor.turn(command.action_id):
         editor.mark_delivered()
         editor.end_injection(taken=editor.session.injecting in command.injected)
+        if turn.failure:
+            command = replace(command, stop_reason=None, error=turn.failure, continuation_id=None)
         failed = command.error is not None
         state = "failed" if failed else _STATE_AFTER.get(command.stop_reason, "failed")
         session, going_on = editor.session, None
@@ -97,6 +99,14 @@ def _finish(editor: SessionEditor, command: commands.Finish) -> None:
         editor.end_turn(turn, state, command.stop_reason, command.error, command.changes, going_on)
         if command.changes:
             editor.note_changes(turn.action_id, command.changes, command.total_changes)
+
+
+def _close_log(editor: SessionEditor, command: commands.CloseLog) -> None:
+    if turn := editor.turn(command.action_id):
+        failure = None if turn.cancelling else f"the turn was stopped, because {command.why}"
+        editor.session.turn = replace(turn, is_log_closed=True, failure=failure)
+        if failure:
+            editor.cancel_turn()
 
 
 def _hear(editor: SessionEditor, command: commands.Hear) -> None:
@@ -155,6 +165,7 @@ RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {
     commands.Ask: _ask,
     commands.Respond: _respond,
     commands.Finish: _finish,
+    commands.CloseLog: _close_log,
     commands.Hear: _hear,
     commands.Amend: _amend,
     commands.Spend: _spend,

@@ -26,7 +26,7 @@ class SessionFanout:
         committer.notices.on(SessionsChanged, self._note_changes_elsewhere)
         committer.after_catch_up.append(self._resend_all)
         self._changed_elsewhere: dict[str, set[str] | None] = {}
-        self.subscriptions = Subscriptions(committer.database, tasks)
+        self.subscriptions = Subscriptions(committer, tasks)
         self.watchers = Watchers()
         self.waits = Waits()
 

@@ -45,7 +45,8 @@ class Journal:
         self._store = tx[SessionStore].edit()
         self._changes = self._store.changes
         self._session_id = session_id
-        self._seq = self._store.loaded(session_id).last_seq
+        record = self._store.loaded(session_id)
+        self._seq, self._bytes = record.last_seq, record.log_bytes
         self._now = timestamp(tx.now)
         self._rows: list[LogRow] = []
 
@@ -127,8 +128,7 @@ class Journal:
         entry = log.UpdateLogged(
             seq=self._seq, created_at=self._now, request_id=action_id, update=raw
         )
-        row = LogRow(self._session_id, self._seq, "update", action_id, number, encode(entry))
-        self._rows.append(row)
+        self._add_row("update", action_id, number, encode(entry))
 
     def close(self) -> list[LogRow]:
         if self._rows:
@@ -175,5 +175,9 @@ class Journal:
             bot=actor.bot,
             **fields,
         )
-        tag = _TAGS[kind]
-        self._rows.append(LogRow(self._session_id, self._seq, tag, action_id, None, encode(entry)))
+        self._add_row(_TAGS[kind], action_id, None, encode(entry))
+
+    def _add_row(self, kind: str, action_id: str | None, number: int | None, body: bytes) -> None:
+        self._bytes += len(body)
+        row = LogRow(self._session_id, self._seq, kind, action_id, number, body, self._bytes)
+        self._rows.append(row)

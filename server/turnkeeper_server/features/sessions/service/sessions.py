@@ -21,6 +21,7 @@ from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
 from turnkeeper_server.features.sessions.service import harness_notices
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.journal import Journal
+from turnkeeper_server.features.sessions.service.purge import Purge
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
@@ -48,6 +49,7 @@ class SessionService:
     def __init__(self, committer: Committer, fanout: SessionFanout) -> None:
         self._committer = committer
         self._fanout = fanout
+        self.purge = Purge(committer)
         self._alarms = Alarms(
             committer.clock, lambda id: committer.submit_until_stored(partial(self._wake, id))
         )
@@ -57,6 +59,7 @@ class SessionService:
         committer.notices.on(
             SessionAlarm, lambda alarm: self._alarms.set(alarm.session_id, alarm.when)
         )
+        committer.disk.on_room_again.append(lambda: committer.submit_until_stored(self._go_on))
 
     async def set_stored_alarms(self, tx: Transaction) -> None:
         for session_id, wake_at in await tx.database.read(queries.wake_times):
@@ -119,7 +122,8 @@ class SessionService:
 
     async def delete(self, tx: Transaction, session: Session) -> None:
         slots = await tx[SlotStore].of(session.harness)
-        tx[SessionStore].delete(session)
+        await tx[SessionStore].delete(session)
+        tx.after_commit(self.purge.wake)
         slots.forget(session)
         harness = (await tx[HarnessStore].all())[session.harness]
         deleted = (*harness.deleted_sessions, session.id)[-_DELETIONS_REMEMBERED:]
@@ -185,6 +189,12 @@ class SessionService:
     ) -> None:
         self._fanout.log_grew(rows)
         self._fanout.session_changed(before, after, happened)
+
+    async def _go_on(self, tx: Transaction) -> None:
+        """No turn has started while the disk was full."""
+        for name in [*await tx[HarnessStore].all()]:
+            await self.serve_line(tx, await tx[SlotStore].of(name))
+            self.harness_changed(tx, name)
 
     async def _wake(self, session_id: str, tx: Transaction) -> None:
         record = await tx[SessionStore].get(session_id)

@@ -20,8 +20,8 @@ from turnkeeper_protocol.methods import AGENT_SESSION_LOG, AGENT_SESSION_QUEUE, 
 from turnkeeper_protocol.queue import Snapshot
 from turnkeeper_protocol.sessions import SubscriptionEnded
 from turnkeeper_server.api.remote import Message, Remote
-from turnkeeper_server.db.database import Database
 from turnkeeper_server.db.errors import StorageError
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.model import Session, SessionRecord
 from turnkeeper_server.features.sessions.rules.access import level_of
@@ -61,8 +61,9 @@ class _Subscriber:
 class Subscriptions:
     """Who on this node is subscribed to which session, and how far each has got."""
 
-    def __init__(self, database: Database, tasks: TaskGroup) -> None:
-        self._database = database
+    def __init__(self, committer: Committer, tasks: TaskGroup) -> None:
+        self._database = committer.database
+        self._pacer = committer.pacer
         self._tasks = tasks
         self._topics: dict[str, _Topic] = {}
         self._subscribers: dict[Remote, _Subscriber] = {}
@@ -144,12 +145,13 @@ class Subscriptions:
 
     async def _catch_up(self, remote: Remote, subscriber: _Subscriber) -> None:
         """One page at a time for a connection, taking its sessions in turn."""
-        while subscriber.lagging and not remote.gone:
+        while subscriber.lagging and (reader := remote.identity):
             await remote.channel.wait_until_caught_up()
             session_id = next(iter(subscriber.lagging))
             del subscriber.lagging[session_id]
             try:
-                more = await self._send_page(remote, session_id)
+                async with self._pacer.lane(reader.grantee, AGENT_SESSION_LOG.name):
+                    more = await self._send_page(remote, session_id)
             except StorageError as error:
                 logger.error("storage is failing: %s", error)
                 await anyio.sleep(1)

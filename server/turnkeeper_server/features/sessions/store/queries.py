@@ -28,9 +28,13 @@ from turnkeeper_server.features.sessions.model import (
 )
 
 _LAST_CHARACTER = "\U0010ffff"
+_TURN_STARTS = "INDEXED BY log_turn_starts", "AND kind = 'started'"
 _WITH_ALARMS = "SELECT id FROM sessions WHERE wake_at IS NOT NULL"
+OF_A_LIVE_SESSION = "session_id NOT IN (SELECT id FROM sessions WHERE deleted = 1)"
 # Entries wait only where there is a turn, or a reason to wait.
-MAY_HAVE_ENTRIES = "wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots)"
+MAY_HAVE_ENTRIES = (
+    "deleted = 0 AND (wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots))"
+)
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
@@ -67,20 +71,22 @@ async def open_actions(db: Sql) -> list[ActionRecord]:
 
 
 async def session(db: Sql, session_id: str) -> SessionRecord | None:
+    last = "FROM log {} WHERE session_id = sessions.id {} ORDER BY seq DESC LIMIT 1"
+    entry, start = last.format("", ""), last.format(*_TURN_STARTS)
     rows = await db.rows(
-        "SELECT version, document, (SELECT max(seq) FROM log WHERE session_id = sessions.id)"
-        " FROM sessions WHERE id = ?",
+        f"SELECT version, document, (SELECT seq {entry}), (SELECT running_bytes {entry}),"
+        f" (SELECT running_bytes {start}) FROM sessions WHERE id = ? AND deleted = 0",
         session_id,
     )
     if not rows:
         return None
-    [(version, document, last_seq)] = rows
+    [(version, document, last_seq, log_bytes, at_start)] = rows
     loaded = decode(document, Session)
     if open_ids := loaded.open_ids:
         loaded.entries = {entry.action_id: entry for entry in await _entries(db, open_ids)}
         loaded.weight = sum(entry.content.weight for entry in loaded.entries.values())
     updates = await _updates(db, session_id) if loaded.turn and loaded.turn.delivered else 0
-    return SessionRecord(loaded, version, last_seq or 0, updates)
+    return SessionRecord(loaded, version, last_seq or 0, updates, log_bytes or 0, at_start or 0)
 
 
 async def _entries(db: Sql, action_ids: list[str]) -> Iterable[Entry]:
@@ -151,7 +157,8 @@ async def session_page(db: Sql, only: SessionFilter, after: Position, limit: int
     limited = f" AND wait_reason = 'usageLimit' AND id IN ({_WITH_ALARMS})" if only.limited else ""
     sql = (
         f"SELECT document FROM {source} WHERE ({order[0]}, {order[1]}) < (?, ?)"
-        f"{conditions}{in_need}{limited} ORDER BY {order[0]} DESC, {order[1]} DESC LIMIT ?"
+        f" AND deleted = 0{conditions}{in_need}{limited}"
+        f" ORDER BY {order[0]} DESC, {order[1]} DESC LIMIT ?"
     )
     return await every(db, Session, sql, *after, *params, limit)
 
@@ -167,7 +174,8 @@ async def config_options(db: Sql, session_id: str) -> list[JsonObject]:
 
 
 async def action(db: Sql, action_id: str) -> ActionRecord | None:
-    return await one(db, ActionRecord, "SELECT document FROM actions WHERE id = ?", action_id)
+    sql = f"SELECT document FROM actions WHERE id = ? AND {OF_A_LIVE_SESSION}"
+    return await one(db, ActionRecord, sql, action_id)
 
 
 async def content(db: Sql, action_id: str) -> Content:
@@ -214,19 +222,19 @@ async def log_page(
 ) -> list[bytes]:
     """Entries in order, oldest first. One entry is returned however large it is."""
     condition = "AND kind != 'update'" if without_updates else ""
-    page = await db.documents(*_log(within, "log", condition), max_bytes=max_bytes)
+    page = await db.documents(*_log(within, "", condition), max_bytes=max_bytes)
     return page[::-1] if within.newest_first else page
 
 
 async def turn_starts(db: Sql, within: LogRange) -> list[bytes]:
     """The `started` entries, in the order that the range asks for."""
-    rows = await db.rows(*_log(within, "log INDEXED BY log_turn_starts", "AND kind = 'started'"))
+    rows = await db.rows(*_log(within, *_TURN_STARTS))
     return [document for [document] in rows]
 
 
-def _log(within: LogRange, source: str, condition: str) -> tuple[str, str, int, int, int]:
+def _log(within: LogRange, index: str, condition: str) -> tuple[str, str, int, int, int]:
     sql = (
-        f"SELECT document FROM {source} WHERE session_id = ? AND seq > ? AND seq < ? {condition}"
+        f"SELECT document FROM log {index} WHERE session_id = ? AND seq > ? AND seq < ? {condition}"
         f" ORDER BY seq {'DESC' if within.newest_first else 'ASC'} LIMIT ?"
     )
     return sql, within.session_id, within.after, within.before, within.limit

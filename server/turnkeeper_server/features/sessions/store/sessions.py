@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
+from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
+from turnkeeper_server.features.access.store.holdings import Holdings, HoldingStore
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     Content,
+    FileRow,
     LogRow,
     Session,
     SessionRecord,
@@ -19,6 +24,8 @@ from turnkeeper_server.features.sessions.store.cache import SessionCache, Sessio
 from turnkeeper_server.features.sessions.store.writes import SessionChanges, write_changes
 
 ANY_SESSION: Key = ("sessions", "")
+
+_BLOCK_BYTES = 64 * KIB
 
 
 class SessionStore(Store):
@@ -53,10 +60,16 @@ class SessionStore(Store):
         if old.version == 0 or not session.is_shared_as(old.session):
             changes.former_readers.setdefault(session.id, old.session.readers)
         version = old.version + (session.id not in changes.sessions)
-        record = SessionRecord(session, version, old.last_seq, old.turn_updates)
+        record = replace(old, session=session, version=version)
+        if old.version == 0 and not session.run:
+            self.tx[HoldingStore].add(session.owner, Holdings(sessions=1))
         self._loaded[session.id] = changes.sessions[session.id] = record
 
-    def delete(self, session: Session) -> None:
+    async def delete(self, session: Session) -> None:
+        size = sum((await self.file_weights(session.id)).values())
+        size += _in_blocks(self._loaded[session.id].log_bytes)
+        gone = Holdings(sessions=0 if session.run else -1, stored_bytes=-size)
+        self.tx[HoldingStore].add(session.owner, gone)
         self.save(session)  # So that the deletion is checked against the row's version.
         self.changes.deleted.add(session.id)
 
@@ -64,12 +77,25 @@ class SessionStore(Store):
         """The session's row stays as it is: the log's own key catches a competing writer."""
         self.edit().changes.log += rows
         record = self._loaded[rows[0].session_id]
-        updates = record.turn_updates
+        updates, at_start = record.turn_updates, record.log_bytes_at_start
         for row in rows:
-            updates = 0 if row.kind == "started" else row.update_number or updates
+            if row.kind == "started":
+                updates, at_start = 0, row.running_bytes
+            updates = row.update_number or updates
         self._loaded[record.session.id] = SessionRecord(
-            record.session, record.version, rows[-1].seq, updates
+            record.session, record.version, row.seq, updates, row.running_bytes, at_start
         )
+        if grown := _in_blocks(row.running_bytes) - _in_blocks(record.log_bytes):
+            self.tx[HoldingStore].add(record.session.owner, Holdings(stored_bytes=grown))
+
+    def add_file(self, session: Session, row: FileRow) -> None:
+        self.save(session)  # So that another node's upload or deletion conflicts.
+        self.changes.files.append(row)
+        self.tx[HoldingStore].add(session.owner, Holdings(stored_bytes=row.weight))
+
+    async def file_weights(self, session_id: str) -> dict[str, int]:
+        unsaved = {f.uri: f.weight for f in self.changes.files if f.session_id == session_id}
+        return unsaved | await self._read(queries.file_weights, session_id)
 
     def claim(self, name: str) -> None:
         """For what is made if it is absent. Of two nodes that claim it, one decides again."""
@@ -101,7 +127,7 @@ class SessionStore(Store):
         return await self._read(queries.config_options, session_id)
 
     async def write(self, db: Sql) -> None:
-        await write_changes(db, self.changes, self.tx.now)
+        await write_changes(db, self.changes)
 
     def update_cache(self) -> None:
         for record in self._loaded.values():
@@ -124,3 +150,8 @@ class SessionStore(Store):
 
     def _appended_to(self) -> set[str]:
         return {row.session_id for row in self.changes.log}.union(self.changes.config_options)
+
+
+def _in_blocks(log_bytes: int) -> int:
+    """What a log counts towards its owner's share. So few commits have to write that."""
+    return log_bytes - log_bytes % _BLOCK_BYTES

@@ -59,7 +59,7 @@ class SlotStore(Store):
             stored = await self.tx.database.read(_slots_and_line, harness)
             slots = self._cache.by_harness[harness] = HarnessSlots(0, False, *stored)
         record = (await self.tx[HarnessStore].all())[harness]
-        slots.capacity = 0 if self._cache.is_draining else record.capacity
+        slots.capacity = 0 if self._cache.is_draining or self.tx.is_disk_full else record.capacity
         slots.online = record.online
         self._used[harness] = slots
         return slots
@@ -97,15 +97,15 @@ class SlotStore(Store):
 
 async def _slots_and_line(
     db: Sql, name: str
-) -> tuple[list[Slot], list[tuple[str, WaitReason]], list[tuple[str, AgentState]]]:
-    slots = "SELECT action_id, number, session_id, straggler FROM slots WHERE pool = ?"
+) -> tuple[list[Slot], list[tuple[str, str, WaitReason]], list[tuple[str, AgentState]]]:
+    slots = "SELECT action_id, number, session_id, straggler, owner FROM slots WHERE pool = ?"
     line = (
-        "SELECT id, wait_reason FROM sessions"
+        "SELECT owner, id, wait_reason FROM sessions"
         " WHERE harness = ? AND in_line_since IS NOT NULL ORDER BY in_line_since"
     )
     return (
         [Slot(*row) for row in await db.rows(slots, name)],
-        [(session_id, reason) for session_id, reason in await db.rows(line, name)],
+        [(owner, session_id, reason) for owner, session_id, reason in await db.rows(line, name)],
         [(agent, state) for _, agent, state in await agent_states(db, [name])],
     )
 

@@ -8,7 +8,6 @@ from msgspec.structs import asdict, astuple, replace
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_server.db.sql import Sql, insert, upsert, write_all
-from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     Content,
@@ -51,23 +50,23 @@ class SessionChanges:
     files: list[FileRow] = field(default_factory=list)
 
 
-async def write_changes(db: Sql, changes: SessionChanges, now: int) -> None:
+async def write_changes(db: Sql, changes: SessionChanges) -> None:
     """Parents go before the rows that refer to them, and deletions last."""
     await _write_sessions(db, changes)
     await _write_actions(db, changes)
     await db.write(
-        "INSERT INTO log (session_id, seq, kind, action_id, update_number, document) {rows}",
+        "INSERT INTO log (session_id, seq, kind, action_id, update_number, document, running_bytes)"
+        " {rows}",
         [*map(astuple, changes.log)],
     )
     await insert(db, "files", [*map(asdict, changes.files)])
-    for session_id in changes.deleted:
+    if deleted := [*changes.deleted]:
         await db.run(
-            "UPDATE receipts SET expires_at = ? "
-            "WHERE id IN (SELECT id FROM actions WHERE session_id = ?)",
-            now + RECEIPT_LIFETIME_MS,
-            session_id,
+            "UPDATE sessions SET deleted = 1, wait_reason = NULL, in_line_since = NULL,"
+            " wake_at = NULL, needs_a_person = 0, landing = NULL WHERE id IN ?",
+            deleted,
         )
-        await db.run("DELETE FROM sessions WHERE id = ?", session_id)
+        await db.run("DELETE FROM session_readers WHERE session_id IN ?", deleted)
 
 
 async def _write_sessions(db: Sql, changes: SessionChanges) -> None:

@@ -36,15 +36,15 @@ from turnkeeper_server.features.harnesses.service.repositories import Repositori
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.tasks.calls.access_check import task_for
-from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.model import PauseTasks, ShareRuns, Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable
 from turnkeeper_server.features.tasks.rules.terms import patched
 from turnkeeper_server.features.tasks.rules.workspace_terms import own_fields
 from turnkeeper_server.features.tasks.service import dependencies
+from turnkeeper_server.features.tasks.service.chores import Chores
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.runs import RunService
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
-from turnkeeper_server.features.tasks.service.sharing import Sharing
 from turnkeeper_server.features.tasks.service.submission import VetWebhook, fixed_fields, heading_of
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
@@ -62,7 +62,7 @@ class TaskCalls:
         scheduler: Scheduler,
         runs: RunService,
         fanout: TaskFanout,
-        sharing: Sharing,
+        chores: Chores,
         vet_webhook: VetWebhook,
         repositories: Repositories,
         zone: str,
@@ -71,7 +71,7 @@ class TaskCalls:
         self._scheduler = scheduler
         self._runs = runs
         self._fanout = fanout
-        self._sharing = sharing
+        self._chores = chores
         self._vet_webhook = vet_webhook
         self._zone = zone
 
@@ -94,24 +94,25 @@ class TaskCalls:
         router.changes(methods.TASK_UPDATE, self._update, prepare=self._look_outside)
         router.changes(methods.TASK_STOP, self._stop)
         router.changes(methods.TASK_ARCHIVE, self._archive)
-        router.changes(methods.TASK_DELETE, self._delete)
+        router.changes(
+            methods.TASK_DELETE,
+            self._delete,
+            refresh=self._chores.reply_when_done,
+            refresh_first=True,
+        )
 
     async def end_all_of(
         self, tx: Transaction, names: frozenset[str], _: Actor, ended: WorkEnded
     ) -> None:
         """Pause the tasks of revoked names, and stop their runs."""
-        keys = sorted({key for name in names for key in await tx[TaskStore].keys_of(name)})
-        found = [await tx[TaskStore].get(key) for key in keys]
-        tasks = [each for each in found if each and names & each.authors]
-        for each in tasks:
-            if each.waiting_reply and each.waiting_reply.author in names:
-                await self._scheduler.change(tx, each, lambda copy, _: timetable.call_off(copy))
-        await self.pause_all(tx, [each.key for each in tasks])
-        running = [(each.running, min(names & each.authors)) for each in tasks if each.running]
-        for run_id, author in running:
-            why = f"the access of {author} was revoked"
-            await self._runs.tell(tx, run_id, run_events.CutShort("stopped", why))
-        ended.runs += len(running)
+        await self._chores.begin(tx, PauseTasks(names))
+        keys = {run.key for run in (await tx[TaskStore].queue()).runs.values()}
+        for task in await tx[TaskStore].get_all(sorted(keys)):
+            if task.running and (revoked := names & task.authors):
+                await self.pause_all(tx, [task.key])
+                why = f"the access of {min(revoked)} was revoked"
+                await self._runs.tell(tx, task.running, run_events.CutShort("stopped", why))
+                ended.runs += 1
 
     async def interrupt_all(self, tx: Transaction, why: str) -> None:
         for run_id in [*(await tx[TaskStore].queue()).runs]:
@@ -163,7 +164,7 @@ class TaskCalls:
         if call.prepared:
             raise call.prepared
         await dependencies.require_sound(tx, task, caller)
-        tx[TaskStore].save_body(task.id, params.content)
+        await tx[TaskStore].save_body(task, params.content, is_new=True)
         await self._scheduler.change(
             tx, task, lambda copy, terms: timetable.arm(copy, terms, tx.now), always=True
         )
@@ -194,7 +195,7 @@ class TaskCalls:
             task.editors += (call.caller.name,)
         if params.content is not UNSET:
             task.heading = heading_of(params.content)
-            tx[TaskStore].save_body(task.id, params.content)
+            await tx[TaskStore].save_body(task, params.content)
 
         def replan(copy: Task, terms: TaskTerms) -> None:
             if (chosen.cron, chosen.schedule) != (old.chosen.cron, old.chosen.schedule):
@@ -239,6 +240,7 @@ class TaskCalls:
             await archive(params.key)
             return Archived()
         results = []
+        await tx[TaskStore].get_all(params.keys or ())
         for key in params.keys or ():
             try:
                 await archive(key)
@@ -250,9 +252,8 @@ class TaskCalls:
     async def _delete(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
         task = await _changeable_task(tx, call.caller, params.key)
         timetable.require_idle(task)
-        if task.grants:
-            await self._sharing.share_runs(tx, task, ())
         await self._fanout.delete(tx, task)
+        await self._chores.begin(tx, ShareRuns(task.id, (), deletes=True))
         await self._scheduler.tell_dependents(tx, task.key)
         return Empty()
 

@@ -42,6 +42,7 @@ from turnkeeper_server.features.tasks.service.fanout import TaskFanout, why_wait
 from turnkeeper_server.features.tasks.store import queries
 
 _RUNS_IN_DETAIL = 100
+_TASKS_A_PIECE = 100
 
 
 class TaskReads:
@@ -108,7 +109,10 @@ class TaskReads:
         settings, tasks, total, bodies = await read(
             queries.task_page, call.caller.reader, params, after
         )
-        infos = await self._describe(call.caller, tasks, settings)
+        infos: list[TaskInfo] = []
+        for start in range(0, len(tasks), _TASKS_A_PIECE):
+            await call.pace()
+            infos += await self._describe(call.caller, tasks[start:][:_TASKS_A_PIECE], settings)
         for task, info in zip(tasks, infos, strict=True):
             info.body = bodies.get(task.id)
         limit = _page_length(infos, params.limit)

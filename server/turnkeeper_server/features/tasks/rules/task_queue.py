@@ -1,6 +1,7 @@
 """The runs that hold slots, and the due tasks in the order that they may take one. Pure."""
 
 from bisect import bisect_left, insort
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import count
 from typing import NamedTuple
@@ -15,12 +16,30 @@ class Availability(NamedTuple):
     """Each harness's room, the workspaces in use, and the tasks whose last turn is still ending.
 
     `limits` says until when each limited agent waits, by the names of its harness and itself.
+    `crowded_by` says, of a harness for which sessions wait, whose turns run or wait there.
     """
 
     rooms: Mapping[str, Room]
     busy_lanes: Set[str]
     ending_tasks: Set[str]
     limits: Mapping[tuple[str, str], int]
+    crowded_by: Mapping[str, Set[str]]
+
+    def has_room_for(self, line: "_Line") -> bool:
+        """Someone who has nothing on a crowded harness may join its line, to get their share."""
+        crowd = self.crowded_by.get(line.harness)
+        has_room = self.rooms[line.harness] == "free" or bool(crowd and line.owner not in crowd)
+        return has_room and (line.harness, line.agent) not in self.limits
+
+
+class _Line(NamedTuple):
+    """What decides whether a task can start. Tasks for which all this is equal wait together."""
+
+    owner: str
+    authors: frozenset[str]
+    harness: str
+    agent: str
+    lane: str | None
 
 
 class _Waiter(NamedTuple):
@@ -28,17 +47,11 @@ class _Waiter(NamedTuple):
 
     task_id: str
     key: str
-    harness: str
-    agent: str
-    lane: str | None
+    line: _Line
     priority: int | None
     due_at: int
     after: tuple[str, ...]
     is_in_line: bool
-
-    @property
-    def line(self) -> tuple[str, str, str | None]:
-        return self.harness, self.agent, self.lane
 
 
 _Rank = tuple[int, int, str, str]
@@ -48,8 +61,12 @@ class TaskQueue:
     """Tasks that need the same things share a line, so a choice looks only at the lines' heads."""
 
     def __init__(self, settings: TaskSettings, runs: Iterable[Run], due: Iterable[Task]) -> None:
-        self.runs = {run.id: run for run in runs}
-        self.settling = {run.id for run in self.runs.values() if run.result}
+        self.runs: dict[str, Run] = {}
+        self.settling: set[str] = set()
+        # By owner, when they last got a slot.
+        self._served: dict[str, tuple[int, str]] = {}
+        for run in runs:
+            self.follow_run(run)
         self._waiters: dict[str, _Waiter] = {}
         # By a task's key, the keys of the due tasks that come after it.
         self._dependents: dict[str, set[str]] = {}
@@ -60,7 +77,7 @@ class TaskQueue:
     def adopt(self, settings: TaskSettings) -> None:
         """Take a new config, whose default priority may reorder the lines."""
         self.settings, self.config = settings, config_of(settings.config)
-        self._lines: dict[tuple[str, str, str | None], list[_Rank]] = {}
+        self._lines: dict[_Line, list[_Rank]] = {}
         for waiter in self._waiters.values():
             self._join(waiter)
 
@@ -83,10 +100,10 @@ class TaskQueue:
 
     @property
     def wanted_harnesses(self) -> set[str]:
-        return {harness for harness, _, _ in self._lines}
+        return {line.harness for line in self._lines}
 
     def due_on(self, harnesses: Set[str]) -> list[str]:
-        return [waiter.key for waiter in self._waiters.values() if waiter.harness in harnesses]
+        return [waiter.key for waiter in self._waiters.values() if waiter.line.harness in harnesses]
 
     def follow(self, task: Task) -> None:
         self.withdraw(task.key)
@@ -95,9 +112,7 @@ class TaskQueue:
             waiter = _Waiter(
                 task.id,
                 task.key,
-                task.harness,
-                task.agent,
-                task.lane,
+                _Line(task.owner, frozenset(task.authors), task.harness, task.agent, task.lane),
                 priority,
                 task.due_since or task.due_at,
                 task.chosen.after or (),
@@ -127,6 +142,8 @@ class TaskQueue:
             self.settling.discard(run.id)
         else:
             self.runs[run.id] = run
+            got_slot = run.taken_up_at or run.started_at, run.id
+            self._served[run.owner] = max(got_slot, self._served.get(run.owner, got_slot))
             if run.result:
                 self.settling.add(run.id)
 
@@ -156,9 +173,19 @@ class TaskQueue:
         return next(number for number in count() if number not in taken)
 
     def next_to_start(self, around: Availability, passed_over: Set[str]) -> str | None:
-        """The key of the best task that nothing holds up. `passed_over` are tasks' ids."""
-        best = min(self._heads(around, passed_over), default=None) if self.could_start_one else None
-        return best[-1] if best else None
+        """The key of the best task that nothing holds up. `passed_over` are tasks' ids.
+
+        A slot goes to the owner who holds the fewest, and of those to who has gone without longest.
+        """
+        best: dict[str, _Rank] = {}
+        for owner, head in self._heads(around, passed_over) if self.could_start_one else ():
+            best[owner] = min(head, best.get(owner, head))
+        held = Counter(run.owner for run in self.runs.values() if not run.is_waiting)
+
+        def claim(owner: str) -> tuple[object, ...]:
+            return held[owner], self._served.get(owner, ()), best[owner][1:]
+
+        return best[min(best, key=claim)][-1] if best else None
 
     def why_waiting(self, task: Task, around: Availability) -> TaskWait | None:
         # One that was read a moment ago may have started since.
@@ -176,15 +203,15 @@ class TaskQueue:
             return "workspaceBusy"
         return "harnessBusy" if self.could_start_one else "maxConcurrent"
 
-    def _heads(self, around: Availability, passed_over: Set[str]) -> Iterator[_Rank]:
+    def _heads(self, around: Availability, passed_over: Set[str]) -> Iterator[tuple[str, _Rank]]:
         taken = self._taken_lanes(around)
         unsettled = self._unsettled(around).union(passed_over)
-        for (harness, agent, lane), line in self._lines.items():
-            is_limited = (harness, agent) in around.limits
-            if around.rooms[harness] == "free" and lane not in taken and not is_limited:
-                startable = (rank for rank in line if rank[2] not in unsettled)
+        revoked = self.settings.being_revoked
+        for line, ranks in self._lines.items():
+            if around.has_room_for(line) and line.lane not in taken and not revoked & line.authors:
+                startable = (rank for rank in ranks if rank[2] not in unsettled)
                 if head := next(startable, None):
-                    yield head
+                    yield line.owner, head
 
     def _unsettled(self, around: Availability) -> set[str]:
         return {self.runs[run_id].task_id for run_id in self.settling}.union(around.ending_tasks)

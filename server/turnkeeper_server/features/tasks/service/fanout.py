@@ -29,10 +29,11 @@ _ADMINS = None
 async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availability:
     rooms: dict[str, Room] = {}
     busy_lanes: set[str] = set()
-    ending_tasks, limits = set(), {}
+    ending_tasks, limits, crowded_by = set(), {}, {}
     for name in harnesses:
         slots = await tx[SlotStore].of(name)
         rooms[name] = slots.room_for_another()
+        crowded_by[name] = slots.crowd()
         for agent, state in slots.agents.items():
             if state.limit and state.limit.until > tx.now:
                 limits[name, agent] = state.limit.until
@@ -48,7 +49,7 @@ async def availability(tx: Transaction, harnesses: Iterable[str]) -> Availabilit
             for each in at_work
             if each.workspace and not each.worktree
         }
-    return Availability(rooms, busy_lanes, ending_tasks, limits)
+    return Availability(rooms, busy_lanes, ending_tasks, limits, crowded_by)
 
 
 async def why_waiting(tasks: list[Task], tx: Transaction) -> dict[str, TaskWait | None]:

@@ -59,7 +59,7 @@ class RunObserver:
                 if _ends_the_round(event, before):
                     started = events.Started in map(type, happened)
                     reached = started or bool(before.turn and before.turn.delivered)
-                    displaced = bool(before.turn and before.turn.cancelling)
+                    displaced = bool(before.turn and before.turn.was_asked_to_stop)
                     tx.follow_up(partial(self._round_ended, tx, run.id, event, reached, displaced))
         if _may_make_room(before, after):
             self._starter.look_again(tx)

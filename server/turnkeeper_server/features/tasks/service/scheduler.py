@@ -26,7 +26,7 @@ from turnkeeper_server.features.tasks.store.tasks import TaskStore
 logger = logging.getLogger(__name__)
 
 _CLOCK_WATCH_MS = 15_000
-_TASKS_A_WAKE = 200
+_TASKS_A_WAKE = 25
 _AFTER_A_FAILURE_MS = 1000
 
 

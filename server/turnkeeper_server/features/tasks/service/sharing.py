@@ -9,11 +9,11 @@ from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access, commands
-from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.sessions.rules import access
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
-from turnkeeper_server.features.tasks.model import Task
+from turnkeeper_server.features.tasks.model import ShareRuns, Task
 from turnkeeper_server.features.tasks.rules import timetable
+from turnkeeper_server.features.tasks.service.chores import Chores
 from turnkeeper_server.features.tasks.service.scheduler import Scheduler
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
@@ -21,8 +21,8 @@ from turnkeeper_server.features.tasks.store.tasks import TaskStore
 class Sharing:
     """Each run's session holds a copy of the task's readers, so that it needs no task to admit."""
 
-    def __init__(self, sessions: SessionService, scheduler: Scheduler) -> None:
-        self._sessions = sessions
+    def __init__(self, chores: Chores, scheduler: Scheduler) -> None:
+        self._chores = chores
         self._scheduler = scheduler
 
     async def grant(self, tx: Transaction, before: Task, grant: TaskGrant) -> None:
@@ -34,14 +34,10 @@ class Sharing:
             task.grants[grant.name] = grant.level
         check_limit("the task", len(task.grants), LIMITS.grants, "grants")
         if task.grants.keys() != before.grants.keys():
-            await self.share_runs(tx, task, (*task.grants,))
+            await self._chores.begin(tx, ShareRuns(task.id, (*task.grants,)))
         if task.waiting_reply and not await reply_still_stands(tx, task):
             timetable.call_off(task)
         await self._scheduler.change(tx, task, lambda *_: None, always=task != before)
-
-    async def share_runs(self, tx: Transaction, task: Task, readers: tuple[str, ...]) -> None:
-        for session_id in await tx[TaskStore].sessions_of(task.id):
-            await self._sessions.apply_if_present(session_id, commands.ShareRun(readers), tx)
 
 
 def may_reply(person: Identity, task: Task, session: Session) -> bool:

@@ -13,6 +13,7 @@ from turnkeeper_server.engine.clock import Alarms
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.service.person_limits import PersonLimits
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind, needs_listing
 from turnkeeper_server.features.harnesses.store import HarnessStore
@@ -59,7 +60,9 @@ class RunStarter:
         scheduler: Scheduler,
         runs: RunService,
         run_files: RunFiles,
+        person_limits: PersonLimits,
     ) -> None:
+        self._person_limits = person_limits
         self.faulty: dict[str, Task] = {}
         self._committer = committer
         self._sessions = sessions
@@ -139,6 +142,7 @@ class RunStarter:
             # Asked anew for each run: the offer, or the harness's `users`, may have changed.
             binding = await bind(tx, creator, wanted, for_task=True)
             require_abilities(binding.harness, task.chosen)
+            await self._person_limits.require_bytes(tx, task.owner)
             if listed_bot and not task.privileged:
                 _require_present_defaults(task, binding)
         except RpcError as error:

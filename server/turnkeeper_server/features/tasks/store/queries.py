@@ -1,6 +1,6 @@
 """The SQL that reads tasks and runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from typing import NamedTuple
 
 from turnkeeper_protocol.limits import LIMITS
@@ -52,6 +52,14 @@ async def task(db: Sql, key: str) -> Task | None:
     return await one(db, Task, "SELECT document FROM tasks WHERE key = ?", key)
 
 
+async def tasks(db: Sql, keys: Collection[str]) -> list[Task]:
+    return await every(db, Task, "SELECT document FROM tasks WHERE key IN ?", [*keys])
+
+
+async def body_size(db: Sql, task_id: str) -> int:
+    return await value(db, "SELECT length(body) FROM task_bodies WHERE task_id = ?", task_id) or 0
+
+
 async def body(db: Sql, task_id: str) -> str | None:
     stored = await value(db, "SELECT body FROM task_bodies WHERE task_id = ?", task_id)
     return stored.decode() if stored else None
@@ -77,11 +85,18 @@ async def next_wake(db: Sql) -> int | None:
     return when
 
 
-async def keys_of(db: Sql, name: str) -> list[str]:
-    """These may include a task whose editor only has a longer name."""
-    sql = "SELECT key FROM tasks WHERE owner = ? OR creator = ? OR instr(editors, ?) > 0"
-    rows = await db.rows(sql, name, name, name)
-    return [key for [key] in rows]
+async def keys_of(db: Sql, names: Set[str], after: str, limit: int) -> tuple[list[str], str | None]:
+    """It looks at only so many tasks. If there are more, it also returns the last key looked at."""
+    sql = "SELECT key, owner, creator, editors FROM tasks WHERE key > ? ORDER BY key LIMIT ?"
+    rows = await db.rows(sql, after, scanned := 20 * limit)
+    keys = [
+        key
+        for key, owner, creator, editors in rows
+        if not names.isdisjoint([owner, creator, *editors.split("\n")])
+    ]
+    if len(keys) > limit:
+        return keys[:limit], keys[limit - 1]
+    return keys, rows[-1][0] if len(rows) == scanned else None
 
 
 async def armed_keys(db: Sql) -> list[str]:
@@ -122,18 +137,17 @@ async def task_page(db: Sql, reader: str | None, only: TaskList, after: Position
     return FoundTasks(await settings(db), tasks, total, bodies)
 
 
-async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:
+async def runs_of(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:
     sql = (
         "SELECT document FROM runs WHERE task_id = ? AND (started_at, id) < (?, ?)"
         " ORDER BY started_at DESC, id DESC LIMIT ?"
     )
-    runs = await every(db, Run, sql, task_id, *after, limit + 1)
+    return await every(db, Run, sql, task_id, *after, limit)
+
+
+async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:
+    runs = await runs_of(db, task_id, after, limit + 1)
     return [each for each in runs if not each.is_tentative][:limit]
-
-
-async def sessions_of(db: Sql, task_id: str) -> list[str]:
-    sql = "SELECT json_extract(CAST(document AS TEXT), '$.session_id') FROM runs WHERE task_id = ?"
-    return [session_id for [session_id] in await db.rows(sql, task_id)]
 
 
 async def run_with_reports(db: Sql, run_id: str) -> tuple[Run, Reports | None] | None:

@@ -1,15 +1,16 @@
 """Tasks and their runs in a transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Set
 
 from msgspec.structs import replace
 
 from turnkeeper_protocol.tasks import ConfigFields, Reports
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Position, Sql
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
-from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.access.store.holdings import Holdings, HoldingStore
+from turnkeeper_server.features.tasks.model import Chore, Run, Task
 from turnkeeper_server.features.tasks.rules.task_queue import TaskQueue
 from turnkeeper_server.features.tasks.store import queries
 from turnkeeper_server.features.tasks.store.writes import TaskChanges, write_changes
@@ -34,9 +35,13 @@ class _TaskQueueCache(Cache):
 
     def clear(self) -> None:
         self.queue: TaskQueue | None = None
+        self.is_ahead = False
         self.mark_fresh()
 
-    roll_back = clear
+    def roll_back(self) -> None:
+        """Loading it again takes as long as there are due tasks, so it is kept if it can be."""
+        if self.is_ahead:
+            self.clear()
 
     def mark_fresh(self) -> None:
         self.is_stale = False
@@ -88,9 +93,18 @@ class TaskStore(Store):
     async def has_run(self, task_id: str, cron_time: int | None) -> bool:
         return await self._database.read(queries.has_run, task_id, cron_time)
 
-    async def keys_of(self, name: str) -> set[str]:
-        changed = {t.key for t in self._changes.tasks.values() if name in t.authors}
-        return changed.union(await self._database.read(queries.keys_of, name))
+    async def written_by(
+        self, names: Set[str], after: str, limit: int
+    ) -> tuple[list[Task], str | None]:
+        """Some of those that come after a key, and the key to go on from if there may be more."""
+        keys, last = await self._database.read(queries.keys_of, names, after, limit)
+        keys += [task.key for task in self._changes.tasks.values() if task.key not in keys]
+        return [task for task in await self.get_all(keys) if names & task.authors], last
+
+    async def get_all(self, keys: Collection[str]) -> list[Task]:
+        """Those that exist, with one query."""
+        self._latest(await self._database.read(queries.tasks, keys))
+        return [task for key in keys if (task := self._by_key.get(key))]
 
     async def run(self, run_id: str) -> Run | None:
         if run_id in self._changes.runs or run_id in self._changes.deleted_runs:
@@ -98,10 +112,17 @@ class TaskStore(Store):
         stored = await self._database.read(queries.run_with_reports, run_id)
         return stored[0] if stored and stored[0].task_id not in self._changes.deleted else None
 
-    async def sessions_of(self, task_id: str) -> list[str]:
-        """The ids of the sessions of all its runs."""
-        changed = {run.session_id for run in self._changes.runs.values() if run.task_id == task_id}
-        return sorted(changed.union(await self._database.read(queries.sessions_of, task_id)))
+    async def runs_of(self, task_id: str, before: Position, limit: int) -> list[Run]:
+        """Newest first."""
+        changes = self._changes
+        stored = await self._database.read(
+            queries.runs_of, task_id, before, limit + len(changes.deleted_runs)
+        )
+        runs = {run.id: run for run in stored if run.id not in changes.deleted_runs} | changes.runs
+        by_position = {
+            (run.started_at, run.id): run for run in runs.values() if run.task_id == task_id
+        }
+        return [by_position[at] for at in sorted(by_position, reverse=True) if at < before][:limit]
 
     async def reports(self, run_id: str) -> Reports | None:
         if run_id in self._changes.reports:
@@ -110,8 +131,10 @@ class TaskStore(Store):
         return stored[1] if stored else None
 
     async def body(self, task_id: str) -> str:
-        changed = self._changes.bodies.get(task_id)
-        return changed or await self._database.read(queries.body, task_id) or ""
+        if changed := self._changes.bodies.get(task_id):
+            return changed.decode()
+        stored = await self._database.read(queries.body, task_id)
+        return stored or ""
 
     async def save(self, task: Task) -> int:
         """Return the revision that this change has."""
@@ -124,6 +147,8 @@ class TaskStore(Store):
 
     async def delete(self, task: Task) -> int:
         queue = await self._raise_version(revisions=1)
+        gone = Holdings(tasks=-1, stored_bytes=-await self._body_size(task.id))
+        self.tx[HoldingStore].add(task.owner, gone)
         self._by_key[task.key] = None
         self._changes.tasks.pop(task.id, None)
         self._changes.bodies.pop(task.id, None)
@@ -145,15 +170,25 @@ class TaskStore(Store):
         self._changes.settings = replace(queue.settings, config=chosen)
         queue.adopt(self._changes.settings)
 
-    def save_body(self, task_id: str, body: str) -> None:
+    async def save_chores(self, chores: tuple[Chore, ...]) -> None:
+        if chores != (await self.queue()).settings.chores:
+            queue = await self._raise_version(revisions=0)
+            queue.settings = self._changes.settings = replace(queue.settings, chores=chores)
+
+    async def save_body(self, task: Task, body: str, *, is_new: bool = False) -> None:
         """It is stored only together with a change to its task. So are a run's reports."""
-        self.edit()._changes.bodies[task_id] = body
+        size = len(encoded := body.encode()) - (0 if is_new else await self._body_size(task.id))
+        self.tx[HoldingStore].add(task.owner, Holdings(tasks=int(is_new), stored_bytes=size))
+        self.edit()._changes.bodies[task.id] = encoded
 
     def save_reports(self, run_id: str, reports: Reports) -> None:
         self.edit()._changes.reports[run_id] = reports
 
     async def write(self, db: Sql) -> None:
         await write_changes(db, self._changes)
+
+    def update_cache(self) -> None:
+        self._cache.is_ahead = False
 
     def write_set(self) -> Iterable[Key]:
         return [_TASKS] if self._changes.settings else ()
@@ -167,12 +202,16 @@ class TaskStore(Store):
             else None
         )
 
+    async def _body_size(self, task_id: str) -> int:
+        changed = self._changes.bodies.get(task_id)
+        return len(changed) if changed else await self._database.read(queries.body_size, task_id)
+
     def _latest(self, stored: list[Task]) -> list[Task]:
         return [task for each in stored if (task := self._by_key.setdefault(each.key, each))]
 
     async def _raise_version(self, *, revisions: int) -> TaskQueue:
         queue = await self.queue()
-        self.edit()
+        self.edit()._cache.is_ahead = True
         settings, is_first = queue.settings, self._changes.settings is None
         queue.settings = self._changes.settings = replace(
             settings, version=settings.version + is_first, revision=settings.revision + revisions

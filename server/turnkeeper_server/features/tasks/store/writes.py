@@ -18,7 +18,7 @@ class TaskChanges:
     deleted: dict[str, str] = field(default_factory=dict)
     # The ids of those whose grants have changed.
     regranted: set[str] = field(default_factory=set)
-    bodies: dict[str, str] = field(default_factory=dict)
+    bodies: dict[str, bytes] = field(default_factory=dict)
     runs: dict[str, Run] = field(default_factory=dict)
     deleted_runs: set[str] = field(default_factory=set)
     reports: dict[str, Reports] = field(default_factory=dict)
@@ -39,7 +39,7 @@ async def _write_tasks(db: Sql, changes: TaskChanges) -> None:
         await db.run("DELETE FROM tasks WHERE id IN ?", [*changes.deleted])
     fixed = ("key", "owner", "creator", "created_at")
     await upsert(db, "tasks", "id", [*map(_task_row, changes.tasks.values())], fixed)
-    bodies = [{"task_id": id, "body": body.encode()} for id, body in changes.bodies.items()]
+    bodies = [{"task_id": id, "body": body} for id, body in changes.bodies.items()]
     await upsert(db, "task_bodies", "task_id", bodies)
     if regranted := [task for id, task in changes.tasks.items() if id in changes.regranted]:
         await db.run("DELETE FROM task_grants WHERE task_id IN ?", [task.id for task in regranted])
@@ -69,12 +69,11 @@ async def _write_runs(db: Sql, changes: TaskChanges) -> None:
     await upsert(db, "runs", "id", [*map(_run_row, runs)], fixed)
     reports = [{"run_id": id, "document": encode(each)} for id, each in changes.reports.items()]
     await upsert(db, "reports", "run_id", reports)
-    settled = {run.task_id for run in runs if run.slot is None}
-    if task_ids := settled.union(changes.deleted):
+    if settled := [run.id for run in runs if run.slot is None]:
         await db.run(
-            "DELETE FROM runs WHERE task_id IN ? AND slot IS NULL"
+            "DELETE FROM runs WHERE id IN ?"
             " AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = runs.task_id)",
-            [*task_ids],
+            settled,
         )
 
 

@@ -1,0 +1,106 @@
+"""Does changes to many tasks or runs a piece in each commit, so that others get in between.
+
+The first piece is part of the commit that asks for the change, and is usually all there is.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import NoReturn, TypeVar
+
+from msgspec.structs import replace
+
+from turnkeeper_protocol.errors import RpcError
+from turnkeeper_server.api.call import Later, result_after_commit
+from turnkeeper_server.engine.clock import sleep
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.sessions.rules import commands
+from turnkeeper_server.features.sessions.service.sessions import SessionService
+from turnkeeper_server.features.tasks.model import Chore, PauseTasks, ShareRuns, Task
+from turnkeeper_server.features.tasks.rules import timetable
+from turnkeeper_server.features.tasks.service.scheduler import Scheduler
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
+
+R = TypeVar("R")
+
+_CHANGES_A_PIECE = 20
+_LOOK_EVERY_MS = 15_000
+
+
+class Chores:
+    def __init__(
+        self, committer: Committer, sessions: SessionService, scheduler: Scheduler
+    ) -> None:
+        self._committer = committer
+        self._sessions = sessions
+        self._scheduler = scheduler
+        self._working = asyncio.Lock()
+
+    async def begin(self, tx: Transaction, chore: Chore) -> None:
+        stored = (await tx[TaskStore].queue()).settings.chores
+        others = [each for each in stored if not _is_outdated_by(each, chore)]
+        await self._do_piece(tx, chore, others)
+
+    async def reply_when_done(
+        self, tx: Transaction, _call: object, _params: object, result: R
+    ) -> R | Later[R]:
+        """The `refresh` of a call that may begin a chore."""
+
+        async def finish() -> R:
+            await self._finish_all()
+            return result
+
+        has_chores = (await tx[TaskStore].queue()).settings.chores
+        return result_after_commit(tx, finish) if has_chores else result
+
+    async def run(self) -> NoReturn:
+        """Takes up what a crash of any node has left."""
+        while True:
+            with suppress(RpcError):
+                await self._finish_all()
+            await sleep(self._committer.clock, _LOOK_EVERY_MS)
+
+    async def _finish_all(self) -> None:
+        async with self._working:
+            while await self._committer.submit(self._do_next_piece):
+                pass
+
+    async def _do_next_piece(self, tx: Transaction) -> bool:
+        if chores := (await tx[TaskStore].queue()).settings.chores:
+            await self._do_piece(tx, chores[0], [*chores[1:]])
+        return bool(chores)
+
+    async def _do_piece(self, tx: Transaction, chore: Chore, others: list[Chore]) -> None:
+        rest = await (
+            self._pause(tx, chore) if isinstance(chore, PauseTasks) else self._share(tx, chore)
+        )
+        await tx[TaskStore].save_chores((*others, rest) if rest else (*others,))
+        if not rest:
+            self._scheduler.on_due(tx)
+
+    async def _pause(self, tx: Transaction, chore: PauseTasks) -> Chore | None:
+        def pause(task: Task, _: object) -> None:
+            if task.waiting_reply and task.waiting_reply.author in chore.names:
+                timetable.call_off(task)
+            timetable.pause(task)
+
+        tasks, last = await tx[TaskStore].written_by(chore.names, chore.after, _CHANGES_A_PIECE)
+        for task in tasks:
+            await self._scheduler.change(tx, task, pause)
+        return replace(chore, after=last) if last else None
+
+    async def _share(self, tx: Transaction, chore: ShareRuns) -> Chore | None:
+        runs = await tx[TaskStore].runs_of(chore.task_id, chore.before, _CHANGES_A_PIECE)
+        for run in runs:
+            await self._sessions.apply_if_present(
+                run.session_id, commands.ShareRun(chore.readers), tx
+            )
+            if chore.deletes and run.slot is None:
+                await tx[TaskStore].delete_run(run)
+        if len(runs) < _CHANGES_A_PIECE:
+            return None
+        return replace(chore, before=(runs[-1].started_at, runs[-1].id))
+
+
+def _is_outdated_by(old: Chore, new: Chore) -> bool:
+    return isinstance(old, ShareRuns) and isinstance(new, ShareRuns) and old.task_id == new.task_id
