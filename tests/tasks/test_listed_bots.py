@@ -98,3 +98,27 @@ async def test_taking_a_bot_off_the_list_ends_its_work(server, admin, ci, tmp_pa
     await task.do("rerun")
     await harness.play(DONE)
     assert (await job(harness, "check"))["command"] == "make test"
+
+
+async def test_taking_a_bot_off_the_list_ends_its_reruns_of_a_persons_tasks(
+    server, admin, ci, tmp_path
+):
+    harness = await server.built_in_harness(can=OFFER["can"])
+    await admin.call("workspace.add", path=str(tmp_path), id="site", bots=["ci"])
+    terms = {"workspace": "site", "cron": "@yearly", "check": "make more"}
+    tasks = [await admin.new_task(each, **terms) for each in ("running", "waiting", "wanted")]
+    is_hidden = not (await ci.call("task.list"))["total"]
+    for task in tasks:
+        if is_hidden:
+            await task.do("grant", name="ci", level="edit")
+        await ci.call("task.rerun", key=task.key)
+    running, waiting, wanted = tasks
+    await wanted.do("rerun")
+    turn = await harness.take()
+
+    await admin.call("workspace.add", path=str(tmp_path), bots=[])
+    assert "among its `bots`" in (await running.ending())["error"]
+    await harness.finish(turn["id"], "cancelled")
+    await wanted.until(lambda now: now["status"] == "running")
+    left = await waiting.get()
+    assert (left["executions"], left.get("rerunWaiting"), left["paused"]) == ([], None, False)

@@ -74,6 +74,8 @@ class Rerun(Struct, frozen=True):
     set_time: int | None
     keeps: bool
     reply: Reply | None = None
+    # The bot that asked for it, if only its workspace's `bots` let it.
+    listed_bot: str | None = None
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
@@ -138,6 +140,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     @property
     def waiting_reply(self) -> Reply | None:
         return self.rerun.reply if self.rerun else None
+
+    @property
+    def rerun_by(self) -> str | None:
+        return self.rerun.listed_bot if self.rerun else None
 
     def is_seen_by(self, caller: Identity) -> bool:
         return self.level_of(caller) is not None
@@ -251,6 +257,8 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     precheck_output: str = ""
     # The ids of the runs of its task's `after`, whose reports the agent is given.
     after_runs: tuple[str, ...] = ()
+    # The `listed_bot` of the rerun that started it.
+    rerun_by: str | None = None
 
     # From when a person last took it up again: what they said, and the rounds before that.
     taken_up_at: int | None = None

@@ -10,6 +10,7 @@ from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
+from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.harnesses.service.offers import Binding, needs_listing, still_serves
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
@@ -51,13 +52,18 @@ async def why_run_is_unserved(tx: Transaction, session: Session) -> str | None:
     """Why the harness no longer takes the work of this session's run, if it doesn't."""
     record = (await tx[HarnessStore].all())[session.harness]
     if bot := session.run and session.run.listed_bot:
-        is_listed = record.lists_bot(bot, session.workspace)
-        if is_listed or not await needs_listing(tx, await known_identity(tx, bot), record):
-            return None
-        return f"its workspace no longer lists {bot!r} among its `bots`"
+        needs_it = await needs_listing(tx, await known_identity(tx, bot), record)
+        return why_unlisted(record, bot, session.workspace) if needs_it else None
     if await still_serves(tx, record, session.owner):
         return None
     return f"its harness no longer lists {session.owner!r} among its `users`"
+
+
+def why_unlisted(record: HarnessRecord, bot: str | None, workspace: str | None) -> str | None:
+    """Why work that needed this bot's place on the list can't go on, if it can't."""
+    if bot is None or record.lists_bot(bot, workspace):
+        return None
+    return f"its workspace no longer lists {bot!r} among its `bots`"
 
 
 def require_worktree_terms(isolation: Isolation, workspace: str | None, base: str | None) -> None:

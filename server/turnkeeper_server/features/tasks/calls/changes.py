@@ -212,7 +212,8 @@ class TaskCalls:
         harness = (await tx[HarnessStore].all())[task.harness]
         if task.privileged and not harness.lists_bot(caller.name, task.workspace):
             require_person(caller, _PRIVILEGE)
-        await self._scheduler.change(tx, task, lambda t, _: timetable.rerun(t, params, tx.now))
+        bot = caller.name if task.privileged and caller.role == "bot" else None
+        await self._scheduler.change(tx, task, lambda t, _: timetable.rerun(t, params, tx.now, bot))
         return Empty()
 
     async def _pause(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:

@@ -6,6 +6,8 @@ An action changes what it is about, on a copy of the task. `advance` then brings
 from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
+from msgspec.structs import replace
+
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.tasks import Execution, Skipped, SkipReason, TaskRerun, TaskTerms
 from turnkeeper_protocol.wire import timestamp
@@ -75,14 +77,16 @@ def call_off(task: Task) -> None:
         task.owed_at, task.due_at, task.rerun = task.rerun.set_time, None, None
 
 
-def rerun(task: Task, params: TaskRerun, now: int) -> None:
+def rerun(task: Task, params: TaskRerun, now: int, listed_bot: str | None = None) -> None:
     require_idle(task)
     if task.archived_at is not None or task.paused:
         raise _refused(task, "is paused; resume it first" if task.paused else "is archived")
     if task.status == "done" and not params.force:
         raise _refused(task, "is done; it takes `force` to run it again")
     if task.due_at is None:
-        task.rerun = Rerun(task.owed_at, params.keep_schedule)
+        task.rerun = Rerun(task.owed_at, params.keep_schedule, listed_bot=listed_bot)
+    elif task.rerun and not listed_bot:
+        task.rerun = replace(task.rerun, listed_bot=None)
     task.owed_at = task.due_at = task.due_at or now
 
 

@@ -18,10 +18,11 @@ from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.rules.policy import DENIED_BY
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
-from turnkeeper_server.features.sessions.service.binding import why_run_is_unserved
+from turnkeeper_server.features.sessions.service.binding import why_run_is_unserved, why_unlisted
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
+from turnkeeper_server.features.tasks.model import Run
 from turnkeeper_server.features.tasks.rules import run_events
 from turnkeeper_server.features.tasks.rules.run_events import CutShort, RunEvent
 from turnkeeper_server.features.tasks.service.runs import RunService
@@ -72,9 +73,7 @@ class RunObserver:
         for run in [each for each in queue.runs.values() if each.terms.harness == name]:
             if restarted and run.terms.on_interrupt == "stop":
                 await self._runs.tell(tx, run.id, CutShort("interrupted", "its harness restarted"))
-            elif (record := await tx[SessionStore].get(run.session_id)) and (
-                why := await why_run_is_unserved(tx, record.session)
-            ):
+            elif why := await _why_it_must_stop(tx, run):
                 await self._runs.tell(tx, run.id, CutShort("stopped", why))
             if restarted:
                 # A new process has none of the old one's jobs, just as an absent one has none.
@@ -111,6 +110,14 @@ class RunObserver:
         await self._runs.tell(
             tx, run_id, run_events.RoundEnded(ended.outcome, reply, seq, displaced)
         )
+
+
+async def _why_it_must_stop(tx: Transaction, run: Run) -> str | None:
+    harness = (await tx[HarnessStore].all())[run.terms.harness]
+    if why := why_unlisted(harness, run.rerun_by, run.terms.workspace):
+        return why
+    record = await tx[SessionStore].get(run.session_id)
+    return await why_run_is_unserved(tx, record.session) if record else None
 
 
 def _may_make_room(before: Session, after: Session | None) -> bool:

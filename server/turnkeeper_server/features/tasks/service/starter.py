@@ -19,7 +19,11 @@ from turnkeeper_server.features.harnesses.service.offers import Binding, bind, n
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import RunRef, Worktree
 from turnkeeper_server.features.sessions.rules import policy
-from turnkeeper_server.features.sessions.service.binding import BRANCH_PREFIX, new_session
+from turnkeeper_server.features.sessions.service.binding import (
+    BRANCH_PREFIX,
+    new_session,
+    why_unlisted,
+)
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.tasks.model import Reply, Run, Task
 from turnkeeper_server.features.tasks.rules import run_events, timetable, workspace_terms
@@ -107,7 +111,10 @@ class RunStarter:
         # The scheduler's own alarm may lag: after a sleep, the deadline may have passed.
         if await self._scheduler.change(tx, task, lambda *_: None):
             return
-        if reply := task.waiting_reply:
+        harness = (await tx[HarnessStore].all())[task.harness]
+        if why_unlisted(harness, task.rerun_by, task.workspace):
+            await self._scheduler.change(tx, task, lambda t, _: timetable.call_off(t))
+        elif reply := task.waiting_reply:
             await self._take_up(tx, task, reply, terms_of(task, queue.config), queue.free_slot())
         elif task.owed_at is None and await tx[TaskStore].has_run(task.id, task.due_at):
             await self._scheduler.change(tx, task, lambda t, _: timetable.already_run(t))
@@ -177,6 +184,7 @@ class RunStarter:
             lane=task.lane,
             is_tentative=bool(terms.precheck),
             after_runs=tuple(each.id for each in earlier),
+            rerun_by=task.rerun_by,
         )
         await self._scheduler.change(tx, task, lambda t, _: timetable.begin_run(t, run_id))
         await self._runs.begin(tx, run, first)
