@@ -270,6 +270,18 @@ async def test_a_reply_that_is_stopped_while_it_waits_is_no_success(cli, machine
 
 
 @heavy
+async def test_a_reply_is_sent_by_someone_who_cannot_wait_for_its_result(cli, machine):
+    task = await ended_task(machine, "fix", "write a.txt one")
+    bob = {"TURNKEEPER_URL": machine.url, "TURNKEEPER_TOKEN": await machine.token("bob")}
+    reply = ("task", "reply", "fix", "--wait", "write b.txt two")
+    assert "there is no task" in (await cli(*reply, code=1, **bob)).err
+    await (await task.session()).call("session.grant", name="bob", level="edit")
+    assert "the reply was sent" in (await cli(*reply, code=4, **bob)).err
+    await cli("task", "wait", "fix")
+    assert "+two" in (await cli("task", "diff", "fix")).out
+
+
+@heavy
 async def test_add_sets_what_is_protected_and_lands_by_itself(cli, machine):
     add = ("task", "add", *DEMO, "--worktree", "--check", "bash check.sh", "--wait")
     await cli(*add, "--protect", "x", "--no-protect", "hello", code=2)

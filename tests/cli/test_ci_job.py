@@ -46,7 +46,7 @@ async def test_the_job_prints_the_diff_and_exits_by_the_result(machine):
         "bob can read good"
         in (await machine.run("task", "share", "good", "bob", "view", **env)).out
     )
-    shown = await machine.run(
-        "task", "diff", "good", **env | {"TURNKEEPER_TOKEN": machine.tokens["bob"]}
-    )
-    assert "+hello" in shown.out
+    bob = env | {"TURNKEEPER_TOKEN": machine.tokens["bob"]}
+    assert "+hello" in (await machine.run("task", "diff", "good", **bob)).out
+    advice = (await machine.run("task", "show", "good", **bob)).err
+    assert advice == "  See the work:   turnkeeper task diff good\n"

@@ -132,7 +132,7 @@ def _show_work(task: TaskInfo, run: Execution, choice: str) -> None:
         lines.append((f"The check{original} printed:\n{task.reports.check.rstrip()}", None))
     if lines:
         terminal.say_lines([("", None), *lines])
-    for step in next_steps(task.key, run, choice):
+    for step in next_steps(task, run, choice):
         terminal.note(f"  {step}")
 
 
@@ -158,7 +158,7 @@ async def logs(client: Client, key: str, prefix: str | None, follow: bool, as_js
     log.end()
     run = run_of(task, run.id)
     terminal.note(f"{key}: {run_in_brief(run)}", RESULT_COLORS.get(run.result or ""))
-    for step in next_steps(key, run) if prefix is None else ():
+    for step in next_steps(task, run) if prefix is None else ():
         terminal.note(f"  {step}")
     if follow and run.result != "done":
         raise click.exceptions.Exit(Exit.TURN_ENDED_BADLY)

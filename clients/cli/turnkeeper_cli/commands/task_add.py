@@ -222,7 +222,7 @@ async def _wait_for_first_run(client: Client, key: str, as_json: bool) -> None:
 
     task = await wait_for(client, key, is_over)
     if task.executions:
-        report_ending(key, task.executions[0], as_json)
+        report_ending(task, task.executions[0], as_json)
     else:
         report_last_ending(task, as_json)
 

@@ -16,6 +16,7 @@ from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait
 from turnkeeper_cli.output.task_wording import next_steps, when_next
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.errors import Reason, RpcError
 from turnkeeper_protocol.tasks import (
     SKIP_MEANINGS,
     Execution,
@@ -43,6 +44,16 @@ def run_of(task: TaskInfo, prefix: str | None) -> Execution:
 
 async def _task(client: Client, key: str) -> TaskInfo:
     return (await client.call(methods.TASK_GET, TaskGet(key))).task
+
+
+async def _run_if_shown(client: Client, key: str, prefix: str | None) -> Execution | None:
+    """Someone with a grant on the run's session may reply, though the task is hidden from them."""
+    try:
+        return run_of(await _task(client, key), prefix)
+    except RpcError as error:
+        if error.reason != Reason.NOT_FOUND:
+            raise
+        return None
 
 
 def _in_run(work: options.AsyncCommand, *, stays: bool = True) -> Callable[..., None]:
@@ -76,7 +87,7 @@ async def accept(client: Client, key: str, prefix: str | None, as_json: bool) ->
     result = await client.call(methods.TASK_ACCEPT, TaskAccept(key, run_id))
     terminal.report(as_json, result, f"Accepted {key}. Its run is done.")
     if run_id and run_id == task.executions[-1].id:
-        for step in next_steps(key, run_of(await _task(client, key), run_id)):
+        for step in next_steps(task, run_of(await _task(client, key), run_id)):
             terminal.note(f"  {step}")
 
 
@@ -93,22 +104,26 @@ async def reply(
 
     The run goes through its rounds and its check again. Without TEXT, stdin is the reply.
     """
-    # Someone with a grant on the run's session may reply, though the task is hidden from them.
-    before = run_of(await _task(client, key), prefix) if wait or prefix is not None else None
-    run_id = before.id if before else None
+    before = await _run_if_shown(client, key, prefix) if wait or prefix is not None else None
+    run_id = before.id if before else prefix
     result = await client.call(methods.TASK_REPLY, TaskReply(key, text, run_id))
-    if not (wait and before):
+    if not wait:
         terminal.report(as_json, result, f"Replied to {key}. Its run goes on.")
         return
+    if not before:
+        message = f"the reply was sent, but to wait for its result takes view access to {key}"
+        advice = "Follow its session with `turnkeeper watch`, or ask its owner to share the task."
+        raise Failure(message, advice, Exit.NO_ACCESS)
 
     def has_ended_again(task: TaskInfo) -> bool:
         return not task.rerun_waiting and has_its_result(run_of(task, before.id))
 
-    run = run_of(await wait_for(client, key, has_ended_again), before.id)
+    task = await wait_for(client, key, has_ended_again)
+    run = run_of(task, before.id)
     if run.ended_at == before.ended_at:
         message = f"{key} was stopped before it took up the reply"
         raise Failure(message, exit_code=Exit.TURN_ENDED_BADLY)
-    report_ending(key, run, as_json)
+    report_ending(task, run, as_json)
 
 
 COMMANDS = [

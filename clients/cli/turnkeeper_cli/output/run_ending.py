@@ -57,7 +57,7 @@ def report_last_ending(task: TaskInfo, as_json: bool) -> None:
     if skip and not (run and run.due_at > skip.last):
         terminal.report(as_json, skip, f"{task.key}: skipped, since {SKIP_MEANINGS[skip.reason]}")
     elif run and task.status == run.result:
-        report_ending(task.key, run, as_json)
+        report_ending(task, run, as_json)
     else:
         advice = "See why with `turnkeeper task show`."
         raise Failure(
@@ -65,15 +65,15 @@ def report_last_ending(task: TaskInfo, as_json: bool) -> None:
         )
 
 
-def report_ending(key: str, run: Execution, as_json: bool) -> None:
+def report_ending(task: TaskInfo, run: Execution, as_json: bool) -> None:
     """It exits with 5 unless the run is done."""
     if as_json:
         terminal.say_json(run)
     else:
-        terminal.say(f"{key}: {run_in_brief(run)}", RESULT_COLORS.get(run.result or ""))
+        terminal.say(f"{task.key}: {run_in_brief(run)}", RESULT_COLORS.get(run.result or ""))
     for line in caveats_of([run.changes]):
         terminal.note(*line)
-    for step in next_steps(key, run):
+    for step in next_steps(task, run):
         terminal.note(f"  {step}")
     if run.result != "done":
         raise click.exceptions.Exit(Exit.TURN_ENDED_BADLY)

@@ -129,15 +129,18 @@ def status_of(task: TaskInfo) -> str:
     return task.status + {"empty": "", "open": ", not landed"}.get(state, f", {state}")
 
 
-def next_steps(key: str, run: Execution, choice: str = "") -> Iterator[str]:
-    """The commands for work that waits for a decision. `choice` is the option that names it."""
-    name = f"{shlex.quote(key)}{choice}"
+def next_steps(task: TaskInfo, run: Execution, choice: str = "") -> Iterator[str]:
+    """The caller's commands for work that waits for a decision. `choice` names the run."""
+    name = f"{shlex.quote(task.key)}{choice}"
     state = run.landing.state if run.landing else None
     if not run.result or state in ("landed", "discarded"):
         return
     if run.result == "review" or state == "open":
         yield f"See the work:   turnkeeper task diff {name}"
-        yield f"Ask for more:   turnkeeper task reply {name} TEXT"
+        if task.level != "view":
+            yield f"Ask for more:   turnkeeper task reply {name} TEXT"
+    if task.level != "owner":
+        return
     if run.result == "review":
         yield f"Call it done:   turnkeeper task accept {name}"
     if state == "open":
