@@ -246,12 +246,31 @@ async def test_turnkeepers_own_steps_run_nothing_that_it_planted(machine, then):
     assert ((machine.folder / "a.txt").exists(), (machine.home / "ran").exists()) == (True, False)
 
 
+async def test_a_repository_in_a_files_place_is_left_out_and_kept(machine):
+    write(machine.folder / "file")
+    make_repository(machine.folder)
+    await machine.serve(project(machine))
+    session = await machine.admin.new_session(**IN_WORKTREE)
+    top, _ = await worktree_of(session)
+    await succeeds(
+        session,
+        "touch own; rm file; git init -q file; cd file; touch inner; git add .; "
+        "git commit -qm inner; git update-ref refs/remotes/origin/main HEAD",
+    )
+    assert (await machine.run("land", "-s", session.id)).code == 0
+    assert git(machine.folder, "ls-tree", "--format=%(objectmode)", "HEAD", "file") == "100644\n"
+    assert (top / "file/inner").exists()
+
+
 async def test_the_report_says_what_was_kept_back(machine):
     await machine.serve(project(machine))
     task = await machine.admin.new_task(content="sh git init", **CONFINED)
     run = await task.ending()
     assert "no new `.git`" in run["sandboxNotice"]
-    assert run["sandboxNotice"] in (await machine.run("task", "show", task.key)).out
+    for command in ("show", "logs"):
+        assert run["sandboxNotice"] in (await machine.run("task", command, task.key)).out
+    messages = await machine.run("session", "messages", "-s", task.key)
+    assert run["sandboxNotice"] in messages.out
 
 
 async def test_hooks_and_settings_that_a_checkout_keeps_among_its_files_are_read_only(machine):

@@ -12,6 +12,7 @@ from turnkeeper_protocol.access import BUILT_IN_HARNESS
 from turnkeeper_protocol.changes import Changes
 from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.log import LogEntry, Message, TextPart, ToolCallPart
+from turnkeeper_protocol.sandbox_notices import notice_in
 from turnkeeper_protocol.wire import JsonObject
 
 
@@ -152,7 +153,9 @@ class Transcript:
         call_id = str(call.get("toolCallId"))
         known = self._tool_titles.get(call_id)
         title = self._tool_titles[call_id] = one_line(str(call.get("title") or known or "a tool"))
-        if call.get("status") == "failed":
+        if notice := notice_in(call):
+            self._page.line(f"  ✗ {one_line(notice, len(notice))}", "yellow")
+        elif call.get("status") == "failed":
             self._page.line(f"  ✗ {title}")
         elif title != known:
             self._page.line(f"  • {title}")
