@@ -230,6 +230,14 @@ async def test_a_precheck_runs_before_any_worktree_is_made(admin, harness):
     assert (await TaskOnWire(admin, "k").get())["status"] == "stopped"
 
 
+async def test_a_task_after_one_that_had_nothing_to_do_says_so(admin, harness):
+    await admin.new_task("first", precheck="look")
+    second = await admin.new_task("second", after=["first"])
+    await job(harness, "check", 1)
+    [awaited] = (await second.get())["waitsFor"]
+    assert awaited["problem"] == "hasn't run, since its precheck found nothing to do"
+
+
 async def test_a_bot_cannot_read_a_report_through_after(server, admin, harness):
     alice = await server.sign_in("alice")
     bot = await server.sign_in("helper", "bot", actsFor="admin")

@@ -23,6 +23,8 @@ def awaited(key: str, other: Task | None, latest: Run | None, now: int) -> Await
         return None  # Whatever its result was, a person has taken its work, and that passed.
     if other.status == "review":
         return Awaited(key, "is in review")
+    if other.status == "stopped" and not latest and other.quiet_skips:
+        return Awaited(key, "hasn't run, since its precheck found nothing to do")
     if other.status != "done":
         cause = f": {start_of(latest.error, _CAUSE_LENGTH)}" if latest and latest.error else ""
         return Awaited(key, f"ended {other.status}{cause}")
