@@ -29,7 +29,7 @@ WAIT_MEANINGS: dict[WaitReason, str] = {
     "turnFailed": "paused because a turn failed",
     "interrupted": "paused because a turn was cut off",
     "harnessOffline": "waiting for its harness, which is offline",
-    "harnessBusy": "waiting for room on its harness",
+    "harnessBusy": "waiting for its harness, which is full or is working in its folder",
     "dispatchFailed": "the agent couldn't be started",
     "usageLimit": "waiting for the agent's usage limit to reset",
     "editing": "waiting for someone to finish editing the next prompt",

@@ -22,6 +22,7 @@ async def only_session(machine):
 async def test_rules_add_to_those_of_the_workspace_and_the_transcript_names_them(machine):
     allowed = await machine.run("send", "-a", "demo", "-w", "--allow-command", "ls", "run ls -l")
     assert ("Allowed" in allowed.out, "rule commands.allow: ls" in allowed.err) == (True, True)
+    assert "beyond what it has (read; runs `ls`; never `rm`), the queue stops" in allowed.err
     denied = await machine.run("send", "-a", "demo", "-w", "--permissions", "allow", "run rm a")
     assert ("Not allowed" in denied.out, "rule commands.deny: rm" in denied.err) == (True, True)
     assert "allow; never `rm`" in (await machine.run("session", "show")).out

@@ -143,12 +143,13 @@ def _type_of(name: str) -> str | None:
 
 
 def _warn_of_questions(info: SessionInfo) -> None:
-    beyond = (
-        "" if info.permissions == "ask" else f" beyond {permissions_in_words(info.permissions)}"
-    )
+    asks_all = info.permissions == "ask"
+    policy = permissions_in_words(info.permissions)
+    beyond = "" if asks_all else f" beyond what it has ({policy})"
     terminal.note(
         f"If the agent needs permission{beyond}, the queue stops until someone answers in "
-        "`turnkeeper watch`. For unattended work, add --permissions allow (or read,edit)."
+        "`turnkeeper watch`. For unattended work, add --permissions allow"
+        + (" (or read,edit)." if asks_all else ", or rules with --allow-command.")
     )
 
 
