@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import TypeVar
 
 from benchmarks.runner import Server
@@ -48,6 +49,13 @@ async def with_bot(server: Server, bot: Bot, url: str | None = None) -> AsyncIte
         finally:
             serving.cancel()
             await asyncio.wait([serving])
+
+
+async def signed_in(server: Server, name: str) -> Server:
+    """The same server, with the token of another admin."""
+    async with connect(server.url, server.token) as client:
+        created = await client.call(methods.TOKEN_CREATE, TokenCreate(name, "admin"))
+    return replace(server, token=created.token)
 
 
 async def paused_session(client: Client, prompts: Iterable[str] = ()) -> Session:

@@ -1,4 +1,4 @@
-"""An enqueue's latency in one session, while another is as heavy as the limits allow."""
+"""One person's enqueues, while another is as heavy as the limits allow."""
 
 import asyncio
 import multiprocessing
@@ -6,94 +6,80 @@ import statistics
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from itertools import count
+from multiprocessing.connection import Connection
 
 import uvloop
 
-from benchmarks import noisy_agents
-from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, viewer, with_bot
+from benchmarks import heavy_loads, noisy_agents
+from benchmarks.fixtures import PROMPT, BenchBot, paused_session, signed_in, with_bot
 from benchmarks.runner import Figures, Runner, Server
 from turnkeeper_client import Client, connect
-from turnkeeper_protocol import methods
-from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_protocol.tasks import TaskCreate, TaskGet
 
-BackgroundLoad = Callable[[Server, Client], Awaitable[Callable[[], Awaitable[object]]]]
+BackgroundLoad = Callable[[Server, Client], Awaitable[heavy_loads.Step]]
 
-_SECONDS = 4
+LOADS: dict[str, BackgroundLoad] = {
+    "alone": heavy_loads.nothing,
+    "4 MiB queue, 100 viewers": heavy_loads.full_queue,
+    "2 MiB tasks, back to back": heavy_loads.large_tasks,
+    "an agent prints blank lines": noisy_agents.blank_lines,
+    "an agent floods updates": noisy_agents.flood_of_updates,
+    "130 unread files of 10 MiB": heavy_loads.deaf_downloads,
+    "60 unfinished frames of 16 MiB": heavy_loads.unfinished_frames,
+    "reading a large tool call": heavy_loads.large_tool_call,
+    "revoking 10,000 tasks": heavy_loads.revoking,
+    "deleting 300,000 entries": heavy_loads.deleting,
+    "batches of 256 previews": heavy_loads.previews,
+    "256 streams of 10,000 tasks": heavy_loads.event_streams,
+    "opening 4,070 sockets": heavy_loads.many_sockets,
+    "10,000 due tasks": heavy_loads.backlog,
+}
 
-
-async def nothing(_: Server, __: Client) -> Callable[[], Awaitable[object]]:
-    return partial(asyncio.sleep, 0.1)
-
-
-async def full_queue(server: Server, client: Client) -> Callable[[], Awaitable[object]]:
-    """Each change is made as soon as all 100 viewers have the last."""
-    session = await paused_session(client, ["x" * LIMITS.prompt_bytes] * 4)
-    sockets = await in_parallel(lambda _: viewer(server, session.id), range(100), width=4)
-
-    async def change() -> None:
-        await session.move((await session.snapshot()).entries[0].action_id)
-        for each in sockets:
-            await each.early.get()
-
-    return change
-
-
-async def large_tasks(_: Server, client: Client) -> Callable[[], Awaitable[object]]:
-    keys, content = map(str, count()), "x" * LIMITS.task_bytes
-
-    async def make_and_run() -> None:
-        await client.call(
-            methods.TASK_CREATE,
-            TaskCreate(key := next(keys), content, agent_preset="bench", max_goal_rounds=1),
-        )
-        while (await client.call(methods.TASK_GET, TaskGet(key))).task.status != "failed":
-            await asyncio.sleep(0.01)
-
-    return make_and_run
+_SECONDS = 3
+_TARGET_MS = 25
+_P99 = "ms at the 99th percentile"
 
 
-async def latencies(url: str, token: str) -> list[float]:
-    durations, end = [], time.monotonic() + _SECONDS
+async def _enqueue_until_told(url: str, token: str, pipe: Connection) -> None:
+    durations = []
     async with connect(url, token) as client:
         session = await paused_session(client)
-        while time.monotonic() < end:
+        pipe.send("ready")
+        while not pipe.poll():
             started = time.perf_counter()
             accepted = await session.prompt(PROMPT)
             durations.append((time.perf_counter() - started) * 1000)
             await session.remove(accepted.action_id)
             await asyncio.sleep(0.005)
-    return durations
+    pipe.send(durations)
 
 
-def probe(url: str, token: str) -> list[float]:
+def probe(url: str, token: str, pipe: Connection) -> None:
     """In a process of its own, so that it doesn't wait for the work of making the load."""
-    return uvloop.run(latencies(url, token))
+    uvloop.run(_enqueue_until_told(url, token, pipe))
 
 
 async def beside(load: BackgroundLoad, runner: Runner) -> Figures:
-    async with runner.turnkeeper() as server, with_bot(server, BenchBot()) as client:
-        step, steps = await load(server, client), 0
-        with multiprocessing.get_context("forkserver").Pool(1) as pool:
-            probing = pool.apply_async(probe, (server.url, server.token))
-            while not probing.ready():
-                await step()
-                steps += 1
-            cuts = statistics.quantiles(probing.get(), n=100)
-    return {
-        "ms, median": cuts[49],
-        "ms at the 99th percentile": cuts[98],
-        "heavy steps": steps * (load is not nothing),
-    }
+    async with (
+        runner.turnkeeper() as server,
+        with_bot(server, BenchBot(heavy_loads.play)) as client,
+    ):
+        step, neighbour = await load(server, client), await signed_in(server, "neighbour")
+        pipe, theirs = multiprocessing.Pipe()
+        arguments = server.url, neighbour.token, theirs
+        multiprocessing.get_context("forkserver").Process(target=probe, args=arguments).start()
+        await asyncio.to_thread(pipe.recv)
+        started, steps = time.monotonic(), 1
+        while await step() is not heavy_loads.ONCE and time.monotonic() < started + _SECONDS:
+            steps += 1
+        step_ms = (time.monotonic() - started) / steps * 1000
+        pipe.send("enough")
+        cuts = statistics.quantiles(await asyncio.to_thread(pipe.recv), n=100, method="inclusive")
+        memory = server.peak_memory / 2**20
+    return {"ms, median": cuts[49], _P99: cuts[98], "ms a step": step_ms, "MiB at most": memory}
 
 
 async def run(runner: Runner) -> None:
-    loads = {
-        "alone": nothing,
-        "4 MiB queue, 100 viewers": full_queue,
-        "2 MiB tasks, back to back": large_tasks,
-        "an agent prints blank lines": noisy_agents.blank_lines,
-        "an agent floods updates": noisy_agents.flood_of_updates,
-    }
-    await runner.compare({name: partial(beside, each) for name, each in loads.items()})
+    medians = await runner.compare({name: partial(beside, each) for name, each in LOADS.items()})
+    missed = [name for name, figures in medians.items() if figures[_P99] >= _TARGET_MS]
+    verdict = f"MISSED beside {'; '.join(missed)}" if missed else "met"
+    print(f"→ the target is under {_TARGET_MS} {_P99}: {verdict}")

@@ -47,6 +47,11 @@ class Server:
     def memory(self) -> int:
         return self.process.memory_info().rss
 
+    @property
+    def peak_memory(self) -> int:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
+
 
 class Runner:
     """Starts servers in temporary folders, and runs each contender `runs` times."""

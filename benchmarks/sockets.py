@@ -39,6 +39,7 @@ class Socket(asyncio.Protocol):
         transport, socket = await asyncio.get_running_loop().create_connection(
             cls, "127.0.0.1", server.port
         )
+        socket.transport = transport
         socket.write, socket.close = transport.write, transport.abort
         socket.write(_UPGRADE.format(path, server.token).encode())
         if b" 101 " not in (answer := await socket._opened):

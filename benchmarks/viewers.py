@@ -4,10 +4,19 @@ import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import cycle
 
 from uuid_utils import uuid7
 
-from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, viewer, with_bot
+from benchmarks.fixtures import (
+    PROMPT,
+    BenchBot,
+    in_parallel,
+    paused_session,
+    signed_in,
+    viewer,
+    with_bot,
+)
 from benchmarks.runner import PEER_CODE, PEERS, Figures, Runner, Server, median_ms, report_target
 from benchmarks.sockets import Socket, frame
 from turnkeeper_protocol.jsonrpc import request
@@ -63,7 +72,9 @@ async def run(runner: Runner) -> None:
             def change() -> None:
                 sender.write(frame(request(str(uuid7()), "queue.edit", edit)))
 
-            return await measure_fanout(server, partial(viewer, server, session.id), change)
+            # One person's share of the connections is too small for them all.
+            people = cycle([await signed_in(server, f"viewer {each}") for each in range(4)])
+            return await measure_fanout(server, lambda: viewer(next(people), session.id), change)
 
     async def socket_io(runner: Runner) -> Figures:
         async def join(room: bytes = b"") -> Socket:

@@ -50,9 +50,9 @@ class Limits(msgspec.Struct, rename="camel", frozen=True):
     """The most open HTTP event streams and waits."""
     person_event_streams: int = 256
     """The most of those that are one person's."""
-    person_sessions: int = 100_000
+    person_sessions: int = 200_000
     """The most sessions that one person owns, besides those of their tasks' runs."""
-    person_tasks: int = 50_000
+    person_tasks: int = 200_000
     """The most tasks that one person owns."""
     person_stored_bytes: int = 64 * GIB
     """The largest total size of one person's logs, uploaded files and tasks' contents."""

@@ -21,15 +21,15 @@ def peak_memory(server):
         return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
 
 
-async def test_a_full_disk_acknowledges_nothing_and_the_server_recovers(machine):
-    """A limit on the size of files makes writes fail as a full disk does."""
+async def test_failing_writes_acknowledge_nothing_and_the_server_recovers(machine):
+    """A limit on the size of files makes every write past it fail."""
     server = await machine.serve()
     harness = await machine.harness()
     session = await machine.admin.new_session(harness="bench")
     running = await session.prompt("running")
     await harness.take()
     process = psutil.Process(server.process.pid)
-    room = (machine.data / "turnkeeper.db-wal").stat().st_size + 300_000
+    room = 4096 * _frames_in_wal(machine) + 300_000
     process.rlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
 
     acknowledged, refused_ids = [], []
@@ -50,6 +50,11 @@ async def test_a_full_disk_acknowledges_nothing_and_the_server_recovers(machine)
     await machine.serve()
     entries = (await machine.admin.on(session).snapshot())["entries"]
     assert [each["actionId"] for each in entries] == [*acknowledged[1:], refused_ids[0][0]]
+
+
+def _frames_in_wal(machine):
+    """The WAL's index says how many there are. The file itself is longer."""
+    return int.from_bytes((machine.data / "turnkeeper.db-shm").read_bytes()[16:20], sys.byteorder)
 
 
 @pytest.mark.parametrize("damage", ["emptied", "cut short", "overwritten"])

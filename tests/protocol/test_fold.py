@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from turnkeeper_protocol.fold import Reply
+
 
 def _repeated(value):
     return value["$repeat"][0] * value["$repeat"][1] if "$repeat" in value else value
@@ -69,3 +71,13 @@ async def test_the_server_folds_a_log_into_its_messages(session, harness, name):
     while page := await session.messages(afterSeq=messages[-1]["seq"] if messages else 0):
         messages += page
     assert timeless(messages) == CASES[name]["messages"]
+
+
+def test_an_update_to_a_large_tool_call_reads_only_itself():
+    reply, call = Reply(), {"sessionUpdate": "tool_call", "toolCallId": "1", "rawInput": ["small"]}
+    reply.add(call)
+    # Encoding the call again would now fail.
+    call["rawInput"].append(object())
+    before = reply.size
+    reply.add({"sessionUpdate": "tool_call_update", "toolCallId": "1", "status": "done"})
+    assert reply.size - before == len(',"status":"done"')

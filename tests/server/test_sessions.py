@@ -133,9 +133,7 @@ async def test_watchers_follow_the_sessions_that_they_can_see(server, session, h
     assert (gone, states(bob)) == ({"agentSessionId": session.id}, [])
 
 
-async def test_deleting_a_session_ends_everything_about_it(
-    server, admin, session, harness, tmp_path
-):
+async def test_deleting_a_session_ends_everything_about_it(server, admin, session, harness):
     await admin.call("session.watch")
     await session.call("session.subscribe")
     action_id = await session.prompt("one")

@@ -100,8 +100,9 @@ async def test_taking_a_bot_off_the_list_ends_its_work(server, admin, ci, tmp_pa
     assert (await job(harness, "check"))["command"] == "make test"
 
 
-async def test_taking_a_bot_off_the_list_ends_its_reruns_of_a_persons_tasks(
-    server, admin, ci, tmp_path
+@pytest.mark.parametrize("revoking", [False, True])
+async def test_unlisting_or_revoking_a_bot_ends_its_reruns_of_a_persons_tasks(
+    server, admin, ci, tmp_path, revoking
 ):
     harness = await server.built_in_harness(can=OFFER["can"])
     await admin.call("workspace.add", path=str(tmp_path), id="site", bots=["ci"])
@@ -116,8 +117,11 @@ async def test_taking_a_bot_off_the_list_ends_its_reruns_of_a_persons_tasks(
     await wanted.do("rerun")
     turn = await harness.take()
 
-    await admin.call("workspace.add", path=str(tmp_path), bots=[])
-    assert "among its `bots`" in (await running.ending())["error"]
+    if revoking:
+        await admin.call("token.revoke", name="ci")
+    else:
+        await admin.call("workspace.add", path=str(tmp_path), bots=[])
+    assert ("revoked" if revoking else "among its `bots`") in (await running.ending())["error"]
     await harness.finish(turn["id"], "cancelled")
     await wanted.until(lambda now: now["status"] == "running")
     left = await waiting.get()

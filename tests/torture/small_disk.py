@@ -48,9 +48,12 @@ class SmallDisk:
     async def __aexit__(self, *_):
         self._shell.communicate()
 
+    async def resize(self, size):
+        await self._run(_RESIZE.format(size))
+
     async def fill(self):
         """It shrinks first, so that filling it takes little time and memory."""
-        await self._run(_RESIZE.format(shutil.disk_usage(self.from_outside).used + 32 * MIB))
+        await self.resize(shutil.disk_usage(self.from_outside).used + 32 * MIB)
         await self._run('cat /dev/zero 2>&1 > "$DISK/filler" | grep -q "No space left"')
 
     async def free(self):

@@ -115,6 +115,7 @@ def _run(
         public_url=config.public_url,
         keep_sessions_days=config.keep_sessions_days,
         keep_run_folders_days=config.keep_run_folders_days,
+        limits=config.limits,
         **given,
     )
     certificate, listed = listening.certificate, tuple(str(each.absolute()) for each in private)

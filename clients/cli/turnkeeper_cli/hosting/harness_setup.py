@@ -10,6 +10,7 @@ from msgspec import Meta
 from turnkeeper_cli.failures import Failure
 from turnkeeper_harness.config import ConfigError, HarnessConfig, read_config
 from turnkeeper_harness.processes.launcher import Secrets
+from turnkeeper_protocol.limits import LIMITS, MIB, Limits
 
 if TYPE_CHECKING:
     from turnkeeper_harness.harness import Harness
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 CONFIG_NAME = "turnkeeper.toml"
 
 Days = Annotated[int, Meta(ge=1, le=36_500)]
+Amount = Annotated[int, Meta(ge=1, le=10**9)]
 
 
 class Config(HarnessConfig, forbid_unknown_fields=True):
@@ -29,6 +31,19 @@ class Config(HarnessConfig, forbid_unknown_fields=True):
     public_url: str | None = None
     keep_sessions_days: Days | None = None
     keep_run_folders_days: Days | None = None
+    turn_log_megabytes: Amount = LIMITS.turn_log_bytes // MIB
+    person_megabytes: Amount = LIMITS.person_stored_bytes // MIB
+    person_sessions: Amount = LIMITS.person_sessions
+    person_tasks: Amount = LIMITS.person_tasks
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            turn_log_bytes=self.turn_log_megabytes * MIB,
+            person_stored_bytes=self.person_megabytes * MIB,
+            person_sessions=self.person_sessions,
+            person_tasks=self.person_tasks,
+        )
 
     def __post_init__(self) -> None:
         if self.public_url is not None:

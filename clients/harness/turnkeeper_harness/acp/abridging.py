@@ -14,9 +14,10 @@ import anyio
 import msgspec
 
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_client.turn import OMITTED, storable
+from turnkeeper_client.turn import storable
 from turnkeeper_harness.acp.decoding import Decoder
 from turnkeeper_protocol.limits import KIB, LIMITS
+from turnkeeper_protocol.log import OMITTED
 from turnkeeper_protocol.wire import JsonObject, dig, encode
 
 LONGEST_MESSAGE = LIMITS.update_bytes + 64 * KIB

@@ -11,7 +11,6 @@ from msgspec import Raw
 from turnkeeper_client import Turn, TurnFailed
 from turnkeeper_client.errors import ungrouped
 from turnkeeper_client.peer import Disconnected
-from turnkeeper_client.turn import OMITTED
 from turnkeeper_harness.acp import process, questions
 from turnkeeper_harness.acp.agent_errors import explain, needs_login
 from turnkeeper_harness.acp.connection import ACP_VERSION, AcpConnection
@@ -28,6 +27,7 @@ from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.harness import CAP_REACHED
+from turnkeeper_protocol.log import OMITTED
 from turnkeeper_protocol.questions import Cancelled
 from turnkeeper_protocol.queue import Attachment
 from turnkeeper_protocol.sessions import AgentSettings

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -146,7 +147,9 @@ async def _read(request: Request) -> bytes:
     declared = int(request.headers.get("content-length", 0))
     body, least_text = bytearray(), declared // _LONGEST_ESCAPE
     escapes, chunks = 0, request.stream()
-    with anyio.move_on_after(_BODY_TIMEOUT_S):
+    with anyio.move_on_after(_BODY_TIMEOUT_S), ExitStack() as stack:
+        # An error's traceback would keep it until the garbage collector next runs.
+        stack.callback(body.clear)
         while least_text <= _BODY_BYTES:
             if (chunk := await anext(chunks, None)) is None:
                 return bytes(body)

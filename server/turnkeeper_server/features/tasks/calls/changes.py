@@ -106,10 +106,10 @@ class TaskCalls:
     ) -> None:
         """Pause the tasks of revoked names, and stop their runs."""
         await self._chores.begin(tx, PauseTasks(names))
-        keys = {run.key for run in (await tx[TaskStore].queue()).runs.values()}
-        for task in await tx[TaskStore].get_all(sorted(keys)):
-            if task.running and (revoked := names & task.authors):
-                await self.pause_all(tx, [task.key])
+        runs = {**(await tx[TaskStore].queue()).runs}
+        for task in await tx[TaskStore].get_all(sorted({run.key for run in runs.values()})):
+            if task.running and (revoked := names & {*task.authors, runs[task.running].rerun_by}):
+                await self.pause_all(tx, [task.key] if names & task.authors else [])
                 why = f"the access of {min(revoked)} was revoked"
                 await self._runs.tell(tx, task.running, run_events.CutShort("stopped", why))
                 ended.runs += 1

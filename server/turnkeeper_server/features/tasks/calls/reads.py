@@ -148,12 +148,16 @@ class TaskReads:
         self._fanout.subscribe(call.remote, call.caller.reader)
         return Empty()
 
-    async def _preview(self, _: Call, params: SchedulePreview) -> Times:
+    async def _preview(self, call: Call, params: SchedulePreview) -> Times:
         zone = checked_zone(params.timezone or self._zone)
         now = self._committer.clock.now()
         after = now if params.after is None else moment_of("after", params.after, zone)
         times = checked_cron("cron", params.cron).times_after(after, zone)
-        return Times([timestamp(each) for each in islice(times, params.count)])
+        found = []
+        for moment in islice(times, params.count):
+            found.append(timestamp(moment))
+            await call.pace()
+        return Times(found)
 
 
 def _page_length(items: Iterable[object], limit: int) -> int:

@@ -112,7 +112,8 @@ class RunStarter:
         if await self._scheduler.change(tx, task, lambda *_: None):
             return
         harness = (await tx[HarnessStore].all())[task.harness]
-        if why_unlisted(harness, task.rerun_by, task.workspace):
+        is_revoked = task.rerun_by and (await known_identity(tx, task.rerun_by)).revoked_at
+        if is_revoked or why_unlisted(harness, task.rerun_by, task.workspace):
             await self._scheduler.change(tx, task, lambda t, _: timetable.call_off(t))
         elif reply := task.waiting_reply:
             await self._take_up(tx, task, reply, terms_of(task, queue.config), queue.free_slot())

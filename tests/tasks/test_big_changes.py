@@ -1,0 +1,73 @@
+"""A change to many tasks, runs or rows takes several commits, and is finished after a restart."""
+
+import asyncio
+
+import pytest
+
+from tests.support.wire import DONE, chunk, eventually, new_id, refused
+
+MANY = 70
+
+
+async def paused_ones(admin):
+    tasks = (await admin.call("task.list", limit=1000))["tasks"]
+    return {each["key"] for each in tasks if each["paused"]}
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_revoking_pauses_every_task_and_starts_none_meanwhile(server, harness, restarts):
+    ann, keys = await server.sign_in("ann"), {f"k{number}" for number in range(MANY)}
+    await server.admin.call("config.set", maxConcurrent=1)
+    # The last key runs first, and the next ones due are the last to be paused.
+    for key in sorted(keys, reverse=True):
+        await ann.new_task(key, "[ann]")
+    await server.admin.new_task("k5-other", "[other]")
+    running = await harness.take()
+
+    revoking = await server.admin.begin("token.revoke", name="ann")
+    assert await harness.cancelled() == running["id"]
+    if restarts:
+        await server.restart()
+        harness = await server.harness()
+        await eventually(lambda: _equals(paused_ones(server.admin), keys))
+    else:
+        await harness.finish(running["id"], "cancelled")
+        assert (await revoking)["runs"] == 1
+        assert await paused_ones(server.admin) == keys
+    assert "[other]" in (await harness.take())["prompt"]
+
+
+async def _equals(found, expected):
+    return await found == expected
+
+
+async def test_sharing_and_deleting_a_task_reach_all_its_runs(server, admin, harness):
+    ben, task = await server.sign_in("ben"), await admin.new_task()
+    for _ in range(44):
+        await harness.play(DONE)
+        await task.do("rerun", force=True)
+    await harness.play(DONE)
+
+    async def seen():
+        return len((await ben.call("session.list", limit=1000))["sessions"])
+
+    await task.do("grant", name="ben", level="view")
+    assert await seen() == 45
+    await task.do("delete")
+    assert (await seen(), await server.rows("SELECT 1 FROM runs")) == (0, [])
+
+
+async def test_a_long_session_is_gone_at_once_and_its_rows_soon(server, admin, harness, session):
+    await session.call("attachment.upload", name="a", data="AAAA")
+    first = await session.prompt("long", actionId=new_id())
+    await harness.play(*[chunk("x" * 1000)] * 3000)
+    await asyncio.gather(*(session.control("stop") for _ in range(120)))
+    await session.call("session.delete")
+    assert (await admin.call("session.list"))["sessions"] == []
+    assert (await admin.call("digest.get"))["totals"]["prompts"] == 0
+    await server.restart()
+    with refused("forbidden"):
+        await server.admin.on(session).call("action.get", actionId=first)
+    await server.until_empty("sessions", "log", "files", "actions", "contents")
+    assert await server.rows("SELECT 1 FROM receipts WHERE expires_at IS NULL") == []
+    assert await server.rows("SELECT sessions, stored_bytes FROM holdings") == [(0, 0)]
