@@ -103,7 +103,7 @@ async def test_after_a_burst_all_flooders_together_get_a_fifth_of_the_time(rests
     await asyncio.gather(*(flood(each, 0.2) for each in pacers))
     assert rests == []
     await asyncio.gather(*(flood(each, 0.2) for each in pacers))
-    assert max(rests) == pytest.approx(5 * 0.002 * flooders)
+    assert max(rests) == pytest.approx(5 * 0.01 * flooders)
 
 
 async def test_a_stop_ends_the_rests(rests):

@@ -220,7 +220,8 @@ class Agent:
             raise ContextLost(self.spec, "it can't resume a session")
         self.resuming = True
         try:
-            resumed = await self.acp.call(method, params | {"sessionId": resume_id})
+            with self.acp.process.pacer.without_rests():
+                resumed = await self.acp.call(method, params | {"sessionId": resume_id})
         except RpcError as error:
             self._raise_if_limit(error)
             if needs_login(error):

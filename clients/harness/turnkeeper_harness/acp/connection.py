@@ -16,6 +16,7 @@ from turnkeeper_harness.acp.decoding import Decoder
 from turnkeeper_harness.acp.framing import lines_with_messages
 from turnkeeper_harness.acp.process import AgentProcess
 from turnkeeper_protocol import RELEASE, jsonrpc
+from turnkeeper_protocol.limits import MIB
 from turnkeeper_protocol.wire import JsonObject
 
 logger = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ ACP_VERSION = 1
 
 # Repairing a line of this many bytes takes a few milliseconds at worst.
 _REPAIRED_IN_PLACE = 512
+# A message also costs the server, whose commits all sessions share, so it is charged this more.
+_SERVER_S, _SERVER_S_A_BYTE = 0.0001, 0.05 / MIB
 _INITIALIZE = {
     "protocolVersion": ACP_VERSION,
     "clientInfo": {"name": "turnkeeper", "version": RELEASE},
@@ -66,7 +69,8 @@ class AcpConnection:
                 started = time.process_time()
                 for message in await self._messages_in(line):
                     await self._take(message)
-                    await self.process.pacer.charge(time.process_time() - started)
+                    for_the_server = _SERVER_S + len(message) * _SERVER_S_A_BYTE
+                    await self.process.pacer.charge(time.process_time() - started + for_the_server)
                     started = time.process_time()
                 await self.process.pacer.charge(time.process_time() - started)
 

@@ -10,6 +10,8 @@ from anyio.abc import ByteReceiveStream
 # All of these are seconds of processor time.
 _SLICE_S = 0.001
 _BURST_S = 0.25
+# A rest earns at least this, so that a flood reaches the server in few calls.
+_REFILL_S = 0.01
 _ONE_READ_S = 0.0001
 
 _SHARE = 0.2
@@ -39,7 +41,8 @@ class Pacer:
         left = min(self._credit + earned, _BURST_S) - self._slice
         self._credit, self._slice = max(left, 0), 0
         if left < 0 and self._may_rest:
-            await self._rest(-left)
+            self._credit = max(left + _REFILL_S, 0)
+            await self._rest(self._credit - left)
         else:
             await anyio.lowlevel.checkpoint()
         self._credited_at = time.monotonic()
@@ -57,9 +60,9 @@ class Pacer:
         finally:
             self._may_rest = True
 
-    async def _rest(self, debt: float) -> None:
+    async def _rest(self, to_earn: float) -> None:
         Pacer._resting += 1
         try:
-            await anyio.sleep(min(debt / _SHARE * Pacer._resting, _LONGEST_REST_S))
+            await anyio.sleep(min(to_earn / _SHARE * Pacer._resting, _LONGEST_REST_S))
         finally:
             Pacer._resting -= 1
