@@ -258,6 +258,14 @@ async def test_a_harness_that_restarts_interrupts_runs_that_say_so(server, admin
     assert (await task.ending())["result"] == "interrupted"
 
 
+async def test_the_round_that_a_restart_cut_off_is_no_later_change(server, admin, harness):
+    task = await admin.new_task(check="true", onInterrupt="stop")
+    await harness.take()
+    await server.harness(instanceId="two")
+    run = await task.ending()
+    assert (run["result"], "rechecking" in run) == ("interrupted", False)
+
+
 async def test_a_run_does_not_start_for_someone_the_harness_no_longer_serves(server, harness):
     task = await (await server.sign_in("alice")).new_task(cron="@hourly")
     await harness.register(users=[])

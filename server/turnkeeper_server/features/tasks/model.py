@@ -324,7 +324,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     error: str | None = None
     review: Review | None = None
     ended_at: int | None = None
-    # The turn that was running when it ended.
+    # The turn that was running when it ended, or else the last before that.
     last_turn: str | None = None
     # After its end: whether files have changed since its check, and the job that it waits for.
     unchecked: bool = False

@@ -180,7 +180,10 @@ class RunService:
     async def _end(self, tx: Transaction, run: Run) -> None:
         slots = await tx[SlotStore].of(run.terms.harness)
         own_slots = (slot for slot in slots.taken.values() if slot.session_id == run.session_id)
-        run.last_turn = next((slot.action_id for slot in own_slots), None)
+        # What ends the run may have ended its turn a moment before, as a harness's restart does.
+        outcome = session.last_outcome if (session := await _session_of(tx, run)) else None
+        ended = outcome.action_id if outcome else None
+        run.last_turn = next((slot.action_id for slot in own_slots), ended)
         last_reply = await _last_reply(tx, run)
         await self._command(tx, run, commands.EndRun())
         if run.job:
