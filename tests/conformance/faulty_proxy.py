@@ -52,6 +52,11 @@ def error(reason):
     return {"error": {"data": {"reason": reason}}}
 
 
+def lacking(is_missing):
+    """As a server that has never heard of some methods."""
+    return lambda m: [m | {"method": "missing"} if is_missing(m.get("method", "")) else m]
+
+
 SNAPSHOT = {"method": "agent_session_queue"}
 LOG = {"method": "agent_session_log"}
 
@@ -147,7 +152,23 @@ FAULTS = {
         on({"method": "turn.finish"}, setting(["params", "injected"], [])),
         "a-turn-that-ends-with-the-prompt-says-so",
     ),
-    "has no queue limit": (on(error("queue_full"), succeed), "limits"),
+    "has no queue limit": (on(error("queue_full"), succeed), "a-queue-has-50-entries"),
+    "counts a prompt in characters": (
+        on({"params": {"prompt": ...}}, setting(["params", "prompt"], lambda p: "x" * len(p))),
+        "a-prompt-is-measured-in-bytes",
+    ),
+    "doesn't know whom a bot acts for": (
+        on({"params": {"actsFor": ...}}, setting(["params", "actsFor"], None)),
+        "revoking-a-person-revokes-their-bots",
+    ),
+    "sends a default": (
+        on({"result": {"running": ...}}, setting(["result", "running", "cancelling"], False)),
+        "an-edit-keeps-its-place-and-is-what-runs",
+    ),
+    "gives an error the wrong code": (
+        on(error("not_queued"), setting(["error", "code"], 1003)),
+        "only-a-waiting-entry-can-be-changed",
+    ),
 }
 
 

@@ -5,21 +5,22 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from turnkeeper_conformance.case import Case
 from turnkeeper_conformance.run import Verdict
+from turnkeeper_conformance.target import Target
 
 
-def junit_xml(verdicts: Sequence[Verdict], skipped: Sequence[Case]) -> bytes:
+def junit_xml(verdicts: Sequence[Verdict], skipped: Sequence[Case], target: Target) -> bytes:
     root = Element("testsuites")
     failures = sum(each.failure is not None for each in verdicts)
     counts = {"tests": len(verdicts) + len(skipped), "failures": failures, "skipped": len(skipped)}
     suite = SubElement(root, "testsuite", {k: str(n) for k, n in counts.items()}, name="turnkeeper")
-    for verdict in verdicts:
+    for verdict in sorted(verdicts, key=lambda each: each.case.id):
         element = _case(suite, verdict.case, verdict.seconds)
         if verdict.failure is not None:
-            # XML can't hold control characters, and a server's text may.
-            message = "".join(c if c.isprintable() else " " for c in verdict.failure)
-            SubElement(element, "failure", message=message)
+            failure = SubElement(element, "failure", message=verdict.failure)
+            failure.text = "\n".join(verdict.transcript)
     for case in skipped:
-        SubElement(_case(suite, case, 0), "skipped", message="slow")
+        options = " ".join(target.options_missing_for(case))
+        SubElement(_case(suite, case, 0), "skipped", message=f"It needs {options}.")
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 

@@ -4,16 +4,19 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import count
-from typing import Literal, Self
-from urllib.parse import urlsplit
+from typing import Self
 
 from websockets.asyncio.client import ClientConnection, connect
 
 from turnkeeper_conformance.case import Json
-from turnkeeper_conformance.patterns import Mismatch
+from turnkeeper_conformance.patterns import Mismatch, brief
+from turnkeeper_conformance.target import Target
+from turnkeeper_conformance.transcript import Transcript
 from turnkeeper_conformance.validation import validate
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+def bearer(token: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 class Player:
@@ -22,25 +25,41 @@ class Player:
     Frames are read only while a step waits, and are queued by kind until a step wants them.
     """
 
-    def __init__(self, socket: ClientConnection) -> None:
+    def __init__(self, name: str, socket: ClientConnection, transcript: Transcript) -> None:
+        self.name = name
         self.socket = socket
         self.messages: defaultdict[str, deque[Json]] = defaultdict(deque)
         self.log: deque[Json] = deque()
         self.unmatched: deque[Json] = deque()
+        self._transcript = transcript
         self._asked: dict[str | int, str] = {}
         self._replies: dict[str | int, Json] = {}
         self._numbers = count(1000)
 
     @classmethod
-    async def open(cls, url: str, headers: dict[str, str]) -> Self:
-        proxy: Literal[True] | None = None if urlsplit(url).hostname in _LOOPBACK else True
-        opening = connect(
-            url, additional_headers=headers, max_size=None, proxy=proxy, ping_interval=None
+    async def open(
+        cls, name: str, target: Target, headers: dict[str, str], transcript: Transcript
+    ) -> Self:
+        socket = await connect(
+            target.url,
+            additional_headers=headers,
+            proxy=None if target.is_local else True,
+            open_timeout=None,
+            ping_interval=None,
+            max_size=None,
+            # A player that no step reads from must still answer the server's pings.
+            max_queue=None,
+            compression=None,
         )
-        return cls(await opening)
+        return cls(name, socket, transcript)
+
+    async def send_frame(self, frame: Json) -> None:
+        text = frame if isinstance(frame, str) else json.dumps(frame, ensure_ascii=False)
+        self._transcript.sent(self.name, text)
+        await self.socket.send(text)
 
     async def send(self, **message: Json) -> None:
-        await self.socket.send(json.dumps({"jsonrpc": "2.0", **message}))
+        await self.send_frame({"jsonrpc": "2.0", **message})
 
     async def ask(self, method: str, params: Json, request_id: str | None = None) -> str | int:
         own_id = request_id or next(self._numbers)
@@ -55,17 +74,21 @@ class Player:
     async def call(self, method: str, params: Json) -> Json:
         return await self.reply_to(await self.ask(method, params))
 
+    async def result_of(self, method: str, params: Json) -> Json:
+        if "result" not in (reply := await self.call(method, params)):
+            raise Mismatch(f"{method} was refused: {brief(reply['error']['message'])}")
+        return reply["result"]
+
     async def take_from(self, queue: deque[Json]) -> Json:
         await self.read_until(lambda: bool(queue))
         return queue.popleft()
 
     async def read_until(self, enough: Callable[[], bool]) -> None:
         while not enough():
-            frame = await self.socket.recv()
-            try:
-                self._sort(json.loads(frame) if isinstance(frame, str) else None)
-            except ValueError:
-                raise Mismatch(f"a frame is not JSON: {frame[:100]!r}") from None
+            if not isinstance(frame := await self.socket.recv(), str):
+                raise Mismatch(f"a frame is not text: {frame[:100]!r}")
+            self._transcript.received(self.name, frame)
+            self._sort(parsed(frame))
 
     def _sort(self, message: Json) -> None:
         request_id = message.get("id") if isinstance(message, dict) else None
@@ -82,3 +105,10 @@ class Player:
                 self._replies[key] = message
             case _:
                 self.unmatched.append(message)
+
+
+def parsed(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise Mismatch(f"this is not JSON: {brief(text)}") from None

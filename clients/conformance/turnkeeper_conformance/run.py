@@ -1,29 +1,23 @@
-"""Runs cases under names of their own, and removes what they made."""
+"""Runs cases side by side under names of their own, and removes what they made."""
 
-import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 import anyio
+import httpx
 from websockets.exceptions import WebSocketException
 
-from turnkeeper_conformance.case import Case, Json, Step
-from turnkeeper_conformance.patterns import Mismatch, Variables, brief
-from turnkeeper_conformance.player import Player
+from turnkeeper_conformance.accounts import Accounts
+from turnkeeper_conformance.case import Case, Step
+from turnkeeper_conformance.patterns import Mismatch
+from turnkeeper_conformance.receiver import Receiver
 from turnkeeper_conformance.steps import StepRunner
+from turnkeeper_conformance.target import Target
+from turnkeeper_conformance.transcript import Transcript
 
-_ROLES = {
-    "owner": "user",
-    "editor": "user",
-    "viewer": "user",
-    "stranger": "user",
-    "bot": "bot",
-    "harness": "harness",
-    "rival": "harness",
-}
-_FAILURES = (Mismatch, OSError, WebSocketException)
+_FAILURES = (Mismatch, OSError, WebSocketException, httpx.HTTPError)
 
 
 class CannotRun(Exception):
@@ -36,110 +30,119 @@ class Verdict:
 
     case: Case
     seconds: float
-    failure: str | None
+    failure: str | None = None
+    transcript: Sequence[str] = ()
+    """The steps and frames that led to the failure."""
 
 
 async def run_cases(
-    url: str,
-    token: str,
-    cases: Iterable[Case],
-    timeout: float,
-    on_verdict: Callable[[Verdict], None],
+    target: Target, cases: Sequence[Case], on_verdict: Callable[[Verdict], None]
 ) -> None:
-    accounts = _Accounts(url, token, timeout)
+    alone = [case for case in cases if case.restarts or case.disposable]
+    together = [case for case in cases if case not in alone]
+    # The server's slots for runs are shared by everyone, and the receiver is shared by all cases.
+    in_turn = [case for case in together if case.makes_tasks or case.listens]
+    waiting = [case for case in together if case.slow and case not in in_turn]
+    others = iter([case for case in together if case not in in_turn and not case.slow])
     try:
-        await accounts.create()
-        for case in cases:
-            started = time.monotonic()
-            failure = await _failure_of(case, StepRunner(url, Variables(accounts.known)), timeout)
-            on_verdict(Verdict(case, time.monotonic() - started, failure))
-            await accounts.remove_work()
-    finally:
-        with anyio.CancelScope(shield=True):
-            await accounts.revoke()
+        async with _Lanes.open(target, on_verdict) as lanes:
+            async with anyio.create_task_group() as group:
+                for lane in (in_turn, *([case] for case in waiting), *[others] * target.jobs):
+                    group.start_soon(lanes.run, lane)
+            await lanes.run(alone)
+    except* CannotRun as errors:
+        raise errors.exceptions[0] from None
 
 
-async def _failure_of(case: Case, runner: StepRunner, timeout: float) -> str | None:
-    try:
-        for number, step in enumerate(case.steps, start=1):
+@dataclass(frozen=True)
+class _Lanes:
+    """A lane runs cases one after another. This is what all lanes share."""
+
+    target: Target
+    client: httpx.AsyncClient
+    receiver: Receiver
+    on_verdict: Callable[[Verdict], None]
+
+    @staticmethod
+    @asynccontextmanager
+    async def open(target: Target, show: Callable[[Verdict], None]) -> AsyncIterator["_Lanes"]:
+        client = httpx.AsyncClient(
+            base_url=target.http_url,
+            timeout=None,
+            # A connection that the server closes as idle would fail the request that reuses it.
+            limits=httpx.Limits(max_keepalive_connections=0),
+            mounts={"all://": None, "http://": None, "https://": None} if target.is_local else None,
+        )
+        receiver = Receiver()
+        async with client, AsyncExitStack() as stack:
             try:
-                with anyio.fail_after((step.within or 0) + timeout):
-                    await runner.run(step)
-            except _FAILURES as error:
-                why = "it didn't happen in time" if isinstance(error, TimeoutError) else error
-                return f"step {number}, {_in_words(step)}: {why}"
-    finally:
-        await runner.close()
-    return None
+                address = target.listen or ("127.0.0.1", 0)
+                await stack.enter_async_context(receiver.listening(*address))
+            except OSError as error:
+                raise CannotRun(f"The kit can't listen for webhooks: {error}") from None
+            yield _Lanes(target, client, receiver, show)
+
+    async def run(self, cases: Iterable[Case]) -> None:
+        async with self._accounts() as usual:
+            for case in cases:
+                if case.fresh:
+                    async with self._accounts() as own:
+                        await self._run_case(case, own)
+                else:
+                    await self._run_case(case, usual)
+
+    async def _run_case(self, case: Case, accounts: Accounts) -> None:
+        async with self._housekeeping():
+            known = await accounts.prepare(case)
+        runner = StepRunner(self.target, known, self.client, self.receiver)
+        try:
+            self.on_verdict(await _verdict(case, runner))
+        finally:
+            async with self._housekeeping():
+                await runner.close()
+                await accounts.remove_work(case)
+
+    @asynccontextmanager
+    async def _accounts(self) -> AsyncIterator[Accounts]:
+        accounts = Accounts(self.target)
+        try:
+            yield accounts
+        finally:
+            async with self._housekeeping():
+                await accounts.revoke()
+
+    @asynccontextmanager
+    async def _housekeeping(self) -> AsyncIterator[None]:
+        """Goes on through an interrupt, so that nothing is left half made or half removed."""
+        try:
+            with anyio.fail_after(self.target.timeout + 30, shield=True):
+                yield
+        except _FAILURES as error:
+            why = Transcript([self.target.token]).printable(str(error) or "no answer")
+            raise CannotRun(f"as the admin on {self.target.url}: {why}") from error
+
+
+async def _verdict(case: Case, runner: StepRunner) -> Verdict:
+    started, transcript = time.monotonic(), runner.transcript
+    for number, step in enumerate(case.steps, start=1):
+        transcript.step(where := f"step {number}, {_in_words(step)}")
+        try:
+            await runner.run(step)
+        except _FAILURES as error:
+            failure = transcript.printable(f"{where}: {str(error) or repr(error)}")
+            return Verdict(case, time.monotonic() - started, failure, transcript.lines())
+    return Verdict(case, time.monotonic() - started)
 
 
 def _in_words(step: Step) -> str:
     doing = {
         "calls": step.call,
+        "requests": step.http or step.stream,
         "expects": step.expect or (step.log and "the log"),
+        "expects no": step.quiet,
+        "expects the close code": step.closed,
         "collects": step.collect,
+        "drops": step.drop and "its socket",
+        "restarts": step.restart and "the server",
     }
     return next((f"{step.by} {verb} {what}" for verb, what in doing.items() if what), step.by)
-
-
-class _Accounts:
-    """The temporary names and tokens that cases run under.
-
-    The admin token only makes and revokes them. All else is done, and undone, under those names.
-    """
-
-    def __init__(self, url: str, token: str, timeout: float) -> None:
-        self._url = url
-        self._timeout = timeout
-        self._prefix = f"conformance-{secrets.token_hex(4)}"
-        self._made: list[str] = []
-        names = {role: f"{self._prefix}-{role}" for role in (*_ROLES, "passer", "agent", "task")}
-        self.known: dict[str, Json] = {**names, "token.admin": token}
-
-    async def create(self) -> None:
-        async with self._as("admin") as admin:
-            for player, role in _ROLES.items():
-                acts_for = {"actsFor": self.known["owner"]} if role == "bot" else {}
-                params = {"name": self.known[player], "role": role, **acts_for}
-                self.known[f"token.{player}"] = (await _result(admin, "token.create", params))[
-                    "token"
-                ]
-                self._made.append(self.known[player])
-
-    async def remove_work(self) -> None:
-        async with self._as("owner") as owner:
-            await owner.call("task.stop", {"key": self.known["task"]})
-            await owner.call("task.delete", {"key": self.known["task"]})
-            for session in (await _result(owner, "session.list", {}))["sessions"]:
-                # A faulty server may list other people's.
-                if session["owner"] == self.known["owner"]:
-                    await owner.call(
-                        "session.delete", {"agentSessionId": session["agentSessionId"]}
-                    )
-
-    async def revoke(self) -> None:
-        if not self._made:
-            return
-        try:
-            await self.remove_work()
-        finally:
-            async with self._as("admin") as admin:
-                for name in (*self._made, self.known["passer"]):
-                    await admin.call("token.revoke", {"name": name})
-
-    @asynccontextmanager
-    async def _as(self, name: str) -> AsyncIterator[Player]:
-        try:
-            with anyio.fail_after(self._timeout + 10):
-                headers = {"Authorization": f"Bearer {self.known[f'token.{name}']}"}
-                player = await Player.open(self._url, headers)
-                async with player.socket:
-                    yield player
-        except _FAILURES as error:
-            raise CannotRun(f"as the {name} on {self._url}: {error or 'no answer'}") from error
-
-
-async def _result(player: Player, method: str, params: Json) -> Json:
-    if "result" not in (reply := await player.call(method, params)):
-        raise Mismatch(f"{method} was refused: {brief(reply['error']['message'])}")
-    return reply["result"]

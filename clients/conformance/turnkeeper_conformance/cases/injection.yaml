@@ -64,3 +64,48 @@
     - do: register as a new process
     - {collect: injection, result: {injected: true}}
     - {call: action.get, params: {actionId: $second}, result: {state: interrupted}}
+
+- id: a-prompt-on-its-way-cant-be-changed
+  rules: [Q7]
+  steps:
+    - do: injecting
+    - {by: harness, expect: turn.inject, id: $request}
+    - {call: queue.get, result: {running: {injecting: $second}}}
+    - params: {actionId: $second}
+      error: invalid_state
+      each: [{call: queue.edit, params: {prompt: late}}, {call: queue.remove}, {call: queue.steer}]
+    - {by: harness, id: $request, respond: {result: {injected: true}}}
+    - {collect: injection, result: {injected: true}}
+    - {call: queue.get, result: {running: {injecting: $absent}}}
+    - {do: finish the first, params: {injected: [$second]}}
+    - {call: action.get, params: {actionId: $second}, result: {state: completed}}
+    - {do: take a turn, id: $third}
+
+- id: injecting-with-no-turn-running-is-no-error
+  rules: [Q7]
+  steps:
+    - do: session
+    - {call: queue.pause}
+    - {do: prompt, id: $first}
+    - {call: queue.inject, params: {actionId: $first}, result: {injected: false, why: $any}}
+    - {call: queue.get, result: {entries: [{actionId: $first}]}}
+
+- id: an-injection-is-offered-again-under-its-id
+  rules: [H10]
+  steps:
+    - do: injecting
+    - {by: harness, expect: turn.inject, id: $request}
+    - do: lose the harness
+    - do: register with the first turn
+    - {by: harness, expect: turn.inject, id: $request, reply: {result: {injected: true}}}
+    - {collect: injection, result: {injected: true}}
+
+- id: an-injected-prompt-has-its-place-in-the-log-and-the-reply
+  rules: [L2, L3]
+  steps:
+    - do: injecting
+    - {by: harness, call: turn.update, params: {actionId: $first, seq: 1, updates: [{sessionUpdate: tool_call, toolCallId: t}]}}
+    - {by: harness, expect: turn.inject, reply: {result: {injected: true}}}
+    - {collect: injection}
+    - {call: session.log, params: {limit: 1}, result: {entries: [{kind: injected, requestId: $second, into: $first}]}}
+    - {call: session.messages, result: {messages: {$has: {role: user, text: two, injectedInto: $first, partsBefore: 1}}}}
