@@ -10,7 +10,6 @@ import anyio
 import pytest
 
 from tests.support.wire import eventually
-from turnkeeper_client.turn import OMITTED
 from turnkeeper_harness.acp import process
 from turnkeeper_harness.acp.abridging import fitted
 from turnkeeper_harness.acp.connection import AcpConnection
@@ -20,6 +19,7 @@ from turnkeeper_harness.processes.launcher import Launcher, Secrets
 from turnkeeper_harness.processes.pacing import Pacer
 from turnkeeper_harness.processes.supervised import run_to_the_end
 from turnkeeper_protocol.limits import KIB, MIB
+from turnkeeper_protocol.log import OMITTED
 
 FLOODS = ("garbage", "brackets", "stderr", "updates", "huge lines", "questions", "requests")
 
