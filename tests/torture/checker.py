@@ -7,6 +7,7 @@ from tests.torture import work_checker
 from tests.torture.history import WORDS_A_TURN, Action
 
 _STEPS = ("action", "started", "injected", "finished")
+_FULL_DISK_MARKER = "the server's disk is full"
 
 
 def violations(history):
@@ -26,13 +27,19 @@ def violations(history):
 
 
 class _Logged:
-    """The logs' entries, by action and kind."""
+    """The logs' entries by action and kind, and the turns that a stop or a steer came during."""
 
     def __init__(self, history):
-        self._entries = defaultdict(list)
+        self._entries, self.cancelled = defaultdict(list), set()
         for log in history.logs.values():
+            is_cancelling = False
             for entry in log:
-                self._entries[entry.get("requestId"), entry["kind"]].append(entry)
+                action_id = entry.get("requestId")
+                self._entries[action_id, entry["kind"]].append(entry)
+                is_cancelling |= entry.get("type") == "stop" or entry.get("change") == "steer"
+                if is_cancelling and entry["kind"] == "finished" and self.all(action_id, "started"):
+                    self.cancelled.add(action_id)
+                    is_cancelling = False
 
     def all(self, action_id, kind):
         return self._entries.get((action_id, kind), [])
@@ -63,6 +70,10 @@ def _acknowledged(thing):
     return "was acknowledged" + " on a full disk" * thing.on_full_disk
 
 
+def _text(update):
+    return update.get("why") or update["content"]["text"]
+
+
 def _actions(history, actions, logged):
     reached = Counter(each.action for each in (*history.turns, *history.injections))
     for action_id, times in reached.items():
@@ -78,9 +89,12 @@ def _actions(history, actions, logged):
         state = logged.state(action_id)
         if action.removed != (state == "removed") or (action.removed and action_id in reached):
             yield f"lost: the removal of {action_id} is {action.removed}, and it is {state}"
-        words = [each["update"]["content"]["text"] for each in logged.all(action_id, "update")]
+        words = [_text(each["update"]) for each in logged.all(action_id, "update")]
+        # So that it can end on a full disk, a cancelled turn's log is closed with a marker.
+        is_cut = action_id in logged.cancelled and words[-1:] == [_FULL_DISK_MARKER]
+        words = words[:-1] if is_cut else words
         whole = state == "completed" and action.text is not None and not kinds["injected"]
-        if words != [str(n) for n in range(WORDS_A_TURN if whole else len(words))]:
+        if words != [str(n) for n in range(WORDS_A_TURN if whole and not is_cut else len(words))]:
             yield f"gap: {action_id} is {state} with the updates {words}"
         if whole and action_id not in reached:
             yield f"lost: {action_id} completed without reaching an agent"
@@ -117,19 +131,15 @@ def _injections(history, actions, logged):
 def _limits(history, logged):
     """A limit queues the prompt again, unless the turn was being cancelled or was cut off."""
     met = {turn.action for turn in history.turns if turn.met_limit}
-    for log in history.logs.values():
-        again = Counter(entry["continues"] for entry in log if "continues" in entry)
-        for action_id in again.keys() - met:
-            yield f"limit: {action_id} met none, and was queued again"
-        was_cancelled = False
-        for entry in log:
-            action_id = entry.get("requestId")
-            was_cancelled |= entry.get("type") == "stop" or entry.get("change") == "steer"
-            if entry["kind"] == "finished" and logged.all(action_id, "started"):
-                is_excused = was_cancelled or entry["state"] == "interrupted"
-                if action_id in met and again[action_id] not in ((0, 1) if is_excused else (1,)):
-                    yield f"limit: {action_id} was queued again {again[action_id]} times"
-                was_cancelled = False
+    again = Counter(
+        e["continues"] for log in history.logs.values() for e in log if "continues" in e
+    )
+    for action_id in again.keys() - met:
+        yield f"limit: {action_id} met none, and was queued again"
+    for action_id in met:
+        is_excused = action_id in logged.cancelled or logged.state(action_id) == "interrupted"
+        if again[action_id] not in ((0, 1) if is_excused else (1,)):
+            yield f"limit: {action_id} was queued again {again[action_id]} times"
 
 
 def _uploads(history):

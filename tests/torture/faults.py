@@ -29,13 +29,13 @@ class Faults:
         cuts_before = sum(proxy.cuts for proxy in self._proxies)
         while due or len(history.actions) < plan.actions:
             await asyncio.sleep(rng.random() / 2)
-            if due and len(history.actions) >= due[0][0] * plan.actions:
-                await due.pop(0)[1](queues, history)
-            elif rng.random() < 0.5:
+            if rng.random() < 0.5:
                 rng.choice(self._proxies).cut_instead_of(b'"result"')
             elif rng.random() < 0.3:
                 rng.choice(queues.viewers).stall = rng.random() * 3
                 events["stalled readers"] += 1
+            if due and len(history.actions) >= due[0][0] * plan.actions:
+                await due.pop(0)[1](queues, history)
         events["sockets cut before a reply"] = sum(p.cuts for p in self._proxies) - cuts_before
 
     async def _kill(self, _, history):

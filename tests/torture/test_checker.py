@@ -21,6 +21,7 @@ from tests.torture.history import (
 from tests.torture.plan import Plan
 from tests.torture.report import Report
 from turnkeeper_protocol.changes import Landing
+from turnkeeper_protocol.log import omitted
 from turnkeeper_protocol.tasks import Execution
 
 
@@ -165,14 +166,23 @@ def test_each_violation_is_found(words):
     assert found.startswith(words)
 
 
-@pytest.mark.parametrize(("before", "is_excused"), [("l", True), ("b", False)])
-def test_only_a_steer_during_its_own_turn_excuses_a_limit(before, is_excused):
-    drop_continuation(history := sound_history())
-    log = history.logs["s"]
-    log.insert(
-        log.index(entry(history, before, "finished")), *entries("a", "queue", change="steer")
+def insert_before(history, later, new):
+    place = (log := history.logs["s"]).index(later)
+    set_log(history, log[:place] + new + log[place:])
+
+
+def close_log(history):
+    marker = omitted("the rest of the turn", "the server's disk is full")
+    insert_before(history, entry(history, "l", "finished"), entries("l", "update", update=marker))
+
+
+@pytest.mark.parametrize("damage", [drop_continuation, close_log])
+@pytest.mark.parametrize(("steered", "is_excused"), [("l", True), ("b", False)])
+def test_only_a_steer_during_the_turn_itself_excuses_this(damage, steered, is_excused):
+    damage(history := sound_history())
+    insert_before(
+        history, entry(history, steered, "finished"), entries("a", "queue", change="steer")
     )
-    set_log(history, log)
     assert (not list(violations(history))) == is_excused
 
 
