@@ -9,7 +9,8 @@ import pytest
 
 from tests.conformance.faulty_proxy import FAULTS, faulty_proxy, lacking, on, setting
 from tests.support.postgres import free_port
-from turnkeeper_conformance.case import load_cases
+from tests.support.wire import eventually
+from turnkeeper_conformance.case import Case, Step, load_cases
 from turnkeeper_conformance.profiles import profiles_of
 from turnkeeper_conformance.run import run_cases
 from turnkeeper_conformance.target import Target
@@ -115,12 +116,10 @@ async def test_a_server_that_loses_its_last_writes_fails(machine, restart):
 @pytest.mark.parametrize(
     ("command", "why"), [("true", "wasn't restarted"), ("echo oops; exit 3", 'printed "oops')]
 )
-async def test_a_command_that_restarts_nothing_fails(server, cases, command, why):
-    case = cases["a-queue-its-log-and-its-receipts-survive"]
-    steps = [step for step in case.steps if step.restart]
+async def test_a_command_that_restarts_nothing_fails(server, command, why):
     verdicts = []
     target = Target(server.url, server.admin_token, timeout=3, restart=command)
-    await run_cases(target, [type(case)("restart", [], steps)], verdicts.append)
+    await run_cases(target, [Case("restart", [], [Step(restart=True)])], verdicts.append)
     assert why in verdicts[0].failure
 
 
@@ -138,6 +137,29 @@ async def test_a_server_can_claim_only_the_queue(server, cases):
         await run_cases(Target(url, server.admin_token, profiles=()), chosen, verdicts.append)
     assert ([each.failure for each in verdicts], unclaimed) == ([None, None], [])
     assert (await server.admin.call("session.list"))["sessions"] == []
+
+
+async def test_a_fault_in_a_method_that_cleans_up_fails_only_its_own_cases(server, cases):
+    chosen = [cases["sessions-are-listed-newest-first-in-pages"], cases["steer"]]
+    fault = on({"result": {"sessions": ...}}, setting(["result", "nextCursor"], None))
+    verdicts = []
+    async with faulty_proxy(server.url, fault) as url:
+        await run_cases(Target(url, server.admin_token, jobs=1), chosen, verdicts.append)
+    assert [each.failure is None for each in verdicts] == [False, True]
+    assert (await server.admin.call("session.list"))["sessions"] == []
+
+
+async def test_an_interrupted_run_leaves_no_work_and_no_token(server, machine):
+    options = ("--url", server.url, "--slow", "--only", "no-answer-interrupts-the-turn")
+    kit = await machine.start("conformance", *options, TURNKEEPER_TOKEN=server.admin_token)
+
+    async def sessions():
+        return (await server.admin.call("session.list"))["sessions"]
+
+    await eventually(sessions)
+    assert await kit.end(signal.SIGINT) != 0
+    names = (await server.admin.call("token.list"))["tokens"]
+    assert (await sessions(), [each["name"] for each in names if each["tokens"]]) == ([], ["admin"])
 
 
 async def test_a_missing_method_fails_only_the_profile_that_has_it(server, machine):

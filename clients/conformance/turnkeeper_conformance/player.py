@@ -23,6 +23,7 @@ class Player:
     """One of a case's named connections, such as `owner` or `harness`.
 
     Frames are read only while a step waits, and are queued by kind until a step wants them.
+    While it `is_strict`, any frame that breaks the schema is a failure.
     """
 
     def __init__(self, name: str, socket: ClientConnection, transcript: Transcript) -> None:
@@ -31,6 +32,7 @@ class Player:
         self.messages: defaultdict[str, deque[Json]] = defaultdict(deque)
         self.log: deque[Json] = deque()
         self.unmatched: deque[Json] = deque()
+        self.is_strict = True
         self._transcript = transcript
         self._asked: dict[str | int, str] = {}
         self._replies: dict[str | int, Json] = {}
@@ -74,11 +76,6 @@ class Player:
     async def call(self, method: str, params: Json) -> Json:
         return await self.reply_to(await self.ask(method, params))
 
-    async def result_of(self, method: str, params: Json) -> Json:
-        if "result" not in (reply := await self.call(method, params)):
-            raise Mismatch(f"{method} was refused: {brief(reply['error']['message'])}")
-        return reply["result"]
-
     async def take_from(self, queue: deque[Json]) -> Json:
         await self.read_until(lambda: bool(queue))
         return queue.popleft()
@@ -94,7 +91,8 @@ class Player:
         request_id = message.get("id") if isinstance(message, dict) else None
         asked = self._asked.get(request_id) if isinstance(request_id, str | int) else None
         for member in message if isinstance(message, list) else [message]:
-            validate(member, asked)
+            if self.is_strict:
+                validate(member, asked)
         match message:
             case {"method": "agent_session_log", "params": {"entries": entries}}:
                 self.log += entries

@@ -83,32 +83,32 @@ class _Lanes:
             yield _Lanes(target, client, receiver, show)
 
     async def run(self, cases: Iterable[Case]) -> None:
-        async with self._accounts() as usual:
+        usual, own = Accounts(self.target), Accounts(self.target)
+        try:
             for case in cases:
-                if case.fresh:
-                    async with self._accounts() as own:
-                        await self._run_case(case, own)
-                else:
-                    await self._run_case(case, usual)
+                accounts = own if case.fresh else usual
+                verdict = await self._run_case(case, accounts)
+                # What a failure has left half done mustn't fail the next case too.
+                if case.fresh or verdict.failure:
+                    await self._revoke(accounts)
+        finally:
+            await self._revoke(usual, own)
 
-    async def _run_case(self, case: Case, accounts: Accounts) -> None:
+    async def _run_case(self, case: Case, accounts: Accounts) -> Verdict:
         async with self._housekeeping():
             known = await accounts.prepare(case)
         runner = StepRunner(self.target, known, self.client, self.receiver)
         try:
-            self.on_verdict(await _verdict(case, runner))
+            self.on_verdict(verdict := await _verdict(case, runner))
+            return verdict
         finally:
             async with self._housekeeping():
                 await runner.close()
                 await accounts.remove_work(case)
 
-    @asynccontextmanager
-    async def _accounts(self) -> AsyncIterator[Accounts]:
-        accounts = Accounts(self.target)
-        try:
-            yield accounts
-        finally:
-            async with self._housekeeping():
+    async def _revoke(self, *all_accounts: Accounts) -> None:
+        async with self._housekeeping():
+            for accounts in all_accounts:
                 await accounts.revoke()
 
     @asynccontextmanager

@@ -133,3 +133,23 @@
     - {call: turn.changes, params: &late {actionId: $first, changes: {files: [], totalFiles: 3, additions: 0, deletions: 0}}, error: forbidden}
     - {by: harness, call: turn.changes, params: *late, times: 2}
     - {call: session.log, result: {entries: {$only: {kind: changes, requestId: $first}}}}
+
+- id: a-turn-without-a-checkpoint-has-no-diff-and-no-undo
+  rules: [D2, D3]
+  steps:
+    - do: register with every ability
+    - do: create
+    - {do: prompt, id: $first}
+    - do: take a turn
+    - {do: finish the first, params: {changes: {files: [], totalFiles: 0, additions: 0, deletions: 0, error: no room}}}
+    - {params: {actionId: $first}, error: invalid_state, each: [{call: changes.get}, {call: changes.undo}]}
+    - {call: changes.undo, params: {actionId: $no such action}, error: not_found}
+
+- id: a-diff-is-refused-when-its-harness-goes-away
+  rules: [D2]
+  steps:
+    - do: changed
+    - {call: changes.get, later: diff}
+    - {by: harness, expect: diff.read}
+    - {by: harness, drop: true}
+    - {collect: diff, error: invalid_state}

@@ -235,3 +235,79 @@
     - do: take a round
     - {do: say, with: {words: Two.}}
     - {call: task.wait, result: {task: {status: failed}}}
+
+- id: a-round-that-is-cancelled-or-steered-away-is-followed-by-another
+  rules: [G2]
+  steps:
+    - do: run
+    - {do: finish the first, params: {actionId: $round, stopReason: cancelled}}
+    - do: take a round
+    - {do: prompt, id: $first}
+    - {call: queue.steer, params: {actionId: $first}}
+    - do: end the cancelled round
+    - {do: take a turn, id: $first}
+    - {do: say, with: {round: $first, words: "GOAL: complete"}}
+    - do: take a round
+    - {call: task.get, result: {task: {status: running}}}
+
+- id: removing-a-round-stops-its-run
+  rules: [G6]
+  steps:
+    - do: run
+    - {call: queue.pause}
+    - {do: say, with: {words: One.}}
+    - {call: queue.get, result: {entries: [{actionId: $next}]}}
+    - {call: queue.remove, params: {actionId: $next}}
+    - {call: task.wait, result: {task: {status: stopped}}}
+
+- id: the-agent-gets-the-end-of-a-long-output
+  rules: [G2]
+  steps:
+    - do: checking
+    - {by: harness, id: $job, respond: {result: {exitCode: 1, output: "first-line${text:20000}middle${text:15000}last-line"}}}
+    - {do: take a round, params: {prompt: {$all: ["$like:middlex+last-line", {$hides: first-line}]}}}
+
+- id: a-launch-is-tried-as-often-as-the-task-says
+  rules: [G6]
+  steps:
+    - do: register
+    - {do: task, params: {maxAttempts: 2}}
+    - {by: harness, expect: turn.start, times: 2, within: 1, reply: {error: {code: 1, message: no agent}}}
+    - {call: task.wait, result: {task: {status: failed, attempts: 2}}}
+
+- id: a-run-is-told-its-deny-rules-and-warns-of-a-rejection
+  rules: [G1, P5]
+  steps:
+    - do: register
+    - {do: task, params: {permissions: {allow: all, commands: {deny: [git push]}}}}
+    - {do: take a round, params: {prompt: "$like:git push"}}
+    - {do: request, with: {first: $round, id: $new, command: git push origin}, result: {answer: {optionId: never}}}
+    - do: say done
+    - {call: task.wait, result: {task: {status: done, executions: [{warning: "$like:git push origin"}]}}}
+
+- id: a-turn-that-goes-on-past-the-cap-is-cancelled-and-still-counted
+  rules: [G8]
+  steps:
+    - do: register
+    - {do: task, params: {maxCostUsd: 2}}
+    - do: take a round
+    - do: spend
+      each: [{with: {amount: 3}}, {with: {amount: 4}, params: {seq: 2}}, {with: {amount: 5}, params: {seq: 3}}]
+    - {by: harness, expect: turn.cancel}
+    - {do: spend, with: {amount: 6}, params: {seq: 4}}
+    - {do: finish the first, params: {actionId: $round, stopReason: cancelled}}
+    - {call: task.wait, result: {task: {status: failed, executions: [{costUsd: 6}]}}}
+    - {call: task.reply, params: {prompt: More.}, error: invalid_state}
+    - {call: task.update, params: {maxCostUsd: 10}}
+    - {call: task.reply, params: {prompt: More.}}
+    - {do: take a round, params: {maxCostUsd: 4}}
+
+- id: a-task-waits-until-its-stopped-run-has-let-go
+  rules: [T5]
+  steps:
+    - do: run
+    - {call: task.stop}
+    - {call: task.rerun}
+    - {call: task.get, result: {task: {waiting: previousRun}}}
+    - do: end the cancelled round
+    - do: take a round

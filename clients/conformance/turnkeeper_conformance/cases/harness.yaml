@@ -20,10 +20,11 @@
   rules: [H1, W7]
   steps:
     - do: offered
-    - {call: session.subscribe}
-    - {expect: agent_session_queue}
+    # A subscriber on another node might skip the snapshot.
+    - {by: harness, call: session.subscribe}
+    - {by: harness, expect: agent_session_queue}
     - {by: harness, expect: turn.start, params: {attempt: 1}, reply: {error: {code: 1, message: no agent}}}
-    - {expect: agent_session_queue, params: {entries: [{actionId: $first}], waiting: {reason: dispatchFailed, error: no agent}}}
+    - {by: harness, expect: agent_session_queue, params: {entries: [{actionId: $first}], waiting: {reason: dispatchFailed, error: no agent}}}
     - {by: harness, expect: turn.start, id: $first, params: {attempt: 2}, within: 1}
 
 - id: no-answer-interrupts-the-turn
@@ -32,7 +33,7 @@
   steps:
     - do: offered
     - {by: harness, expect: turn.cancel, params: {actionId: $first}, within: 120}
-    - {call: action.get, params: {actionId: $first}, result: {state: interrupted}}
+    - {call: action.get, params: {actionId: $first}, result: {state: interrupted, createdAt: $began, finishedAt: "$above:after:began:119"}}
 
 - id: a-listed-turn-goes-on
   rules: [H3, H5, W5]
@@ -279,3 +280,22 @@
     - {by: harness, call: agent.report, params: {resumeId: ""}}
     - {do: finish the first, params: {actionId: $second}}
     - {do: take a turn, params: {resumeId: $absent}}
+
+- id: a-stopped-turn-that-never-started-isnt-sent-again
+  rules: [H1, H3]
+  steps:
+    - do: offered
+    - {by: harness, expect: turn.start}
+    - do: stop
+    - {by: harness, id: $first, respond: {error: {code: 1, message: no agent}}}
+    - {call: action.wait, params: {actionId: $first}, result: {state: cancelled}}
+    - {call: session.messages, result: {messages: []}}
+
+# Meanwhile, an admin's new session could land on the kit's harness.
+- id: the-default-agent-is-the-first-that-neednt-be-named
+  rules: [H0]
+  disposable: true
+  fresh: true
+  steps:
+    - {do: register, params: {agents: [{id: "${agent}-named", onlyWhenNamed: true}, {id: $agent}, {id: "${agent}-last"}]}}
+    - {call: session.create, result: {agentPreset: $agent, harness: $harness}}

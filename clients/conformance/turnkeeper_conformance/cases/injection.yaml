@@ -109,3 +109,14 @@
     - {collect: injection}
     - {call: session.log, params: {limit: 1}, result: {entries: [{kind: injected, requestId: $second, into: $first}]}}
     - {call: session.messages, result: {messages: {$has: {role: user, text: two, injectedInto: $first, partsBefore: 1}}}}
+
+- id: a-turn-that-is-being-cancelled-takes-no-prompt
+  rules: [Q7]
+  steps:
+    - do: injecting
+    - {by: harness, expect: turn.inject, reply: {result: {injected: false}}}
+    - {collect: injection}
+    - {call: session.control, id: $compact, params: {type: compact}}
+    - {call: queue.inject, params: {actionId: $compact}, error: invalid_state}
+    - do: stop
+    - {call: queue.inject, params: {actionId: $second}, result: {injected: false, why: $any}}

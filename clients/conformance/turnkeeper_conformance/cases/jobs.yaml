@@ -81,3 +81,24 @@
         - {do: task, params: {check: verify}}
         - {do: task, params: {precheck: look}}
         - {do: task in the workspace, params: {isolation: worktree}}
+
+- id: deleting-a-session-cancels-its-job
+  rules: [E4, H9]
+  steps:
+    - do: changed
+    - {call: changes.undo, id: $undo, later: undoing, params: {actionId: $first}}
+    - {by: harness, expect: job.start}
+    - {call: session.delete}
+    - {by: harness, expect: job.cancel, params: {jobId: $undo}}
+    - {collect: undoing, error: forbidden}
+
+- id: a-session-has-one-job-at-a-time-and-16-that-wait
+  rules: [M1, H9]
+  steps:
+    - do: changed in a worktree
+    - {call: changes.publish, later: publishing, times: 16}
+    - {call: changes.publish, error: too_large}
+    - {by: harness, expect: job.start, id: $job}
+    - {by: harness, quiet: job.start}
+    - {by: harness, id: $job, respond: {result: {exitCode: 0, commit: c1}}}
+    - {by: harness, expect: job.start, id: {$not: $job}}

@@ -163,3 +163,12 @@
     - {do: future task, params: {key: "${task}-big", content: "$wide:2097153"}, error: too_large}
     - {do: future task, params: {key: "${task}-big", content: "$wide:2097152"}}
     - {call: task.reply, params: {prompt: "$wide:262144"}}
+
+- id: a-connection-has-4096-waiting-calls
+  rules: [M1]
+  steps:
+    - do: running
+    - {call: action.wait, later: last, params: {actionId: $first}, times: 4096}
+    - {call: action.wait, params: {actionId: $first}, error: too_large}
+    - do: finish the first
+    - {collect: last, result: {state: completed}}

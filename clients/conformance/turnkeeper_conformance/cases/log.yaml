@@ -139,6 +139,23 @@
       params: {afterSeq: 2}
       result: {entries: [{update: *odd, requestId: $first}, {kind: finished, stopReason: end_turn}, {kind: update, update: *odd, requestId: $absent}]}
 
+- id: a-tools-progress-starts-a-new-line-only-between-sentences
+  rules: [L3]
+  steps:
+    - do: running
+    - by: harness
+      call: turn.update
+      params:
+        actionId: $first
+        seq: 1
+        updates:
+          - {sessionUpdate: tool_call, toolCallId: t}
+          - {sessionUpdate: agent_message_chunk, content: {type: text, text: Sorted.}}
+          - {sessionUpdate: tool_call_update, toolCallId: t, status: completed}
+          - {sessionUpdate: agent_message_chunk, content: {type: text, text: Done.}}
+    - do: ask
+    - {call: session.messages, until: true, result: {messages: [{questions: [{partsBefore: $any, answer: $absent}]}, {text: '$like:^Sorted\.\n+Done\.$'}]}}
+
 - id: a-reply-has-its-parts-with-their-updates-applied
   rules: [L3]
   steps:

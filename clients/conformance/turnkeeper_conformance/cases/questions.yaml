@@ -237,3 +237,14 @@
   steps:
     - {do: register, params: {agents: [{id: $agent, onlyWhenNamed: true, asks: true}]}}
     - {do: create, result: {mayActUnasked: $absent}}
+
+- id: a-late-question-is-answered-at-once
+  rules: [P1]
+  steps:
+    - do: question
+    - do: approve
+    - {collect: asking}
+    - do: ask
+    - {collect: asking, result: *fine}
+    - do: stop
+    - {do: request, with: {id: $new, command: ls}, result: *cancelled}

@@ -72,10 +72,7 @@
 - id: a-run-that-lands-by-itself-is-done-only-then
   rules: [G4, D3, D6]
   steps:
-    - do: register with every ability
-    - {do: task in the workspace, later: creating, params: {isolation: worktree, check: verify, land: auto}}
-    - {by: harness, expect: repository.check, reply: {result: {}}}
-    - {collect: creating}
+    - {do: task in a worktree, with: {check: verify, land: auto, rounds: 40}}
     - do: make a worktree
     - do: take a round
     - {do: change a file in the round, with: {words: "One.\nGOAL: complete"}}
@@ -96,12 +93,86 @@
   rules: [G6]
   needs: [changes]
   steps:
-    - do: register with every ability
-    - {do: task in the workspace, later: creating, params: {isolation: worktree}}
-    - {by: harness, expect: repository.check, reply: {result: {}}}
-    - {collect: creating}
+    - {do: task in a worktree, with: {check: null, land: manual, rounds: 40}}
     - do: make a worktree
     - do: take a round
     - {do: change a file in the round, with: {words: "GOAL: complete"}}
-    - {by: harness, expect: job.start, params: {kind: commit}, reply: {result: {exitCode: 0, commit: c1}}}
+    - do: commit
     - {call: task.wait, result: {task: {status: done, executions: [{branch: work, changes: {totalFiles: 1}, landing: {state: open}}]}}}
+
+- id: a-check-that-couldnt-be-protected-says-so
+  rules: [G3]
+  needs: [changes]
+  steps:
+    - do: register with every ability
+    - {do: task, params: {check: verify}}
+    - each: &unprotected
+        - do: take a round
+        - do: say done
+        - {by: harness, expect: job.start, reply: {result: {exitCode: 0, unprotected: no checkpoint}}}
+    - {call: task.wait, result: {task: {status: done, executions: [{unprotected: $any}]}}}
+    - {call: task.update, params: {protect: [spec]}}
+    - {call: task.rerun, params: {force: true}}
+    - each: *unprotected
+    - {call: task.wait, result: {task: {status: review}}}
+
+- id: a-task-after-one-in-review-waits-until-that-is-accepted
+  rules: [T7, D7]
+  needs: [changes]
+  steps:
+    - do: in review
+    - {do: task, params: {key: "${task}-next", after: [$task]}}
+    - {call: task.get, params: {key: "${task}-next"}, result: {task: {waiting: after}}}
+    - {by: admin, call: task.accept}
+    - do: take a round
+
+- id: a-merge-that-fails-its-check-gets-a-round-and-files-in-the-way-dont
+  rules: [G4]
+  needs: [changes]
+  steps:
+    - {do: task in a worktree, with: {check: verify, land: auto, rounds: 40}}
+    - do: make a worktree
+    - do: take a round
+    - {do: change a file in the round, with: {words: "One.\nGOAL: complete"}}
+    - do: pass the check
+    - {by: harness, expect: job.start, reply: {result: {exitCode: 1, output: test_door, refused: {reason: check_failed, message: it fails}}}}
+    - {do: take a round, params: {prompt: "$like:test_door"}}
+    - {do: change a file in the round, with: {words: "Two.\nGOAL: complete"}}
+    - do: pass the check
+    - {by: harness, expect: job.start, params: {kind: land}, reply: {result: {exitCode: 1, refused: {reason: invalid_state, message: a file is in the way}}}}
+    - do: commit
+    - {call: task.wait, result: {task: {status: done, executions: [{landing: {state: open, reason: $any}}]}}}
+
+- id: rounds-that-change-nothing-and-fail-alike-end-a-run
+  rules: [G2]
+  needs: [changes]
+  steps:
+    - do: register with every ability
+    - {do: task, params: {check: verify}}
+    - each: &in_vain
+        - do: take a round
+        - {by: harness, call: turn.update, params: {actionId: $round, seq: 1, updates: [{sessionUpdate: agent_message_chunk, content: {type: text, text: "${new}\nGOAL: complete"}}]}}
+        - {do: finish the first, params: {actionId: $round, changes: {files: [], totalFiles: 0, additions: 0, deletions: 0}}}
+        - {by: harness, expect: job.start, reply: {result: {exitCode: 1, output: test_door}}}
+    - each: *in_vain
+    - each: *in_vain
+    - each: *in_vain
+    - each: *in_vain
+    - {call: task.wait, result: {task: {status: failed}}}
+
+- id: a-reply-that-waits-can-be-called-off
+  rules: [T13, G5, A8]
+  steps:
+    - do: done
+    - do: share the task
+    - {by: harness, drop: true}
+    - {call: options.get, until: true, result: {harnesses: {$has: {name: $harness, online: false}}}}
+    - &reply {by: editor, call: task.reply, params: {prompt: More.}}
+    - {call: task.get, result: {task: {status: pending}}}
+    - {call: task.stop}
+    - &ended {call: task.get, result: {task: {status: done}}}
+    - *reply
+    - {call: task.grant, params: {name: $editor, level: none}}
+    - *ended
+    - do: register
+    - {by: harness, quiet: turn.start}

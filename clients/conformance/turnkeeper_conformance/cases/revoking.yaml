@@ -148,3 +148,27 @@
     - do: end the cancelled round
     - {do: end as, by: admin, with: {status: stopped}}
     - {by: admin, call: task.get, params: {key: "${task}-later"}, result: {task: {paused: true}}}
+
+- id: a-prompt-is-removed-with-whoever-last-edited-it
+  rules: [A7, Q3]
+  steps:
+    - do: busy
+    - do: share
+    - {do: prompt, by: editor, id: $fourth}
+    - {call: queue.edit, params: {actionId: $fourth, prompt: adopted}}
+    - {by: editor, call: queue.edit, params: {actionId: $second, prompt: theirs}}
+    - {call: session.grant, params: {name: $editor, level: none}, result: {prompts: 1}}
+    - {call: queue.get, result: {entries: [{actionId: $third}, {actionId: $fourth}]}}
+
+- id: a-revocation-pauses-the-tasks-that-a-name-changed
+  rules: [X2]
+  fresh: true
+  steps:
+    - do: register
+    - do: future task
+    - {do: future task, params: &other {key: "${task}-other"}}
+    - {do: make the passer, params: {role: admin}}
+    - {by: passer, call: task.update, params: {content: Mine.}}
+    - {by: admin, call: token.revoke, params: {name: $passer}}
+    - {call: task.get, result: {task: {paused: true}}}
+    - {call: task.get, params: *other, result: {task: {paused: false}}}

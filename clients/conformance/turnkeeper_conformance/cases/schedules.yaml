@@ -48,13 +48,15 @@
     - do: take a round
     - {call: task.get, result: {task: {executions: [{dueAt: $due, startedAt: "$above:after:due:-0.001"}]}}}
 
-- id: a-time-that-comes-during-a-run-is-skipped
-  rules: [T9]
+- id: the-next-minute-skips-an-overlapping-run-and-stops-one-at-its-deadline
+  rules: [T9, G6]
   slow: true
   steps:
     - do: register
     - {do: task, params: {cron: "* * * * *"}}
     - {do: take a round, within: 60}
-    - {call: task.get, until: true, within: 60, result: {task: {status: running, executions: [$any], skipped: [{reason: overlap}]}}}
+    - {do: task, params: {key: "${task}-late", deadline: "* * * * *"}}
+    - {call: task.wait, params: {key: "${task}-late"}, within: 60, result: {task: {status: stopped}}}
+    - {call: task.get, until: true, result: {task: {status: running, executions: [$any], skipped: {$has: {reason: overlap}}}}}
     - do: say done
-    - {call: task.get, until: true, result: {task: {status: done, nextRunAt: $any}}}
+    - {call: task.get, result: {task: {executions: {$has: {result: done}}, nextRunAt: $any}}}

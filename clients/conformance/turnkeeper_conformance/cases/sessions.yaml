@@ -69,7 +69,9 @@
   steps:
     - do: busy
     - {call: session.subscribe}
+    - {call: action.wait, later: waiting, params: {actionId: $second}}
     - {call: session.delete}
+    - {collect: waiting, error: forbidden}
     - {expect: subscription_ended, params: {agentSessionId: $session}}
     - {by: harness, expect: turn.cancel, params: {actionId: $first}}
     - {by: harness, expect: session.close, until: true, params: {agentSessionId: $session}}

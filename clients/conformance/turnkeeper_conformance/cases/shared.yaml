@@ -136,11 +136,14 @@ make a worktree:
     params: {kind: worktree}
     reply: {result: {exitCode: 0, folder: /work, worktree: {branch: work, target: main}}}
 
-changed in a worktree:
+session in a worktree:
   - do: register with every ability
   - {call: session.create, later: creating, params: {agentPreset: $agent, workspace: $site, isolation: worktree}}
   - {by: harness, expect: repository.check, reply: {result: {}}}
   - {collect: creating, result: {agentSessionId: $session}}
+
+changed in a worktree:
+  - do: session in a worktree
   - {call: session.control, id: $first, params: {type: prompt, prompt: one}}
   - do: make a worktree
   - do: change a file
@@ -225,6 +228,13 @@ future task:
 task in the workspace:
   - {do: task, params: {scratch: false, workspace: $site}}
 
+# It takes $check, $land and $rounds.
+task in a worktree:
+  - do: register with every ability
+  - {do: task in the workspace, later: creating, params: {isolation: worktree, check: $check, land: $land, maxGoalRounds: $rounds}}
+  - {by: harness, expect: repository.check, reply: {result: {}}}
+  - {collect: creating}
+
 # The turn becomes $round, and its session $session.
 take a round:
   - {by: harness, expect: turn.start, id: "$take:round", params: {agentSessionId: "$take:session"}, reply: {result: {}}}
@@ -285,6 +295,9 @@ checking:
 change a file in the round:
   - {by: harness, call: turn.update, params: {actionId: $round, seq: 1, updates: [{sessionUpdate: agent_message_chunk, content: {type: text, text: $words}}]}}
   - {by: harness, call: turn.finish, params: {actionId: $round, stopReason: end_turn, changes: *one_file, totalChanges: *one_file}}
+
+commit:
+  - {by: harness, expect: job.start, params: {kind: commit}, reply: {result: {exitCode: 0, commit: c1}}}
 
 publish:
   - {by: harness, expect: job.start, params: {kind: publish}, reply: {result: {exitCode: 0, output: request 7, commit: c1}}}

@@ -133,3 +133,27 @@
     - {do: task in the workspace, by: helper}
     - do: take a round
     - {by: helper, call: session.get, result: {level: view, permissions: allow}}
+
+- id: a-listed-bot-may-rerun-a-shared-task-but-not-change-it
+  rules: [A10, X6]
+  fresh: true
+  steps:
+    - do: make the helper
+    - {do: register, params: {workspaces: [{id: $site, bots: [$helper]}]}}
+    - {do: future task, params: {scratch: false, workspace: $site, check: verify}}
+    - {call: task.grant, params: {name: $helper, level: edit}}
+    - {by: helper, call: task.update, params: {content: Mine.}, error: forbidden}
+    - {by: helper, call: task.rerun}
+    - do: take a round
+
+- id: a-bots-task-doesnt-start-on-outdated-terms
+  rules: [A10]
+  fresh: true
+  steps:
+    - do: make the helper
+    - {do: register, params: {workspaces: [{id: $site, bots: [$helper], permissions: allow}]}}
+    - {do: future task, by: helper, params: {scratch: false, workspace: $site}}
+    - {do: register, params: {workspaces: [{id: $site, bots: [$helper], permissions: ask}]}}
+    - {by: helper, call: task.rerun}
+    - {by: helper, call: task.wait, result: {task: {status: failed}}}
+    - {by: harness, quiet: turn.start}

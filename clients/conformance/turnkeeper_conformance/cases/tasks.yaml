@@ -335,3 +335,35 @@
         - {params: {search: "%"}, result: {tasks: [{key: $task}]}}
         - {params: {search: Hidden}, result: {tasks: []}}
         - {by: stranger, result: {tasks: [], total: 0}}
+
+- id: a-repeated-call-about-a-task-changes-nothing-more
+  rules: [I2, I3]
+  steps:
+    - do: register
+    - {do: future task, id: $creation}
+    - {do: future task, id: $creation, params: {key: "${task}-other"}, error: id_conflict}
+    - each: &first
+        - {call: task.update, id: $update, params: {priority: 1}}
+        - {call: task.grant, id: $grant, params: {name: $viewer, level: view}}
+        - {call: task.pause, id: $pause}
+        - {call: task.stop, id: $stop}
+        - {call: task.archive, id: $archive, params: {key: $task}}
+    - {call: task.restore, id: $restore, times: 2}
+    - {call: task.resume}
+    - {call: task.update, params: {priority: 2, schedule: "2998-01-01T00:00:00Z"}}
+    - {call: task.grant, params: {name: $viewer, level: none}}
+    - each: *first
+    - {call: task.get, result: {task: {priority: 2, paused: false, grants: $absent, archivedAt: $absent, nextRunAt: $any}}}
+    - {call: task.delete, id: $deletion, times: 2}
+
+- id: a-run-keeps-the-config-that-it-started-with
+  rules: [T4]
+  disposable: true
+  steps:
+    - do: register with every ability
+    - {by: admin, call: config.set, params: {maxGoalRounds: 1, agentPreset: $agent, workspace: $site}}
+    - {call: task.create, params: {content: Go.}}
+    - {do: take a round, params: {agentPreset: $agent, workspace: $site}}
+    - {by: admin, call: config.set, params: {maxGoalRounds: null, agentPreset: null, workspace: null}}
+    - {do: say, with: {words: One.}}
+    - {call: task.wait, result: {task: {status: failed}}}

@@ -38,11 +38,11 @@
 
 - id: a-usage-limit-ends-at-its-reset
   rules: [U1, U2, W9, W10]
-  slow: true
   steps:
     - do: running
     - {do: finish the first, params: {stopReason: usage_limit, resetsAt: "$in:1"}}
     - {do: prompt, id: $second, params: {holdAfterFailure: true}}
+    # A reset that is already past when it arrives counts as unknown.
     - {do: take a turn, id: $again, within: 60}
     - {call: action.get, params: {actionId: $again}, result: {continues: $first, prompt: one}}
     - {do: finish the first, params: {actionId: $again}}

@@ -281,13 +281,15 @@
     - do: finish the first
     - {do: take a turn, id: $second}
 
-- id: a-hold-lasts-two-minutes
+- id: a-hold-lasts-two-minutes-from-its-renewal
   rules: [Q9]
   slow: true
   steps:
     - do: busy
     - {call: queue.hold, params: {actionId: $second}}
     - do: finish the first
-    - {sleep: 80}
-    - {by: harness, quiet: turn.start}
-    - {do: take a turn, id: $second, within: 40}
+    - {call: action.get, params: {actionId: $first}, result: {finishedAt: $began}}
+    - {sleep: 3}
+    - {call: queue.hold, params: {actionId: $second}}
+    - {do: take a turn, id: $second, within: 120}
+    - {call: queue.get, result: {running: {startedAt: "$above:after:began:122"}}}

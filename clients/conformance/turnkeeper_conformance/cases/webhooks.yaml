@@ -54,6 +54,16 @@
     - {posted: $event, id: $delivery, signed: [$secret], within: 5}
     - {call: webhook.deliveries, until: true, params: {limit: 1}, result: {deliveries: [{state: delivered, attempts: 2}]}}
 
+- id: a-webhook-that-is-gone-is-given-up
+  rules: [K4]
+  fresh: true
+  steps:
+    - {call: webhook.secret, result: {secret: $secret}}
+    - do: register
+    - {do: task, params: {webhook: *receiver, timeoutMs: 1}}
+    - {posted: $any, signed: [$secret], status: 410}
+    - {call: webhook.deliveries, until: true, result: {deliveries: [{state: failed, nextAttemptAt: $absent}]}}
+
 - id: the-global-webhook-hears-of-sessions
   rules: [K2]
   disposable: true
