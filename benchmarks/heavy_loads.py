@@ -16,6 +16,7 @@ from turnkeeper_protocol.attachments import AttachmentGet, AttachmentUpload
 from turnkeeper_protocol.jsonrpc import request
 from turnkeeper_protocol.limits import KIB, LIMITS, MIB
 from turnkeeper_protocol.tasks import SchedulePreview, TaskCreate, TaskGet
+from turnkeeper_protocol.wire import SessionParams
 
 Step = Callable[[], Awaitable[object]]
 """One that returns `ONCE` isn't repeated."""
@@ -119,7 +120,7 @@ async def deleting(_: Server, client: Client) -> Step:
     session = await _after_a_turn(client, "long")
 
     async def delete() -> object:
-        await session.delete()
+        await client.call(methods.SESSION_DELETE, SessionParams(session.id))
         # Nothing says when the last row has gone, which takes less than this.
         await asyncio.sleep(2)
         return ONCE

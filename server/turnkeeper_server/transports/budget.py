@@ -1,7 +1,9 @@
 """One budget for all bytes in flight: those half received, and those not yet sent."""
 
+import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
 
 logger = logging.getLogger(__name__)
@@ -14,6 +16,18 @@ class Budget:
         self.limit = limit
         self.used = 0
         self.accounts: set[Account] = set()
+        self._senders: deque[Callable[[], None]] = deque()
+
+    def read_in_turn(self, resume: Callable[[], None]) -> None:
+        """For a connection that sends much. One such is read in each turn of the event loop."""
+        if not self._senders:
+            asyncio.get_running_loop().call_soon(self._resume_next)
+        self._senders.append(resume)
+
+    def _resume_next(self) -> None:
+        self._senders.popleft()()
+        if self._senders:
+            asyncio.get_running_loop().call_soon(self._resume_next)
 
     def shed(self) -> None:
         while self.used > self.limit and self.accounts:

@@ -16,7 +16,7 @@ from turnkeeper_server.api.remote import Message
 from turnkeeper_server.engine.clock import Clock, Timer
 from turnkeeper_server.engine.metrics import Metrics
 from turnkeeper_server.transports.budget import Budget
-from turnkeeper_server.transports.websocket.socket import Socket, text_frames
+from turnkeeper_server.transports.websocket.socket import FRAGMENT_BYTES, Socket, text_frame
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +28,13 @@ _COST_OF_A_WRITE = 4 * KIB
 
 
 class Outgoing:
-    """A message's frames, shared by all the readers that wait for them."""
+    """A message, shared by all the readers that wait for it. Most have only their first frame."""
 
-    __slots__ = ("frames", "readers", "size")
+    __slots__ = ("first_frame", "payload", "readers", "size")
 
     def __init__(self, payload: bytes) -> None:
-        self.frames = text_frames(payload)
+        self.first_frame = text_frame(payload, 0)
+        self.payload = payload if len(payload) > FRAGMENT_BYTES else b""
         self.size = len(payload)
         self.readers = 0
 
@@ -117,7 +118,7 @@ class SendQueue:
         self._scheduler = scheduler
         self._socket = socket
         self._messages: deque[Outgoing] = deque()
-        self._frames_written = 0
+        self._offset = 0
         self._deferred: dict[object, Message[Any]] = {}
         self._scheduled = False
         self._closed = False
@@ -218,7 +219,7 @@ class SendQueue:
             and self._socket.can_write
             and self._scheduler.lets_pass(message.size)
         ):
-            self._socket.write(message.frames[0])
+            self._socket.write(message.first_frame)
             return
         self._messages.append(message)
         self.unsent += message.size
@@ -231,10 +232,10 @@ class SendQueue:
 
     def _next_frame(self) -> bytes:
         message = self._messages[0]
-        frame = message.frames[self._frames_written]
-        self._frames_written += 1
-        if self._frames_written == len(message.frames):
-            self._frames_written = 0
+        frame = text_frame(message.payload, self._offset) if self._offset else message.first_frame
+        self._offset += FRAGMENT_BYTES
+        if self._offset >= message.size:
+            self._offset = 0
             self.unsent -= message.size
             self._socket.account.add(-message.size, shared=True)
             self._scheduler.release(self._messages.popleft())

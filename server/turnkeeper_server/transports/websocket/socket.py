@@ -20,7 +20,8 @@ from turnkeeper_server.transports.budget import Account, Budget
 
 logger = logging.getLogger(__name__)
 
-_FRAGMENT_BYTES = 256 * KIB
+FRAGMENT_BYTES = 256 * KIB
+_LARGE_READ_BYTES = 32 * KIB
 _UNCOUNTED_BYTES = 4 * KIB
 _UNAUTHENTICATED_BYTES = 64 * KIB
 # More than a send queue ever leaves there, so only pongs that nobody reads can pass it.
@@ -29,16 +30,11 @@ _PING_EVERY_S = 20
 _CLOSE_WITHIN_S = 10
 
 
-def text_frames(payload: bytes) -> list[bytes]:
-    """Frame a message once for any number of sockets. Pings can pass between fragments."""
-    return [
-        Frame(
-            Opcode.CONT if start else Opcode.TEXT,
-            payload[start : start + _FRAGMENT_BYTES],
-            fin=start + _FRAGMENT_BYTES >= len(payload),
-        ).serialize(mask=False)
-        for start in range(0, len(payload), _FRAGMENT_BYTES)
-    ]
+def text_frame(payload: bytes, start: int) -> bytes:
+    """The fragment of a message that begins at `start`. Pings can pass between fragments."""
+    end = start + FRAGMENT_BYTES
+    opcode = Opcode.CONT if start else Opcode.TEXT
+    return Frame(opcode, memoryview(payload)[start:end], end >= len(payload)).serialize(mask=False)
 
 
 class Socket(asyncio.Protocol):
@@ -59,11 +55,12 @@ class Socket(asyncio.Protocol):
         self.can_write = True
         self.on_writable: Callable[[], None] = lambda: None
         self._serve = serve
+        self._budget = budget
         self._server = server_state
         self._loop = asyncio.get_running_loop()
         self._wire = Protocol(Side.SERVER, max_size=LIMITS.frame_bytes)
         self._handshake: Response | None = None
-        self._is_open = self._is_paused = self._owes_pong = False
+        self._is_open = self._is_paused = self._owes_pong = self._waits_its_turn = False
         self._allowance: int | None = _UNAUTHENTICATED_BYTES
         self._opcode = Opcode.TEXT
         self._fragments = bytearray()
@@ -190,11 +187,18 @@ class Socket(asyncio.Protocol):
                 break
         if self._messages:
             self._wake()
-        if not is_awaited or self._allowance is not None:
+        if len(data) > _LARGE_READ_BYTES and not self._waits_its_turn:
+            self._waits_its_turn = True
+            self._budget.read_in_turn(self._take_turn)
+        if not is_awaited or self._allowance is not None or self._waits_its_turn:
             self._adjust_reading()
         if self._wire.writes:
             self._send_control_frames()
         self._count_received()
+
+    def _take_turn(self) -> None:
+        self._waits_its_turn = False
+        self._adjust_reading()
 
     def _count_received(self) -> None:
         """Small messages are common and cheap, so the account hears only of what is beyond them."""
@@ -241,7 +245,8 @@ class Socket(asyncio.Protocol):
         return self._allowance is not None and self._allowance < 0
 
     def _adjust_reading(self) -> None:
-        must_pause = bool(self._handshake or (self._is_open and (self._is_spent or self._messages)))
+        has_enough = self._is_spent or self._messages or self._waits_its_turn
+        must_pause = bool(self._handshake or (self._is_open and has_enough))
         if must_pause != self._is_paused and not self._transport.is_closing():
             self._is_paused = must_pause
             (self._transport.pause_reading if must_pause else self._transport.resume_reading)()

@@ -1,7 +1,11 @@
 """`attachment.*`: files that are stored with a session. No HTTP route serves them."""
 
+from base64 import b64encode
 from collections.abc import Iterable
+from typing import Any
 
+import anyio
+from msgspec import Raw
 from uuid_utils import uuid7
 
 from turnkeeper_protocol import methods
@@ -20,6 +24,8 @@ from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 # So that the limit on bytes is also one on files.
 _LEAST_WEIGHT = 64 * KIB
+# A multiple of 3, so that only the last piece is padded.
+_PIECE_BYTES = 192 * KIB
 
 
 class AttachmentCalls:
@@ -34,7 +40,8 @@ class AttachmentCalls:
         data = await self._database.read(queries.file, record_of(call).session.id, params.uri)
         if data is None:
             raise _unknown(params.uri)
-        return FileContent(data)
+        encoded: Any = await anyio.to_thread.run_sync(_as_json, data)
+        return FileContent(encoded)
 
 
 async def require_stored(
@@ -54,6 +61,12 @@ async def _upload(tx: Transaction, call: Call, params: AttachmentUpload) -> Atta
     check_limit("the session", total, LIMITS.session_file_bytes, "bytes of files")
     tx[SessionStore].add_file(record_of(call).session, row)
     return Attachment(row.uri, params.name, params.mime_type, size)
+
+
+def _as_json(data: bytes) -> Raw:
+    """In pieces, because each holds the GIL."""
+    whole, starts = memoryview(data), range(0, len(data), _PIECE_BYTES)
+    return Raw(b"".join([b'"', *(b64encode(whole[at : at + _PIECE_BYTES]) for at in starts), b'"']))
 
 
 def _unknown(uri: str) -> RpcError:
