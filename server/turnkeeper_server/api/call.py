@@ -16,6 +16,13 @@ Later = asyncio.Future
 """A result that isn't there yet. Other calls go on while it is awaited."""
 
 
+@dataclass(frozen=True, slots=True)
+class InPieces:
+    """A result that is JSON already, and so large that joining it would hold up the event loop."""
+
+    pieces: list[bytes]
+
+
 @dataclass(slots=True)
 class Call:
     """`id` is the UUID that the call goes by, if it has one."""

@@ -17,7 +17,7 @@ from turnkeeper_protocol.limits import KIB, MIB
 from turnkeeper_protocol.methods import METHODS, Effect, Method, Needs
 from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject, encode
-from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.call import Call, InPieces, Later
 from turnkeeper_server.api.identity import Identity, require_role, unauthenticated
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.engine.committer import Committer
@@ -81,7 +81,7 @@ class Router:
         self._open[method.name] = handler
 
     def reads(
-        self, method: Method[P, R], handler: Callable[[Call, P], Awaitable[R | Later[R]]]
+        self, method: Method[P, R], handler: Callable[[Call, P], Awaitable[R | Later[R] | InPieces]]
     ) -> None:
         assert method.effect is Effect.READS
         self._reads[method.name] = handler

@@ -52,5 +52,5 @@ def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs:
 def _return_large_buffers_to_the_system() -> None:
     """glibc would keep them in its heap, where growing frames leave holes of hundreds of MiB."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, MIB)
-        mallopt(_M_TRIM_THRESHOLD, 16 * MIB)
+        mallopt(_M_MMAP_THRESHOLD, 4 * MIB)
+        mallopt(_M_TRIM_THRESHOLD, 32 * MIB)

@@ -19,6 +19,7 @@ from turnkeeper_protocol.jsonrpc import NULL, Envelope
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.methods import METHODS, Effect
 from turnkeeper_protocol.wire import as_uuid
+from turnkeeper_server.api.call import InPieces
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.transports.budget import Account
 from turnkeeper_server.transports.websocket import frames
@@ -136,7 +137,11 @@ class Connection:
             future.cancel()
 
     def _reply(self, request_id: Raw, outcome: Any) -> None:
-        self._out.send_bytes(jsonrpc.response(request_id, outcome))
+        if type(outcome) is InPieces:
+            start = jsonrpc.response(request_id, None).removesuffix(b"null}")
+            self._out.send_fragments([start, *outcome.pieces, b"}"])
+        else:
+            self._out.send_bytes(jsonrpc.response(request_id, outcome))
 
 
 @dataclass
@@ -173,6 +178,8 @@ class _Batch:
         self._send_if_complete()
 
     def _fill(self, index: int, request_id: Raw, outcome: Any) -> None:
+        if type(outcome) is InPieces:
+            outcome = Raw(b"".join(outcome.pieces))
         encoded = jsonrpc.response(request_id, outcome)
         if len(encoded) > max(self._room, _SMALL_REPLY_BYTES):
             message = f"the batch's replies pass the limit of {LIMITS.frame_bytes} bytes a frame"

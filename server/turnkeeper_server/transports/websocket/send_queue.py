@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections import deque
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import anyio
@@ -16,10 +17,11 @@ from turnkeeper_server.api.remote import Message
 from turnkeeper_server.engine.clock import Clock, Timer
 from turnkeeper_server.engine.metrics import Metrics
 from turnkeeper_server.transports.budget import Budget
-from turnkeeper_server.transports.websocket.socket import FRAGMENT_BYTES, Socket, text_frame
+from turnkeeper_server.transports.websocket.socket import Socket, text_frame
 
 logger = logging.getLogger(__name__)
 
+_FRAGMENT_BYTES = 256 * KIB
 _BEHIND_BYTES = MIB
 _DEFERRED_MESSAGES = 10_000
 _BYTES_A_WRITE = 64 * KIB
@@ -28,15 +30,22 @@ _COST_OF_A_WRITE = 4 * KIB
 
 
 class Outgoing:
-    """A message, shared by all the readers that wait for it. Most have only their first frame."""
+    """A message, shared by all the readers that wait for it. Most have only one fragment."""
 
-    __slots__ = ("first_frame", "payload", "readers", "size")
+    __slots__ = ("first_frame", "fragments", "readers", "size")
 
-    def __init__(self, payload: bytes) -> None:
-        self.first_frame = text_frame(payload, 0)
-        self.payload = payload if len(payload) > FRAGMENT_BYTES else b""
-        self.size = len(payload)
+    def __init__(self, fragments: Sequence[bytes | memoryview]) -> None:
+        self.fragments = fragments
+        self.first_frame = text_frame(fragments, 0)
+        self.size = sum(map(len, fragments))
         self.readers = 0
+
+    @classmethod
+    def of(cls, payload: bytes) -> "Outgoing":
+        if len(payload) <= _FRAGMENT_BYTES:
+            return cls([payload])
+        whole, starts = memoryview(payload), range(0, len(payload), _FRAGMENT_BYTES)
+        return cls([whole[at : at + _FRAGMENT_BYTES] for at in starts])
 
 
 class _RoundRobin:
@@ -118,7 +127,7 @@ class SendQueue:
         self._scheduler = scheduler
         self._socket = socket
         self._messages: deque[Outgoing] = deque()
-        self._offset = 0
+        self._frames_written = 0
         self._deferred: dict[object, Message[Any]] = {}
         self._scheduled = False
         self._closed = False
@@ -135,14 +144,17 @@ class SendQueue:
 
     def send(self, message: Message[Any]) -> None:
         if message.encoded is None:
-            message.encoded = Outgoing(notification(message.method, message.params()))
+            message.encoded = Outgoing.of(notification(message.method, message.params()))
         self._add(message.encoded)
 
     def request(self, request_id: str, method: Method[Any, Any], params: object) -> None:
         self.send_bytes(jsonrpc.request(request_id, method.name, params))
 
     def send_bytes(self, payload: bytes) -> None:
-        self._add(Outgoing(payload))
+        self._add(Outgoing.of(payload))
+
+    def send_fragments(self, fragments: list[bytes]) -> None:
+        self._add(Outgoing(fragments))
 
     def send_latest(self, key: object, message: Message[Any]) -> None:
         self._deferred.pop(key, None)
@@ -217,6 +229,7 @@ class SendQueue:
         if (
             not self._messages
             and self._socket.can_write
+            and len(message.fragments) == 1
             and self._scheduler.lets_pass(message.size)
         ):
             self._socket.write(message.first_frame)
@@ -232,10 +245,11 @@ class SendQueue:
 
     def _next_frame(self) -> bytes:
         message = self._messages[0]
-        frame = text_frame(message.payload, self._offset) if self._offset else message.first_frame
-        self._offset += FRAGMENT_BYTES
-        if self._offset >= message.size:
-            self._offset = 0
+        index = self._frames_written
+        frame = text_frame(message.fragments, index) if index else message.first_frame
+        self._frames_written += 1
+        if self._frames_written == len(message.fragments):
+            self._frames_written = 0
             self.unsent -= message.size
             self._socket.account.add(-message.size, shared=True)
             self._scheduler.release(self._messages.popleft())

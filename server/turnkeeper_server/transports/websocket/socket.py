@@ -6,7 +6,7 @@ much more memory, and both sending and closing wait for ever on a peer that has 
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from http import HTTPStatus
 from typing import cast
 
@@ -20,7 +20,6 @@ from turnkeeper_server.transports.budget import Account, Budget
 
 logger = logging.getLogger(__name__)
 
-FRAGMENT_BYTES = 256 * KIB
 _LARGE_READ_BYTES = 32 * KIB
 _UNCOUNTED_BYTES = 4 * KIB
 _UNAUTHENTICATED_BYTES = 64 * KIB
@@ -30,11 +29,10 @@ _PING_EVERY_S = 20
 _CLOSE_WITHIN_S = 10
 
 
-def text_frame(payload: bytes, start: int) -> bytes:
-    """The fragment of a message that begins at `start`. Pings can pass between fragments."""
-    end = start + FRAGMENT_BYTES
-    opcode = Opcode.CONT if start else Opcode.TEXT
-    return Frame(opcode, memoryview(payload)[start:end], end >= len(payload)).serialize(mask=False)
+def text_frame(fragments: Sequence[bytes | memoryview], index: int) -> bytes:
+    """Pings can pass between the fragments of a message."""
+    opcode = Opcode.CONT if index else Opcode.TEXT
+    return Frame(opcode, fragments[index], index == len(fragments) - 1).serialize(mask=False)
 
 
 class Socket(asyncio.Protocol):

@@ -2,18 +2,15 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
-from typing import Any
 
-import anyio
-from msgspec import Raw
 from uuid_utils import uuid7
 
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.attachments import SCHEME, AttachmentGet, AttachmentUpload, FileContent
+from turnkeeper_protocol.attachments import SCHEME, AttachmentGet, AttachmentUpload
 from turnkeeper_protocol.errors import Reason, RpcError, check_limit, refusal
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.queue import Attachment
-from turnkeeper_server.api.call import Call
+from turnkeeper_server.api.call import Call, InPieces
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.transaction import Transaction
@@ -36,12 +33,15 @@ class AttachmentCalls:
         router.changes(methods.ATTACHMENT_UPLOAD, _upload)
         router.reads(methods.ATTACHMENT_GET, self._get)
 
-    async def _get(self, call: Call, params: AttachmentGet) -> FileContent:
+    async def _get(self, call: Call, params: AttachmentGet) -> InPieces:
         data = await self._database.read(queries.file, record_of(call).session.id, params.uri)
         if data is None:
             raise _unknown(params.uri)
-        encoded: Any = await anyio.to_thread.run_sync(_as_json, data)
-        return FileContent(encoded)
+        pieces = [b'{"data":"']
+        for start in range(0, len(data), _PIECE_BYTES):
+            pieces.append(b64encode(data[start : start + _PIECE_BYTES]))
+            await call.pace()
+        return InPieces([*pieces, b'"}'])
 
 
 async def require_stored(
@@ -61,12 +61,6 @@ async def _upload(tx: Transaction, call: Call, params: AttachmentUpload) -> Atta
     check_limit("the session", total, LIMITS.session_file_bytes, "bytes of files")
     tx[SessionStore].add_file(record_of(call).session, row)
     return Attachment(row.uri, params.name, params.mime_type, size)
-
-
-def _as_json(data: bytes) -> Raw:
-    """In pieces, because each holds the GIL."""
-    whole, starts = memoryview(data), range(0, len(data), _PIECE_BYTES)
-    return Raw(b"".join([b'"', *(b64encode(whole[at : at + _PIECE_BYTES]) for at in starts), b'"']))
 
 
 def _unknown(uri: str) -> RpcError:
