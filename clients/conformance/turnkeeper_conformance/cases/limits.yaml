@@ -172,3 +172,46 @@
     - {call: action.wait, params: {actionId: $first}, error: too_large}
     - do: finish the first
     - {collect: last, result: {state: completed}}
+
+- id: a-turn-that-fills-its-log-is-stopped
+  rules: [M2]
+  slow: true
+  steps:
+    - do: busy
+    - {call: hello, result: {limits: {turnLogBytes: 268435456}}}
+    # Updates from between turns have no `seq`, and count towards the same log.
+    - by: harness
+      call: agent.update
+      params: {updates: [{sessionUpdate: filler, text: "$text:2000000"}]}
+      times: 134
+    - {by: harness, quiet: turn.cancel}
+    - {by: harness, call: turn.update, params: {actionId: $first, seq: 1, updates: [{sessionUpdate: last, text: "$text:500000"}]}}
+    - {by: harness, call: turn.update, params: {actionId: $first, seq: 2, updates: [{sessionUpdate: dropped}]}}
+    - {by: harness, expect: turn.cancel, params: {actionId: $first}}
+    - {by: harness, call: turn.update, params: {actionId: $first, seq: 3, updates: [{sessionUpdate: dropped}]}}
+    - {call: session.log, params: {limit: 1}, result: {entries: [{update: {sessionUpdate: _turnkeeper_omitted}}]}}
+    - do: cancel the first
+    - {call: action.get, params: {actionId: $first}, result: {state: failed, error: "$like:268435456"}}
+    - {call: queue.get, result: {waiting: {reason: turnFailed}}}
+
+- id: hello-reports-each-persons-shares
+  rules: [M3]
+  steps:
+    - call: hello
+      result:
+        limits: {personConnections: $any, personEventStreams: $any, personSessions: $any, personTasks: $any, personStoredBytes: $any}
+
+- id: a-slot-goes-to-who-holds-the-fewest
+  rules: [M4]
+  steps:
+    - do: running
+    - {do: register with the first turn, params: {capacity: 2, users: [$owner, $editor]}}
+    - do: create another
+    - {do: prompt, id: $second, params: {agentSessionId: $other}}
+    - {do: take a turn, id: $second}
+    - {do: create, result: {agentSessionId: $early}}
+    - {do: prompt, params: {agentSessionId: $early}, result: {state: queued}}
+    - {do: create, by: editor, result: {agentSessionId: $late}}
+    - {do: prompt, by: editor, id: $third, params: {agentSessionId: $late}, result: {state: queued}}
+    - do: finish the first
+    - {do: take a turn, id: $third}
