@@ -190,7 +190,7 @@
     - {by: harness, expect: turn.cancel, params: {actionId: $first}}
     - {by: harness, call: turn.update, params: {actionId: $first, seq: 3, updates: [{sessionUpdate: dropped}]}}
     - {call: session.log, params: {limit: 1}, result: {entries: [{update: {sessionUpdate: _turnkeeper_omitted}}]}}
-    - do: cancel the first
+    - {by: harness, call: turn.finish, params: {actionId: $first, stopReason: cancelled}}
     - {call: action.get, params: {actionId: $first}, result: {state: failed, error: "$like:268435456"}}
     - {call: queue.get, result: {waiting: {reason: turnFailed}}}
 
