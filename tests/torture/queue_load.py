@@ -57,7 +57,7 @@ class QueueLoad:
             )
             try:
                 with _unless_it_has_started():
-                    await self._change(session, await self._prompt(session, kind, rng), kind)
+                    await self._change(session, await self._prompt(session, kind, rng), kind, rng)
             except RpcError as error:
                 if error.reason is Reason.QUEUE_FULL:
                     await asyncio.sleep(0.1)
@@ -84,7 +84,7 @@ class QueueLoad:
             self.note_upload(session.id, files[0].uri, data)
         return self._note_action(session, await session.prompt(text, files), text)
 
-    async def _change(self, session, action_id, kind):
+    async def _change(self, session, action_id, kind, rng):
         action = self._history.actions[action_id]
         match kind:
             case "edits":
@@ -100,15 +100,15 @@ class QueueLoad:
             case "stops":
                 self._note_action(session, await session.stop(then="continue"), None)
             case "inject":
-                await self._inject(session, action_id, action)
+                await self._inject(session, action_id, action, tries=rng.choice([1, 6, 6]))
                 return
             case _:
                 return
         self._history.events[kind] += 1
 
-    async def _inject(self, session, action_id, action):
-        """The turn before it may not have begun yet, so it tries a few times."""
-        for _ in range(6):
+    async def _inject(self, session, action_id, action, tries):
+        """The turn before it may not have begun yet, so it usually takes a few tries."""
+        for _ in range(tries):
             action.injected = (await session.inject(action_id)).injected
             if action.injected:
                 return

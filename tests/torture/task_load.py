@@ -55,7 +55,8 @@ class TaskLoad:
         # A run that never ends is the checker's to report.
         with suppress(TimeoutError):
             async with asyncio.timeout(SETTLING_SECONDS):
-                for key, task in self._history.tasks.items():
+                # The recurring ones come last, so that they see as many minutes as they can.
+                for key, task in reversed(self._history.tasks.items()):
                     await (self._end_recurring(key, task) if task.recurs else self.wait(key))
         for key, task in self._history.tasks.items():
             page = await self._client.call(methods.TASK_RUNS, TaskRuns(key))
