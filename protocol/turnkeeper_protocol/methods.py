@@ -23,6 +23,7 @@ from turnkeeper_protocol import (
     notify,
     queue,
     quotas,
+    search,
     sessions,
     tasks,
     webhooks,
@@ -162,6 +163,9 @@ SESSION_CREATE = _method(
 SESSION_LIST = _method(
     "session.list", sessions.SessionList, sessions.SessionPage, Needs.TOKEN, Effect.READS,
     "List the sessions that the caller can see, newest first.")
+SESSION_SEARCH = _method(
+    "session.search", search.SessionSearch, search.SearchPage, Needs.TOKEN, Effect.READS,
+    "Search the titles, prompts, replies and changed paths in sessions that the caller can see.")
 SESSION_WATCH = _method(
     "session.watch", NoParams, Empty, Needs.TOKEN, Effect.READS,
     "Get `session_state` whenever a session that the caller can see changes.")

@@ -71,7 +71,9 @@ class SessionInfo(Wire, kw_only=True):
 
     agent_session_id: str
     title: str | None = None
-    """A title for people to read."""
+    """The title that it was given, or else its agent's, or else the start of its first prompt."""
+    last_reply: str | None = None
+    """The start of what the agent said in the latest turn in which it said anything."""
     owner: str
     """The person who owns the session."""
     level: Level

@@ -17,5 +17,10 @@ def end_of(text: str, characters: int) -> str:
     return "…" + (_WORD_AT_START.sub("", tail) if _WORD_AT_START.match(tail) else tail[1:])
 
 
+def first_words(text: str, characters: int) -> str:
+    """On one line, however the text is laid out."""
+    return start_of(" ".join(text[: 20 * characters].split()), characters)
+
+
 def start_of(text: str, characters: int) -> str:
     return text if len(text) <= characters else end_of(text[characters::-1], characters)[::-1]

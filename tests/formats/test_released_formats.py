@@ -62,6 +62,12 @@ async def test_format_4(request, tmp_path, store):
         # Starting up has noted that the open run's harness is away.
         assert now["task.list"].pop("revision") >= facts["answers"]["task.list"].pop("revision")
         assert [key for key, old in facts["answers"].items() if not keeps(now[key], old)] == []
+        sessions = (await admin.call("session.list"))["sessions"]
+        print(
+            [(s.get("title"), s.get("lastReply")) for s in sessions],
+            await server.rows("SELECT * FROM holdings"),
+            await admin.call("session.search", query="goal"),
+        )
         totals = (await admin.call("digest.get"))["totals"]
         assert (totals["runs"], totals["runsDone"], totals["costUsd"]) == (7, 3, 5.25)
         needs = (await admin.call("digest.get", since="2030-01-01"))["attention"]

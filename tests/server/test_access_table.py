@@ -47,6 +47,7 @@ CASES = {
     "audit.list": (ADMINS, {}),
     "session.create": (CLIENTS, {"harness": "bound harness"}),
     "session.list": (SIGNED_IN, {}),
+    "session.search": (SIGNED_IN, {"query": "a"}),
     "session.watch": (SIGNED_IN, {}),
     "session.get": (VIEWERS, IN_SESSION),
     "session.update": (EDITORS, IN_SESSION | {"title": "new"}),

@@ -27,6 +27,7 @@ _COMMANDS = (
     "publish",
     "discard",
     "session",
+    "search",
     "task",
     "digest",
     "config",

@@ -3,7 +3,9 @@
 from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
-Profile = Literal["queue", "accounts", "tasks", "changes", "webhooks", "notifications", "http"]
+Profile = Literal[
+    "queue", "accounts", "tasks", "changes", "search", "webhooks", "notifications", "http"
+]
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 
 _METHODS_AND_ROUTES: dict[Profile, tuple[str, ...]] = {
@@ -13,6 +15,7 @@ _METHODS_AND_ROUTES: dict[Profile, tuple[str, ...]] = {
     ),
     "tasks": ("task.*", "schedule.*", "config.*", "digest.*", "inbox.*", "events.*", "* /api/*"),
     "changes": ("changes.*", "turn.changes", "* /agent-sessions/*/changes*"),
+    "search": ("session.search", "GET /agent-sessions/search"),
     "webhooks": ("webhook.*",),
     "notifications": ("notify.*", "* /notify-targets*"),
     "http": (

@@ -1909,6 +1909,27 @@ export interface SchedulePreview {
   count?: number;
 }
 
+export interface SearchPage {
+  /** The matches on this page, newest first. */
+  results: SearchResult[];
+  /** Pass this as `cursor` to get the next page. Absent if there is none. */
+  nextCursor?: string;
+  /** True if the server is still indexing, as after an upgrade, so that more may turn up later. */
+  incomplete?: boolean;
+}
+
+/** A title, a prompt, a reply or a turn's changed paths that match. */
+export interface SearchResult {
+  /** The session's id. */
+  agentSessionId: string;
+  /** The session's title, which is empty if it has none. */
+  title: string;
+  /** Where the match is in the session's log, or 0 for its title. */
+  seq: number;
+  /** The text around the match, on one line. */
+  snippet: string;
+}
+
 /** How the check did with the protected paths as they were. */
 export interface SecondCheck {
   /** The protected paths that had been added, changed or deleted. */
@@ -1982,8 +2003,10 @@ export interface SessionCreate {
 export interface SessionDetail {
   /** The session's id. */
   agentSessionId: string;
-  /** A title for people to read. */
+  /** The title that it was given, or else its agent's, or else the start of its first prompt. */
   title?: string;
+  /** The start of what the agent said in the latest turn in which it said anything. */
+  lastReply?: string;
   /** The person who owns the session. */
   owner: string;
   /** The caller's access to the session. */
@@ -2059,8 +2082,10 @@ export interface SessionGrant {
 export interface SessionInfo {
   /** The session's id. */
   agentSessionId: string;
-  /** A title for people to read. */
+  /** The title that it was given, or else its agent's, or else the start of its first prompt. */
   title?: string;
+  /** The start of what the agent said in the latest turn in which it said anything. */
+  lastReply?: string;
   /** The person who owns the session. */
   owner: string;
   /** The caller's access to the session. */
@@ -2140,6 +2165,15 @@ export interface SessionPage {
 export interface SessionParams {
   /** The session's id. */
   agentSessionId: string;
+}
+
+export interface SessionSearch {
+  /** Any text. A match has all its words, in any case and order, or words that start with them. */
+  query: string;
+  /** The `nextCursor` of the page before. Leave it out to get the first page. */
+  cursor?: string;
+  /** The largest number of items that the page may hold. */
+  limit?: number;
 }
 
 /** Tells a watcher that a session has changed. */
@@ -3114,6 +3148,8 @@ export interface Methods {
   "session.create": { params: SessionCreate; result: SessionInfo };
   /** List the sessions that the caller can see, newest first. */
   "session.list": { params: SessionList; result: SessionPage };
+  /** Search the titles, prompts, replies and changed paths in sessions that the caller can see. */
+  "session.search": { params: SessionSearch; result: SearchPage };
   /** Get `session_state` whenever a session that the caller can see changes. */
   "session.watch": { params: NoParams; result: Empty };
   /** Get a session with its grants and its agent's settings. */

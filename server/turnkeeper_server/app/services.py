@@ -31,6 +31,7 @@ from turnkeeper_server.features.notifications.service.notifier import pause_all_
 from turnkeeper_server.features.operations import assembly as operations
 from turnkeeper_server.features.operations.restore import Paused, pause_everything
 from turnkeeper_server.features.operations.retention import RetentionOptions
+from turnkeeper_server.features.search import assembly as search
 from turnkeeper_server.features.sessions import assembly as sessions
 from turnkeeper_server.features.sessions.store.slots import SlotCache, SlotStore
 from turnkeeper_server.features.tasks import assembly as tasks
@@ -67,6 +68,7 @@ class Services:
         self.sessions = sessions.Sessions(
             committer, router, background, self.access, self.harnesses
         )
+        self.search = search.Search(committer, router, self.sessions)
         self.changes = changes.Changes(committer, router, self.harnesses, self.sessions)
         options = tasks.TaskOptions(
             runs, settings.timezone, deployment.awake_since, guard.vet_params, self._inbox
@@ -97,6 +99,7 @@ class Services:
         built_in_token = await claim_name(committer, name) if name else None
         await self.tasks.start(background, name)
         self.notifications.start(background)
+        background.start_soon(self.search.indexer.run)
         purge, retention = self.sessions.service.purge, self.operations.retention
         for work in (self._inbox.run, retention.run, purge.run, committer.disk.watch):
             background.start_soon(work)

@@ -9,9 +9,13 @@ from typing import Any
 
 import msgspec
 
+from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.wire import JsonObject, encode
-from turnkeeper_server.db.sql import Sql, one
+from turnkeeper_protocol.wording import first_words
+from turnkeeper_server.db.sql import Sql, every, one, value
 
+_KIND = "json_extract(CAST(document AS TEXT), '$.update.sessionUpdate')"
+_TITLE = "json_extract(CAST(document AS TEXT), '$.update.title')"
 _CRON_SPANS = (60, 24, 31, 12, 7)
 _DAY_RANGES = {2: "1-31", 4: "0-7"}
 
@@ -70,6 +74,59 @@ async def _describe_worktrees(db: Sql) -> None:
             await db.run(mark, "open" if "made" in worktree else None, session["id"])
 
 
+async def _give_titles(db: Sql) -> None:
+    """In format 5 a session has titles from its agent and its first prompt, and a reply's start."""
+    for [session_id] in await db.rows("SELECT id FROM sessions"):
+        session = await _document(db, "sessions", session_id)
+        titled = await _updates(
+            db, session_id, "session_info_update", f"{_TITLE} IS NOT NULL", "DESC"
+        )
+        found = {
+            "prompt_title": first_words(await _first_prompt(db, session_id), 80),
+            "agent_title": first_words(str(titled[0]["update"]["title"]), 80) if titled else "",
+            "last_reply": (await _last_reply(db, session_id)).lstrip()[:161],
+        }
+        if found := {name: text for name, text in found.items() if text}:
+            await _replace(db, "sessions", session_id, session | found)
+
+
+async def _first_prompt(db: Sql, session_id: str) -> str:
+    sql = (
+        "SELECT contents.document FROM log JOIN contents USING (action_id)"
+        " WHERE session_id = ? AND kind = ? ORDER BY seq LIMIT 1"
+    )
+    started = await one(db, JsonObject, sql, session_id, "started")
+    content = started or await one(db, JsonObject, sql, session_id, "action") or {}
+    return str(content.get("prompt", ""))
+
+
+async def _last_reply(db: Sql, session_id: str) -> str:
+    if not (
+        last := await _updates(
+            db, session_id, "agent_message_chunk", "action_id IS NOT NULL", "DESC"
+        )
+    ):
+        return ""
+    sql = "SELECT max(seq) FROM log WHERE session_id = ? AND kind = 'started' AND seq < ?"
+    start = await value(db, sql, session_id, last[0]["seq"]) or 0
+    reply = Reply()
+    for entry in await _updates(
+        db, session_id, "agent_message_chunk", f"seq > {start}", "ASC", 161
+    ):
+        reply.add(entry["update"])
+    return reply.text()
+
+
+async def _updates(
+    db: Sql, session_id: str, kind: str, condition: str, order: str, limit: int = 1
+) -> list[JsonObject]:
+    sql = (
+        f"SELECT document FROM log WHERE session_id = ? AND kind = 'update' AND {_KIND} = ?"
+        f" AND {condition} ORDER BY seq {order} LIMIT ?"
+    )
+    return await every(db, JsonObject, sql, session_id, kind, limit)
+
+
 async def _document(db: Sql, table: str, row_id: str) -> JsonObject:
     return await one(db, JsonObject, f"SELECT document FROM {table} WHERE id = ?", row_id) or {}
 
@@ -81,6 +138,7 @@ async def _replace(db: Sql, table: str, row_id: str, document: JsonObject) -> No
 async def _to_format_5(db: Sql) -> None:
     await _keep_cron_times(db)
     await _describe_worktrees(db)
+    await _give_titles(db)
 
 
 DATA_STEPS: dict[int, Callable[[Sql], Coroutine[Any, Any, None]]] = {5: _to_format_5}

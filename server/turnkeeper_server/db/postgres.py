@@ -213,7 +213,7 @@ async def migrate(connection: Any, migrations: Sequence[str]) -> None:
         if steps and version:
             await _refuse_while_nodes_run(connection)
         for number, script in steps:
-            await connection.execute(respelled(script))
+            await connection.execute(respelled(schema.without_parts_for("SQLite", script)))
             if step := DATA_STEPS.get(number):
                 await step(PostgresSql(connection))
             await connection.execute(

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from importlib.resources import files
+from typing import Literal
 
 from turnkeeper_server.errors import StartupError
 
-_CLUSTER_TABLES = ("nodes", "feed", "feed_head")
+_NOT_BACKED_UP = ("nodes", "feed", "feed_head", "search_progress", "search_entries")
 
 
 def bundled_migrations() -> list[str]:
@@ -16,10 +17,15 @@ def bundled_migrations() -> list[str]:
     return [scripts[number].read_text("utf-8") for number in range(1, len(scripts) + 1)]
 
 
+def without_parts_for(database: Literal["SQLite", "PostgreSQL"], script: str) -> str:
+    """A part starts with a line such as `-- on SQLite`, and goes on to the next such line."""
+    return re.sub(rf"-- on {database}\n.*?(?=-- on )", "", script, flags=re.DOTALL)
+
+
 def data_tables() -> list[str]:
     """Those that a backup holds, in the order made, which puts parents before their children."""
     made = re.findall(r"^CREATE TABLE (\w+)", "\n".join(bundled_migrations()), re.MULTILINE)
-    return [each for each in made if each not in _CLUSTER_TABLES]
+    return [each for each in made if each not in _NOT_BACKED_UP]
 
 
 def still_to_run(name: object, version: int, migrations: Sequence[str]) -> list[tuple[int, str]]:

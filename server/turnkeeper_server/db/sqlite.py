@@ -186,7 +186,8 @@ def migrate(path: Path, migrations: Sequence[str]) -> None:
         with closing(sqlite3.connect(path, isolation_level=None)) as db:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = FULL")
-            for number, script in steps:
+            for number, for_both in steps:
+                script = schema.without_parts_for("PostgreSQL", for_both)
                 db.executescript(
                     f"BEGIN IMMEDIATE; {script}; PRAGMA application_id = {APPLICATION_ID};"
                     f"PRAGMA user_version = {number};"

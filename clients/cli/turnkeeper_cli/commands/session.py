@@ -70,7 +70,7 @@ async def list_sessions(client: Client, limit: int, as_json: bool) -> None:
     if as_json:
         terminal.say_json(sessions)
     elif sessions:
-        header = ["ID", "AGENT", "WORKSPACE", "QUEUED", "STATE", "TITLE"]
+        header = ["ID", "AGENT", "WORKSPACE", "QUEUED", "STATE", "TITLE", "LAST REPLY"]
         terminal.say_table(header, [_row(each) for each in sessions])
     else:
         terminal.note("No sessions yet. Start one with `turnkeeper send`.")
@@ -79,7 +79,8 @@ async def list_sessions(client: Client, limit: int, as_json: bool) -> None:
 def _row(info: SessionInfo) -> list[str]:
     names = [short_id(info.agent_session_id), info.agent_preset, info.workspace or "-"]
     landing = f", {landing_in_brief(info.landing)}" if info.landing else ""
-    return [*names, str(info.queued), _state(info) + landing, info.title or ""]
+    texts = (terminal.one_line(each or "", 50) for each in (info.title, info.last_reply))
+    return [*names, str(info.queued), _state(info) + landing, *texts]
 
 
 def _state(info: SessionInfo) -> str:

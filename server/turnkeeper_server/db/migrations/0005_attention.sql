@@ -100,3 +100,42 @@ CREATE INDEX deleted_sessions ON sessions (id) WHERE deleted = 1;
 -- Slots are shared out fairly among those who own the sessions.
 ALTER TABLE slots ADD COLUMN owner TEXT;
 UPDATE slots SET owner = (SELECT owner FROM sessions WHERE id = session_id) WHERE straggler = 0;
+
+-- The index for searching is made from the logs, so a backup leaves it out.
+-- A session is indexed through this entry of its log. `version` is its row's, once it has caught up.
+CREATE TABLE search_progress (
+    session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    title BLOB NOT NULL
+) WITHOUT ROWID;
+
+-- A piece of a title, a prompt, a reply or a list of paths. `words` are those that find it.
+CREATE TABLE search_entries (
+    -- on SQLite
+    id INTEGER PRIMARY KEY,
+    -- on PostgreSQL
+    id INTEGER GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    vector tsvector GENERATED ALWAYS AS (array_to_tsvector(string_to_array(words, ' '))) STORED,
+    -- on both
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    piece INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    words TEXT NOT NULL,
+    UNIQUE (session_id, source, piece)
+);
+-- on SQLite
+CREATE VIRTUAL TABLE search_index USING fts5(
+    words, content = search_entries, content_rowid = id, tokenize = ascii, detail = none, columnsize = 0
+);
+CREATE TRIGGER index_entry AFTER INSERT ON search_entries BEGIN
+    INSERT INTO search_index (rowid, words) VALUES (new.id, new.words);
+END;
+CREATE TRIGGER unindex_entry AFTER DELETE ON search_entries BEGIN
+    INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.id, old.words);
+END;
+-- on PostgreSQL
+CREATE INDEX search_index ON search_entries USING gin (vector);
+-- on both

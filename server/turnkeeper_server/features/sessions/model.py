@@ -119,6 +119,8 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     is_silent: bool = False
     # One of its authors has lost access, so a usage limit is its end.
     is_withdrawn: bool = False
+    # How much of its reply's start the session has as `last_reply`.
+    reply_start: Literal["none", "part", "all"] = "none"
     # There is no room for more of its updates. `failure` says so, if it is cancelled for that.
     is_log_closed: bool = False
     failure: str | None = None
@@ -253,7 +255,12 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     agent_preset: str
     workspace: str | None = None
     workspace_path: str | None = None
+    # The one that someone gave it, the one that its agent reported, and its first prompt's start.
     title: str | None = None
+    agent_title: str | None = None
+    prompt_title: str | None = None
+    # The start of the latest reply.
+    last_reply: str | None = None
     permissions: Permissions
     may_act_unasked: str | None = NOT_KNOWN_TO_ASK
     sandbox: Confinement | None = None
@@ -311,6 +318,10 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         """The entries that run or wait."""
         running = [self.turn.action_id, *self.turn.joined] if self.turn else []
         return [*running, *self.queue]
+
+    @property
+    def shown_title(self) -> str | None:
+        return self.title or self.agent_title or self.prompt_title
 
     @property
     def is_limited(self) -> bool:

@@ -10,6 +10,7 @@ from turnkeeper_protocol.queue import Injected, QueueEntry, RunningTurn, Snapsho
 from turnkeeper_protocol.quotas import AgentQuota
 from turnkeeper_protocol.sessions import OpenQuestion, SessionInfo
 from turnkeeper_protocol.wire import timestamp
+from turnkeeper_protocol.wording import first_words
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     AgentState,
@@ -18,7 +19,7 @@ from turnkeeper_server.features.sessions.model import (
     Session,
     Turn,
 )
-from turnkeeper_server.features.sessions.rules import notes
+from turnkeeper_server.features.sessions.rules import notes, titles
 
 
 def snapshot(session: Session) -> Snapshot:
@@ -66,7 +67,8 @@ def session_info(session: Session, level: Level) -> SessionInfo:
     branch = session.worktree.present_branch if session.worktree else None
     return SessionInfo(
         agent_session_id=session.id,
-        title=session.title,
+        title=session.shown_title,
+        last_reply=session.last_reply and first_words(session.last_reply, titles.REPLY_CHARACTERS),
         owner=session.owner,
         level=level,
         harness=session.harness,

@@ -27,6 +27,9 @@ _QUERY = {
     "actionId": "A turn or an undo. Without it, the whole session.",
     "archived": "1 adds the archived tasks.",
     "compact": "1 leaves out the tasks' bodies.",
+    "query": "The words to search for.",
+    "cursor": "The `nextCursor` of the page before.",
+    "limit": "The most items on the page.",
     "key": "The task's key.",
     "path": "Shows only this file, or what is in this folder.",
     "ticket": "In place of the Authorization header.",
@@ -82,7 +85,7 @@ def _operation(route: Route, of: dict[Any, JsonObject]) -> JsonObject:
                 _parameter(name, "path", required=True)
                 for name in re.findall(r"{(\w+)}", route.path)
             ),
-            *(_parameter(name, "query", required=name == "key") for name in route.query),
+            *(_parameter(name, "query", required=name in ("key", "query")) for name in route.query),
         ],
         "responses": success | {"default": {"description": "A refusal.", **_json(error)}},
     }

@@ -1,12 +1,13 @@
 """`/agent-sessions/…`: a session's queue and changes over HTTP."""
 
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
 from starlette.responses import Response
 
-from turnkeeper_protocol import actions, changes, methods
+from turnkeeper_protocol import actions, changes, methods, search
 from turnkeeper_protocol.errors import ErrorObject, Reason, RpcError, refusal
 from turnkeeper_protocol.queue import Attachment, Snapshot
 from turnkeeper_protocol.wire import Count, Id, JsonObject, Params, Wire
@@ -48,6 +49,8 @@ def _calls(
         body |= {
             name: value for name, value in exchange.request.query_params.items() if name in query
         }
+        if "limit" in query and re.fullmatch(r"[0-9]{1,9}", body.get("limit", "")):
+            body["limit"] = int(body["limit"])
         if differing := [name for name in path if body.get(name, path[name]) != path[name]]:
             message = f"`{differing[0]}` is one thing in the path and another in the body"
             raise refusal(Reason.INVALID_PARAMS, message)
@@ -68,6 +71,13 @@ def route_for(verb: str, path: str, method: methods.Method[Any, Any], **shapes: 
 
 
 ROUTES = (
+    route_for(
+        "GET",
+        "/agent-sessions/search",
+        methods.SESSION_SEARCH,
+        query=("query", "cursor", "limit"),
+        result=search.SearchPage,
+    ),
     route_for("GET", f"{_SESSION}/queue", methods.QUEUE_GET, result=Snapshot),
     route_for("POST", f"{_SESSION}/queue/resume", methods.QUEUE_RESUME),
     route_for("PUT", _ENTRY, methods.QUEUE_EDIT, body=EditBody),

@@ -28,7 +28,7 @@ from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules import access, commands, usage_limits
+from turnkeeper_server.features.sessions.rules import access, commands, titles, usage_limits
 from turnkeeper_server.features.sessions.rules.editor import shortened
 from turnkeeper_server.features.sessions.rules.shell.reading import UNREADABLE, Reading, read
 from turnkeeper_server.features.sessions.service.log_limits import LogLimits
@@ -76,6 +76,7 @@ class TurnCalls:
             if turn.is_silent:
                 await self._service.apply(tx, session, commands.Hear(tx.now))
             self._service.log_updates(tx, session.id, turn.action_id, updates)
+            await self._note_titles(tx, session.id, fresh)
             await self._note_costs(tx, session.id, fresh)
         return Empty()
 
@@ -175,8 +176,24 @@ class TurnCalls:
         if updates := _encoded(params.updates):
             if not await self._log_limits.why_no_room(tx, session.id):
                 self._service.log_updates(tx, session.id, None, updates)
+            about_it = [
+                u for u in params.updates if u.get("sessionUpdate") == "session_info_update"
+            ]
+            await self._note_titles(tx, session.id, about_it)
             await self._note_costs(tx, session.id, params.updates)
         return Empty()
+
+    async def _note_titles(
+        self, tx: Transaction, session_id: str, updates: list[JsonObject]
+    ) -> None:
+        store = tx[SessionStore]
+        # Of each kind, only the last counts.
+        found = {
+            type(each): each
+            for each in titles.commands_for(store.loaded(session_id).session, updates)
+        }
+        for command in found.values():
+            await self._service.apply(tx, store.loaded(session_id).session, command)
 
     async def _note_costs(
         self, tx: Transaction, session_id: str, updates: list[JsonObject]

@@ -197,6 +197,19 @@ class Amend(Command, frozen=True):
     total_changes: Changes | None
 
 
+class Entitle(Command, frozen=True):
+    """The agent reported a title."""
+
+    title: str
+
+
+class BeginReply(Command, frozen=True):
+    """The next words of the running turn's reply, and whether its start is then known."""
+
+    text: str
+    is_all: bool
+
+
 class CloseLog(Command, frozen=True):
     """There is no room for more of the turn's updates."""
 

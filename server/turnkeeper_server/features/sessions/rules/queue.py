@@ -37,6 +37,7 @@ from turnkeeper_server.features.sessions.rules import (
     jobs,
     runs,
     settings,
+    titles,
     turns,
     usage_limits,
 )
@@ -50,6 +51,7 @@ _RULES = {
     **edit_holds.RULES,
     **jobs.RULES,
     **runs.RULES,
+    **titles.RULES,
 }
 
 
@@ -95,6 +97,8 @@ def _advance(editor: SessionEditor) -> None:
         session.halt, session.ignores_limit = None, False
         if not session.turn:
             session.backoff = None
+    elif session.prompt_title is None:
+        titles.name_after(session, session.queue[-1])
 
     if session.edit_holds:
         edit_holds.keep_only(
@@ -109,6 +113,9 @@ def _advance(editor: SessionEditor) -> None:
             jobs.make_worktree(editor)
             session.waiting = Waiting("harnessBusy")
         else:
+            if not session.last_outcome:
+                # The prompt that it was named after may have been edited or removed since.
+                titles.name_after(session, session.queue[0])
             editor.dispatch()
 
     session.had_backlog = bool(session.queue or (session.turn and session.had_backlog))

@@ -53,6 +53,8 @@ class SessionService:
         self._alarms = Alarms(
             committer.clock, lambda id: committer.submit_until_stored(partial(self._wake, id))
         )
+        # Hears the id of each session that was made or changed, after the commit.
+        self.on_saved: Callable[[str], None] = lambda _: None
         self.observers: list[Observer] = []
         self.harness_observers: list[HarnessObserver] = []
         self.limit_observers: list[Callable[[Transaction], None]] = []
@@ -67,6 +69,7 @@ class SessionService:
 
     def create(self, tx: Transaction, session: Session) -> None:
         tx[SessionStore].save(session)
+        tx.after_commit(partial(self.on_saved, session.id))
         tx.after_commit(
             partial(self._fanout.watchers.send_state, session.id, session, session.readers)
         )
@@ -187,6 +190,7 @@ class SessionService:
     def _fan_out(
         self, before: Session, after: Session, happened: list[events.Event], rows: list[LogRow]
     ) -> None:
+        self.on_saved(after.id)
         self._fanout.log_grew(rows)
         self._fanout.session_changed(before, after, happened)
 

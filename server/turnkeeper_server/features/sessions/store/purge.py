@@ -8,15 +8,15 @@ from turnkeeper_server.db.sql import Sql, value
 from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS
 
 _BYTES_A_PIECE = 512 * KIB
-_ROWS_A_PIECE = 500
 # An action has rows in three tables and many indexes.
 _ACTIONS_A_PIECE = 50
 
-# A table, its key within a session, and its large column.
+# A table, its key within a session, its large column, and the most rows in a piece.
 _BULKY = (
-    ("log", "seq", "document"),
-    ("files", "uri", "data"),
-    ("answers", "request_id", "document"),
+    ("search_entries", "id", "body", 20),
+    ("log", "seq", "document", 500),
+    ("files", "uri", "data", 500),
+    ("answers", "request_id", "document", 500),
 )
 
 
@@ -26,13 +26,12 @@ async def a_deleted_session(db: Sql) -> str | None:
 
 
 async def purge_piece(db: Sql, session_id: str, now: int) -> None:
-    for table, key, column in _BULKY:
-        sizes = (
-            f"SELECT {key}, length({column}) FROM {table} WHERE session_id = ? ORDER BY 1 LIMIT ?"
-        )
-        if keys := await _a_piece(db, sizes, session_id, _ROWS_A_PIECE):
-            sql = f"DELETE FROM {table} WHERE session_id = ? AND {key} <= ?"
-            await db.run(sql, session_id, keys[-1])
+    for table, key, column, most in _BULKY:
+        sizes = f"SELECT {key}, length({column}) FROM {table} WHERE session_id = ? LIMIT ?"
+        if keys := await _a_piece(db, sizes, session_id, most):
+            await db.run(
+                f"DELETE FROM {table} WHERE session_id = ? AND {key} IN ?", session_id, keys
+            )
             return
     sizes = (
         "SELECT id, coalesce(length(contents.document), 0) FROM actions"
