@@ -14,6 +14,7 @@ NAMES = (
     "handover",
     "viewers",
     "growth",
+    "search",
     "neighbours",
     "noisy_agents",
     "nodes",

@@ -6,7 +6,9 @@ from tests.support.wire import TOOL, chunk, refused
 
 CHANGES = {
     "files": [{"path": "src/billing_rules.py", "status": "renamed", "from": "old/tariff.py"}],
-    **{"totalFiles": 1, "additions": 0, "deletions": 0},
+    "totalFiles": 1,
+    "additions": 0,
+    "deletions": 0,
 }
 
 
