@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 from turnkeeper_conformance.case import load_cases
@@ -10,20 +11,23 @@ from turnkeeper_conformance.target import Target
 from turnkeeper_protocol.methods import METHODS, SERVER_MESSAGES
 
 ROOT = Path(__file__).parents[2]
-CASES = load_cases()
+all_cases = cache(load_cases)
 
 
+@cache
 def usual_steps(*profiles):
     """Those that run without any further option."""
     target = Target("", "", profiles=profiles)
-    return [step for case in CASES if not target.options_missing_for(case) for step in case.steps]
+    return [
+        step for case in all_cases() if not target.options_missing_for(case) for step in case.steps
+    ]
 
 
 def test_every_rule_in_the_manual_has_one_id_and_a_case():
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     rules = re.findall(r"\*\*([A-Z]\d+)\*\*", pages)
-    assert sorted(rules) == sorted({rule for case in CASES for rule in case.rules})
-    assert len({case.id for case in CASES}) == len(CASES)
+    assert sorted(rules) == sorted({rule for case in all_cases() for rule in case.rules})
+    assert len({case.id for case in all_cases()}) == len(all_cases())
 
 
 def test_each_profile_calls_each_of_its_methods_as_someone_who_may():

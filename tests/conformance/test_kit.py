@@ -6,6 +6,7 @@ import signal
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
 from tests.conformance.faulty_proxy import FAULTS, faulty_proxy, lacking, on, setting
 from tests.support.postgres import free_port
@@ -16,6 +17,9 @@ from turnkeeper_conformance.run import run_cases
 from turnkeeper_conformance.target import Target
 
 pytestmark = pytest.mark.heavy
+
+# A node on PostgreSQL has no harness of its own without this.
+BUILT_IN = ("--harness-name", "local")
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +52,7 @@ async def restart(machine):
             asked.unlink()
             for each in before_start:
                 each()
-            await machine.serve()
+            await machine.serve(options=BUILT_IN)
             done.write_text("\n")
 
     serving = asyncio.create_task(serve_again())
@@ -94,12 +98,27 @@ async def test_the_slow_cases_pass_too(machine, cases):
 
 
 @pytest.mark.timeout(600)
-async def test_so_do_those_that_kill_listen_or_change_settings(machine, cases, restart):
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+async def test_so_do_those_that_kill_listen_or_change_settings(
+    machine, cases, restart, store, request
+):
+    if store == "postgres":
+        machine.env["TURNKEEPER_DATABASE"] = request.getfixturevalue("database")
     address = f"127.0.0.1:{free_port()}"
-    await machine.serve(f'webhook_allowed_hosts = ["{address}"]')
+    await machine.serve(f'webhook_allowed_hosts = ["{address}"]', options=BUILT_IN)
     chosen = [case for case in cases.values() if case.disposable or case.restarts or case.listens]
     options = ("--restart", restart[0], "--listen", address, "--disposable")
     assert f"{len(chosen)} passed, 0 failed, 0" in await passes(machine, *options, *only(chosen))
+
+
+async def test_a_webhook_that_is_signed_with_another_secret_fails(machine, cases):
+    port, verdicts = free_port(), []
+    await machine.serve(f'webhook_allowed_hosts = ["127.0.0.1:{port}"]')
+    case = cases["a-webhook-that-is-gone-is-given-up"]
+    steps = [replace(step, signed=step.signed and ["whsec_b3RoZXI="]) for step in case.steps]
+    target = Target(machine.url, machine.admin_token, listen=("127.0.0.1", port))
+    await run_cases(target, [replace(case, steps=steps)], verdicts.append)
+    assert "no valid signature" in verdicts[0].failure
 
 
 async def test_a_server_that_loses_its_last_writes_fails(machine, restart):

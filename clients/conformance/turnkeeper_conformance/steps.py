@@ -46,8 +46,10 @@ class StepRunner:
     async def run(self, step: Step) -> None:
         """With `until`, a step that doesn't match is taken again for as long as there is time."""
         why = "it didn't happen in time"
+        # A restart waits for the command, for the old server's end and for the new one's start.
+        waits = 3 if step.restart else 1
+        seconds = step.within + (step.sleep or 0) + self._target.timeout * waits
         for _ in range(step.times):
-            seconds = step.within + (step.sleep or 0) + self._target.timeout * (1 + step.restart)
             with anyio.move_on_after(seconds) as waiting:
                 while mismatch := await self._attempt(step):
                     why = f"it didn't happen in time. The last try ended with {mismatch}"

@@ -143,6 +143,18 @@
     - do: say done
     - {do: take a round, params: {prompt: "$like:^Low"}}
 
+- id: the-next-run-is-of-the-person-who-has-the-fewest
+  rules: [T5]
+  steps:
+    - do: running
+    - {do: register with the first turn, params: {capacity: 2, users: [$owner, $editor]}}
+    - do: task
+    - do: take a round
+    - {do: task, params: {key: "${task}-high", priority: 10}}
+    - {do: task, by: editor, params: {key: "${task}-low", content: Low., priority: 1}}
+    - do: finish the first
+    - {do: take a round, params: {prompt: "$like:^Low"}}
+
 - id: a-task-waits-for-its-harness-and-for-its-workspace
   rules: [T5]
   steps:
