@@ -38,8 +38,7 @@ async def into_postgresql(file, version, url):
     async with postgres.direct_connection(url) as connection:
         await postgres.migrate(connection, schema.bundled_migrations()[:version])
         with closing(sqlite3.connect(file)) as db:
-            made = {name for [name] in db.execute("SELECT name FROM sqlite_master")}
-            for table in filter(made.__contains__, schema.data_tables()):
+            for table in schema.data_tables(version):
                 rows = db.execute(f"SELECT * FROM {table}").fetchall()
                 await PostgresSql(connection).write(f"INSERT INTO {table} {{rows}}", rows)
 
@@ -62,12 +61,17 @@ async def test_format_4(request, tmp_path, store):
         # Starting up has noted that the open run's harness is away.
         assert now["task.list"].pop("revision") >= facts["answers"]["task.list"].pop("revision")
         assert [key for key, old in facts["answers"].items() if not keeps(now[key], old)] == []
-        sessions = (await admin.call("session.list"))["sessions"]
-        print(
-            [(s.get("title"), s.get("lastReply")) for s in sessions],
-            await server.rows("SELECT * FROM holdings"),
-            await admin.call("session.search", query="goal"),
+        assert await server.rows("SELECT * FROM holdings ORDER BY 1") == [
+            ("admin", 0, 12, 72),
+            ("alice", 1, 0, 0),
+        ]
+        [found] = (await admin.call("session.search", query="alice"))["results"]
+        untitled = await admin.call(
+            "session.update", agentSessionId=found["agentSessionId"], title=""
         )
+        first_prompt, *_ = await SessionOnWire(admin, found["agentSessionId"]).messages()
+        assert (untitled["title"], untitled["lastReply"]) == (first_prompt["text"], "Done.")
+        assert len((await admin.call("session.search", query="goal blocked by"))["results"]) == 3
         totals = (await admin.call("digest.get"))["totals"]
         assert (totals["runs"], totals["runsDone"], totals["costUsd"]) == (7, 3, 5.25)
         needs = (await admin.call("digest.get", since="2030-01-01"))["attention"]

@@ -146,4 +146,4 @@ async def test_deleting_a_session_ends_everything_about_it(server, admin, sessio
         await session.snapshot()
     assert states(admin)[-1] == {"agentSessionId": session.id}
     assert (await admin.next("subscription_ended"))["params"] == {"agentSessionId": session.id}
-    await server.until_empty("sessions", "session_readers", "actions", "contents", "log")
+    await server.until_empty("sessions", "session_readers", "actions", "log")

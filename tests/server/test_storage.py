@@ -140,9 +140,11 @@ async def test_a_harness_whose_epoch_has_passed_is_fenced(server, session, harne
 async def test_streaming_does_not_rewrite_the_session(server, session, harness):
     action_id = await session.prompt("one")
     await harness.take()
+    # Lists show a reply's start.
+    await harness.call("turn.update", actionId=action_id, seq=1, updates=[chunk("a" * 200)])
     with server.database() as db:
         before = db.execute("SELECT * FROM sessions").fetchall()
-        await harness.call("turn.update", actionId=action_id, seq=1, updates=[chunk("a")])
+        await harness.call("turn.update", actionId=action_id, seq=2, updates=[chunk("a")])
         assert db.execute("SELECT * FROM sessions").fetchall() == before
 
 
@@ -150,7 +152,7 @@ async def test_streaming_does_not_rewrite_the_session(server, session, harness):
 async def test_a_fault_in_one_call_spares_its_neighbours_and_stays_private(server, session, caplog):
     with server.database() as db:
         db.execute(
-            "CREATE TRIGGER trap BEFORE INSERT ON contents WHEN instr(new.document, 'cursed') "
+            "CREATE TRIGGER trap BEFORE INSERT ON log WHEN instr(new.document, 'cursed') "
             "BEGIN SELECT RAISE(ABORT, 'internal detail'); END"
         )
     prompts = ("running", "before", "cursed", "after")
@@ -189,3 +191,28 @@ def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
     with pytest.raises(StartupError, match=r"needs 3\.33"):
         sqlite.migrate(tmp_path / "turnkeeper.db", [])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("together", [False, True])
+async def test_a_prompts_latest_text_and_attachments_are_read_back(server, session, together):
+    await session.call("queue.pause")
+    first, second = ([{"uri": name, "name": name}] for name in "ab")
+    kept, replaced, cleared = ids = [new_id() for _ in range(3)]
+    calls = [
+        *(
+            ("session.control", {"type": "prompt", "actionId": each, "attachments": first})
+            for each in ids
+        ),
+        ("queue.edit", {"actionId": replaced, "attachments": second}),
+        ("queue.edit", {"actionId": cleared, "attachments": []}),
+        *(("queue.edit", {"actionId": each}) for each in (kept, replaced, cleared)),
+    ]
+    for number, (method, params) in enumerate(calls):
+        reply = await session.begin(method, prompt=f"text {number}", **params)
+        if not together:
+            await reply
+    before = await session.snapshot()
+    await server.restart()
+    entries = (await server.admin.on(session).snapshot())["entries"]
+    assert entries == before["entries"]
+    assert [each.get("attachments") for each in entries] == [first, second, None]

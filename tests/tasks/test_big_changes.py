@@ -68,6 +68,6 @@ async def test_a_long_session_is_gone_at_once_and_its_rows_soon(server, admin, h
     await server.restart()
     with refused("forbidden"):
         await server.admin.on(session).call("action.get", actionId=first)
-    await server.until_empty("sessions", "log", "files", "actions", "contents")
+    await server.until_empty("sessions", "log", "files", "actions")
     assert await server.rows("SELECT 1 FROM receipts WHERE expires_at IS NULL") == []
     assert await server.rows("SELECT sessions, stored_bytes FROM holdings") == [(0, 0)]

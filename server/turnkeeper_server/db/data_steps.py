@@ -92,8 +92,9 @@ async def _give_titles(db: Sql) -> None:
 
 async def _first_prompt(db: Sql, session_id: str) -> str:
     sql = (
-        "SELECT contents.document FROM log JOIN contents USING (action_id)"
-        " WHERE session_id = ? AND kind = ? ORDER BY seq LIMIT 1"
+        "SELECT said.document FROM log JOIN actions ON id = log.action_id"
+        " JOIN log AS said ON said.session_id = log.session_id AND said.seq = text_seq"
+        " WHERE log.session_id = ? AND log.kind = ? ORDER BY log.seq LIMIT 1"
     )
     started = await one(db, JsonObject, sql, session_id, "started")
     content = started or await one(db, JsonObject, sql, session_id, "action") or {}

@@ -22,10 +22,13 @@ def without_parts_for(database: Literal["SQLite", "PostgreSQL"], script: str) ->
     return re.sub(rf"-- on {database}\n.*?(?=-- on )", "", script, flags=re.DOTALL)
 
 
-def data_tables() -> list[str]:
+def data_tables(version: int | None = None) -> list[str]:
     """Those that a backup holds, in the order made, which puts parents before their children."""
-    made = re.findall(r"^CREATE TABLE (\w+)", "\n".join(bundled_migrations()), re.MULTILINE)
-    return [each for each in made if each not in _NOT_BACKED_UP]
+    scripts = "\n".join(bundled_migrations()[:version])
+    made, dropped = (
+        re.findall(rf"^{verb} TABLE (\w+)", scripts, re.MULTILINE) for verb in ("CREATE", "DROP")
+    )
+    return [each for each in made if each not in (*dropped, *_NOT_BACKED_UP)]
 
 
 def still_to_run(name: object, version: int, migrations: Sequence[str]) -> list[tuple[int, str]]:

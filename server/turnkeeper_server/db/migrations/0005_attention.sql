@@ -139,3 +139,21 @@ END;
 -- on PostgreSQL
 CREATE INDEX search_index ON search_entries USING gin (vector);
 -- on both
+
+-- A prompt is stored only in the log. Its action says which entries have its present text and
+-- attachments, and what it counts towards its queue's limit.
+ALTER TABLE actions ADD COLUMN text_seq INTEGER;
+ALTER TABLE actions ADD COLUMN attachments_seq INTEGER;
+ALTER TABLE actions ADD COLUMN weight INTEGER;
+UPDATE actions SET
+    text_seq = latest.text_seq,
+    attachments_seq = latest.attachments_seq,
+    weight = coalesce(CAST(json_extract(CAST(contents.document AS TEXT), '$.weight') AS INTEGER), 0)
+FROM contents JOIN (
+    SELECT action_id, max(seq) AS text_seq, max(CASE
+        WHEN kind = 'action' OR json_extract(CAST(document AS TEXT), '$.attachments') IS NOT NULL
+        THEN seq
+    END) AS attachments_seq
+    FROM log WHERE kind IN ('action', 'edit') GROUP BY action_id
+) AS latest USING (action_id) WHERE id = contents.action_id;
+DROP TABLE contents;

@@ -409,6 +409,14 @@ class LogRow(Struct, frozen=True):
     running_bytes: int
 
 
+class LoggedContent(Struct, frozen=True):
+    """With the log entries that hold it. `attachments_seq` is None if an edit kept the old ones."""
+
+    content: Content
+    text_seq: int
+    attachments_seq: int | None
+
+
 class FileRow(Struct, frozen=True):
     """An uploaded file. `weight` is what it counts towards its session's limit."""
 

@@ -11,7 +11,7 @@ from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY, Actor
 from turnkeeper_server.engine.receipts import Receipt, ReceiptStore
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.model import ActionRecord, Entry, LogRow
+from turnkeeper_server.features.sessions.model import ActionRecord, Entry, LoggedContent, LogRow
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
@@ -56,7 +56,8 @@ class Journal:
                 self._save(entry)
                 if entry.actor.bot == GOAL_LOOP or entry.continues:
                     reserve_id(self._tx, entry.action_id)
-                self._changes.contents[entry.action_id] = content = entry.content
+                self._note_content(entry, has_attachments=True)
+                content = entry.content
                 self._log(
                     log.ActionLogged,
                     entry.action_id,
@@ -69,7 +70,7 @@ class Journal:
                 )
             case events.Edited(entry, attachments):
                 self._save(entry)
-                self._changes.contents[entry.action_id] = entry.content
+                self._note_content(entry, has_attachments=attachments is not None)
                 text = {"prompt": entry.content.prompt, "version": entry.version}
                 self._log(
                     log.EditLogged, entry.action_id, entry.actor, attachments=attachments, **text
@@ -159,6 +160,13 @@ class Journal:
         self._log(log.FinishLogged, record.action_id, actor, state=outcome.state, **ending)
         finished = replace(record, outcome=outcome, finished_seq=self._seq)
         self._changes.actions[record.action_id] = finished
+
+    def _note_content(self, entry: Entry, *, has_attachments: bool) -> None:
+        """The entry that is logged next holds it."""
+        seq, earlier = self._seq + 1, self._changes.contents.get(entry.action_id)
+        kept = earlier.attachments_seq if earlier else None
+        logged = LoggedContent(entry.content, seq, seq if has_attachments else kept)
+        self._changes.contents[entry.action_id] = logged
 
     def _save(self, entry: Entry) -> None:
         self._changes.actions[entry.action_id] = action_record(self._session_id, entry)

@@ -8,7 +8,7 @@ from turnkeeper_server.db.sql import Sql, value
 from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS
 
 _BYTES_A_PIECE = 512 * KIB
-# An action has rows in three tables and many indexes.
+# An action has rows in two tables and many indexes.
 _ACTIONS_A_PIECE = 50
 
 # A table, its key within a session, its large column, and the most rows in a piece.
@@ -33,11 +33,8 @@ async def purge_piece(db: Sql, session_id: str, now: int) -> None:
                 f"DELETE FROM {table} WHERE session_id = ? AND {key} IN ?", session_id, keys
             )
             return
-    sizes = (
-        "SELECT id, coalesce(length(contents.document), 0) FROM actions"
-        " LEFT JOIN contents ON action_id = id WHERE session_id = ? LIMIT ?"
-    )
-    if ids := await _a_piece(db, sizes, session_id, _ACTIONS_A_PIECE):
+    sql = "SELECT id FROM actions WHERE session_id = ? LIMIT ?"
+    if ids := [each for [each] in await db.rows(sql, session_id, _ACTIONS_A_PIECE)]:
         await db.run(
             "UPDATE receipts SET expires_at = ? WHERE id IN ?", now + RECEIPT_LIFETIME_MS, ids
         )

@@ -1,6 +1,5 @@
 """The SQL that reads sessions, their actions and their logs."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -89,13 +88,23 @@ async def session(db: Sql, session_id: str) -> SessionRecord | None:
     return SessionRecord(loaded, version, last_seq or 0, updates, log_bytes or 0, at_start or 0)
 
 
-async def _entries(db: Sql, action_ids: list[str]) -> Iterable[Entry]:
+async def _entries(db: Sql, action_ids: list[str]) -> list[Entry]:
     rows = await db.rows(
-        "SELECT actions.document, contents.document FROM actions JOIN contents ON action_id = id"
-        " WHERE id IN ?",
+        "SELECT actions.document, weight, said.document, attached.document FROM actions"
+        " JOIN log AS said ON said.session_id = actions.session_id AND said.seq = text_seq"
+        " LEFT JOIN log AS attached ON attached.session_id = actions.session_id"
+        " AND attached.seq = nullif(attachments_seq, text_seq) WHERE id IN ?",
         action_ids,
     )
-    return (_entry(decode(action, ActionRecord), decode(text, Content)) for action, text in rows)
+    return [_entry(decode(action, ActionRecord), _content(*rest)) for action, *rest in rows]
+
+
+def _content(weight: int, said: bytes, attached: bytes | None) -> Content:
+    """Log entries name their fields as `Content` does."""
+    found = decode(said, Content)
+    return Content(
+        found.prompt, (decode(attached, Content) if attached else found).attachments, weight
+    )
 
 
 def _entry(record: ActionRecord, content: Content) -> Entry:
@@ -179,8 +188,8 @@ async def action(db: Sql, action_id: str) -> ActionRecord | None:
 
 
 async def content(db: Sql, action_id: str) -> Content:
-    sql = "SELECT document FROM contents WHERE action_id = ?"
-    return await one(db, Content, sql, action_id) or Content()
+    found = await _entries(db, [action_id])
+    return found[0].content if found else Content()
 
 
 async def first_prompt(db: Sql, session_id: str) -> str:

@@ -110,7 +110,8 @@ class SessionStore(Store):
         self.edit().changes.actions[record.action_id] = record
 
     async def content(self, action_id: str) -> Content:
-        return self.changes.contents.get(action_id) or await self._read(queries.content, action_id)
+        logged = self.changes.contents.get(action_id)
+        return logged.content if logged else await self._read(queries.content, action_id)
 
     async def last_update_at(self, session_id: str) -> int:
         if any(row.session_id == session_id and row.update_number for row in self.changes.log):

@@ -10,8 +10,8 @@ from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_server.db.sql import Sql, insert, upsert, write_all
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
-    Content,
     FileRow,
+    LoggedContent,
     LogRow,
     Session,
     SessionRecord,
@@ -32,6 +32,14 @@ _UPDATE = (
     + " FROM ({rows}) AS new WHERE id = new.column1 AND version = new.column2 - 1"
 )
 _UPDATE_SHAPE = ", ".join(["?", "?::INTEGER", *(f"?::{kind}" for kind, _ in _CHANGING.values())])
+_OF_THE_CONTENT = ("text_seq", "attachments_seq", "weight")
+_SAVE_ACTIONS = (
+    "INSERT INTO actions (id, session_id, created_at, turn_ended_at, document,"
+    " text_seq, attachments_seq, weight) {rows}"
+    " ON CONFLICT (id) DO UPDATE"
+    " SET turn_ended_at = excluded.turn_ended_at, document = excluded.document, "
+    + ", ".join(f"{name} = coalesce(excluded.{name}, actions.{name})" for name in _OF_THE_CONTENT)
+)
 
 
 @dataclass(slots=True)
@@ -43,7 +51,7 @@ class SessionChanges:
     former_readers: dict[str, set[str]] = field(default_factory=dict)
     deleted: set[str] = field(default_factory=set)
     actions: dict[str, ActionRecord] = field(default_factory=dict)
-    contents: dict[str, Content] = field(default_factory=dict)
+    contents: dict[str, LoggedContent] = field(default_factory=dict)
     log: list[LogRow] = field(default_factory=list)
     answers: dict[tuple[str, str], Answer] = field(default_factory=dict)
     config_options: dict[str, list[JsonObject]] = field(default_factory=dict)
@@ -113,20 +121,16 @@ def _changing_values(session: Session) -> list[object]:
 
 
 async def _write_actions(db: Sql, changes: SessionChanges) -> None:
-    await db.write(
-        "INSERT INTO actions (id, session_id, created_at, turn_ended_at, document) {rows}"
-        " ON CONFLICT (id) DO UPDATE"
-        " SET turn_ended_at = excluded.turn_ended_at, document = excluded.document",
-        [
-            (each.action_id, each.session_id, each.created_at, each.turn_ended_at, encode(each))
-            for each in changes.actions.values()
-        ],
-    )
-    await db.write(
-        "INSERT INTO contents (action_id, document) {rows}"
-        " ON CONFLICT (action_id) DO UPDATE SET document = excluded.document",
-        [(action_id, encode(content)) for action_id, content in changes.contents.items()],
-    )
+    rows = [
+        (each.action_id, each.session_id, each.created_at, each.turn_ended_at, encode(each))
+        + (
+            (logged.text_seq, logged.attachments_seq, logged.content.weight)
+            if (logged := changes.contents.get(each.action_id))
+            else (None, None, None)
+        )
+        for each in changes.actions.values()
+    ]
+    await db.write(_SAVE_ACTIONS, rows)
     await db.write(
         "INSERT INTO answers (session_id, request_id, document) {rows}",
         [(*key, encode(answer)) for key, answer in changes.answers.items()],
