@@ -12,40 +12,21 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.failures import Failure, as_failure
 from turnkeeper_protocol import RELEASE
 
-_COMMANDS = (
-    "serve",
-    "open",
-    "send",
-    "watch",
-    "answer",
-    "queue",
-    "turns",
-    "diff",
-    "undo",
-    "redo",
-    "land",
-    "publish",
-    "discard",
-    "session",
-    "search",
-    "task",
-    "digest",
-    "config",
-    "notify",
-    "webhook",
-    "token",
-    "acp",
-    "mcp",
-    "audit",
-    "service",
-    "backup",
-    "restore",
-    "migrate",
-    "harness",
-    "doctor",
-    "demo",
-    "conformance",
-)
+# By what a person wants to do, as `--help` shows them.
+_SECTIONS = {
+    "Talk to an agent": ("send", "watch", "answer", "queue", "open"),
+    "Review its work": ("turns", "diff", "undo", "redo", "land", "publish", "discard"),
+    "Leave work to run unattended": ("task", "digest", "config", "notify", "webhook"),
+    "Look back and tidy up": ("session", "search"),
+    "Set up": ("serve", "service", "doctor", "demo", "harness", "acp", "mcp"),
+    "Look after a server": ("token", "audit", "backup", "restore", "migrate", "conformance"),
+}
+_COMMANDS = [name for names in _SECTIONS.values() for name in names]
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"turnkeeper_cli.commands.{name}").command
+    return command
 
 
 class _LazyGroup(click.Group):
@@ -55,10 +36,14 @@ class _LazyGroup(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = import_module(f"turnkeeper_cli.commands.{cmd_name}").command
-        return command
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for heading, names in _SECTIONS.items():
+            summaries = {name: _load(name).get_short_help_str(limit=100) for name in names}
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), summaries[name]) for name in names])
 
     def invoke(self, ctx: click.Context) -> object:
         try:
