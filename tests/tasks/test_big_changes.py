@@ -71,3 +71,17 @@ async def test_a_long_session_is_gone_at_once_and_its_rows_soon(server, admin, h
     await server.until_empty("sessions", "log", "files", "actions")
     assert await server.rows("SELECT 1 FROM receipts WHERE expires_at IS NULL") == []
     assert await server.rows("SELECT sessions, stored_bytes FROM holdings") == [(0, 0)]
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+async def test_a_long_reply_is_judged_whole_though_it_is_read_ahead(admin, harness, is_late):
+    task = await admin.new_task()
+    turn = (await harness.take())["id"]
+    await harness.call("turn.update", actionId=turn, seq=1, updates=[chunk("a ")] * 500)
+    # Sent without waiting, it isn't stored yet when the finish is prepared.
+    last = await harness.begin("turn.update", actionId=turn, seq=501, updates=[chunk(f"\n{DONE}")])
+    if not is_late:
+        await last
+    await harness.finish(turn)
+    assert (await task.ending())["result"] == "done"
+    assert (await task.get())["reports"]["report"].count("a ") >= 500

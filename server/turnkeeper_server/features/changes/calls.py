@@ -36,7 +36,6 @@ from turnkeeper_server.features.sessions.calls.actions import action_of
 from turnkeeper_server.features.sessions.model import ActionRecord, Job, Session
 from turnkeeper_server.features.sessions.rules import access, commands
 from turnkeeper_server.features.sessions.rules.jobs import USUAL_TIMEOUT_MS, why_impossible
-from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.binding import require_served
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.service.sessions import SessionService
@@ -126,10 +125,7 @@ class ChangeCalls:
 
     async def _publish(self, tx: Transaction, call: Call, _: SessionParams) -> Published:
         work, record = await self._work_to_decide_on(tx, call, "publish"), record_of(call)
-        unsaved = tx[SessionStore].changes.log
-        reply = await reply_through(
-            tx.database, record.session.id, record.last_seq, ReplyReader(), unsaved
-        )
+        reply = await reply_through(tx, record.session.id, record.last_seq)
         report = end_of(reply.text, _REPORT_CHARACTERS)
         await self._start(tx, call, jobs.PublishJob(title=work.title, report=report, **_ids(call)))
         return Published("")

@@ -59,6 +59,6 @@ class Sessions:
             AttachmentCalls(database),
             ActionCalls(committer, fanout.waits),
             HistoryCalls(database),
-            TurnCalls(service, fanout.waits, LogLimits(service, access.person_limits)),
+            TurnCalls(committer, service, fanout.waits, LogLimits(service, access.person_limits)),
         ):
             calls.add_routes(router)

@@ -16,7 +16,7 @@ from turnkeeper_server.features.notifications.store import digest_queries
 from turnkeeper_server.features.notifications.store.digest_queries import Tally
 from turnkeeper_server.features.sessions.model import ActionRecord
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
-from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
+from turnkeeper_server.features.sessions.service.reply_lookup import read_reply
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.tasks import views
 from turnkeeper_server.features.tasks.model import Run
@@ -74,12 +74,11 @@ class DigestCalls:
         return RunDigest(**ending, key=run.key, last_reply=end_of(report, _REPLY_CHARACTERS))
 
     async def _prompt(self, call: Call, record: ActionRecord) -> PromptDigest:
-        await call.pace()
         assert record.outcome, "the query asks for ended ones"
         content = await self._database.read(queries.content, record.action_id)
         reader = ReplyReader(record.action_id, _REPLY_CHARACTERS)
-        reply = await reply_through(
-            self._database, record.session_id, record.finished_seq or 0, reader
+        reply = await read_reply(
+            self._database, record.session_id, record.finished_seq or 0, reader, call.pace
         )
         return PromptDigest(
             **asdict(record.outcome),

@@ -25,6 +25,7 @@ from turnkeeper_protocol.questions import Cancelled, PermissionQuestion
 from turnkeeper_protocol.wire import Empty, JsonObject, encode, epoch_ms
 from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
@@ -32,6 +33,7 @@ from turnkeeper_server.features.sessions.rules import access, commands, titles, 
 from turnkeeper_server.features.sessions.rules.editor import shortened
 from turnkeeper_server.features.sessions.rules.shell.reading import UNREADABLE, Reading, read
 from turnkeeper_server.features.sessions.service.log_limits import LogLimits
+from turnkeeper_server.features.sessions.service.reply_lookup import read_ahead
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -43,15 +45,18 @@ _ABSURD_USD = 1e12
 class TurnCalls:
     """A call about a turn that has already ended succeeds and changes nothing."""
 
-    def __init__(self, service: SessionService, waits: Waits, log_limits: LogLimits) -> None:
+    def __init__(
+        self, committer: Committer, service: SessionService, waits: Waits, log_limits: LogLimits
+    ) -> None:
         self._log_limits = log_limits
+        self._committer = committer
         self._service = service
         self._waits = waits
 
     def add_routes(self, router: Router) -> None:
         router.changes(methods.TURN_UPDATE, self._update)
         router.changes(methods.TURN_ASK, self._ask, prepare=_read_command)
-        router.changes(methods.TURN_FINISH, self._finish)
+        router.changes(methods.TURN_FINISH, self._finish, prepare=self._read_reply)
         router.changes(methods.TURN_CHANGES, self._amend)
         router.changes(methods.AGENT_REPORT, self._report)
         router.changes(methods.AGENT_UPDATE, self._update_between_turns)
@@ -98,6 +103,9 @@ class TurnCalls:
         subject: Subject = ("question", request_id)
         tx.after_commit(partial(self._waits.add, session.id, subject, call.caller, later))
         return later
+
+    async def _read_reply(self, call: Call, params: TurnFinish) -> None:
+        await read_ahead(self._committer, call.caller.name, params.action_id)
 
     async def _finish(self, tx: Transaction, call: Call, params: TurnFinish) -> Empty:
         if session := await _session_running(tx, call, params.action_id):

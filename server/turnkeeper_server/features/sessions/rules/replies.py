@@ -28,7 +28,7 @@ class LastReply(Struct, frozen=True):
 
 
 class ReplyReader:
-    """Give it entries from the newest back, for as long as it `wants_more`."""
+    """Give it entries from the newest back, for as long as it wants more."""
 
     def __init__(self, action_id: str | None = None, characters: int = 256 * KIB) -> None:
         """Without `action_id`, it reads the latest turn."""
@@ -43,11 +43,11 @@ class ReplyReader:
         self._blocked: str | None = None
 
     @property
-    def wants_more(self) -> bool:
-        enough = self._length > self._characters or self._scanned >= _SCANNED_BYTES
-        return not (self._at_start or enough)
+    def is_empty(self) -> bool:
+        return not self._updates
 
-    def take(self, entry: LogEntry, size: int) -> None:
+    def take(self, entry: LogEntry, size: int) -> bool:
+        """Return whether it wants more."""
         self._scanned += size
         if isinstance(entry, StartLogged):
             self._at_start = True
@@ -56,7 +56,7 @@ class ReplyReader:
         elif isinstance(entry, UpdateLogged) and entry.request_id:
             if self._action_id not in (None, entry.request_id):
                 self._at_start = True  # Ours never began: this is the turn before it.
-                return
+                return False
             update = entry.update
             match update:
                 case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
@@ -66,6 +66,8 @@ class ReplyReader:
                     self._blocked = self._blocked or notice_in(update)
                     update = {"sessionUpdate": kind, "toolCallId": update.get("toolCallId")}
             self._updates.append(update)
+        enough = self._length > self._characters or self._scanned >= _SCANNED_BYTES
+        return not (self._at_start or enough)
 
     def reply(self) -> LastReply:
         folded = Reply()

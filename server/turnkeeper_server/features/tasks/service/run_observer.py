@@ -17,7 +17,6 @@ from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.rules.policy import DENIED_BY
-from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.binding import why_run_is_unserved, why_unlisted
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -103,10 +102,7 @@ class RunObserver:
         seq = (record.finished_seq if record else None) or 0
         reply = None
         if record and reached_the_agent:
-            reader = ReplyReader()
-            reply = await reply_through(
-                tx.database, record.session_id, seq, reader, tx[SessionStore].changes.log
-            )
+            reply = await reply_through(tx, record.session_id, seq)
         await self._runs.tell(
             tx, run_id, run_events.RoundEnded(ended.outcome, reply, seq, displaced)
         )

@@ -21,7 +21,6 @@ from turnkeeper_server.features.changes.model import Work
 from turnkeeper_server.features.sessions.model import Job as SessionJob
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.rules import commands
-from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -261,9 +260,7 @@ async def _last_reply(tx: Transaction, run: Run) -> str:
     turn = record.session.turn
     mid_round = turn and turn.delivered and turn.action_id == record.session.round_id
     for seq in filter(None, (record.last_seq if mid_round else None, run.reply_seq)):
-        reply = await reply_through(
-            tx.database, run.session_id, seq, ReplyReader(), tx[SessionStore].changes.log
-        )
+        reply = await reply_through(tx, run.session_id, seq)
         if reply.text:
             return reply.text
     return ""
