@@ -1,6 +1,8 @@
 """Describes the fields of the OpenAPI document, most of which are the protocol's own."""
 
 from turnkeeper_protocol import schemas
+from turnkeeper_protocol.descriptions import field_descriptions
+from turnkeeper_protocol.export.items import Export, ExportedPrompt, ExportedReply
 from turnkeeper_protocol.wire import JsonObject
 
 # The protocol struct whose fields each HTTP body repeats, where the two differ in name.
@@ -38,6 +40,11 @@ _REPEATS = {
     "Waited": "TaskDetail",
 }
 _ONLY_OVER_HTTP = {
+    **{
+        f"{struct.__name__}.{field}": text
+        for struct in (Export, ExportedPrompt, ExportedReply)
+        for field, text in field_descriptions(struct).items()
+    },
     "ok": "Whether the request was carried out.",
     "kind": "Says which action this is.",
     "Waited.ended": "False if the time was up first.",

@@ -1,35 +1,17 @@
 """All output goes through here, so that text from users and agents can't drive the terminal."""
 
 import logging
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import click
-import msgspec
 
-# Control characters other than tab and newline, and those that reorder the text around them.
-_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
-_UNSAFE = re.compile(f"[{_CONTROLS}]")
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# Prose needs the marks of direction and the separators, but in code they would mislead.
-_UNSAFE_IN_CODE = re.compile(f"[{_CONTROLS}\u061c\u200e\u200f\u2028\u2029]")
-
-
-def escaped(text: str) -> str:
-    return _UNSAFE.sub(_spelled, text.replace("\r\n", "\n"))
-
-
-def escaped_code(text: str) -> str:
-    """Nothing is left out, not even the carriage return at a line's end."""
-    return _UNSAFE_IN_CODE.sub(_spelled, text)
-
-
-def literal(name: str) -> str:
-    """A file's name in full, on one line."""
-    return escaped_code(name).replace("\n", "\\n").replace("\t", "\\t")
+from turnkeeper_protocol.escaping import escaped as escaped
+from turnkeeper_protocol.escaping import escaped_code as escaped_code
+from turnkeeper_protocol.escaping import escaped_json
+from turnkeeper_protocol.escaping import literal as literal
 
 
 def one_line(text: str, width: int = 72) -> str:
@@ -59,7 +41,7 @@ def page(lines: Iterable[tuple[str, str | None]]) -> None:
 
 
 def pipe(text: str) -> None:
-    """For a program that needs every byte as it is. Never use it on a terminal."""
+    """For a program that needs every byte as it is. On a terminal, it must be escaped already."""
     click.echo(text.encode(), nl=False)
 
 
@@ -70,8 +52,7 @@ def note(text: str = "", color: str | None = "dim", *, newline: bool = True) -> 
 
 def say_json(value: object) -> None:
     """One value a line."""
-    text = msgspec.json.encode(value).decode()
-    click.echo(_UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    click.echo(escaped_json(value))
 
 
 def report(as_json: bool, result: object, in_words: str) -> None:
@@ -107,10 +88,6 @@ def log_to_stderr(line_format: str) -> None:
 class _EscapingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return escaped(super().format(record))
-
-
-def _spelled(found: re.Match[str]) -> str:
-    return ascii(found[0])[1:-1]
 
 
 def _styled(text: str, color: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import click
 
@@ -26,6 +26,8 @@ from turnkeeper_client import Client, Session
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.actions import SetConfigOption, Then
 from turnkeeper_protocol.agent_options import choices_of, find_option
+from turnkeeper_protocol.export.document import exported
+from turnkeeper_protocol.export.items import ExportFormat
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Confinement
 from turnkeeper_protocol.sessions import SessionCreate, SessionGrant, SessionInfo, SessionUpdate
@@ -292,6 +294,20 @@ async def messages(_: Client, session: Session, limit: int, as_json: bool) -> No
     page = PlainPage()
     Transcript(page).show_messages(history.messages)
     page.end_line()
+
+
+@command.command()
+@click.option("--format", type=click.Choice(get_args(ExportFormat)), help="By default, markdown.")
+@on_named_session
+async def export(
+    client: Client, session: Session, format: ExportFormat | None, as_json: bool
+) -> None:
+    """Print the whole conversation, with its questions, answers and changes."""
+    if as_json and format == "markdown":
+        raise click.UsageError("Give --json or --format markdown, not both.")
+    chosen: ExportFormat = "json" if as_json else format or "markdown"
+    async for piece in exported(client.call, await session.get(), chosen):
+        terminal.pipe(piece)
 
 
 @command.command()

@@ -95,3 +95,27 @@
       each: [{by: nobody, status: 401}, {by: owner, status: 403}, {by: bot}, {by: admin}]
     - {by: admin, call: token.revoke, params: {name: $bot}}
     - {by: bot, http: GET /metrics, status: 401}
+
+- id: export-over-http
+  rules: [R11]
+  steps:
+    - do: running
+    - by: harness
+      call: turn.update
+      params:
+        actionId: $first
+        seq: 1
+        updates:
+          - {sessionUpdate: agent_message_chunk, content: {type: text, text: "Loo"}}
+          - {sessionUpdate: agent_message_chunk, content: {type: text, text: "king."}}
+    - do: finish the first
+    - http: GET /agent-sessions/${session}/export?format=json
+      result:
+        session: {agentSessionId: $session}
+        items:
+          - {kind: prompt, requestId: $first, text: one}
+          - {kind: reply, requestId: $first, parts: [{type: text, text: Looking.}]}
+          - {kind: finished, requestId: $first, state: completed}
+    - {http: "GET /agent-sessions/${session}/export?format=markdown"}
+    - {http: "GET /agent-sessions/${session}/export?format=pdf", status: 400, error: invalid_params}
+    - {by: stranger, http: "GET /agent-sessions/${session}/export", status: 403, error: forbidden}

@@ -23,6 +23,7 @@ from turnkeeper_server.transports.http import (
     task_routes,
 )
 from turnkeeper_server.transports.http.event_stream import EventStreams
+from turnkeeper_server.transports.http.export_route import Exports
 from turnkeeper_server.transports.http.routes import Exchange, Mounted, json_response
 from turnkeeper_server.transports.http.routes import Route as Declared
 
@@ -66,6 +67,7 @@ def application(
         *map(streams.counting, task_routes.ROUTES),
         streams.route,
         *session_routes.ROUTES,
+        streams.counting(Exports().route),
         *notify_routes.ROUTES,
     )
     routes = [Mounted(route, router, sign_in).for_starlette() for route in declared]

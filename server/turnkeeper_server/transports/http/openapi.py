@@ -13,6 +13,7 @@ from turnkeeper_server.engine.notices import NoticeBus
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.transports.http import (
     event_stream,
+    export_route,
     notify_routes,
     session_routes,
     shapes,
@@ -30,6 +31,7 @@ _QUERY = {
     "query": "The words to search for.",
     "cursor": "The `nextCursor` of the page before.",
     "limit": "The most items on the page.",
+    "format": "`markdown`, which is the default, or `json`.",
     "key": "The task's key.",
     "path": "Shows only this file, or what is in this folder.",
     "ticket": "In place of the Authorization header.",
@@ -41,6 +43,7 @@ def openapi() -> JsonObject:
         *task_routes.ROUTES,
         EventStreams(SystemClock(), TaskFanout(NoticeBus()), LIMITS).route,
         *session_routes.ROUTES,
+        export_route.Exports().route,
         *notify_routes.ROUTES,
     )
     kinds = [kind for route in routes for kind in (route.body, route.result) if kind is not None]
@@ -78,6 +81,8 @@ def _operation(route: Route, of: dict[Any, JsonObject]) -> JsonObject:
     elif route.result:
         schema = {"anyOf": [of[route.result], error]} if is_task_route else of[route.result]
         success = {"200": {"description": "The result.", **_json(schema)}}
+    if route.path == export_route.PATH:
+        success["200"]["content"]["text/markdown"] = {"schema": {"type": "string"}}
     operation = {
         "summary": route.summary,
         "parameters": [

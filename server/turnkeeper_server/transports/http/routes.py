@@ -29,6 +29,7 @@ R = TypeVar("R")
 T = TypeVar("T")
 
 JSON = "application/json; charset=utf-8"
+PRIVATE = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
 _BODY_BYTES = LIMITS.task_bytes + 256 * KIB
 _LONGEST_ESCAPE = len(r"\u0000")
 _BODY_TIMEOUT_S = 60
@@ -100,7 +101,7 @@ class Route:
 
 
 def json_response(value: object, status: int = 200) -> Response:
-    headers = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
+    headers = dict(PRIVATE)
     if status == Reason.UNAUTHENTICATED.http_status:
         headers["www-authenticate"] = "Bearer"
     return Response(encode(value), status, headers, JSON)
@@ -126,6 +127,8 @@ class Mounted:
             await response(scope, receive, send)
         except ClientDisconnect:
             pass
+        except (RpcError, StorageError):
+            pass  # Left unfinished, a streamed response can't be taken for a whole one.
         finally:
             remote.leave()
 
