@@ -73,7 +73,7 @@ async def test_session_commands(cli, server, session, harness):
     assert shown["settings"] == {"model": "large", "options": {"mode": "plan"}}
     assert (
         await cli("session", "list")
-    ).out == f"{session.id[:8]}\tfake\t-\t0\tidle\tNight shift\n"
+    ).out == f"{session.id[:8]}\tfake\t-\t0\tidle\tNight shift\thello\n"
     assert (await cli("session", "messages")).out == "\nadmin> hi\nhello\n"
     assert [*map(json.loads, (await cli("session", "log")).out.splitlines())] == await session.log()
 
