@@ -26,7 +26,7 @@ class Reason(Enum):
     EMPTY_PROMPT = 1006, 422, "The text is blank."
     QUEUE_FULL = 1007, 422, "The queue is at its limit of entries or bytes."
     ID_CONFLICT = 1008, 409, "The id or name is already used for something else."
-    VERSION_CONFLICT = 1009, 409, "The entry was edited since. `data.version` is its version."
+    VERSION_CONFLICT = 1009, 409, "It was edited since. `data.version` is its version."
     NOT_PENDING = 1010, 409, "The question is no longer open."
     AMBIGUOUS = 1011, 409, "Several harnesses fit. `data.harnesses` lists them."
     TOO_LARGE = 1012, 413, "Over a limit, which the message states."

@@ -322,7 +322,7 @@ TASK_SUBSCRIBE = _method(
 TASK_UPDATE = _method(
     "task.update", tasks.TaskUpdate, Empty, Needs.CLIENT, Effect.ONCE,
     "Change a task that isn't running.",
-    *_REFUSED, Reason.EMPTY_PROMPT, Reason.AMBIGUOUS)
+    *_REFUSED, Reason.EMPTY_PROMPT, Reason.AMBIGUOUS, Reason.VERSION_CONFLICT)
 TASK_GRANT = _method(
     "task.grant", tasks.TaskGrant, Empty, Needs.CLIENT, Effect.ONCE,
     "Share a task and its runs, or stop sharing them. Edit lets someone run commands through a "

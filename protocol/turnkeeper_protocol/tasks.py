@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 from turnkeeper_protocol.access import Level, PageLength
 from turnkeeper_protocol.changes import Changes, GitName, Isolation, Landing
 from turnkeeper_protocol.questions import Confinement, Permissions
-from turnkeeper_protocol.wire import FolderPath, Id, Name, Params, Timestamp, Wire
+from turnkeeper_protocol.wire import FolderPath, Id, JsonObject, Name, Params, Timestamp, Wire
 
 RunResult = Literal["done", "failed", "stopped", "interrupted", "review"]
 TaskStatus = Literal["pending", "running", RunResult]
@@ -130,6 +130,8 @@ class TaskUpdate(TaskFields):
     """The task's key."""
     content: str | UnsetType = UNSET
     """What the agent should do from now on."""
+    expected_version: Id | None = None
+    """The change is refused unless `task.get` would still give this `version`."""
 
 
 class TaskKey(Params):
@@ -434,6 +436,10 @@ class TaskCreated(Wire):
 class TaskDetail(Wire):
     task: TaskInfo
     """The task, with its body and one run's reports."""
+    fields: JsonObject | None = None
+    """The fields that someone has set, as `task.create` takes them, without any default."""
+    version: str | None = None
+    """A text that changes with each `task.update`, and with nothing else."""
 
 
 class TaskPage(Wire):

@@ -2418,6 +2418,10 @@ export interface TaskCreated {
 export interface TaskDetail {
   /** The task, with its body and one run's reports. */
   task: TaskInfo;
+  /** The fields that someone has set, as `task.create` takes them, without any default. */
+  fields?: JsonObject;
+  /** A text that changes with each `task.update`, and with nothing else. */
+  version?: string;
 }
 
 /** Names the task to get. */
@@ -2640,6 +2644,8 @@ export interface TaskUpdate {
   key: string;
   /** What the agent should do from now on. */
   content?: string;
+  /** The change is refused unless `task.get` would still give this `version`. */
+  expectedVersion?: string;
   /** Among due tasks, the one with the highest priority starts first. */
   priority?: number | null;
   /** The URL to which the ending of each run is posted. */

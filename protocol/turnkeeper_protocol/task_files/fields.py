@@ -1,7 +1,7 @@
 """A task's fields, from names and values as people type them to the wire's."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -39,6 +39,12 @@ class TaskFileError(ValueError):
     """Its message names the cause, for the person who wrote the file."""
 
 
+class Exact(NamedTuple):
+    """A value that is to be taken as it is."""
+
+    value: Any
+
+
 def loosely(name: str) -> str:
     """The same for every way to spell one field's name."""
     plain = re.sub(r"[\s_-]", "", name).lower()
@@ -69,11 +75,12 @@ def fields_from(pairs: Pairs) -> JsonObject:
             raise TaskFileError(f"{name!r} is not a field of a task. The fields are {known}")
         if field.encode_name in fields:
             raise TaskFileError(f"{name!r} is given twice")
+        plain = value.value if isinstance(value, Exact) else _plainly(field.name, value)
         try:
-            plain = _plainly(field.name, value)
             typed = None if plain is None else msgspec.convert(plain, field.type, strict=False)
         except msgspec.ValidationError as error:
-            raise TaskFileError(f"{explained(error, name)}, and is {value!r:.100}") from None
+            shown = plain if isinstance(value, Exact) else value
+            raise TaskFileError(f"{explained(error, name)}, and is {shown!r:.100}") from None
         fields[field.encode_name] = msgspec.to_builtins(typed)
     return _with_rule_lines({name: value for name, value in fields.items() if value is not None})
 

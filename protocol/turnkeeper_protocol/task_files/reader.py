@@ -12,10 +12,13 @@ from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.task_files.fields import FIELDS, Pairs, TaskFileError, fields_from, loosely
 from turnkeeper_protocol.task_files.header import CLOSING, HEADER_BYTES, OPENING, split_header
 from turnkeeper_protocol.task_files.prose import refuse_stray_fields
+from turnkeeper_protocol.task_files.verbatim import verbatim_task
 from turnkeeper_protocol.task_files.yaml_fields import is_in_braces, pairs_in_yaml
 from turnkeeper_protocol.wire import JsonObject
 
-FILE_BYTES = LIMITS.task_bytes + HEADER_BYTES
+_PLAIN_BYTES = LIMITS.task_bytes + HEADER_BYTES
+# A verbatim file may have to escape every character of the longest prompt and the longest fields.
+FILE_BYTES = len(r"\u0000") * (LIMITS.task_bytes + 4 * HEADER_BYTES)
 SUFFIXES = (".md", ".markdown", ".txt", ".json", ".yaml", ".yml")
 
 _JSON_PROMPT = re.compile(r'"(?:prompt|content)"\s*+:', re.IGNORECASE)
@@ -32,7 +35,17 @@ class NotATask(TaskFileError):
 
 def read_task(data: bytes, suffix: str = "") -> JsonObject:
     """Return the params for `task.create`. They have a `key` only if the file gives one."""
-    text, suffix = _decoded(data), suffix.lower()
+    _check_size(data, FILE_BYTES)
+    text = _decoded(data)
+    if (task := verbatim_task(text)) is None:
+        _check_size(data, _PLAIN_BYTES)
+        task = _plain_task(text, suffix.lower())
+    if not task["content"].strip():
+        raise TaskFileError("its prompt is blank. Say what the agent is to do, below any fields")
+    return task
+
+
+def _plain_task(text: str, suffix: str) -> JsonObject:
     has_braces = text.lstrip().startswith("{")
     if suffix in (".yaml", ".yml") and not _is_text_under_front_matter(text):
         task = _yaml_task(text)
@@ -42,14 +55,15 @@ def read_task(data: bytes, suffix: str = "") -> JsonObject:
         task = _yaml_task(text)
     else:
         task = _text_task(text)
-    if not (content := task.get("content", "").strip()):
-        raise TaskFileError("its prompt is blank. Say what the agent is to do, below any fields")
-    return task | {"content": content}
+    return task | {"content": task.get("content", "").strip()}
+
+
+def _check_size(data: bytes, most: int) -> None:
+    if len(data) > most:
+        raise TaskFileError(f"it is over the limit of {LIMITS.task_bytes} bytes a task")
 
 
 def _decoded(data: bytes) -> str:
-    if len(data) > FILE_BYTES:
-        raise TaskFileError(f"it is over the limit of {LIMITS.task_bytes} bytes a task")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:

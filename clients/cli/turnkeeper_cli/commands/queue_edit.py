@@ -1,17 +1,15 @@
 """`turnkeeper queue edit`, which holds the entry for as long as an editor is open."""
 
-import logging
 import sys
 from functools import partial
 
-import anyio
 import click
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import connecting
 from turnkeeper_cli.connection.lookup import find_entry, short_id
 from turnkeeper_cli.failures import Failure
-from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs import editing, options
 from turnkeeper_client import Client, Session
 from turnkeeper_protocol.queue import Revision
 
@@ -44,8 +42,9 @@ async def _edit_by_hand(client: Client, session: Session, action_id: str) -> Rev
         entries = {each.action_id: each for each in (await session.snapshot()).entries}
         if not (old := entries.get(action_id)) or old.prompt is None:
             raise Failure(f"{short_id(action_id)} is not a waiting prompt")
-        # On a thread, so that the connection and the hold stay alive meanwhile.
-        if (text := await anyio.to_thread.run_sync(_in_editor, old.prompt)) is None:
+        prompt = old.prompt
+        text = await editing.while_connected(lambda: click.edit(prompt, extension=".md"))
+        if text is None:
             return None
         try:
             return await _save(client, session, action_id, text.removesuffix("\n"), old.version)
@@ -59,12 +58,3 @@ async def _save(
 ) -> Revision:
     async with client.within_outage(connecting.patience()):
         return await session.edit(action_id, text, version)
-
-
-def _in_editor(text: str) -> str | None:
-    # Word of a reconnection would be printed across the editor's screen.
-    logging.disable(logging.WARNING)
-    try:
-        return click.edit(text, extension=".md")
-    finally:
-        logging.disable(logging.NOTSET)

@@ -9,7 +9,7 @@ import click
 from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.connection.lookup import short_id
-from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs import completion, options
 from turnkeeper_cli.inputs.permissions import PermissionChoice, permission_options
 from turnkeeper_cli.output.change_wording import landing_in_brief, landing_in_full
 from turnkeeper_cli.output.quota_wording import quota_in_words
@@ -45,7 +45,7 @@ def on_named_session(work: options.AsyncCommand) -> Callable[..., None]:
     """`in_session`, where the session may also be given as the argument."""
     with_option = options.in_session(work)
 
-    @click.argument("named", metavar="[ID]", required=False)
+    @click.argument("named", metavar="[ID]", required=False, shell_complete=completion.sessions)
     @wraps(with_option)
     def run(named: str | None, session_id: str | None, **arguments: Any) -> None:
         with_option(session_id=session_id if named is None else named, **arguments)

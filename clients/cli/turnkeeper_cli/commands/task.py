@@ -7,10 +7,12 @@ import click
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.commands.task_add import add
+from turnkeeper_cli.commands.task_edit import edit
 from turnkeeper_cli.commands.task_review import COMMANDS, key_argument, run_of, run_option
+from turnkeeper_cli.commands.task_update import StoredTask, update
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.inputs import options, times
+from turnkeeper_cli.inputs import completion, options, times
 from turnkeeper_cli.output.change_wording import landing_in_full, summary_of
 from turnkeeper_cli.output.quota_wording import quota_in_words, quota_of
 from turnkeeper_cli.output.run_ending import has_its_result, report_last_ending, wait_until_ended
@@ -28,6 +30,7 @@ from turnkeeper_cli.output.wording import local_time
 from turnkeeper_cli.terminal import literal
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.task_files.writer import write_task
 from turnkeeper_protocol.tasks import (
     SKIP_MEANINGS,
     Execution,
@@ -43,7 +46,7 @@ from turnkeeper_protocol.tasks import (
 _RUNS_SHOWN = 10
 
 
-@click.group("task", commands=[add, *COMMANDS])
+@click.group("task", commands=[add, update, edit, *COMMANDS])
 def command() -> None:
     """Add and manage tasks, which run unattended to a checked result."""
 
@@ -76,9 +79,15 @@ async def list_tasks(client: Client, archived: bool, as_json: bool) -> None:
 @command.command()
 @key_argument
 @run_option
+@click.option("--file", "as_file", is_flag=True, help="Print it as a task file.")
 @options.connected
-async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> None:
+async def show(client: Client, key: str, prefix: str | None, as_file: bool, as_json: bool) -> None:
     """Show a task, its runs, and a run's report."""
+    if as_file and (as_json or prefix is not None):
+        raise click.UsageError("--file goes without --json and --run.")
+    if as_file:
+        _print_file(await StoredTask.read(client, key))
+        return
     task = (await client.call(methods.TASK_GET, TaskGet(key))).task
     if prefix is not None:
         task = (await client.call(methods.TASK_GET, TaskGet(key, run_of(task, prefix).id))).task
@@ -113,6 +122,14 @@ async def show(client: Client, key: str, prefix: str | None, as_json: bool) -> N
         terminal.say(f"\n{task.reports.report}")
     if shown:
         _show_work(task, shown, "" if prefix is None else f" --run {short_id(shown.id, ids)}")
+
+
+def _print_file(stored: StoredTask) -> None:
+    terminal.pipe(write_task(stored.fields))
+    if stored.fields.get("webhook"):
+        terminal.note(
+            "The file has the webhook's URL. If that is a secret, don't commit it.", "yellow"
+        )
 
 
 def _sharing_of(task: TaskInfo) -> list[tuple[str, str]]:
@@ -219,7 +236,9 @@ async def rerun(client: Client, key: str, force: bool, keep_schedule: bool, as_j
 
 
 @command.command()
-@click.argument("keys", metavar="KEY...", nargs=-1, required=True)
+@click.argument(
+    "keys", metavar="KEY...", nargs=-1, required=True, shell_complete=completion.task_keys
+)
 @options.connected
 async def archive(client: Client, keys: tuple[str, ...], as_json: bool) -> None:
     """Hide tasks, and never run them."""

@@ -11,7 +11,7 @@ from turnkeeper_cli.commands import decisions
 from turnkeeper_cli.commands.diff import diff_options, show_diff
 from turnkeeper_cli.connection.lookup import only_match
 from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs import completion, options
 from turnkeeper_cli.output.run_ending import has_its_result, report_ending, wait_for
 from turnkeeper_cli.output.task_wording import next_steps, when_next
 from turnkeeper_client import Client, Session
@@ -26,7 +26,7 @@ from turnkeeper_protocol.tasks import (
     TaskReply,
 )
 
-key_argument = click.argument("key")
+key_argument = click.argument("key", shell_complete=completion.task_keys)
 run_option = click.option(
     "--run", "prefix", metavar="ID", help="An earlier run. By default, the latest."
 )

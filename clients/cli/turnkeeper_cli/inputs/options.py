@@ -14,6 +14,7 @@ import click
 from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import connecting, lookup, own_sessions
 from turnkeeper_cli.failures import Exit, Failure
+from turnkeeper_cli.inputs import completion
 from turnkeeper_client import Client
 from turnkeeper_protocol.changes import Isolation
 from turnkeeper_protocol.limits import LIMITS
@@ -28,9 +29,15 @@ session_option = click.option(
     "--session",
     "session_id",
     metavar="ID",
+    shell_complete=completion.sessions,
     help="A session's id, the start of it, or a task's key. By default, this folder's session.",
 )
-agent_option = click.option("-a", "--agent", help="An agent's id, as `turnkeeper doctor` lists it.")
+agent_option = click.option(
+    "-a",
+    "--agent",
+    shell_complete=completion.agents,
+    help="An agent's id, as `turnkeeper doctor` lists it.",
+)
 workspace_option = click.option("--workspace", help="A workspace's id. By default, this folder.")
 harness_option = click.option("--harness", help="A harness's name, if several fit.")
 turn_argument = click.argument("turn", required=False)

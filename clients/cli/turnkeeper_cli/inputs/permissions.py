@@ -25,9 +25,13 @@ class PermissionChoice(NamedTuple):
     rules: CommandRules
     clears_rules: bool
 
+    @property
+    def is_given(self) -> bool:
+        return self != (None, CommandRules(), False)
+
     def applied_to(self, present: Permissions) -> Permissions | None:
         """None if no option was given. A `deny` rule goes only when that is asked for."""
-        if self == (None, CommandRules(), False):
+        if not self.is_given:
             return None
         kinds, kept = spelled_out(present)
         if self.policy:

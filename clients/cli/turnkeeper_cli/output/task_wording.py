@@ -156,7 +156,7 @@ def warnings_for(task: TaskInfo, agent: AgentOffer) -> Iterator[str]:
         yield (
             f"This task will stop and wait for you before each edit or command. After "
             f"{_duration(task.question_timeout_ms)} a request is declined, and three in a row fail "
-            f"the run. To leave it alone, add it with one of these:\n{_UNATTENDED_CHOICES}"
+            f"the run. To leave it alone, give it one of these:\n{_UNATTENDED_CHOICES}"
         )
     if not agent.asks and task.permissions != "allow":
         yield unasked_warning(task.agent, NOT_KNOWN_TO_ASK)

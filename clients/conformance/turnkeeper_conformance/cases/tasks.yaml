@@ -50,6 +50,18 @@
     - {call: task.get, result: {task: {timeoutMs: 5400000, body: New.}}}
     - {by: harness, quiet: turn.start}
 
+- id: an-update-can-insist-on-the-version-that-was-read
+  rules: [T16]
+  steps:
+    - do: register
+    - do: future task
+    - {call: task.update, params: {maxAttempts: 2}}
+    - {call: task.get, result: {fields: {maxAttempts: 2, timeoutMs: $absent}, version: $read}}
+    - {call: task.pause}
+    - {call: task.update, params: {maxAttempts: null, expectedVersion: $read}}
+    - {call: task.update, params: {content: Late., expectedVersion: $read}, error: version_conflict}
+    - {call: task.get, result: {fields: {maxAttempts: $absent}}}
+
 - id: a-field-out-of-range-is-refused
   rules: [T2]
   steps:

@@ -88,6 +88,7 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     creator: str
     # Who else has changed it. Revoking any of them pauses it.
     editors: tuple[str, ...] = ()
+    updates: int = 0
     grants: dict[str, Literal["view", "edit"]] = field(default_factory=dict)
     chosen: TaskFields
     # The names of the fields of `chosen` that are its workspace's defaults.
@@ -132,6 +133,11 @@ class Task(Struct, kw_only=True, omit_defaults=True):
     # What was dismissed from the digest: a failed run, and this many skipped times.
     dismissed_run: str | None = None
     dismissed_skips: int = 0
+
+    @property
+    def version(self) -> str:
+        """With the id, since a later task may have the same key."""
+        return f"{self.id}.{self.updates}"
 
     @property
     def authors(self) -> set[str]:

@@ -5,8 +5,9 @@ from msgspec.structs import asdict, replace
 
 from turnkeeper_protocol.access import Level
 from turnkeeper_protocol.tasks import Execution, GoalRef, Reports, TaskInfo, TaskTerms, TaskWait
-from turnkeeper_protocol.wire import encode, timestamp
+from turnkeeper_protocol.wire import JsonObject, encode, timestamp
 from turnkeeper_server.features.tasks.model import Run, Task
+from turnkeeper_server.features.tasks.rules.workspace_terms import own_fields
 
 _SANDBOX = "\n\n---\nFrom the sandbox: "
 _UNPROTECTED = "\n\n---\nThe check wasn't protected: "
@@ -48,6 +49,14 @@ def task_info(task: Task, terms: TaskTerms, waiting: TaskWait | None) -> TaskInf
 def shown_at(level: Level, info: TaskInfo) -> TaskInfo:
     """A webhook's URL may hold the owner's secret."""
     return info if level == "owner" else replace(info, level=level, webhook=None)
+
+
+def fields_shown_at(level: Level, task: Task) -> JsonObject:
+    own = own_fields(task)
+    fields: JsonObject = msgspec.to_builtins(
+        own if level == "owner" else replace(own, webhook=msgspec.UNSET)
+    )
+    return fields
 
 
 def execution(run: Run) -> Execution:

@@ -172,6 +172,9 @@ class TaskCalls:
 
     async def _update(self, tx: Transaction, call: Call, params: TaskUpdate) -> Empty:
         old = await _changeable_task(tx, call.caller, params.key)
+        if params.expected_version not in (None, old.version):
+            message = f"the task {old.key!r} has been changed since it was read"
+            raise refusal(Reason.VERSION_CONFLICT, message, version=old.version)
         timetable.require_idle(old)
         # As its creator, so that an admin's change can't give them a harness that they lack.
         creator = await known_identity(tx, old.creator)
@@ -191,6 +194,7 @@ class TaskCalls:
             raise call.prepared
         if chosen.after != old.chosen.after:
             await dependencies.require_sound(tx, task, call.caller)
+        task.updates += 1
         if call.caller.name not in task.authors:
             task.editors += (call.caller.name,)
         if params.content is not UNSET:

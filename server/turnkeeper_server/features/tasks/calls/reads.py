@@ -72,7 +72,7 @@ class TaskReads:
         [info] = await self._describe(call.caller, [task], found.settings)
         info.body, info.reports = found.body, found.reports
         info.executions = tuple(views.execution(run) for run in reversed(found.runs))
-        return TaskDetail(info)
+        return TaskDetail(info, views.fields_shown_at(info.level, task), task.version)
 
     async def _wait(self, call: Call, params: TaskAwait) -> TaskDetail | Later[TaskDetail]:
         first = await self._get(call, TaskGet(params.key))
