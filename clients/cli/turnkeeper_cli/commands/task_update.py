@@ -104,7 +104,8 @@ async def update(
 ) -> None:
     """Change a task's prompt or fields. What you don't give stays as it is.
 
-    It takes a file, text, or `-` for stdin, and the options of `task add`.
+    It takes a file, text, or `-` for stdin, and the options of `task add`. Their defaults don't
+    apply here, so the task doesn't move to this folder.
     """
     choice = TaskChoice.of(**given)
     if empty := [each for each in given["settings"] if not fields_set_by((each,))]:

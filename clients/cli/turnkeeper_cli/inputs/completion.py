@@ -61,9 +61,9 @@ def _for_this_shell(value: str) -> str | None:
     if terminal.literal(value) != value or (shell == "fish" and "," in value):
         return None  # click's script for fish would cut it at the comma.
     if shell == "bash" and not _PLAIN_IN_BASH.fullmatch(value):
-        # The other shells quote by themselves. click's script for bash reads backslashes once.
-        return shlex.quote(value).replace("\\", "\\\\")
-    return value
+        value = shlex.quote(value)  # The other shells quote by themselves.
+    # click's scripts for these two take one level of backslashes away.
+    return value.replace("\\", "\\\\") if shell in ("bash", "zsh") else value
 
 
 async def _tasks(client: Client, typed: str, *, archived: bool = False) -> list[TaskInfo]:
