@@ -8,6 +8,7 @@ const LAYERS = [
   ["connection", "reply", "sign-in"],
   ["rpc", "transcript"],
   ["holds", "item-list"],
+  ["history"],
   ["session-feed", "session-list"],
   ["session-store"],
   ["client"],

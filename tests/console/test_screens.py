@@ -21,6 +21,8 @@ def screens(sessions):
     return {
         "digest": ("", None, "3 runs: 1 done, 1 in review, 1 failed."),
         "sessions": ("sessions", None, "Needs an answer"),
+        "search": ("search?q=retr", None, "Sessions"),
+        "search-empty": ("search", None, "Find earlier work"),
         "new-session": ("sessions", "New session", "Workspace"),
         "session": (busy, None, "outage.log"),
         "steer": (busy, "Steer", "goes first"),

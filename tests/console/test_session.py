@@ -232,7 +232,25 @@ async def test_a_blank_title_leaves_a_name_to_click(session, page):
     await session.call("session.update", title="Named")
     await expect(page.locator(".recent a")).to_have_text("Named")
     await session.call("session.update", title=" ")
-    await expect(page.locator(".recent a")).to_contain_text(f"fake {session.id[:8]}")
+    await expect(page.locator(".recent a")).to_contain_text(f"Untitled {session.id[:8]}")
+
+
+async def test_a_title_that_nobody_gave_still_gives_way_to_the_agents(session, harness, page):
+    await send(page, "Mend the login")
+    await harness.complete("I have mended it.")
+    await expect(page).to_have_title("Mend the login · Turnkeeper")
+    await button(page, "Session settings").click()
+    await field(page, "Title").fill("Another")
+    await field(page, "Title").fill("Mend the login ")
+    await button(page, "Save").click()
+    await expect(dialog(page)).to_have_count(0)
+
+    await send(page, "more")
+    await harness.play("All is well.", {"sessionUpdate": "session_info_update", "title": "Login"})
+    await page.get_by_role("link", name="All sessions").click()
+    await expect(page.locator("main .row-link, .reply-start")).to_have_text(
+        ["Login", "All is well."]
+    )
 
 
 async def test_a_session_is_renamed_and_deleted(admin, session, page):

@@ -2,6 +2,7 @@ export { Client } from "./client.js";
 export type { ConnectionOptions, ConnectionState } from "./connection.js";
 export { TurnkeeperError } from "./errors.js";
 export { isStored } from "./files.js";
+export type { Excerpt } from "./history.js";
 export { newId } from "./ids.js";
 export type { Item, Phase } from "./item-list.js";
 export type { Store } from "./observable.js";

@@ -1,4 +1,5 @@
 import { TurnkeeperError } from "./errors.js";
+import { pageBefore, type ReadMessages } from "./history.js";
 import { ItemList } from "./item-list.js";
 import type { MessagePage, Snapshot } from "./protocol.js";
 import type { Rpc } from "./rpc.js";
@@ -84,16 +85,10 @@ export class SessionFeed {
     }
   }
 
-  /** Whole turns only: a page may begin with a reply, or with a prompt that joined a turn. */
-  async #page(beforeSeq?: number): Promise<MessagePage> {
-    const get = (beforeSeq: number | undefined, limit: number) =>
-      this.#client.call("session.messages", { ...this.#session, beforeSeq, limit });
-    const page = await get(beforeSeq, PAGE_LENGTH);
-    for (let [first] = page.messages; first?.role === "agent" || first?.injectedInto;) {
-      [first] = (await get(first.seq, 1)).messages;
-      if (first) page.messages.unshift(first);
-    }
-    return page;
+  #page(beforeSeq?: number): Promise<MessagePage> {
+    const read: ReadMessages = (range) =>
+      this.#client.call("session.messages", { ...this.#session, ...range });
+    return pageBefore(read, beforeSeq, PAGE_LENGTH);
   }
 
   async #prependPage(): Promise<void> {

@@ -1,5 +1,6 @@
 import { TurnkeeperError, unlessGone } from "./errors.js";
 import { fromBase64, toBase64 } from "./files.js";
+import { type Excerpt, excerptAround } from "./history.js";
 import { Holds } from "./holds.js";
 import { newId } from "./ids.js";
 import { type Item, itemOfEntry } from "./item-list.js";
@@ -221,6 +222,11 @@ export class SessionStore extends Observable<SessionView> {
 
   async loadOlder(): Promise<void> {
     await this.#feed?.loadOlder();
+  }
+
+  /** The turns around a log entry, such as a search's match. It leaves `items` as they are. */
+  excerpt(seq: number): Promise<Excerpt> {
+    return excerptAround((range) => this.call("session.messages", range), seq);
   }
 
   /** Follows the session afresh if that has ended, as when it is shared again. */

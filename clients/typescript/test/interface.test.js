@@ -12,7 +12,7 @@ test("every documented member is there", async (t) => {
     [client, "call on whenOnline session wake close"],
     [client.connection, "subscribe getSnapshot"],
     [list, "subscribe getSnapshot"],
-    [session, "subscribe getSnapshot send dismiss remove putBack inject upload download"],
+    [session, "subscribe getSnapshot send dismiss remove putBack inject upload download excerpt"],
     [session, "call loadOlder refresh reopen diff undo land publish discard wait hold release"],
   ];
   for (const [owner, names] of methods) {

@@ -26,10 +26,14 @@ export const onAnyChange: Trigger = allOf(onTaskChange, (client, refresh) =>
   client.on("session_state", refresh),
 );
 
+/** Only when the server announces a change to the session. */
+export function onSessionNews(id: string): Trigger {
+  return (client, refresh) =>
+    client.on("session_state", (news) => news.agentSessionId === id && refresh());
+}
+
 export function onSessionChange(id: string): Trigger {
-  return allOf(onInterval, (client, refresh) =>
-    client.on("session_state", (news) => news.agentSessionId === id && refresh()),
-  );
+  return allOf(onInterval, onSessionNews(id));
 }
 
 function allOf(...triggers: Trigger[]): Trigger {

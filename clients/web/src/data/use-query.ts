@@ -22,7 +22,8 @@ export interface PagedQuery<T> extends Query<T[]> {
   loadMore?: () => void;
 }
 
-type PagedMethod = "task.list" | "task.runs" | "token.list" | "webhook.deliveries";
+type PagedMethod =
+  "session.search" | "task.list" | "task.runs" | "token.list" | "webhook.deliveries";
 
 export function useQuery<M extends keyof Methods>(
   method: M,

@@ -1,5 +1,5 @@
 import { FileDiff } from "lucide-react";
-import { useEffect, useMemo, useRef } from "react";
+import { useCallback, useEffect, useMemo, useRef } from "react";
 import type { Attachment, Item, SessionDetail } from "turnkeeper-client";
 import { useAbilities } from "../changes/abilities";
 import { Decisions } from "../changes/Decisions";
@@ -10,12 +10,12 @@ import { useAccount } from "../data/account";
 import { onSessionChange } from "../data/triggers";
 import { useQuery } from "../data/use-query";
 import { useStore } from "../data/use-store";
+import { setOptions, useFilter } from "../shell/address";
 import { paths } from "../shell/routes";
-import { firstLine, sentence } from "../text/wording";
+import { sentence } from "../text/wording";
 import { Badge } from "../ui/Badge";
 import { Page, PageHeader } from "../ui/Page";
 import { Failure, Loading } from "../ui/states";
-import { reporting } from "../ui/Toasts";
 import { Composer } from "./Composer";
 import { SessionContext } from "./context";
 import { ModelPicker } from "./ModelPicker";
@@ -28,11 +28,14 @@ import { QuotaWindows } from "./Quota";
 import { SessionSettings } from "./SessionSettings";
 import { Sharing } from "./Sharing";
 import { nameOf, placeOf, shortId, statusOf } from "./status";
-import { Transcript } from "./transcript/Transcript";
+import { Conversation } from "./transcript/Conversation";
+import { usePlace } from "./transcript/use-place";
+import { showMatch } from "./transcript/show-match";
 import { Unsent } from "./Unsent";
 import { useMarkSeen } from "./use-mark-seen";
 
 export const BACK_TO_SESSIONS = { path: paths.sessions, label: "All sessions" };
+const BACK_TO_SEARCH = { path: paths.search, label: "Back to the search" };
 
 const hasStarted = ({ phase }: Item) => phase === "running" || phase === "message";
 
@@ -48,9 +51,16 @@ export function SessionPage({ id }: { id: string }) {
   const canEdit = detail !== undefined && detail.level !== "view";
   const hasFolder = !isSettled(detail?.landing);
   const isOwner = detail?.level === "owner";
+  const place = usePlace(store, status === "live" ? items : undefined);
+  const { seq, match } = place;
   const session = useMemo(
-    () => ({ store, canEdit, isOwner, hasFolder }),
-    [store, canEdit, isOwner, hasFolder],
+    () => ({ store, canEdit, isOwner, hasFolder, match }),
+    [store, canEdit, isOwner, hasFolder, match],
+  );
+  const [query] = useFilter("q");
+  const followMatch = useCallback(
+    (page: HTMLDivElement) => (seq > 0 ? showMatch(page, query) : undefined),
+    [seq, query],
   );
   const transcript = useRef<HTMLDivElement>(null);
   // Each new detail shows that the session can be seen, perhaps by a share that has just come.
@@ -67,17 +77,13 @@ export function SessionPage({ id }: { id: string }) {
     );
   }
   const send = (prompt: string, attachments: Attachment[]) => {
-    const isUnnamed = !detail.title && !detail.taskKey && items.length === 0;
     store.send(prompt, attachments);
+    setOptions({ at: "" });
     transcript.current?.scrollTo({ top: 0 }); // It is laid out from the bottom.
-    if (isUnnamed)
-      void reporting(
-        store.call("session.update", { title: firstLine(prompt.replace(/[^\P{Cc}\n]/gu, " ")) }),
-      );
   };
   return (
     <SessionContext value={session}>
-      <div className="session">
+      <div className="session" ref={followMatch}>
         <Header
           detail={detail}
           canEdit={canEdit}
@@ -98,7 +104,8 @@ export function SessionPage({ id }: { id: string }) {
             <WorkNotices session={detail} />
           </section>
         )}
-        <Transcript
+        <Conversation
+          place={place}
           ref={transcript}
           turns={items.filter((each) => hasStarted(each) && !each.injectedInto)}
           hasOlder={hasOlder}
@@ -144,11 +151,12 @@ function Header({
   reload: () => void;
 }) {
   const status = statusOf(detail);
+  const [query] = useFilter("q");
   const { keepsChanges } = useAbilities(detail);
   return (
     <PageHeader
       title={nameOf(detail)}
-      back={BACK_TO_SESSIONS}
+      back={query ? BACK_TO_SEARCH : BACK_TO_SESSIONS}
       alert={detail.questions?.length ? status.label : undefined}
       about={
         <>

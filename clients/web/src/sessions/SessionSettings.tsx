@@ -33,13 +33,21 @@ function Settings({ detail, reload, close }: Props & { close: () => void }) {
   const [changes, setChanges] = useState<Omit<SessionUpdate, "agentSessionId">>({});
   const { title = "", permissions, onFailure } = { ...detail, ...changes };
   const change = (fields: typeof changes) => setChanges({ ...changes, ...fields });
+  // The title may be the agent's or the first prompt's, and sending it back would fix it for good.
+  const [firstTitle] = useState(detail.title);
+  const isRenamed = ![firstTitle, detail.title].includes(title.trim());
+  const update = { ...changes, title: isRenamed ? changes.title?.trim() : undefined };
   return (
     <>
       <Form
-        submit={() => store.call("session.update", changes).then(reload).then(close)}
+        submit={() => store.call("session.update", update).then(reload).then(close)}
         submitLabel="Save"
       >
-        <Field label="Title" name="title">
+        <Field
+          label="Title"
+          name="title"
+          hint="Without one, the agent or the first prompt names it."
+        >
           <Input maxLength={200} value={title} onChange={(title) => change({ title })} />
         </Field>
         {isOwnerInPerson && (

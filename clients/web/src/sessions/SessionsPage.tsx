@@ -71,7 +71,9 @@ function SessionRow({ session }: { session: SessionInfo }) {
         <a className="row-link clipped" href={paths.session(session.agentSessionId)}>
           {nameOf(session)}
         </a>
+        {session.lastReply && <p className="reply-start clipped">{session.lastReply}</p>}
         <div className="facts">
+          {session.taskKey && <span>a run of {session.taskKey}</span>}
           <span>{placeOf(session)}</span>
           {session.owner !== me.name && <span>{session.owner}’s</span>}
           {session.landing?.state === "open" && <span>work to review</span>}
@@ -125,7 +127,7 @@ function NewSessionForm({ options }: { options: Options }) {
   };
   return (
     <Form submit={create} submitLabel="Create">
-      <Field label="Title" name="title" hint="Without one, the first prompt names it.">
+      <Field label="Title" name="title" hint="Without one, the agent or the first prompt names it.">
         <Input maxLength={200} value={title} onChange={setTitle} />
       </Field>
       <PlaceFields options={options} value={place} onChange={setPlace} />

@@ -92,14 +92,13 @@ export function shortId(agentSessionId: string): string {
   return agentSessionId.slice(0, 8);
 }
 
+/** The server titles a session once it has a prompt. */
 export function nameOf({
   title,
   taskKey,
-  workspace,
-  agentPreset,
   agentSessionId,
-}: SessionInfo): string {
-  return title?.trim() || taskKey || `${workspace ?? agentPreset} ${shortId(agentSessionId)}`;
+}: Pick<SessionInfo, "title" | "taskKey" | "agentSessionId">): string {
+  return title?.trim() || taskKey || `Untitled ${shortId(agentSessionId)}`;
 }
 
 export function placeOf({

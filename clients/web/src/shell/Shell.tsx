@@ -2,6 +2,7 @@ import {
   CalendarClock,
   GitPullRequestArrow,
   MessagesSquare,
+  Search,
   Settings,
   Sunrise,
   WifiOff,
@@ -12,6 +13,8 @@ import { useStore } from "../data/use-store";
 import { OpenWorkContext, useOpenWork } from "../review/open-work";
 import { ReviewListPage } from "../review/ReviewListPage";
 import { ReviewPage } from "../review/ReviewPage";
+import { SearchPage } from "../search/SearchPage";
+import { listenForSearchKey } from "../search/shortcut";
 import { SessionByName } from "../sessions/SessionByName";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { nameOf, statusOf } from "../sessions/status";
@@ -34,6 +37,7 @@ import { SecondSignIn } from "./SecondSignIn";
 const RECENT_SESSIONS = 12;
 const SECTIONS = [
   { label: "Digest", Icon: Sunrise, path: paths.digest, pages: [""] },
+  { label: "Search", Icon: Search, path: paths.search, pages: ["search"] },
   { label: "Sessions", Icon: MessagesSquare, path: paths.sessions, pages: ["sessions"] },
   { label: "Tasks", Icon: CalendarClock, path: paths.tasks, pages: ["tasks", "new-task"] },
   { label: "Review", Icon: GitPullRequestArrow, path: paths.reviews, pages: ["review"] },
@@ -49,6 +53,7 @@ export function Shell({ onSwitch }: { onSwitch: (credentials: Credentials) => vo
   const openWork = useOpenWork();
   const navigationCount = useNavigationCount();
   useEffect(() => preserveFocus(shell.current!), []);
+  useEffect(() => listenForSearchKey(), []);
   useLayoutEffect(() => syncScrollPosition(main.current!), [navigationCount]);
   return (
     <div className="shell" ref={shell}>
@@ -90,6 +95,7 @@ function pageFor([page = "", subject, view, runId]: string[]) {
     return <ReviewPage id={subject} back={{ path: paths.reviews, label: "All open work" }} />;
   if (page === "review") return <ReviewListPage />;
   if (page === "sessions") return subject ? <SessionByName name={subject} /> : <SessionsPage />;
+  if (page === "search") return <SearchPage />;
   if (page === "new-task") return <TaskFormPage />;
   if (page === "tasks" && !subject) return <BoardPage />;
   if (page === "tasks" && view === "edit") return <TaskFormPage taskKey={subject} />;

@@ -6,14 +6,18 @@ export const paths = {
   digest: "#/",
   sessions: "#/sessions",
   session: (id: string) => `#/sessions/${encodeURIComponent(id)}`,
+  message: (id: string, seq: number, query?: string) =>
+    `${paths.session(id)}?${new URLSearchParams({ at: String(seq), ...(query && { q: query }) })}`,
   changes: (id: string) => `${paths.session(id)}/changes`,
   reviews: "#/review",
   review: (sessionId: string) => `#/review/${encodeURIComponent(sessionId)}`,
   tasks: "#/tasks",
+  tasksWith: (search: string) => `#/tasks?${new URLSearchParams({ search, archived: "yes" })}`,
   newTask: "#/new-task",
   task: (key: string) => `#/tasks/${encodeURIComponent(key)}`,
   editTask: (key: string) => `${paths.task(key)}/edit`,
   run: (key: string, id: string) => `${paths.task(key)}/runs/${id}`,
+  search: "#/search",
   settings: (tab = "") => `#/settings/${tab}`,
 };
 

@@ -9,7 +9,7 @@ import { ConfirmButton } from "../../ui/Dialog";
 import { bringIntoView } from "../../ui/scroll";
 import { offerUndo, reporting, toast } from "../../ui/Toasts";
 import { Attachments } from "../Attachments";
-import { useSession } from "../context";
+import { useMark, useSession } from "../context";
 import { EntryText } from "./EntryText";
 
 const NAME_LENGTH = 50;
@@ -26,6 +26,7 @@ export function Entry({ item, running, followers, onEdit }: Props) {
   const { store, canEdit } = useSession();
   const { online } = useAccount();
   const { actionId, phase, kind, prompt } = item;
+  const mark = useMark(actionId, "prompt");
   const isJoining = running?.injecting === actionId;
   const hasControls = canEdit && phase === "queued" && !isJoining;
   const {
@@ -70,7 +71,12 @@ export function Entry({ item, running, followers, onEdit }: Props) {
     store.dismiss(actionId);
   };
   return (
-    <li ref={setNodeRef} style={style} className={`entry ${phase} ${isDragging ? "lifted" : ""}`}>
+    <li
+      ref={setNodeRef}
+      style={style}
+      className={`entry ${phase} ${isDragging ? "lifted" : ""}`}
+      {...mark}
+    >
       {hasControls && (
         <Button
           ref={setActivatorNodeRef}
@@ -87,7 +93,7 @@ export function Entry({ item, running, followers, onEdit }: Props) {
             <i>{name}</i>
           </p>
         ) : (
-          <EntryText text={prompt} />
+          <EntryText text={prompt} isMatch={!!mark} />
         )}
         {item.continues && <p className="hint">continues after a usage limit</p>}
         <Attachments

@@ -4,9 +4,10 @@ import { shortened } from "../../text/wording";
 const SHOWN_CHARACTERS = 600;
 
 /** The start of a waiting prompt, with a way to read the rest if there is more. */
-export function EntryText({ text }: { text: string }) {
+export function EntryText({ text, isMatch }: { text: string; isMatch: boolean }) {
   const box = useRef<HTMLParagraphElement>(null);
-  const [isWhole, setWhole] = useState(false);
+  const [chosen, setWhole] = useState<boolean>();
+  const isWhole = chosen ?? isMatch;
   const [overflows, setOverflows] = useState(false);
   useLayoutEffect(() => {
     const element = box.current!;

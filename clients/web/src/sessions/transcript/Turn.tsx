@@ -5,7 +5,7 @@ import { sentence, shortened } from "../../text/wording";
 import { ActionButton, Button } from "../../ui/Button";
 import { Time } from "../../ui/Time";
 import { Attachments } from "../Attachments";
-import { useSession } from "../context";
+import { useMark, useSession } from "../context";
 import { QuestionRecord } from "./QuestionRecord";
 import { ReplyPart } from "./ReplyPart";
 import { TurnChanges } from "./TurnChanges";
@@ -21,12 +21,13 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
   const { store, canEdit } = useSession();
   const { actionId, reply, injected = [], questions = [] } = item;
   const parts = reply?.parts ?? [];
+  const mark = useMark(actionId, "reply");
   const ending = item.continuedBy ? undefined : ENDINGS[item.state ?? ""];
   return (
     <article className={item.undoneBy ? "turn undone" : "turn"}>
-      <UserMessage {...item} text={item.prompt} />
+      <UserMessage {...item} requestId={actionId} text={item.prompt} />
       {parts.length + injected.length + questions.length > 0 && (
-        <div className="reply">
+        <div className="reply" {...mark}>
           {[...parts, undefined].map((part, index) => (
             <Fragment key={index}>
               {questions
@@ -79,11 +80,12 @@ export const Turn = memo(function Turn({ item }: { item: Item }) {
 
 type UserMessageProps = Pick<
   Message,
-  "text" | "kind" | "createdAt" | "actorUserId" | "injectedInto" | "continues"
+  "requestId" | "text" | "kind" | "createdAt" | "actorUserId" | "injectedInto" | "continues"
 > &
   Partial<Pick<Item, "attachments">>;
 
 function UserMessage({
+  requestId,
   text,
   kind,
   createdAt,
@@ -92,8 +94,9 @@ function UserMessage({
   continues,
   attachments = [],
 }: UserMessageProps) {
+  const mark = useMark(requestId, "prompt");
   return (
-    <div className="prompt">
+    <div className="prompt" {...mark}>
       <div className="facts">
         <span className="strong">{actorUserId ?? "Turnkeeper"}</span>
         <Time at={createdAt} />
@@ -105,16 +108,16 @@ function UserMessage({
           <i>Compact the context</i>
         </p>
       ) : (
-        <Prompt text={text} />
+        <Prompt text={text} isMatch={!!mark} />
       )}
       <Attachments attachments={attachments} />
     </div>
   );
 }
 
-function Prompt({ text }: { text: string }) {
+function Prompt({ text, isMatch }: { text: string; isMatch: boolean }) {
   const [isWhole, setWhole] = useState(text.length <= SHOWN_AT_FIRST);
-  if (isWhole) return <p className="verbatim">{text}</p>;
+  if (isWhole || isMatch) return <p className="verbatim">{text}</p>;
   return (
     <>
       <p className="verbatim">{shortened(text, SHOWN_AT_FIRST)}</p>

@@ -9,7 +9,7 @@ import { counted } from "../../text/wording";
 import { Badge } from "../../ui/Badge";
 import { ActionButton, Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { useSession } from "../context";
+import { useMark, useSession } from "../context";
 
 const FILES_LISTED = 4;
 
@@ -18,9 +18,10 @@ export function TurnChanges({ actionId, changes, undoneBy }: Item & { changes: C
   const { store, canEdit, hasFolder } = useSession();
   const [isOpen, setOpen] = useState(false);
   const [refused, setRefused] = useState<Refusal & { undoneBy?: string }>();
+  const mark = useMark(actionId, "changes");
   if (isUnchanged(changes)) return null;
 
-  const listed = changes.files.slice(0, FILES_LISTED);
+  const listed = mark ? changes.files : changes.files.slice(0, FILES_LISTED);
   const unlisted = changes.totalFiles - listed.length;
   const toggle = async () => {
     setRefused(undefined);
@@ -29,7 +30,7 @@ export function TurnChanges({ actionId, changes, undoneBy }: Item & { changes: C
       .catch((error: Error) => setRefused({ ...refusalOf(error), undoneBy }));
   };
   return (
-    <div className="turn-changes" role="group" aria-label="Changes">
+    <div className="turn-changes" role="group" aria-label="Changes" {...mark}>
       {changes.totalFiles > 0 && (
         <>
           <div className="row">
