@@ -1,5 +1,7 @@
 """One person's backlog doesn't keep slots from others."""
 
+import pytest
+
 from tests.support.wire import DONE
 
 
@@ -55,3 +57,21 @@ async def test_a_task_gets_onto_a_harness_that_anothers_sessions_crowd(server):
     prompts = [(await harness.play(DONE))["prompt"] for _ in range(3)]
     assert ["[ben]" in each for each in prompts].count(True) == 1
     assert (await own.get())["status"] == "pending"
+
+
+@pytest.mark.parametrize("has", ["a turn", "a prompt that is being edited"])
+async def test_and_so_it_does_if_its_owner_has_less_there(server, has):
+    harness = await server.harness(capacity=4)
+    ann, ben = await server.sign_in("ann"), await server.sign_in("ben")
+    session = await ben.new_session()
+    await session.call("queue.pause")
+    action_id = await session.prompt("b0")
+    if has != "a turn":
+        await session.call("queue.hold", actionId=action_id)
+    await session.call("queue.resume")
+    for number in range(6):
+        await (await ann.new_session()).prompt(f"a{number}")
+    turns = [await harness.take() for _ in range(4)]
+    await ben.new_task("other", "[ben]")
+    await harness.finish(turns[-1]["id"])
+    assert "[ben]" in (await harness.take())["prompt"]

@@ -90,10 +90,13 @@ class HarnessSlots:
         return "free" if len(self.taken) < self.capacity and not self.next_in_line() else "full"
 
     def crowd(self) -> set[str]:
-        """If sessions wait for a slot, all owners who hold or wait for one."""
-        if not (self.online and self.capacity and any(self._ready())):
+        """The owners who wait for a slot, and those who hold at least as many as one of them."""
+        waiting = {owner for owner, line in self._lines.items() if any(self._ready_in(line))}
+        if not (self.online and self.capacity and waiting):
             return set()
-        return {slot.owner for slot in self.taken.values() if slot.owner}.union(self._lines)
+        held = Counter(slot.owner for slot in self.taken.values() if slot.owner)
+        fewest = min(held[owner] for owner in waiting)
+        return waiting.union(owner for owner, slots in held.items() if slots >= fewest)
 
     def next_in_line(self) -> str | None:
         """A session that could start now."""

@@ -16,7 +16,7 @@ class Availability(NamedTuple):
     """Each harness's room, the workspaces in use, and the tasks whose last turn is still ending.
 
     `limits` says until when each limited agent waits, by the names of its harness and itself.
-    `crowded_by` says, of a harness for which sessions wait, whose turns run or wait there.
+    `crowded_by` says, of a harness for which sessions wait, who has their share there.
     """
 
     rooms: Mapping[str, Room]
@@ -26,7 +26,7 @@ class Availability(NamedTuple):
     crowded_by: Mapping[str, Set[str]]
 
     def has_room_for(self, line: "_Line") -> bool:
-        """Someone who has nothing on a crowded harness may join its line, to get their share."""
+        """Someone who has less than their share of a crowded harness may join its line."""
         crowd = self.crowded_by.get(line.harness)
         has_room = self.rooms[line.harness] == "free" or bool(crowd and line.owner not in crowd)
         return has_room and (line.harness, line.agent) not in self.limits
