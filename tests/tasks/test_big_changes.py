@@ -85,3 +85,17 @@ async def test_a_long_reply_is_judged_whole_though_it_is_read_ahead(admin, harne
     await harness.finish(turn)
     assert (await task.ending())["result"] == "done"
     assert (await task.get())["reports"]["report"].count("a ") >= 500
+
+
+async def test_a_small_change_does_not_wait_for_anothers_big_one(server, admin, harness):
+    ann = await server.sign_in("ann")
+    await asyncio.gather(*(ann.new_task(f"k{number}", cron="@yearly") for number in range(MANY)))
+    await admin.new_task("small", cron="@yearly")
+    await admin.send(id="big", method="token.revoke", params={"name": "ann"})
+    await admin.send(id="small", method="task.delete", params={"key": "small"})
+
+    def answered():
+        return [each["id"] for each in admin.inbox if each.get("id") in ("big", "small")]
+
+    await admin.until(lambda: len(answered()) == 2)
+    assert answered() == ["small", "big"]

@@ -36,6 +36,7 @@ class ShareRuns(Struct, frozen=True, tag="share_runs"):
     """Gives the sessions of a task's runs these readers, going from new runs to old."""
 
     task_id: str
+    key: str
     readers: tuple[str, ...]
     # The task is gone, and so its runs go too.
     deletes: bool = False

@@ -258,7 +258,7 @@ class TaskCalls:
         task = await _changeable_task(tx, call.caller, params.key)
         timetable.require_idle(task)
         await self._fanout.delete(tx, task)
-        await self._chores.begin(tx, ShareRuns(task.id, (), deletes=True))
+        await self._chores.begin(tx, ShareRuns(task.id, task.key, (), deletes=True))
         await self._scheduler.tell_dependents(tx, task.key)
         return Empty()
 

@@ -4,13 +4,15 @@ The first piece is part of the commit that asks for the change, and is usually a
 """
 
 import asyncio
-from contextlib import suppress
-from typing import NoReturn, TypeVar
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 
 from msgspec.structs import replace
 
+from turnkeeper_protocol.access import TokenRevoke
 from turnkeeper_protocol.errors import RpcError
-from turnkeeper_server.api.call import Later, result_after_commit
+from turnkeeper_protocol.tasks import TaskGrant, TaskKey
+from turnkeeper_server.api.call import Later
 from turnkeeper_server.engine.clock import sleep
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
@@ -22,6 +24,7 @@ from turnkeeper_server.features.tasks.service.scheduler import Scheduler
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 R = TypeVar("R")
+_Asked = TokenRevoke | TaskGrant | TaskKey
 
 _CHANGES_A_PIECE = 20
 _LOOK_EVERY_MS = 15_000
@@ -34,7 +37,9 @@ class Chores:
         self._committer = committer
         self._sessions = sessions
         self._scheduler = scheduler
-        self._working = asyncio.Lock()
+        self._woken = asyncio.Event()
+        # The calls whose chore isn't done, each with its params and its result.
+        self._waiting: dict[Later[Any], tuple[_Asked, object]] = {}
 
     async def begin(self, tx: Transaction, chore: Chore) -> None:
         stored = (await tx[TaskStore].queue()).settings.chores
@@ -42,33 +47,44 @@ class Chores:
         await self._do_piece(tx, chore, others)
 
     async def reply_when_done(
-        self, tx: Transaction, _call: object, _params: object, result: R
+        self, tx: Transaction, _call: object, params: _Asked, result: R
     ) -> R | Later[R]:
-        """The `refresh` of a call that may begin a chore."""
-
-        async def finish() -> R:
-            await self._finish_all()
+        """The `refresh` of a call that may begin a chore. It waits for no chore but its own."""
+        if not _is_among((await tx[TaskStore].queue()).settings.chores, params):
             return result
+        later: Later[R] = asyncio.get_running_loop().create_future()
 
-        has_chores = (await tx[TaskStore].queue()).settings.chores
-        return result_after_commit(tx, finish) if has_chores else result
+        def wait() -> None:
+            self._waiting[later] = params, result
+            later.add_done_callback(self._waiting.pop)
+            self._woken.set()
+
+        tx.after_commit(wait)
+        return later
 
     async def run(self) -> NoReturn:
-        """Takes up what a crash of any node has left."""
+        """It also takes up what a crash of any node has left."""
         while True:
-            with suppress(RpcError):
-                await self._finish_all()
-            await sleep(self._committer.clock, _LOOK_EVERY_MS)
-
-    async def _finish_all(self) -> None:
-        async with self._working:
-            while await self._committer.submit(self._do_next_piece):
-                pass
+            try:
+                while await self._committer.submit(self._do_next_piece):
+                    pass
+            except RpcError as error:
+                for later in self._waiting:
+                    if not later.done():
+                        later.set_exception(error)
+            await sleep(self._committer.clock, _LOOK_EVERY_MS, or_until=self._woken)
 
     async def _do_next_piece(self, tx: Transaction) -> bool:
-        if chores := (await tx[TaskStore].queue()).settings.chores:
+        queue = await tx[TaskStore].queue()
+        if chores := queue.settings.chores:
             await self._do_piece(tx, chores[0], [*chores[1:]])
+        tx.after_commit(partial(self._reply_to_the_done, queue.settings.chores))
         return bool(chores)
+
+    def _reply_to_the_done(self, left: tuple[Chore, ...]) -> None:
+        for later, (params, result) in self._waiting.items():
+            if not (later.done() or _is_among(left, params)):
+                later.set_result(result)
 
     async def _do_piece(self, tx: Transaction, chore: Chore, others: list[Chore]) -> None:
         rest = await (
@@ -104,3 +120,9 @@ class Chores:
 
 def _is_outdated_by(old: Chore, new: Chore) -> bool:
     return isinstance(old, ShareRuns) and isinstance(new, ShareRuns) and old.task_id == new.task_id
+
+
+def _is_among(chores: tuple[Chore, ...], asked: _Asked) -> bool:
+    if isinstance(asked, TokenRevoke):
+        return any(isinstance(each, PauseTasks) and asked.name in each.names for each in chores)
+    return any(isinstance(each, ShareRuns) and each.key == asked.key for each in chores)

@@ -34,7 +34,7 @@ class Sharing:
             task.grants[grant.name] = grant.level
         check_limit("the task", len(task.grants), LIMITS.grants, "grants")
         if task.grants.keys() != before.grants.keys():
-            await self._chores.begin(tx, ShareRuns(task.id, (*task.grants,)))
+            await self._chores.begin(tx, ShareRuns(task.id, task.key, (*task.grants,)))
         if task.waiting_reply and not await reply_still_stands(tx, task):
             timetable.call_off(task)
         await self._scheduler.change(tx, task, lambda *_: None, always=task != before)
