@@ -1,8 +1,9 @@
 """Sessions get titles by themselves, and are found by what was said and changed in them."""
 
+import asyncio
 import random
 
-from tests.support.wire import TOOL, chunk, refused
+from tests.support.wire import TOOL, chunk, eventually, refused
 
 CHANGES = {
     "files": [{"path": "src/billing_rules.py", "status": "renamed", "from": "old/tariff.py"}],
@@ -144,3 +145,17 @@ async def test_any_text_is_a_query_and_finds_itself(admin, session):
         assert await results(admin, text, limit=50), ascii(text)
     for query in ("", " ", "*", '"', "\0", "y " * 100_000):
         assert await results(admin, query) == []
+
+
+async def test_a_session_with_much_to_index_does_not_keep_others_waiting(admin, session):
+    await session.call("queue.pause")
+    await asyncio.gather(*(session.control("stop") for _ in range(600)))
+    await session.prompt("word long")
+    await (await admin.new_session()).prompt("word short")
+    await eventually(lambda: _is_indexed(admin))
+    # The one that was indexed last comes first.
+    assert await snippets(admin, "word") == ["word long", "word short"]
+
+
+async def _is_indexed(wire):
+    return not (await wire.call("session.search", query="word")).get("incomplete")

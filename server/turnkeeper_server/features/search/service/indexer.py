@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from collections import OrderedDict
 from contextlib import suppress
 from typing import NoReturn
 
@@ -10,6 +11,7 @@ from turnkeeper_server.db.errors import Conflict, DiskFull, StorageError
 from turnkeeper_server.engine.clock import sleep
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import NoticesMissed
+from turnkeeper_server.engine.pacing import Lane
 from turnkeeper_server.features.search import store
 from turnkeeper_server.features.search.service.indexing import IndexingStep
 from turnkeeper_server.features.sessions.store.cache import SessionsChanged
@@ -20,6 +22,7 @@ _QUIET_MS = 2000
 _LONGEST_DELAY_MS = 60_000
 _AFTER_A_FAILURE_MS = 5000
 _SEARCH_WAITS_S = 2
+_STEPS_IN_A_ROW = 10
 
 
 class Indexer:
@@ -89,21 +92,33 @@ class Indexer:
         self._is_wanted = False
 
     async def _round(self) -> None:
-        database, disk = self._committer.database, self._committer.disk
-        behind, self._behind = [*self._behind], {}
+        behind, self._behind = OrderedDict(self._behind), {}
         if self._must_ask:
             self._must_ask = False
-            behind = await database.read(store.sessions_behind)
+            stored = await self._committer.database.read(store.sessions_behind)
+            behind = OrderedDict.fromkeys(stored)
         async with (lane := self._committer.pacer.lane("", "indexing")):
-            for session_id in behind:
-                has_more = True
-                while has_more:
-                    await disk.look()
-                    if disk.is_full:
-                        raise DiskFull("the disk is full")
-                    await lane.pace()
-                    try:
-                        has_more = await IndexingStep(database, lane, session_id).take()
-                    except Conflict:
-                        # Another node is at it, and may finish meanwhile.
-                        await asyncio.sleep(random.uniform(0, 0.2))
+            while behind:
+                session_id, _ = behind.popitem(last=False)
+                if not await self._index(session_id, lane):
+                    # It may grow faster than it is indexed, so all the others go first.
+                    behind.update(self._behind)
+                    self._behind = {}
+                    behind[session_id] = None
+                    behind.move_to_end(session_id)
+
+    async def _index(self, session_id: str, lane: Lane) -> bool:
+        """Return whether a few steps were enough to catch up with the session."""
+        database, disk = self._committer.database, self._committer.disk
+        for _ in range(_STEPS_IN_A_ROW):
+            await disk.look()
+            if disk.is_full:
+                raise DiskFull("the disk is full")
+            await lane.pace()
+            try:
+                if not await IndexingStep(database, lane, session_id).take():
+                    return True
+            except Conflict:
+                # Another node is at it, and may finish meanwhile.
+                await asyncio.sleep(random.uniform(0, 0.2))
+        return False
