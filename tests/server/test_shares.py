@@ -1,12 +1,15 @@
 """Each person has a share of the server, and a turn's log has a cap."""
 
+from functools import partial
+
 import httpx
 import pytest
 from msgspec.structs import replace
 from websockets.exceptions import InvalidStatus
 
 from tests.support.wire import DONE, chunk, permission, refused
-from turnkeeper_protocol.limits import KIB, LIMITS
+from turnkeeper_protocol.limits import KIB, LIMITS, MIB
+from turnkeeper_server.transports.budget import Account, Budget
 
 BLOCK = "x" * 64 * KIB
 
@@ -128,3 +131,21 @@ async def test_each_turn_has_the_whole_cap(server):
         action_id = await session.prompt(BLOCK)
         await harness.play(BLOCK)
         assert await session.state(action_id) == "completed"
+
+
+async def test_a_session_is_reused_though_there_is_no_room_for_another(server):
+    ann, _, harness = await limited(server, person_sessions=1)
+    await harness.register(workspaces=[{"id": "site", "path": "/site"}])
+    first = await ann.new_session(workspace="site", reuse=True)
+    assert (await ann.new_session(workspace="site", reuse=True)).id == first.id
+    with refused("too_large", "limit of 1 sessions"):
+        await ann.new_session(workspace="site", reuse=True, permissions="deny")
+
+
+def test_the_budget_spares_a_connection_that_holds_little_however_long():
+    budget, cut = Budget(MIB), []
+    waiting, flooding = (Account(budget, partial(cut.append, name)) for name in ("wait", "flood"))
+    waiting.add(200)
+    waiting.since -= 3600
+    flooding.add(MIB)
+    assert (cut, budget.used) == (["flood"], 200)

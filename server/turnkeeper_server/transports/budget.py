@@ -6,7 +6,12 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from turnkeeper_protocol.limits import KIB
+
 logger = logging.getLogger(__name__)
+
+# All connections could hold this much within the budget, so cutting one off would gain nothing.
+_LITTLE_BYTES = 8 * KIB
 
 
 class Budget:
@@ -33,7 +38,10 @@ class Budget:
         while self.used > self.limit and self.accounts:
             now = time.monotonic()
             # Not simply the fullest: that may be a healthy one, in the middle of a large message.
-            worst = max(self.accounts, key=lambda each: each.held * (now - each.since))
+            worst = max(
+                self.accounts,
+                key=lambda each: (each.held > _LITTLE_BYTES, each.held * (now - each.since)),
+            )
             logger.warning("dropping a connection: the server holds too many unsent bytes")
             worst.close()
             worst.cut_off()

@@ -31,7 +31,5 @@ async def admit_change(
         await shares.require_bytes(tx, call.subject.session.owner)
     elif method.needs is not Needs.ADMIN:
         await shares.require_bytes(tx, call.caller.grantee)
-        if method is methods.SESSION_CREATE:
-            await shares.require_session(tx, call.caller.grantee)
-        elif method is methods.TASK_CREATE:
+        if method is methods.TASK_CREATE:
             await shares.require_task(tx, call.caller.grantee)

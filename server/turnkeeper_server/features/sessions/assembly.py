@@ -53,7 +53,9 @@ class Sessions:
         quotas = QuotaCalls(committer)
         for calls in (
             quotas,
-            SessionCalls(database, service, fanout, harnesses.repositories, quotas),
+            SessionCalls(
+                database, service, fanout, harnesses.repositories, quotas, access.person_limits
+            ),
             ControlCalls(service),
             QueueCalls(committer, service, fanout.waits),
             AttachmentCalls(database),

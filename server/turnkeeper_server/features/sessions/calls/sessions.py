@@ -26,6 +26,7 @@ from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.db.sql import NEWEST
 from turnkeeper_server.engine.transaction import Transaction
+from turnkeeper_server.features.access.service.person_limits import PersonLimits
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.access.store.queries import identities_named
 from turnkeeper_server.features.harnesses.service.offers import (
@@ -67,7 +68,9 @@ class SessionCalls:
         fanout: SessionFanout,
         repositories: Repositories,
         quotas: QuotaCalls,
+        person_limits: PersonLimits,
     ) -> None:
+        self._person_limits = person_limits
         self._quotas = quotas
         self._repositories = repositories
         self._database = database
@@ -109,6 +112,7 @@ class SessionCalls:
             and params.base in (None, twin.worktree and twin.worktree.base)
         ):
             return _info(call.caller, twin)
+        await self._person_limits.require_session(tx, session.owner)
         self._service.create(tx, session)
         return _info(call.caller, session)
 
