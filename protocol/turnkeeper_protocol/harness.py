@@ -33,7 +33,7 @@ SILENCE = "silence"
 CONTEXT_LOST = "context_lost"
 """The stop reason of a turn that wasn't sent, because its agent could no longer resume."""
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
-Ability = Literal["check", "worktree", "changes", "protect", "land", "mcp"]
+Ability = Literal["check", "worktree", "changes", "protect", "land", "mcp", "prune"]
 Bots = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 USUAL_ABILITIES: tuple[Ability, ...] = ("check", "worktree")
 
@@ -99,8 +99,8 @@ class HarnessRegister(Params):
     jobs: Annotated[tuple[Id, ...], Meta(max_length=20_000)] = ()
     """The ids of the jobs that it is running."""
     can: Annotated[tuple[Name, ...], Meta(max_length=100)] = USUAL_ABILITIES
-    """What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land` and
-    `mcp`. By default it is the first two."""
+    """What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land`,
+    `mcp` and `prune`. By default it is the first two."""
 
     def __post_init__(self) -> None:
         self.turns = tuple(action_id.lower() for action_id in self.turns)
@@ -297,6 +297,7 @@ JobStart = (
     | jobs.LandJob
     | jobs.PublishJob
     | jobs.DiscardJob
+    | jobs.PruneJob
 )
 
 
@@ -370,6 +371,8 @@ class HarnessInfo(Wire):
     """The workspaces that it offers."""
     can: tuple[str, ...]
     """What it can do besides turns, as it said when it registered."""
+    added_workspaces: tuple[str, ...] = ()
+    """The ids of the workspaces that come from `workspace.add`, and not from its configuration."""
 
 
 class WorkspaceChoice(Wire):

@@ -5,7 +5,7 @@ from typing import Literal, cast
 from turnkeeper_protocol.questions import Confinement
 from turnkeeper_protocol.wire import Wire
 
-JobKind = Literal["worktree", "check", "undo", "commit", "land", "publish", "discard"]
+JobKind = Literal["worktree", "check", "undo", "commit", "land", "publish", "discard", "prune"]
 
 CANNOT_RUN = (126, 127)
 """A shell's exit codes for a command that isn't executable, and for one that isn't found."""
@@ -127,6 +127,10 @@ class DiscardJob(Job, tag="discard", kw_only=True):
 
     title: str
     """What the work is, in one line."""
+
+
+class PruneJob(Job, tag="prune", kw_only=True):
+    """Remove the worktree and its branch, or refuse if they hold anything that hasn't landed."""
 
 
 class SecondCheck(Wire):

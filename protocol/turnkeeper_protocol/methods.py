@@ -26,6 +26,7 @@ from turnkeeper_protocol import (
     search,
     sessions,
     tasks,
+    tidying,
     webhooks,
 )
 from turnkeeper_protocol.errors import Reason
@@ -127,6 +128,18 @@ WORKSPACE_ADD = _method(
     "workspace.add", harness.WorkspaceAdd, harness.WorkspaceOffer, Needs.ADMIN, Effect.ONCE,
     "Offer a folder on the built-in harness. If it is a workspace already, get that workspace.",
     Reason.NOT_FOUND)
+WORKSPACE_REMOVE = _method(
+    "workspace.remove", tidying.WorkspaceRemove, Empty, Needs.ADMIN, Effect.ONCE,
+    "Stop offering a folder that `workspace.add` offered. The folder and its sessions stay.",
+    Reason.NOT_FOUND, Reason.INVALID_STATE, Reason.AMBIGUOUS)
+PRUNE_PLAN = _method(
+    "prune.plan", tidying.PruneQuery, tidying.PrunePlan, Needs.ADMIN, Effect.READS,
+    "Measure the disks, and list what is old and holds no work. Other calls go on meanwhile.",
+    Reason.NOT_FOUND)
+PRUNE_APPLY = _method(
+    "prune.apply", tidying.PruneApply, tidying.Removals, Needs.ADMIN, Effect.REPEATABLE,
+    "Remove those items of a plan that are still old and hold no work. Other calls go on "
+    "meanwhile.")
 
 TOKEN_CREATE = _method(
     "token.create", access.TokenCreate, access.NewToken, Needs.ADMIN, Effect.EVERY_TIME,
@@ -183,6 +196,9 @@ SESSION_GRANT = _method(
 SESSION_DELETE = _method(
     "session.delete", SessionParams, Empty, Needs.OWNER, Effect.ONCE,
     "Cancel the running turn, and delete the session with its queue, log and scratch folder.")
+SESSION_DELETE_MANY = _method(
+    "session.deleteMany", tidying.SessionDeleteMany, tidying.Removals, Needs.CLIENT, Effect.ONCE,
+    "Delete several sessions, each as `session.delete` would, with a result for each.")
 SESSION_CONTROL: Method[actions.Control, actions.Accepted] = _method(
     "session.control", _CONTROL, actions.Accepted, Needs.EDIT, Effect.ONCE,
     "Submit an action, such as a prompt, a stop or an answer.",
@@ -359,12 +375,12 @@ TASK_ARCHIVE = _method(
     "Hide tasks that aren't running, and never run them.",
     *_REFUSED)
 TASK_RESTORE = _method(
-    "task.restore", tasks.TaskKey, Empty, Needs.CLIENT, Effect.ONCE,
-    "Bring an archived task back.",
+    "task.restore", tasks.TaskKeys, tasks.Archived, Needs.CLIENT, Effect.ONCE,
+    "Bring archived tasks back.",
     *_REFUSED)
 TASK_DELETE = _method(
-    "task.delete", tasks.TaskKey, Empty, Needs.CLIENT, Effect.ONCE,
-    "Delete a task that isn't running. Its runs' sessions, folders and worktrees stay.",
+    "task.delete", tasks.TaskKeys, tasks.Archived, Needs.CLIENT, Effect.ONCE,
+    "Delete tasks that aren't running. Their runs' sessions, folders and worktrees stay.",
     *_REFUSED)
 SCHEDULE_PREVIEW = _method(
     "schedule.preview", tasks.SchedulePreview, tasks.Times, Needs.CLIENT, Effect.READS,
@@ -502,6 +518,19 @@ REPOSITORY_CHECK = Method(
     "repository.check", jobs.RepositoryCheck,
     "To a harness that can `land`: say whether a worktree could be made of this workspace.",
     jobs.RepositoryChecked, Needs.NOTHING, Effect.REPEATABLE)
+DISK_MEASURE = Method(
+    "disk.measure", NoParams,
+    "To a harness that can `prune`: say how much room your folders take.",
+    tidying.DiskMeasured, Needs.NOTHING, Effect.REPEATABLE)
+FOLDER_INSPECT = Method(
+    "folder.inspect", jobs.InFolder,
+    "To a harness that can `prune`: say whether this session's worktree or scratch folder holds "
+    "work.",
+    tidying.FolderState, Needs.NOTHING, Effect.REPEATABLE)
+WORKTREE_REMOVE = Method(
+    "worktree.remove", SessionParams,
+    "To a harness that can `prune`: remove this deleted session's worktree as a `prune` job would.",
+    harness.JobResult, Needs.NOTHING, Effect.REPEATABLE)
 # fmt: on
 
 SERVER_MESSAGES: tuple[Notification[Any], ...] = (
@@ -520,4 +549,7 @@ SERVER_MESSAGES: tuple[Notification[Any], ...] = (
     AGENT_CHECK,
     DIFF_READ,
     REPOSITORY_CHECK,
+    DISK_MEASURE,
+    FOLDER_INSPECT,
+    WORKTREE_REMOVE,
 )

@@ -194,17 +194,21 @@ class TaskAccept(TaskKey):
     """The run. By default it is the latest that is in `review`."""
 
 
-class TaskArchive(Params):
+class TaskKeys(Params):
     """Takes exactly one of `key` and `keys`."""
 
     key: Name | None = None
-    """The task to archive."""
+    """The task's key."""
     keys: Annotated[tuple[Name, ...], Meta(max_length=1000)] | None = None
-    """Several tasks to archive. Each gets a result of its own, and a refusal is not an error."""
+    """The keys of several tasks. Each gets a result of its own, and a refusal is not an error."""
 
     def __post_init__(self) -> None:
         if (self.key is None) == (self.keys is None):
             raise ValueError("exactly one of `key` and `keys` is required")
+
+
+class TaskArchive(TaskKeys):
+    """Names the tasks to archive, with exactly one of `key` and `keys`."""
 
 
 class TaskList(Params):
@@ -464,7 +468,7 @@ class ArchiveResult(Wire):
     key: str
     """The task's key."""
     ok: bool
-    """Whether the task was archived."""
+    """Whether the task was archived, restored or deleted, as was asked."""
     error: str | None = None
     """Why it wasn't."""
 

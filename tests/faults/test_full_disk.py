@@ -78,6 +78,7 @@ async def test_when_another_program_takes_every_byte(machine, disk):
     server = await machine.serve(**disk.serving)
     harness = await machine.harness()
     session, other = [await machine.admin.new_session(harness="bench") for _ in range(2)]
+    second, third = [await machine.admin.new_session(harness="bench") for _ in range(2)]
     running = await session.prompt("running")
     await harness.take()
     await disk.fill()
@@ -85,6 +86,11 @@ async def test_when_another_program_takes_every_byte(machine, disk):
     await session.control("stop")
     await harness.finish(running, "cancelled")
     await other.call("session.delete")
+    deleted = await machine.admin.call("session.deleteMany", agentSessionIds=[second.id])
+    items = [{"kind": "scratch", "id": third.id}]
+    assert (await machine.admin.call("prune.plan"))["disk"]
+    pruned = await machine.admin.call("prune.apply", before="2999-01-01T00:00:00Z", items=items)
+    assert [each["results"][0]["ok"] for each in (deleted, pruned)] == [True, True]
     await disk.free()
     await eventually(lambda: is_healthy(machine))
 

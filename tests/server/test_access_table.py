@@ -37,6 +37,9 @@ CASES = {
     "options.get": (CLIENTS, {}),
     "harness.check": (CLIENTS, {"harness": "checked harness"}),
     "workspace.add": (ADMINS, {"path": "<folder>"}),
+    "workspace.remove": (ADMINS, {"id": "<added workspace>"}),
+    "prune.plan": (ADMINS, {}),
+    "prune.apply": (ADMINS, {"before": "2000-01-01T00:00:00Z", "items": []}),
     "token.create": (ADMINS, {"name": "new", "role": "admin"}),
     "token.list": (ADMINS, {}),
     "token.revoke": (ADMINS, {"name": "spare"}),
@@ -53,6 +56,7 @@ CASES = {
     "session.update": (EDITORS, IN_SESSION | {"title": "new"}),
     "session.grant": (OWNERS, IN_SESSION | {"name": "spare", "level": "edit"}),
     "session.delete": (OWNERS, IN_SESSION),
+    "session.deleteMany": (CLIENTS, {"agentSessionIds": []}),
     "session.control": (EDITORS, IN_SESSION | {"type": "prompt", "prompt": "hi"}),
     "session.subscribe": (VIEWERS, IN_SESSION),
     "session.unsubscribe": (SIGNED_IN, IN_SESSION),
@@ -249,6 +253,12 @@ async def set_notify_scene(receiver, callers, _):
     return session, {"<receiver>": url, "<target>": target["id"]}
 
 
+async def set_workspace_scene(callers, folder):
+    added = await callers["admin"].call("workspace.add", path=str(folder))
+    session = await callers["owner"].new_session(harness="bound harness")
+    return session, {"<added workspace>": added["id"]}
+
+
 async def share(session):
     for name, level in GRANTS:
         await session.call("session.grant", name=name, level=level)
@@ -284,6 +294,7 @@ async def check(callers, folder, method, allowed, params, set_up=set_scene):
 @pytest.mark.parametrize("method", METHODS)
 async def test_method(callers, tmp_path, receiver, method):
     set_up = partial(set_notify_scene, receiver) if method.startswith("notify.") else set_scene
+    set_up = set_workspace_scene if method == "workspace.remove" else set_up
     await check(callers, tmp_path, method, *CASES[method], set_up)
 
 

@@ -17,8 +17,8 @@ _SECTIONS = {
     "Talk to an agent": ("send", "watch", "answer", "queue", "open"),
     "Review its work": ("turns", "diff", "undo", "redo", "land", "publish", "discard"),
     "Leave work to run unattended": ("task", "digest", "config", "notify", "webhook"),
-    "Look back and tidy up": ("session", "search"),
-    "Set up": ("serve", "service", "doctor", "demo", "harness", "acp", "mcp"),
+    "Look back and tidy up": ("session", "search", "prune"),
+    "Set up": ("serve", "service", "doctor", "demo", "workspace", "harness", "acp", "mcp"),
     "Look after a server": ("token", "audit", "backup", "restore", "migrate", "conformance"),
 }
 _COMMANDS = [name for names in _SECTIONS.values() for name in names]

@@ -4,22 +4,35 @@ from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
 Profile = Literal[
-    "queue", "accounts", "tasks", "changes", "search", "webhooks", "notifications", "http"
+    "queue",
+    "accounts",
+    "tasks",
+    "changes",
+    "search",
+    "tidying",
+    "webhooks",
+    "notifications",
+    "http",
 ]
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 
 _METHODS_AND_ROUTES: dict[Profile, tuple[str, ...]] = {
     "accounts": (
         *("token.list", "token.discard", "token.reinstate"),
-        *("signin.*", "audit.*", "workspace.*"),
+        *("signin.*", "audit.*", "workspace.*", "* /workspaces"),
     ),
     "tasks": ("task.*", "schedule.*", "config.*", "digest.*", "inbox.*", "events.*", "* /api/*"),
     "changes": ("changes.*", "turn.changes", "* /agent-sessions/*/changes*"),
     "search": ("session.search", "GET /agent-sessions/search"),
+    "tidying": (
+        *("session.deleteMany", "workspace.remove", "prune.*"),
+        *("POST /agent-sessions/delete", "* /prune/*", "DELETE /workspaces"),
+    ),
     "webhooks": ("webhook.*",),
     "notifications": ("notify.*", "* /notify-targets*"),
     "http": (
         *("events.*", "* /api/*", "* /agent-sessions/*", "* /notify-targets*"),
+        *("* /workspaces", "* /prune/*"),
         *("GET /livez", "GET /metrics"),
     ),
 }

@@ -18,6 +18,7 @@ from turnkeeper_harness.changes.private_folder import PrivateFolder
 from turnkeeper_harness.checks.checker import run_check
 from turnkeeper_harness.checkup import AgentChecker
 from turnkeeper_harness.config import HarnessConfig
+from turnkeeper_harness.disk import Disk
 from turnkeeper_harness.errors import GitError, LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.git.runner import Git
@@ -80,6 +81,7 @@ class Harness(Bot):
         self.worktrees = Worktrees(
             config, self.workspaces, self.launchers, self._locks, self.private, self._leave_worktree
         )
+        self._disk = Disk(self.workspaces, self.worktrees, self.private)
         self._failed_resumes = FailedResumes()
         self._config = config
         self._files = AttachmentFiles(self.workspaces.scratch)
@@ -98,7 +100,7 @@ class Harness(Bot):
             capacity=config.capacity,
             workspaces=[each.offer(name) for name, each in config.workspaces.items()],
             users=() if built_in else config.users,
-            can=(*(_WITH_GIT if self.checkpoints else ("check",)), "mcp"),
+            can=(*(_WITH_GIT if self.checkpoints else ("check",)), "mcp", "prune"),
         )
 
     async def serve(
@@ -216,6 +218,7 @@ class Harness(Bot):
         await self._files.remove(session_id)
         if self.checkpoints:
             await self.checkpoints.forget(session_id)
+        await self._disk.note_deletion(session_id)
 
     async def run_job(self, job: JobStart) -> JobResult:
         with self._sleep_inhibitor.held():
@@ -227,6 +230,7 @@ class Harness(Bot):
             result = await self.worktrees.run_job(job)
             if isinstance(job, WorktreeJob) and result.worktree and self.checkpoints:
                 await self.checkpoints.restart_total(job.agent_session_id)
+                await self._disk.note_worktree(job, result)
             return result
 
     async def read_diff(self, wanted: DiffRead) -> Diff:
@@ -236,6 +240,12 @@ class Harness(Bot):
 
     async def check_repository(self, wanted: RepositoryCheck) -> RepositoryChecked:
         return await self.worktrees.check_repository(wanted)
+
+    def _answer_requests(self) -> None:
+        super()._answer_requests()
+        self._answer_with(methods.DISK_MEASURE, self._disk.measure)
+        self._answer_with(methods.FOLDER_INSPECT, self._disk.inspect)
+        self._answer_with(methods.WORKTREE_REMOVE, self._disk.remove_left_worktree)
 
     async def _check(self, job: CheckJob) -> JobResult:
         launcher = self.launchers.for_job(job, await self.workspaces.folder_for(job))

@@ -166,9 +166,7 @@ class Bot(ABC):
         link.handlers[methods.TURN_CANCEL.name] = self._on_cancel
         link.handlers[methods.SESSION_CONFIGURE.name] = self._on_configure
         link.handlers[methods.SESSION_CLOSE.name] = self._on_close
-        self._answer_with(methods.AGENT_CHECK, lambda _: self.check_agents())
-        self._answer_with(methods.DIFF_READ, self.read_diff)
-        self._answer_with(methods.REPOSITORY_CHECK, self.check_repository)
+        self._answer_requests()
         with ungrouped():
             async with anyio.create_task_group() as self.tasks:
                 self.tasks.start_soon(partial(link.run, wait_for_server=True))
@@ -250,6 +248,11 @@ class Bot(ABC):
     def _on_close(self, _: Peer, message: Envelope) -> None:
         close = methods.SESSION_CLOSE.decode_params(message.params)
         self.start_soon(partial(self.close_session, close.agent_session_id))
+
+    def _answer_requests(self) -> None:
+        self._answer_with(methods.AGENT_CHECK, lambda _: self.check_agents())
+        self._answer_with(methods.DIFF_READ, self.read_diff)
+        self._answer_with(methods.REPOSITORY_CHECK, self.check_repository)
 
     def _answer_with(self, method: methods.Method[P, R], work: Callable[[P], Awaitable[R]]) -> None:
         async def answer(peer: Peer, message: Envelope) -> None:

@@ -269,7 +269,7 @@ export interface Answered {
 export interface ArchiveResult {
   /** The task's key. */
   key: string;
-  /** Whether the task was archived. */
+  /** Whether the task was archived, restored or deleted, as was asked. */
   ok: boolean;
   /** Why it wasn't. */
   error?: string;
@@ -778,6 +778,28 @@ export interface Discarded {
   setAside?: string;
 }
 
+/** The room that a harness's own folders take, in bytes. */
+export interface DiskMeasured {
+  /** That of worktrees, and of files that were set aside when one was discarded. */
+  worktrees: number;
+  /** That of checkpoints. */
+  checkpoints: number;
+  /** That of scratch folders, and of copies of attachments. */
+  scratch: number;
+  /** The worktrees of deleted sessions. */
+  left?: LeftWorktree[];
+}
+
+/** How much room one kind of thing takes in one place. */
+export interface DiskUse {
+  /** What takes it. */
+  kind: "checkpoints" | "runFolders" | "scratch" | "sessions" | "worktrees";
+  /** How many bytes it takes. */
+  bytes: number;
+  /** The harness on whose disk it is. Without one, it is on the server's. */
+  harness?: string;
+}
+
 /** A turn didn't reach the agent. A repeat of the same error is not logged. */
 export interface DispatchFailureLogged {
   /** Says which kind of object this is. */
@@ -935,6 +957,14 @@ export interface FinishLogged {
   continuedBy?: string;
 }
 
+/** What a harness finds in a session's worktree or scratch folder. */
+export interface FolderState {
+  /** The room that the folder takes. */
+  bytes: number;
+  /** What would be lost with it, in words. Absent only if it is certain that nothing would. */
+  work?: string;
+}
+
 export interface GoalRef {
   /** `goal-` followed by the id of the latest run. */
   id: string;
@@ -960,6 +990,8 @@ export interface HarnessInfo {
   workspaces: WorkspaceOffer[];
   /** What it can do besides turns, as it said when it registered. */
   can: string[];
+  /** The ids of the workspaces that come from `workspace.add`, and not from its configuration. */
+  addedWorkspaces?: string[];
 }
 
 /** What a harness offers, and the work that it still holds. */
@@ -978,7 +1010,7 @@ export interface HarnessRegister {
   turns?: string[];
   /** The ids of the jobs that it is running. */
   jobs?: string[];
-  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land` and `mcp`. By default it is the first two. */
+  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land`, `mcp` and `prune`. By default it is the first two. */
   can?: string[];
 }
 
@@ -1006,6 +1038,24 @@ export interface Ignored {
   file: string;
   /** Why it isn't taken. */
   reason: string;
+}
+
+/** Says where a session works. */
+export interface InFolder {
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic" | "workspace";
 }
 
 /** The inbox, and the files that didn't become tasks. */
@@ -1144,6 +1194,18 @@ export interface Landing {
   into?: string;
   /** Why it didn't land by itself, if it was meant to, or why it couldn't be committed. */
   reason?: string;
+}
+
+/** A worktree whose session was deleted. */
+export interface LeftWorktree {
+  /** The room that the folder takes. */
+  bytes: number;
+  /** What would be lost with it, in words. Absent only if it is certain that nothing would. */
+  work?: string;
+  /** The session's id. */
+  agentSessionId: string;
+  /** Where it is on the harness. */
+  path: string;
 }
 
 /** Sizes are in bytes. A person's limit includes the bots that act for them. */
@@ -1541,6 +1603,92 @@ export interface PromptDigest {
   lastReply: string;
 }
 
+/** The items of a plan that are to go. Each is checked again as it is removed. */
+export interface PruneApply {
+  /** The plan's `before`. Whatever has changed since that time stays. */
+  before: string;
+  /** What to remove. Nothing else is. */
+  items: PruneTarget[];
+}
+
+/** Something that is old enough to be pruned. */
+export interface PruneItem {
+  /** A `session` goes with its checkpoints and its worktree, and a `worktree` goes alone. */
+  kind: "runFolder" | "scratch" | "session" | "worktree";
+  /** The id of the session that it is or belonged to, or the name of a run's folder. */
+  id: string;
+  /** The session's harness. */
+  harness?: string;
+  /** What to call it. */
+  title: string;
+  /** The room that it takes, apart from checkpoints, which sessions share. */
+  bytes: number;
+  /** When it last changed. Absent for the worktree of a deleted session, which goes at any age. */
+  changedAt?: string;
+  /** Why it stays, if it does. */
+  reason?: string;
+}
+
+/** Remove the worktree and its branch, or refuse if they hold anything that hasn't landed. */
+export interface PruneJob {
+  /** Says which kind of object this is. */
+  kind: "prune";
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the workspace. Without it, the session has a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** With `worktree`, the workspace's own folder, if it was added with `workspace.add`. */
+  workspaceRoot?: string;
+  /** Present if the session has a worktree, or had one. */
+  worktree?: Worktree;
+  /** The id of the session's agent. */
+  agentPreset?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic" | "workspace";
+  /** The job's id, which is also the request's id. */
+  jobId: string;
+  /** If true, don't begin the job. If it was begun before, say how it came out. */
+  settleOnly?: boolean;
+}
+
+/** What is on the disks, and what pruning would remove. Nothing has been removed. */
+export interface PrunePlan {
+  /** The items last changed before this time. Give it to `prune.apply`. */
+  before: string;
+  /** The room that is in use. */
+  disk: DiskUse[];
+  /** What can go. */
+  items: PruneItem[];
+  /** What is as old but stays, with the reason. A long list is cut. */
+  kept: PruneItem[];
+  /** Why a harness's disk is left out, for each that is. */
+  problems: string[];
+  /** True if `items` was cut. Prune these, and ask again. */
+  more?: boolean;
+}
+
+/** Says what a plan may list. */
+export interface PruneQuery {
+  /** Only what hasn't changed for this many milliseconds. By default it is 30 days. */
+  olderThanMs?: number;
+  /** By default, all but `scratch`, which is a session together with the files that an agent left in its scratch folder. With none, the plan only says what is on the disks. */
+  kinds?: ("runFolder" | "scratch" | "session" | "worktree")[];
+  /** Only this harness, and its sessions. */
+  harness?: string;
+}
+
+/** Names something to prune. An item of a plan can be given as it is. */
+export interface PruneTarget {
+  /** A `session` goes with its checkpoints and its worktree, and a `worktree` goes alone. */
+  kind: "runFolder" | "scratch" | "session" | "worktree";
+  /** The id of the session that it is or belonged to, or the name of a run's folder. */
+  id: string;
+  /** The session's harness. */
+  harness?: string;
+}
+
 /** Commit, and run the workspace's `publish` command in the worktree. */
 export interface PublishJob {
   /** Says which kind of object this is. */
@@ -1717,6 +1865,21 @@ export interface Rejection {
   reason: string;
   /** When it was rejected. */
   rejectedAt: string;
+}
+
+/** What became of one of the things that a call was to remove. */
+export interface Removal {
+  /** Its id, as the call gave it. */
+  id: string;
+  /** Whether it is gone. */
+  ok: boolean;
+  /** Why it stays. */
+  error?: string;
+}
+
+export interface Removals {
+  /** A result for each, in the order in which they were given. */
+  results: Removal[];
 }
 
 export interface Reports {
@@ -1999,6 +2162,12 @@ export interface SessionCreate {
   base?: string;
 }
 
+/** Names the sessions to delete. */
+export interface SessionDeleteMany {
+  /** Their ids. Each gets a result of its own, and a refusal is not an error. */
+  agentSessionIds: string[];
+}
+
 /** A session with its grants and its agent's settings. */
 export interface SessionDetail {
   /** The session's id. */
@@ -2052,7 +2221,7 @@ export interface SessionDetail {
   /** What has become of the work in its worktree. */
   landing?: Landing;
   /** What its harness is doing in its folder, if that is something other than a turn. */
-  job?: "check" | "commit" | "discard" | "land" | "publish" | "undo" | "worktree";
+  job?: "check" | "commit" | "discard" | "land" | "prune" | "publish" | "undo" | "worktree";
   /** The id of that job. A `stop` with this as its `expectedActionId` cancels only that job. */
   jobId?: string;
   /** The level that each name was given, including the owner's. */
@@ -2131,7 +2300,7 @@ export interface SessionInfo {
   /** What has become of the work in its worktree. */
   landing?: Landing;
   /** What its harness is doing in its folder, if that is something other than a turn. */
-  job?: "check" | "commit" | "discard" | "land" | "publish" | "undo" | "worktree";
+  job?: "check" | "commit" | "discard" | "land" | "prune" | "publish" | "undo" | "worktree";
   /** The id of that job. A `stop` with this as its `expectedActionId` cancels only that job. */
   jobId?: string;
 }
@@ -2326,11 +2495,11 @@ export interface TaskAccept {
   executionId?: string;
 }
 
-/** Takes exactly one of `key` and `keys`. */
+/** Names the tasks to archive, with exactly one of `key` and `keys`. */
 export interface TaskArchive {
-  /** The task to archive. */
+  /** The task's key. */
   key?: string;
-  /** Several tasks to archive. Each gets a result of its own, and a refusal is not an error. */
+  /** The keys of several tasks. Each gets a result of its own, and a refusal is not an error. */
   keys?: string[];
 }
 
@@ -2559,6 +2728,14 @@ export interface TaskInfo {
 export interface TaskKey {
   /** The task's key. */
   key: string;
+}
+
+/** Takes exactly one of `key` and `keys`. */
+export interface TaskKeys {
+  /** The task's key. */
+  key?: string;
+  /** The keys of several tasks. Each gets a result of its own, and a refusal is not an error. */
+  keys?: string[];
 }
 
 /** Every filter given must match. */
@@ -3081,6 +3258,14 @@ export interface WorkspaceOffer {
   sandbox?: "basic" | "workspace";
 }
 
+/** Names a workspace that `workspace.add` made. */
+export interface WorkspaceRemove {
+  /** The workspace's id. */
+  id: string;
+  /** Its harness. It is needed only if the id was added on several nodes. */
+  harness?: string;
+}
+
 /** A session's worktree, as its harness described it. */
 export interface Worktree {
   /** The worktree's branch. */
@@ -3134,6 +3319,12 @@ export interface Methods {
   "quota.list": { params: NoParams; result: QuotaList };
   /** Offer a folder on the built-in harness. If it is a workspace already, get that workspace. */
   "workspace.add": { params: WorkspaceAdd; result: WorkspaceOffer };
+  /** Stop offering a folder that `workspace.add` offered. The folder and its sessions stay. */
+  "workspace.remove": { params: WorkspaceRemove; result: Empty };
+  /** Measure the disks, and list what is old and holds no work. Other calls go on meanwhile. */
+  "prune.plan": { params: PruneQuery; result: PrunePlan };
+  /** Remove those items of a plan that are still old and hold no work. Other calls go on meanwhile. */
+  "prune.apply": { params: PruneApply; result: Removals };
   /** Make a token for a name, new or known. */
   "token.create": { params: TokenCreate; result: NewToken };
   /** List the names that have or had tokens. */
@@ -3166,6 +3357,8 @@ export interface Methods {
   "session.grant": { params: SessionGrant; result: WorkEnded };
   /** Cancel the running turn, and delete the session with its queue, log and scratch folder. */
   "session.delete": { params: SessionParams; result: Empty };
+  /** Delete several sessions, each as `session.delete` would, with a result for each. */
+  "session.deleteMany": { params: SessionDeleteMany; result: Removals };
   /** Submit an action, such as a prompt, a stop or an answer. */
   "session.control": { params: Prompt | Compact | Stop | SetModel | SetConfigOption | RespondToPermission | RespondElicitation; result: Accepted };
   /** Get the snapshot now and on every change, and with `afterSeq` the log too. */
@@ -3252,10 +3445,10 @@ export interface Methods {
   "task.resume": { params: TaskKey; result: Empty };
   /** Hide tasks that aren't running, and never run them. */
   "task.archive": { params: TaskArchive; result: Archived };
-  /** Bring an archived task back. */
-  "task.restore": { params: TaskKey; result: Empty };
-  /** Delete a task that isn't running. Its runs' sessions, folders and worktrees stay. */
-  "task.delete": { params: TaskKey; result: Empty };
+  /** Bring archived tasks back. */
+  "task.restore": { params: TaskKeys; result: Archived };
+  /** Delete tasks that aren't running. Their runs' sessions, folders and worktrees stay. */
+  "task.delete": { params: TaskKeys; result: Archived };
   /** Get the next times of a cron expression, as the scheduler would. */
   "schedule.preview": { params: SchedulePreview; result: Times };
   /** Get the settings and defaults for tasks. */

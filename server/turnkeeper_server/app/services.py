@@ -29,6 +29,7 @@ from turnkeeper_server.features.notifications import assembly as notifications
 from turnkeeper_server.features.notifications.service.address_guard import AddressGuard, Resolver
 from turnkeeper_server.features.notifications.service.notifier import pause_all_targets
 from turnkeeper_server.features.operations import assembly as operations
+from turnkeeper_server.features.operations.pruning.assembly import add_pruning
 from turnkeeper_server.features.operations.restore import Paused, pause_everything
 from turnkeeper_server.features.operations.retention import RetentionOptions
 from turnkeeper_server.features.search import assembly as search
@@ -82,6 +83,7 @@ class Services:
         )
         keep = RetentionOptions(settings.keep_sessions_days, settings.keep_run_folders_days, runs)
         self.operations = operations.Operations(committer, router, self.access, self.sessions, keep)
+        add_pruning(committer, router, self.harnesses, self.sessions, self.changes, runs)
 
     async def start(self, folder: DataFolder) -> str | None:
         """Pick up where the last run stopped. Return the token of any built-in harness."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 import click
 
 from turnkeeper_cli import terminal
+from turnkeeper_cli.commands.session_delete import delete
 from turnkeeper_cli.connection import lookup
 from turnkeeper_cli.connection.lookup import short_id
 from turnkeeper_cli.inputs import completion, options
@@ -31,7 +32,6 @@ from turnkeeper_protocol.export.items import ExportFormat
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.questions import Confinement
 from turnkeeper_protocol.sessions import SessionCreate, SessionGrant, SessionInfo, SessionUpdate
-from turnkeeper_protocol.wire import SessionParams
 
 title_option = click.option("--title", help="A name for the session in lists.")
 on_failure_option = click.option(
@@ -56,6 +56,9 @@ def on_named_session(work: options.AsyncCommand) -> Callable[..., None]:
 @click.group("session")
 def command() -> None:
     """List, make, share and delete sessions. Without an id, this folder's is meant."""
+
+
+command.add_command(delete)
 
 
 @command.command("list")
@@ -216,17 +219,6 @@ async def grant(
     may = {"view": "can watch", "edit": "can run commands through", "none": "has no grant on"}
     words = f"{name} {may[level]} session {short_id(session.id)}.{work_ended(result)}"
     terminal.report(as_json, result, words)
-
-
-@command.command()
-@click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
-@on_named_session
-async def delete(client: Client, session: Session, yes: bool, as_json: bool) -> None:
-    """Delete a session with its queue, log and scratch folder. A workspace stays."""
-    name = short_id(session.id)
-    options.confirm(f"Delete {name} with its queue, log and any scratch folder?", yes)
-    result = await client.call(methods.SESSION_DELETE, SessionParams(session.id))
-    terminal.report(as_json, result, f"Deleted {name}.")
 
 
 @command.command()

@@ -9,10 +9,11 @@ from turnkeeper_cli import terminal
 from turnkeeper_cli.commands.task_add import add
 from turnkeeper_cli.commands.task_edit import edit
 from turnkeeper_cli.commands.task_review import COMMANDS, key_argument, run_of, run_option
+from turnkeeper_cli.commands.task_tidying import archive, delete, restore
 from turnkeeper_cli.commands.task_update import StoredTask, update
 from turnkeeper_cli.connection.lookup import short_id
-from turnkeeper_cli.failures import Exit, Failure
-from turnkeeper_cli.inputs import completion, options, times
+from turnkeeper_cli.failures import Exit
+from turnkeeper_cli.inputs import options, times
 from turnkeeper_cli.output.change_wording import landing_in_full, summary_of
 from turnkeeper_cli.output.quota_wording import quota_in_words, quota_of
 from turnkeeper_cli.output.run_ending import has_its_result, report_last_ending, wait_until_ended
@@ -34,7 +35,6 @@ from turnkeeper_protocol.task_files.writer import write_task
 from turnkeeper_protocol.tasks import (
     SKIP_MEANINGS,
     Execution,
-    TaskArchive,
     TaskGet,
     TaskGrant,
     TaskInfo,
@@ -46,7 +46,7 @@ from turnkeeper_protocol.tasks import (
 _RUNS_SHOWN = 10
 
 
-@click.group("task", commands=[add, update, edit, *COMMANDS])
+@click.group("task", commands=[add, update, edit, *COMMANDS, archive, restore, delete])
 def command() -> None:
     """Add and manage tasks, which run unattended to a checked result."""
 
@@ -219,7 +219,6 @@ def _action(name: str, method: methods.Method[Any, Any], done: str) -> None:
 _action("stop", methods.TASK_STOP, "Stopped")
 _action("pause", methods.TASK_PAUSE, "Paused")
 _action("resume", methods.TASK_RESUME, "Resumed")
-_action("restore", methods.TASK_RESTORE, "Restored")
 
 
 @command.command()
@@ -233,31 +232,3 @@ async def rerun(client: Client, key: str, force: bool, keep_schedule: bool, as_j
     task = (await client.call(methods.TASK_GET, TaskGet(key))).task
     words = f"{key} is {when_next(task)}." if task.waiting else f"Started {key}."
     terminal.report(as_json, result, words)
-
-
-@command.command()
-@click.argument(
-    "keys", metavar="KEY...", nargs=-1, required=True, shell_complete=completion.task_keys
-)
-@options.connected
-async def archive(client: Client, keys: tuple[str, ...], as_json: bool) -> None:
-    """Hide tasks, and never run them."""
-    results = (await client.call(methods.TASK_ARCHIVE, TaskArchive(keys=keys))).results or []
-    if as_json:
-        terminal.say_json(results)
-    for result in () if as_json else filter(lambda each: each.ok, results):
-        terminal.say(f"Archived {result.key}.")
-    if errors := [result.error for result in results if result.error]:
-        raise Failure("; ".join(errors))
-
-
-@command.command()
-@key_argument
-@click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
-@options.connected
-async def delete(client: Client, key: str, yes: bool, as_json: bool) -> None:
-    """Delete a task. Its runs' sessions, folders and worktrees stay."""
-    options.confirm(f"Delete the task {terminal.one_line(key)}?", yes)
-    terminal.report(
-        as_json, await client.call(methods.TASK_DELETE, TaskKey(key)), f"Deleted {key}."
-    )

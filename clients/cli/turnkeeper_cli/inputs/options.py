@@ -24,6 +24,7 @@ from turnkeeper_protocol.sessions import SessionInfo
 AsyncCommand = Callable[..., Awaitable[None]]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
 session_option = click.option(
     "-s",
     "--session",

@@ -12,7 +12,7 @@
     - {by: viewer, call: task.stop, error: forbidden}
     - {by: editor, call: task.stop}
     - {collect: waiting, result: {task: {status: stopped}}}
-    - {by: editor, call: task.delete, error: forbidden}
+    - {by: editor, call: task.delete, params: {key: $task}, error: forbidden}
     - {call: task.grant, params: {name: $viewer, level: none}}
     - {by: viewer, call: task.get, error: not_found}
     - {by: viewer, call: session.get, error: forbidden}
@@ -44,8 +44,8 @@
             - {call: task.update, params: {priority: 1}}
             - {call: task.grant, params: {name: $stranger, level: view}}
             - {call: task.archive, params: {key: $task}}
-            - {call: task.restore}
-            - {call: task.delete}
+            - {call: task.restore, params: {key: $task}}
+            - {call: task.delete, params: {key: $task}}
     - {by: stranger, call: task.archive, params: {keys: [$task]}, result: {results: [{ok: false}]}}
     - by: harness
       error: forbidden
@@ -82,7 +82,7 @@
     - {by: viewer, call: session.subscribe}
     - do: say done
     - {call: task.wait}
-    - {call: task.delete}
+    - {call: task.delete, params: {key: $task}}
     - {by: viewer, expect: subscription_ended}
     - {by: viewer, call: session.get, error: forbidden}
 
@@ -97,7 +97,7 @@
     - {by: viewer, call: task.wait, params: {timeoutMs: 0}, result: {task: {status: pending}}}
     - {call: task.grant, params: {name: $viewer, level: none}}
     - {collect: shared, error: not_found}
-    - {call: task.delete}
+    - {call: task.delete, params: {key: $task}}
     - {collect: own, error: not_found}
 
 - id: a-bot-cant-set-a-tasks-terms

@@ -202,7 +202,7 @@
     - {by: viewer, expect: task_state, params: {task: {level: view}}}
     - {call: task.grant, params: {name: $viewer, level: none}}
     - {by: viewer, expect: task_state, params: {key: $task, task: $absent}}
-    - {call: task.delete}
+    - {call: task.delete, params: {key: $task}}
     - {expect: task_state, until: true, params: {key: $task, task: $absent}}
     - {by: [stranger, viewer], quiet: task_state}
 
@@ -271,7 +271,7 @@
     - {call: task.runs, params: {limit: 1}, result: {executions: [{id: $again}], nextCursor: $next}}
     - {call: task.runs, params: {cursor: $next}, result: {executions: [{id: $run}], nextCursor: $absent}}
     - {call: session.list, params: {harness: $harness, ofTasks: false}, result: {sessions: []}}
-    - {call: task.delete}
+    - {call: task.delete, params: {key: $task}}
     - {call: task.runs, error: not_found}
     - {call: session.get}
 
@@ -280,7 +280,7 @@
   steps:
     - do: run
     - error: invalid_state
-      each: [{call: task.update, params: {priority: 1}}, {call: task.delete}, {call: task.archive, params: {key: $task}}, {call: task.rerun}, {call: task.accept}]
+      each: [{call: task.update, params: {priority: 1}}, {call: task.delete, params: {key: $task}}, {call: task.archive, params: {key: $task}}, {call: task.rerun}, {call: task.accept}]
     - {call: task.pause}
     - {call: task.stop, params: {executionId: $no such run}}
     - {by: harness, quiet: turn.cancel}
@@ -372,13 +372,13 @@
         - {call: task.pause, id: $pause}
         - {call: task.stop, id: $stop}
         - {call: task.archive, id: $archive, params: {key: $task}}
-    - {call: task.restore, id: $restore, times: 2}
+    - {call: task.restore, params: {key: $task}, id: $restore, times: 2}
     - {call: task.resume}
     - {call: task.update, params: {priority: 2, schedule: "2998-01-01T00:00:00Z"}}
     - {call: task.grant, params: {name: $viewer, level: none}}
     - each: *first
     - {call: task.get, result: {task: {priority: 2, paused: false, grants: $absent, archivedAt: $absent, nextRunAt: $any}}}
-    - {call: task.delete, id: $deletion, times: 2}
+    - {call: task.delete, params: {key: $task}, id: $deletion, times: 2}
 
 - id: a-run-keeps-the-config-that-it-started-with
   rules: [T4]

@@ -23,7 +23,7 @@ class Workspaces:
     def __init__(self, config: HarnessConfig, *, built_in: bool) -> None:
         scratch = config.scratch or platformdirs.user_data_path("turnkeeper-scratch")
         self.scratch = Path(scratch).resolve()
-        self._worktrees = self.scratch / "worktrees"
+        self.worktrees = self.scratch / "worktrees"
         self.landings = self.scratch / "landings"
         self.discarded = self.scratch / "discarded"
         self._config = config
@@ -42,19 +42,24 @@ class Workspaces:
             for each in (self.scratch, self.scratch / CONFINED):
                 await anyio.to_thread.run_sync(remove_tree, each / session_id)
 
+    def scratch_of(self, session_id: str) -> Path:
+        if not as_uuid(session_id):
+            raise LaunchError(f"a session id must be a UUID, unlike {session_id!r}")
+        return self.scratch / session_id
+
     def new_worktree(self, branch: str) -> Path:
         """Where the worktree for a branch goes. It is always the same place."""
         name = branch.rpartition("/")[2]
         if not name or name.startswith((".", "-")) or branch.startswith("-"):
             raise LaunchError(f"{branch!r} is no name for a branch")
-        return self._worktrees / name
+        return self.worktrees / name
 
     def worktree_around(self, folder: str) -> Path:
         """The top of the worktree in which a session has its folder."""
         path = Path(folder)
-        if self._worktrees not in path.parents or ".." in path.parts:
+        if self.worktrees not in path.parents or ".." in path.parts:
             raise LaunchError(f"{folder} is not one of this harness's worktrees")
-        return self._worktrees / path.relative_to(self._worktrees).parts[0]
+        return self.worktrees / path.relative_to(self.worktrees).parts[0]
 
     def _folder_for(self, work: TurnStart | InFolder) -> Path:
         if work.workspace is None:
@@ -63,7 +68,7 @@ class Workspaces:
         if (
             given
             and not self._built_in
-            and not Path(given).resolve().is_relative_to(self._worktrees)
+            and not Path(given).resolve().is_relative_to(self.worktrees)
         ):
             raise LaunchError(f"{given} is not one of this harness's worktrees")
         return self._existing(work.workspace, given)
@@ -73,7 +78,7 @@ class Workspaces:
             raise LaunchError("a worktree needs a workspace")
         given = place.workspace_root if place.worktree else place.workspace_path
         # Under Landlock, a job itself could make nothing directly in the scratch folder.
-        for each in (self.scratch, self._worktrees, self.landings, self.discarded):
+        for each in (self.scratch, self.worktrees, self.landings, self.discarded):
             each.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._existing(place.workspace, given if self._built_in else None)
 
@@ -86,8 +91,7 @@ class Workspaces:
         return Path(path)
 
     def _scratch_folder(self, session_id: str) -> Path:
-        if not as_uuid(session_id):
-            raise LaunchError(f"a session id must be a UUID, unlike {session_id!r}")
+        folder = self.scratch_of(session_id)
         self.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (self.scratch / session_id).mkdir(exist_ok=True)
-        return self.scratch / session_id
+        folder.mkdir(exist_ok=True)
+        return folder

@@ -15,6 +15,7 @@ from turnkeeper_harness.worktrees.repository import BRANCHES
 from turnkeeper_harness.worktrees.target import Checkout
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
 from turnkeeper_protocol.harness import JobResult
+from turnkeeper_protocol.jobs import PruneJob
 
 
 @dataclass
@@ -73,7 +74,9 @@ class Journal:
         entry = self.entry
         await self.on_leaving(entry.job.agent_session_id)
         if not entry.is_removing and not await removal.holds_only(worktree, work):
-            if result.landed:
+            if isinstance(entry.job, PruneJob):
+                result.exit_code, result.output = 1, "its worktree changed as it was being pruned"
+            if not result.discarded:
                 result.worktree_kept = True
                 return
             entry.set_aside = str(removal.place_aside(self.workspaces.discarded, worktree))

@@ -15,10 +15,18 @@ import msgspec
 from msgspec import Struct
 
 from turnkeeper_protocol.harness import JobResult
-from turnkeeper_protocol.jobs import DiscardJob, Job, LandJob, PublishJob, Worktree
+from turnkeeper_protocol.jobs import (
+    DiscardJob,
+    InFolder,
+    Job,
+    LandJob,
+    PruneJob,
+    PublishJob,
+    Worktree,
+)
 
 T = TypeVar("T", bound=Struct)
-Decision = LandJob | PublishJob | DiscardJob
+Decision = LandJob | PublishJob | DiscardJob | PruneJob
 
 _LOCK_POLL_S = 0.05
 
@@ -35,6 +43,14 @@ class WorktreeRecord(Struct):
     """Whether conflict markers were ever left in it."""
     earlier_work: str | None = None
     """The commit that it really started from, if the work of earlier tasks was merged in."""
+
+
+class SessionRecord(Struct):
+    """Where a session's latest worktree is, so that it can be pruned once the session is gone."""
+
+    place: InFolder
+    is_deleted: bool = False
+    """Servers may share the folder, so a session that one doesn't know may still be at work."""
 
 
 class Move(Struct):
@@ -59,7 +75,7 @@ class JournalEntry(Struct):
     result: JobResult | None = None
     """The answer. While there is a `move`, it holds only if the branch did move."""
     work: str | None = None
-    """The commit that was landed or discarded, while its worktree is still to be removed."""
+    """The commit that was landed, discarded or pruned, until its worktree has been removed."""
     is_removing: bool = False
     """True once the worktree's files may be partly gone."""
     set_aside: str | None = None

@@ -15,7 +15,7 @@ from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.git.diffs import spelled
 from turnkeeper_harness.processes.launcher import Launcher
 from turnkeeper_harness.sessions.workspaces import Workspaces
-from turnkeeper_harness.worktrees import protected_versions, removal, views
+from turnkeeper_harness.worktrees import protected_versions, pruning, removal, views
 from turnkeeper_harness.worktrees.committing import commit_work
 from turnkeeper_harness.worktrees.discarding import discard
 from turnkeeper_harness.worktrees.errors import FAULTS, Refusal
@@ -37,6 +37,7 @@ from turnkeeper_protocol.jobs import (
     DiffRead,
     InFolder,
     LandJob,
+    PruneJob,
     PublishJob,
     RepositoryCheck,
     RepositoryChecked,
@@ -100,6 +101,14 @@ class Worktrees:
                 old, new = snapshot.base, snapshot.tree
             return await views.diff(repository, old, new, wanted.path)
 
+    async def unlanded_work(self, place: InFolder) -> str | None:
+        try:
+            async with self._worktree(place) as worktree:
+                work = await pruning.unlanded_work(worktree)
+        except FAULTS as error:
+            work = f"its worktree can't be looked at: {error}"
+        return work and spelled(work)
+
     async def prepare_check(self, place: InFolder, protection: Protection) -> InWorktree:
         """If the repository can't tell, every change to a protected file counts."""
         prepared = InWorktree(protection.command, {})
@@ -154,6 +163,8 @@ class Worktrees:
             return await Landing(job, worktree, journal, self._locks, check).run()
         if isinstance(job, PublishJob):
             return await publish(job, worktree, journal, settings.publish)
+        if isinstance(job, PruneJob):
+            return await pruning.prune(worktree, journal)
         return await discard(job, worktree, journal)
 
     async def _collect(self, job: InFolder, worktree: SessionWorktree) -> None:

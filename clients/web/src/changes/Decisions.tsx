@@ -16,6 +16,8 @@ export function Decisions({ session }: { session: SessionInfo }) {
   const { landing, level, job, runningActionId } = session;
   const { canLand, canPublish } = useAbilities(session);
   const { decide } = useOutcome(session);
+  // Its empty worktree was pruned.
+  if (!session.branch) return null;
   if (!landing || isSettled(landing) || !canLand || level !== "owner" || !isPerson(me)) return null;
 
   const disabled = !online || !!job || !!runningActionId;

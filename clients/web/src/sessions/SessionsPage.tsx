@@ -1,5 +1,5 @@
 import { MessagesSquare, Plus } from "lucide-react";
-import { useEffect, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { type Options, type SessionInfo, SessionListStore } from "turnkeeper-client";
 import { BaseField } from "../changes/BaseField";
 import { useAccount } from "../data/account";
@@ -18,6 +18,7 @@ import { reporting } from "../ui/Toasts";
 import { type Permissions, PermissionsField } from "./PermissionsField";
 import { firstPlace, harnessCan, NoHarness, PlaceFields } from "./PlaceFields";
 import { type SandboxChoice, SandboxField } from "./SandboxField";
+import { useSelection } from "./Selection";
 import { nameOf, placeOf, statusOf } from "./status";
 
 const PAGE_LENGTH = 100;
@@ -31,6 +32,7 @@ export function SessionsPage() {
     [withRuns, client, withoutRuns],
   );
   const { status, error, sessions, hasMore } = useStore(list);
+  const selection = useSelection(sessions);
   const loaded = sessions.length;
   useEffect(() => {
     if (hasMore && loaded < pages * PAGE_LENGTH) void reporting(list.loadMore());
@@ -53,9 +55,10 @@ export function SessionsPage() {
           <p>A session is one agent, and the queue of prompts that it works through.</p>
         </Empty>
       )}
+      {selection.bar}
       <ul className="list">
         {sessions.map((each) => (
-          <SessionRow key={each.agentSessionId} session={each} />
+          <SessionRow key={each.agentSessionId} session={each} box={selection.boxFor(each)} />
         ))}
       </ul>
       <More loadMore={hasMore ? showMore : undefined} />
@@ -63,10 +66,11 @@ export function SessionsPage() {
   );
 }
 
-function SessionRow({ session }: { session: SessionInfo }) {
+function SessionRow({ session, box }: { session: SessionInfo; box: ReactNode }) {
   const { me } = useAccount();
   return (
     <li>
+      {box}
       <div className="grow">
         <a className="row-link clipped" href={paths.session(session.agentSessionId)}>
           {nameOf(session)}

@@ -59,6 +59,7 @@ export const JOBS: Record<NonNullable<SessionInfo["job"]>, string> = {
   land: "Landing",
   publish: "Publishing",
   discard: "Discarding",
+  prune: "Pruning its worktree",
 };
 
 export const ASKING: Status = { label: "Needs an answer", tone: "warn" };

@@ -1,4 +1,4 @@
-import { FolderPlus } from "lucide-react";
+import { FolderPlus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { HarnessInfo } from "turnkeeper-client";
 import { useAccount } from "../data/account";
@@ -7,7 +7,7 @@ import { useQuery } from "../data/use-query";
 import { NoHarness } from "../sessions/PlaceFields";
 import { counted } from "../text/wording";
 import { Badge } from "../ui/Badge";
-import { DialogButton } from "../ui/Dialog";
+import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { Field, Input } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Section } from "../ui/Page";
@@ -26,7 +26,7 @@ export function Harnesses() {
       <Await query={query}>
         {({ harnesses }) =>
           harnesses.length > 0 ? (
-            harnesses.map((each) => <Harness key={each.name} {...each} />)
+            harnesses.map((each) => <Harness key={each.name} {...each} onChange={query.reload} />)
           ) : (
             <NoHarness />
           )
@@ -36,7 +36,9 @@ export function Harnesses() {
   );
 }
 
-function Harness({ name, online, capacity, agents, workspaces }: HarnessInfo) {
+function Harness({ onChange, ...harness }: HarnessInfo & { onChange: () => void }) {
+  const { name, online, capacity, agents, workspaces, addedWorkspaces = [] } = harness;
+  const { client, me } = useAccount();
   return (
     <div className="card stack">
       <div className="row">
@@ -58,9 +60,24 @@ function Harness({ name, online, capacity, agents, workspaces }: HarnessInfo) {
             {workspaces.length === 0
               ? "Only scratch folders"
               : workspaces.map(({ id, path }) => (
-                  <p key={id}>
-                    {id} {path && <code>{path}</code>}
-                  </p>
+                  <div key={id} className="row">
+                    <p className="grow">
+                      {id} {path && <code>{path}</code>}
+                    </p>
+                    {me.role === "admin" && addedWorkspaces.includes(id) && (
+                      <ConfirmButton
+                        icon={Trash2}
+                        label={`Remove ${id}`}
+                        title={`Remove the workspace ${id}?`}
+                        confirmLabel="Remove"
+                        run={() =>
+                          client.call("workspace.remove", { id, harness: name }).then(onChange)
+                        }
+                      >
+                        No new session or task can choose it. Its folder and its sessions stay.
+                      </ConfirmButton>
+                    )}
+                  </div>
                 ))}
           </dd>
         </div>

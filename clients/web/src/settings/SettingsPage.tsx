@@ -3,6 +3,7 @@ import { isPerson, useAccount } from "../data/account";
 import { paths } from "../shell/routes";
 import { Page } from "../ui/Page";
 import { Defaults } from "./Defaults";
+import { Disk } from "./Disk";
 import { Harnesses } from "./Harnesses";
 import { Inbox } from "./Inbox";
 import { Notifications } from "./Notifications";
@@ -22,6 +23,7 @@ const TABS = [
   { name: "tokens", label: "Tokens", Content: Tokens, isFor: isAdmin },
   { name: "webhooks", label: "Webhooks", Content: Webhooks, isFor: anyone },
   { name: "inbox", label: "Inbox", Content: Inbox, isFor: isAdmin },
+  { name: "disk", label: "Disk", Content: Disk, isFor: isAdmin },
 ];
 
 export function SettingsPage({ tab }: { tab?: string }) {

@@ -1,14 +1,17 @@
-import { Archive } from "lucide-react";
+import { Archive, ArchiveRestore, Trash2 } from "lucide-react";
 import { useState } from "react";
-import type { ArchiveResult, TaskInfo, TaskList } from "turnkeeper-client";
+import type { TaskInfo, TaskList } from "turnkeeper-client";
 import { useAccount } from "../data/account";
+import { inBatches } from "../data/batches";
 import { loadPages, LONGEST_PAGE } from "../data/use-query";
 import { paths } from "../shell/routes";
 import { counted, dateAndTime } from "../text/wording";
 import { Badge, Dot } from "../ui/Badge";
+import { useBatchReport } from "../ui/BatchReport";
 import { ActionButton } from "../ui/Button";
+import { ConfirmButton } from "../ui/Dialog";
 import { Checkbox, toggled } from "../ui/Field";
-import { reporting, toast } from "../ui/Toasts";
+import { reporting } from "../ui/Toasts";
 import { NextRun } from "./NextRun";
 import { statusOfRun, statusOfTask } from "./status";
 import { useQuestions } from "./use-questions";
@@ -17,7 +20,7 @@ import { WaitsFor } from "./WaitsFor";
 const RUNS_SHOWN = 10;
 const AWAITED_SHOWN = 3;
 
-const isArchivable = ({ status, archivedAt }: TaskInfo) => status !== "running" && !archivedAt;
+const isSelectable = ({ status, level }: TaskInfo) => status !== "running" && level === "owner";
 
 interface Props {
   /** Those that are loaded, of the `total` that match the filters. */
@@ -28,13 +31,17 @@ interface Props {
 
 export function Board({ tasks, total, filters }: Props) {
   const { client, online } = useAccount();
-  const [ticked, setTicked] = useState<string[]>([]);
+  const [ticked, setTicked] = useState<TaskInfo[]>([]);
   const [isAll, setAll] = useState(false);
   const [isGathering, setGathering] = useState(false);
-  const barred = new Set(tasks.filter((task) => !isArchivable(task)).map(({ key }) => key));
-  const keys = isGathering ? [] : ticked.filter((key) => !barred.has(key));
+  const { report, notice } = useBatchReport("task");
+  const loaded = new Map(tasks.map((task) => [task.key, task]));
+  const latest = isGathering ? [] : ticked.map((task) => loaded.get(task.key) ?? task);
+  const chosen = latest.filter(isSelectable);
+  const archived = chosen.filter(({ archivedAt }) => archivedAt);
+  const active = chosen.filter(({ archivedAt }) => !archivedAt);
 
-  const tick = (next: string[]) => {
+  const tick = (next: TaskInfo[]) => {
     setTicked(next);
     setAll(false);
   };
@@ -42,23 +49,23 @@ export function Board({ tasks, total, filters }: Props) {
     setGathering(true);
     try {
       const pages = await loadPages(client, "task.list", { ...filters, limit: LONGEST_PAGE });
-      setTicked(pages.flatMap((page) => page.tasks.filter(isArchivable).map(({ key }) => key)));
+      setTicked(pages.flatMap((page) => page.tasks.filter(isSelectable)));
       setAll(true);
     } finally {
       setGathering(false);
     }
   };
-  const archive = async () => {
-    const results: ArchiveResult[] = [];
-    for (let start = 0; start < keys.length; start += LONGEST_PAGE) {
-      const some = { keys: keys.slice(start, start + LONGEST_PAGE) };
-      results.push(...((await client.call("task.archive", some)).results ?? []));
-    }
-    const refused = results.filter(({ ok }) => !ok);
-    tick([]);
-    toast(`Archived ${counted(results.length - refused.length, "task")}.`);
-    if (refused[0]) toast(`${counted(refused.length, "task")} stayed: ${refused[0].error}.`, "bad");
-  };
+  const act =
+    (verb: "archive" | "restore" | "delete", done: string, on: TaskInfo[]) => async () => {
+      const results = await inBatches(on, LONGEST_PAGE, (some) =>
+        client.call(`task.${verb}`, { keys: some.map(({ key }) => key) }),
+      );
+      tick([]);
+      report(
+        done,
+        results.map(({ key, error }) => ({ name: key, error })),
+      );
+    };
   return (
     <>
       <div className="row batch">
@@ -69,23 +76,48 @@ export function Board({ tasks, total, filters }: Props) {
         >
           Select all
         </Checkbox>
-        {keys.length > 0 && (
-          <ActionButton icon={Archive} run={archive}>
-            Archive {counted(keys.length, "task")}
+        {active.length > 0 && (
+          <ActionButton icon={Archive} run={act("archive", "Archived", active)}>
+            Archive {counted(active.length, "task")}
           </ActionButton>
+        )}
+        {archived.length > 0 && (
+          <ConfirmButton
+            icon={ArchiveRestore}
+            text={`Restore ${counted(archived.length, "task")}`}
+            title={`Restore ${counted(archived.length, "task")}?`}
+            confirmLabel="Restore"
+            confirmTone="primary"
+            run={act("restore", "Restored", archived)}
+          >
+            If one still has a run ahead and the time for that has passed, the run starts at once.
+          </ConfirmButton>
+        )}
+        {chosen.length > 0 && (
+          <ConfirmButton
+            icon={Trash2}
+            text={`Delete ${counted(chosen.length, "task")}`}
+            title={`Delete ${counted(chosen.length, "task")}?`}
+            confirmLabel="Delete"
+            run={act("delete", "Deleted", chosen)}
+          >
+            The tasks and the record of their runs are gone for good. Their sessions, folders and
+            worktrees stay.
+          </ConfirmButton>
         )}
         <p className="hint total" role="status">
           {tasks.length < total && `${tasks.length} of `}
           {counted(total, "task")}
         </p>
       </div>
+      {notice}
       <ul className="list" aria-label="Tasks">
         {tasks.map((task) => (
           <Row
             key={task.key}
             task={task}
-            isTicked={keys.includes(task.key)}
-            onTick={(on) => tick(toggled(ticked, task.key, on))}
+            isTicked={chosen.includes(task)}
+            onTick={(on) => tick(toggled(latest, task, on))}
           />
         ))}
       </ul>
@@ -105,7 +137,7 @@ function Row({ task, isTicked, onTick }: RowProps) {
     <li>
       <Checkbox
         aria-label={`Select ${task.key}`}
-        disabled={!isArchivable(task)}
+        disabled={!isSelectable(task)}
         value={isTicked}
         onChange={onTick}
       />

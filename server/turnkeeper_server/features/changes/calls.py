@@ -60,7 +60,7 @@ class ChangeCalls:
         self._committer = committer
         self._sessions = sessions
         self._requests = requests
-        self._waits = JobWaits(committer)
+        self.waits = JobWaits(committer)
 
     def add_routes(self, router: Router) -> None:
         def route(
@@ -68,7 +68,7 @@ class ChangeCalls:
         ) -> None:
             async def outcome(tx: Transaction, call: Call, params: P, _: R) -> Later[R]:
                 session_id, decode = params.agent_session_id, method.decode_result
-                return await self._waits.result_of(tx, session_id, call.action_id, decode)
+                return await self.waits.result_of(tx, session_id, call.action_id, decode)
 
             is_undo = method.name == methods.CHANGES_UNDO.name
             router.changes(method, start, makes_action=is_undo, refresh=outcome, refresh_first=True)

@@ -8,7 +8,7 @@ from turnkeeper_protocol import jobs
 from turnkeeper_protocol.changes import ChangesGet, Published, Undone
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.harness import JobResult, JobStart
-from turnkeeper_protocol.wire import encode
+from turnkeeper_protocol.wire import Empty, encode
 from turnkeeper_server.features.changes.model import JobOutcome
 from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.sessions.model import Job, Session
@@ -16,7 +16,7 @@ from turnkeeper_server.features.sessions.rules.jobs import what_it_said
 
 
 def job_start(session: Session, harness: HarnessRecord, job: Job) -> JobStart:
-    place = _place(session, harness)
+    place = place_of(session, harness)
     if isinstance(job.order, jobs.WorktreeJob):
         root = harness.added_folder(session.workspace)
         place |= {"workspace_path": root, "workspace_root": None, "worktree": None}
@@ -30,11 +30,12 @@ def diff_read(session: Session, harness: HarnessRecord, wanted: ChangesGet) -> j
         path=wanted.path,
         landed=landing.commit if landing and landing.state == "landed" else None,
         discarded=landing.commit if landing and landing.state == "discarded" else None,
-        **_place(session, harness),
+        **place_of(session, harness),
     )
 
 
-def _place(session: Session, harness: HarnessRecord) -> dict[str, Any]:
+def place_of(session: Session, harness: HarnessRecord) -> dict[str, Any]:
+    """The fields of `InFolder`."""
     worktree = session.worktree.made if session.worktree else None
     return {
         "agent_session_id": session.id,
@@ -67,6 +68,8 @@ def _answer(job: Job, result: JobResult | str) -> object:
             return refusal(Reason.INVALID_STATE, "there is nothing to land: nothing has changed")
         case jobs.DiscardJob(), JobResult(discarded=discarded) if discarded:
             return discarded
+        case jobs.PruneJob(), JobResult(exit_code=0):
+            return Empty()
         case jobs.PublishJob(), JobResult(exit_code=0, output=output):
             return Published(output)
         case jobs.PublishJob(), JobResult(exit_code=status, output=output):

@@ -28,6 +28,8 @@ class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     users: tuple[str, ...] = ()
     can: tuple[str, ...] = USUAL_ABILITIES
     added_workspaces: tuple[WorkspaceOffer, ...] = ()
+    # The folders of those that were added and then removed, by id. Their sessions still need them.
+    removed_workspaces: dict[str, str] = field(default_factory=dict)
     # By id: when each workspace was first offered, and when that offer last changed.
     workspace_times: dict[str, tuple[int, int]] = field(default_factory=dict)
     # Since it last registered. It is told of them again then, in case it missed the news.
@@ -58,7 +60,9 @@ class HarnessRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def added_folder(self, workspace: str | None) -> str | None:
         """The folder of a workspace that the harness itself doesn't know."""
         offer = self.all_workspaces.get(workspace or "")
-        return offer.path if offer and offer not in self.workspaces else None
+        if offer is None:
+            return self.removed_workspaces.get(workspace or "")
+        return None if offer in self.workspaces else offer.path
 
     def agent(self, agent_id: str) -> AgentOffer:
         """One that is no longer on offer promises nothing."""

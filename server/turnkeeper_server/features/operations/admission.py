@@ -16,6 +16,7 @@ _ALWAYS_ADMITTED: set[Method[Any, Any]] = {
     *(methods.QUEUE_PAUSE, methods.QUEUE_REMOVE, methods.QUEUE_CLEAR, methods.ACTION_SEEN),
     *(methods.SESSION_GRANT, methods.SESSION_DELETE, methods.CHANGES_LAND, methods.CHANGES_DISCARD),
     *(methods.TASK_STOP, methods.TASK_PAUSE, methods.TASK_GRANT, methods.TASK_DELETE),
+    *(methods.SESSION_DELETE_MANY, methods.PRUNE_APPLY),
 }
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from turnkeeper_protocol import methods
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.access.assembly import Access
@@ -9,6 +10,7 @@ from turnkeeper_server.features.operations.admission import admit_change
 from turnkeeper_server.features.operations.audit import AuditCalls, AuditStore
 from turnkeeper_server.features.operations.metrics import SessionMetrics
 from turnkeeper_server.features.operations.retention import Retention, RetentionOptions
+from turnkeeper_server.features.operations.workspace_removal import remove_workspace
 from turnkeeper_server.features.sessions.assembly import Sessions
 
 STORES = (AuditStore,)
@@ -28,3 +30,4 @@ class Operations:
         sessions.service.observers.append(self.metrics.session_changed)
         router.admit_change = partial(admit_change, access.person_limits)
         AuditCalls(committer.database).add_routes(router)
+        router.changes(methods.WORKSPACE_REMOVE, remove_workspace)

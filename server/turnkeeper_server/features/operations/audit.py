@@ -26,6 +26,7 @@ _SHOWN = {
     *("name", "actsFor", "role", "level", "users", "scope", "permissions", "sandbox", "onFailure"),
     *("type", "requestId", "answer", "action", "configId", "value"),
     *("harness", "agentPreset", "workspace", "path", "queueDir", "isolation", "keys"),
+    *("id", "agentSessionIds", "items", "before"),
     *("cron", "schedule", "timezone", "deadline", "defaultDeadline", "missed"),
     *("actionId", "executionId", "base", "into", "land", "protect", "after", "onInterrupt"),
 }

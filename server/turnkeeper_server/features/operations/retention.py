@@ -18,11 +18,15 @@ from turnkeeper_server.engine.receipts import sweep_receipts
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.notifications.store.deliveries import sweep_deliveries
 from turnkeeper_server.features.operations import audit
+from turnkeeper_server.features.operations.run_folders import (
+    expired_folders,
+    folders_in,
+    folders_in_use,
+)
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
-from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +69,7 @@ class Retention:
             await self._sweep_sessions(now - days * _DAY_MS)
         if days := self._options.run_folders_days:
             runs = self._options.runs_folder
-            in_use = await self._committer.read(_folders_in_use)
+            in_use = await self._committer.read(folders_in_use)
             await anyio.to_thread.run_sync(_sweep_folders, runs, in_use, now - days * _DAY_MS)
 
     async def _sweep_sessions(self, cutoff: int) -> None:
@@ -92,13 +96,6 @@ def _has_expired(session: Session, cutoff: int) -> bool:
     return session.updated_at < cutoff and not (is_busy or awaits_a_decision)
 
 
-async def _folders_in_use(tx: Transaction) -> set[str]:
-    return {Path(run.work_dir).name for run in (await tx[TaskStore].queue()).runs.values()}
-
-
 def _sweep_folders(runs: Path, in_use: set[str], cutoff: int) -> None:
-    """A run that ended on another node has left only its `task.md` here."""
-    for folder in list(runs.glob("*/*")):
-        last = next(filter(Path.exists, (folder / "result.json", folder / "task.md")), None)
-        if last and folder.name not in in_use and last.stat().st_mtime * 1000 < cutoff:
-            shutil.rmtree(folder)
+    for folder in expired_folders(folders_in(runs), in_use, cutoff):
+        shutil.rmtree(folder)

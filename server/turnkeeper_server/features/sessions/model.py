@@ -205,7 +205,7 @@ class Worktree(Struct, frozen=True, kw_only=True, omit_defaults=True):
     branch: str
     base: str | None = None
     merge: tuple[str, ...] = ()
-    # What the harness last made, even if that has gone since.
+    # What the harness last made, even if that has gone since, unless it was pruned.
     made: wire.Worktree | None = None
     is_set_up: bool = False
     # None on a harness that can't land.
@@ -243,7 +243,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     @property
     def must_settle(self) -> bool:
         """Whether we must learn how it came out even if it was cancelled."""
-        return isinstance(self.order, wire.UndoJob | wire.LandJob | wire.DiscardJob)
+        return isinstance(self.order, wire.UndoJob | wire.LandJob | wire.DiscardJob | wire.PruneJob)
 
 
 class Session(Struct, kw_only=True, omit_defaults=True):

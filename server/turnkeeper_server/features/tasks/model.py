@@ -350,7 +350,9 @@ class Run(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def has_worktree_to_land(self) -> bool:
-        return bool(self.landing and self.landing.state not in ("landed", "discarded"))
+        landing = self.landing
+        is_pruned = landing and landing.state == "empty" and not self.branch
+        return bool(landing and landing.state not in ("landed", "discarded") and not is_pruned)
 
     @property
     def warning(self) -> str | None:

@@ -21,6 +21,7 @@ from turnkeeper_server.transports.http import (
     notify_routes,
     session_routes,
     task_routes,
+    tidying_routes,
 )
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.export_route import Exports
@@ -69,6 +70,7 @@ def application(
         *session_routes.ROUTES,
         streams.counting(Exports().route),
         *notify_routes.ROUTES,
+        *tidying_routes.ROUTES,
     )
     routes = [Mounted(route, router, sign_in).for_starlette() for route in declared]
     cors = Middleware(

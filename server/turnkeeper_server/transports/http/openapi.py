@@ -18,6 +18,7 @@ from turnkeeper_server.transports.http import (
     session_routes,
     shapes,
     task_routes,
+    tidying_routes,
 )
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.routes import Route
@@ -32,6 +33,8 @@ _QUERY = {
     "cursor": "The `nextCursor` of the page before.",
     "limit": "The most items on the page.",
     "format": "`markdown`, which is the default, or `json`.",
+    "id": "The workspace's id.",
+    "harness": "Its harness, if the id was added on several nodes.",
     "key": "The task's key.",
     "path": "Shows only this file, or what is in this folder.",
     "ticket": "In place of the Authorization header.",
@@ -45,6 +48,7 @@ def openapi() -> JsonObject:
         *session_routes.ROUTES,
         export_route.Exports().route,
         *notify_routes.ROUTES,
+        *tidying_routes.ROUTES,
     )
     kinds = [kind for route in routes for kind in (route.body, route.result) if kind is not None]
     kinds += [shapes.NotOk, session_routes.SessionError, shapes.TaskRow, shapes.CompactTaskRow]
@@ -90,7 +94,10 @@ def _operation(route: Route, of: dict[Any, JsonObject]) -> JsonObject:
                 _parameter(name, "path", required=True)
                 for name in re.findall(r"{(\w+)}", route.path)
             ),
-            *(_parameter(name, "query", required=name in ("key", "query")) for name in route.query),
+            *(
+                _parameter(name, "query", required=name in ("key", "query", "id"))
+                for name in route.query
+            ),
         ],
         "responses": success | {"default": {"description": "A refusal.", **_json(error)}},
     }

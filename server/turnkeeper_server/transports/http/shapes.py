@@ -138,7 +138,7 @@ class Created(Shape):
 
 
 class Done(Shape):
-    """`results` comes with a batch archive, and the counts with a scan."""
+    """`results` comes with an action that gave `keys`, and the counts with a scan."""
 
     ok: bool
     results: list[tasks.ArchiveResult] | UnsetType = UNSET
@@ -175,11 +175,11 @@ class ArchiveAction(tasks.TaskArchive, tag_field="kind", tag="archive"):
     pass
 
 
-class RestoreAction(tasks.TaskKey, tag_field="kind", tag="restore"):
+class RestoreAction(tasks.TaskKeys, tag_field="kind", tag="restore"):
     pass
 
 
-class DeleteAction(tasks.TaskKey, tag_field="kind", tag="delete"):
+class DeleteAction(tasks.TaskKeys, tag_field="kind", tag="delete"):
     pass
 
 

@@ -58,6 +58,7 @@ class WorkspaceCalls:
                 each.agents,
                 (*each.all_workspaces.values(),),
                 each.can,
+                tuple(name for name in each.all_workspaces if each.added_folder(name)),
             )
             for each in records
         ]
@@ -86,14 +87,29 @@ class WorkspaceCalls:
         if not existing and params.id in known:
             raise refusal(Reason.ID_CONFLICT, f"the workspace {params.id!r} is another folder")
 
-        name = existing.id if existing else params.id or _unused_id(folder, set(known))
+        name = existing.id if existing else await self._id_for(tx, record, folder, params.id)
         added = replace(existing or WorkspaceOffer(name, str(folder)), **terms)
         workspaces = (*(each for each in record.added_workspaces if each.id != name), added)
         check_limit("the built-in harness", len(workspaces), LIMITS.workspaces, "workspaces")
-        changed = replace(record, added_workspaces=workspaces)
+        removed = {id: path for id, path in record.removed_workspaces.items() if id != name}
+        changed = replace(record, added_workspaces=workspaces, removed_workspaces=removed)
         tx[HarnessStore].save(changed.with_workspace_times(record, tx.now))
         self._registration.listener.workspaces_changed(tx, record.name)
         return added
+
+    async def _id_for(
+        self, tx: Transaction, record: HarnessRecord, folder: Path, wanted: str | None
+    ) -> str:
+        """A removed workspace's id waits for its folder, or its sessions would seem to move."""
+        known, removed = record.all_workspaces, record.removed_workspaces
+        if wanted is None:
+            former = (id for id, path in removed.items() if path == str(folder) and id not in known)
+            return next(former, None) or _unused_id(folder, {*known, *removed})
+        moves = removed.get(wanted, str(folder)) != str(folder)
+        if moves and await self._registration.listener.has_sessions_in(tx, record.name, wanted):
+            message = f"sessions in {removed[wanted]} still have the workspace {wanted!r}"
+            raise refusal(Reason.ID_CONFLICT, f"{message}. Delete them, or choose another id")
+        return wanted
 
 
 def _workspaces(record: HarnessRecord) -> Iterator[WorkspaceChoice]:

@@ -19,6 +19,7 @@ _LACKING: dict[Ability, str] = {
     "protect": "can't protect a check",
     "land": "can't land a worktree's work",
     "mcp": "takes no MCP servers from a session",
+    "prune": "can't say what its folders hold",
 }
 
 

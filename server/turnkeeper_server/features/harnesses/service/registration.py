@@ -42,6 +42,8 @@ class HarnessListener(Protocol):
 
     def workspaces_changed(self, tx: Transaction, name: str) -> None: ...
 
+    async def has_sessions_in(self, tx: Transaction, name: str, workspace: str) -> bool: ...
+
 
 class Registration:
     """Keeps each harness's record true to its connection."""
@@ -93,6 +95,7 @@ class Registration:
             users=offer.users,
             can=offer.can,
             added_workspaces=old.added_workspaces if old else (),
+            removed_workspaces=old.removed_workspaces if old else {},
         )
         if old and set(old.users) - set(offer.users):
             # Before the harness counts as online, when one of their prompts could start.

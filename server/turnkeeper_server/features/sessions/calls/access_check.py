@@ -25,13 +25,13 @@ class SessionAccess:
         record = self._cache.get(session_id) or await self._committer.read(
             lambda tx: tx[SessionStore].get(session_id)
         )
-        return _admitted(caller, session_id, record, needs)
+        return admitted(caller, session_id, record, needs)
 
     async def for_change(
         self, tx: Transaction, caller: Identity, params: SessionParams, needs: Needs
     ) -> object:
         session_id = params.agent_session_id
-        return _admitted(caller, session_id, await tx[SessionStore].get(session_id), needs)
+        return admitted(caller, session_id, await tx[SessionStore].get(session_id), needs)
 
 
 def record_of(call: Call) -> SessionRecord:
@@ -40,7 +40,7 @@ def record_of(call: Call) -> SessionRecord:
     return record
 
 
-def _admitted(
+def admitted(
     caller: Identity, session_id: str, record: SessionRecord | None, needs: Needs
 ) -> SessionRecord:
     if record is None:

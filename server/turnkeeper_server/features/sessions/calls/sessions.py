@@ -6,6 +6,7 @@ from turnkeeper_protocol import methods
 from turnkeeper_protocol.access import WorkEnded
 from turnkeeper_protocol.errors import RpcError, check_limit
 from turnkeeper_protocol.limits import KIB
+from turnkeeper_protocol.methods import Needs
 from turnkeeper_protocol.questions import is_looser
 from turnkeeper_protocol.sessions import (
     Person,
@@ -18,6 +19,7 @@ from turnkeeper_protocol.sessions import (
     SessionSubscribe,
     SessionUpdate,
 )
+from turnkeeper_protocol.tidying import Removal, Removals, SessionDeleteMany
 from turnkeeper_protocol.wire import Empty, NoParams, SessionParams, encode
 from turnkeeper_server.api import paging
 from turnkeeper_server.api.call import Call
@@ -38,7 +40,7 @@ from turnkeeper_server.features.harnesses.service.offers import (
 from turnkeeper_server.features.harnesses.service.repositories import Repositories
 from turnkeeper_server.features.harnesses.store import HarnessStore
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.calls.access_check import record_of
+from turnkeeper_server.features.sessions.calls.access_check import admitted, record_of
 from turnkeeper_server.features.sessions.calls.history import check_cursor
 from turnkeeper_server.features.sessions.calls.quotas import QuotaCalls
 from turnkeeper_server.features.sessions.model import Session, Worktree
@@ -82,6 +84,7 @@ class SessionCalls:
         router.changes(methods.SESSION_UPDATE, self._update)
         router.changes(methods.SESSION_GRANT, self._grant)
         router.changes(methods.SESSION_DELETE, self._delete)
+        router.changes(methods.SESSION_DELETE_MANY, self._delete_many)
         router.reads(methods.SESSION_GET, self._get)
         router.reads(methods.SESSION_LIST, self._list)
         router.reads(methods.SESSION_WATCH, self._watch)
@@ -149,6 +152,21 @@ class SessionCalls:
     async def _delete(self, tx: Transaction, call: Call, _: SessionParams) -> Empty:
         await self._service.delete(tx, record_of(call).session)
         return Empty()
+
+    async def _delete_many(
+        self, tx: Transaction, call: Call, params: SessionDeleteMany
+    ) -> Removals:
+        errors: dict[str, str] = {}
+        for session_id in dict.fromkeys(map(str.lower, params.agent_session_ids)):
+            found = await tx[SessionStore].get(session_id)
+            try:
+                record = admitted(call.caller, session_id, found, Needs.OWNER)
+            except RpcError as error:
+                errors[session_id] = error.message
+            else:
+                await self._service.delete(tx, record.session)
+        whys = ((each, errors.get(each.lower())) for each in params.agent_session_ids)
+        return Removals([Removal(each, why is None, why) for each, why in whys])
 
     async def _get(self, call: Call, _: SessionParams) -> SessionDetail:
         session = record_of(call).session

@@ -6,6 +6,8 @@ The work in a worktree goes through these states:
     (none) ───────────────► empty ◄─────────────────────────────► open ◄────► published
                               ▲                                     │ a land or a discard job
                               └── a worktree job, for the next turn ┴─► landed or discarded
+
+A prune job removes a worktree that is empty. It stays empty, and the next turn gets a new one.
 """
 
 from collections.abc import Callable
@@ -41,6 +43,8 @@ def why_impossible(session: Session, order: wire.Job) -> str | None:
     if worktree.landing and worktree.is_gone:
         ending = "has landed" if worktree.landing.state == "landed" else "was discarded"
         return f"this session's work {ending}, and its worktree is gone"
+    if worktree.landing and not worktree.made:
+        return "this session's worktree held no work, and was pruned"
     is_a_precheck = isinstance(order, wire.CheckJob)
     return (
         None if worktree.made or is_a_precheck else "this session's worktree hasn't been made yet"
@@ -192,9 +196,10 @@ def _worktree_made(editor: SessionEditor, job: Job, result: JobResult | str) -> 
 
 
 def _decided(worktree: Worktree, job: Job, result: JobResult | str) -> Worktree:
-    """The worktree after a job that commits, lands, publishes or discards its work."""
+    """The worktree after a job that commits, lands, publishes, discards or prunes."""
     if not (landing := worktree.landing):
         return worktree
+    base = (worktree.made and worktree.made.target) or worktree.base
     match job.order, result:
         case wire.LandJob(), JobResult(landed=landed, worktree_kept=is_kept) if landed:
             branch = f"{worktree.branch}-{landed.commit[:6]}" if is_kept else worktree.branch
@@ -207,8 +212,9 @@ def _decided(worktree: Worktree, job: Job, result: JobResult | str) -> Worktree:
                 base=landed.into,
                 merge=(),
             )
+        case wire.PruneJob(), JobResult(exit_code=0, refused=None):
+            return replace(worktree, made=None, is_set_up=False, base=base, merge=())
         case wire.DiscardJob(), JobResult(discarded=discarded) if discarded:
-            base = (worktree.made and worktree.made.target) or worktree.base
             landing = Landing("discarded", discarded.commit, landing.into)
             return replace(worktree, landing=landing, is_set_up=False, base=base)
         case wire.PublishJob(), JobResult(exit_code=0, refused=None, commit=commit):

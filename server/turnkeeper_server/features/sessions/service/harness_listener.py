@@ -2,12 +2,14 @@
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import TurnCancel
+from turnkeeper_server.db.sql import NEWEST
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.harnesses.service.connections import told
 from turnkeeper_server.features.sessions.rules import commands
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.withdrawal import withdraw_unserved
+from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 from turnkeeper_server.features.sessions.store.slots import SlotStore
 
@@ -44,3 +46,7 @@ class SessionsOnHarness:
 
     def workspaces_changed(self, tx: Transaction, name: str) -> None:
         self._service.harness_changed(tx, name)
+
+    async def has_sessions_in(self, tx: Transaction, name: str, workspace: str) -> bool:
+        there = queries.SessionFilter(harness=name, workspace=workspace)
+        return bool(await tx.database.read(queries.session_page, there, NEWEST, 1))

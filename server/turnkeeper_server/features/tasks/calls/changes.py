@@ -1,6 +1,7 @@
 """The `task.*` calls that change a task."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -15,11 +16,11 @@ from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import (
     Archived,
     ArchiveResult,
-    TaskArchive,
     TaskCreate,
     TaskCreated,
     TaskFields,
     TaskKey,
+    TaskKeys,
     TaskRerun,
     TaskStop,
     TaskTerms,
@@ -76,24 +77,14 @@ class TaskCalls:
         self._zone = zone
 
     def add_routes(self, router: Router) -> None:
-        def route(
-            method: methods.Method[TaskKey, Empty], needs: Needs, rule: Callable[[Task, int], None]
-        ) -> None:
-            async def handle(tx: Transaction, call: Call, params: TaskKey) -> Empty:
-                task = await _changeable_task(tx, call.caller, params.key, needs)
-                await self._scheduler.change(tx, task, lambda copy, _: rule(copy, tx.now))
-                return Empty()
-
-            router.changes(method, handle)
-
         router.changes(methods.TASK_RERUN, self._rerun)
         router.changes(methods.TASK_PAUSE, self._pause)
-        route(methods.TASK_RESUME, Needs.EDIT, timetable.resume)
-        route(methods.TASK_RESTORE, Needs.OWNER, timetable.restore)
+        router.changes(methods.TASK_RESUME, self._resume)
+        router.changes(methods.TASK_RESTORE, partial(self._apply_to_each, timetable.restore))
         router.changes(methods.TASK_CREATE, self._create, prepare=self._look_outside)
         router.changes(methods.TASK_UPDATE, self._update, prepare=self._look_outside)
         router.changes(methods.TASK_STOP, self._stop)
-        router.changes(methods.TASK_ARCHIVE, self._archive)
+        router.changes(methods.TASK_ARCHIVE, partial(self._apply_to_each, timetable.archive))
         router.changes(
             methods.TASK_DELETE,
             self._delete,
@@ -225,6 +216,11 @@ class TaskCalls:
         await self._scheduler.change(tx, task, lambda copy, _: timetable.pause(copy))
         return Empty()
 
+    async def _resume(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
+        task = await _changeable_task(tx, call.caller, params.key, Needs.EDIT)
+        await self._scheduler.change(tx, task, lambda copy, _: timetable.resume(copy, tx.now))
+        return Empty()
+
     async def _stop(self, tx: Transaction, call: Call, params: TaskStop) -> Empty:
         task = await task_for(tx, call.caller, params.key, Needs.EDIT)
         if params.execution_id is not None and params.execution_id.lower() != task.running:
@@ -236,31 +232,40 @@ class TaskCalls:
             await self._scheduler.change(tx, task, timetable.stop)
         return Empty()
 
-    async def _archive(self, tx: Transaction, call: Call, params: TaskArchive) -> Archived:
-        async def archive(key: str) -> None:
-            task = await _changeable_task(tx, call.caller, key)
-            await self._scheduler.change(tx, task, lambda copy, _: timetable.archive(copy, tx.now))
+    async def _apply_to_each(
+        self, rule: Callable[[Task, int], None], tx: Transaction, call: Call, params: TaskKeys
+    ) -> Archived:
+        async def apply(task: Task) -> None:
+            await self._scheduler.change(tx, task, lambda copy, _: rule(copy, tx.now))
 
-        if params.key is not None:
-            await archive(params.key)
-            return Archived()
-        results = []
-        await tx[TaskStore].get_all(params.keys or ())
-        for key in params.keys or ():
-            try:
-                await archive(key)
-                results.append(ArchiveResult(key, ok=True))
-            except RpcError as error:
-                results.append(ArchiveResult(key, ok=False, error=error.message))
-        return Archived(results)
+        return await _for_each(tx, call.caller, params, apply)
 
-    async def _delete(self, tx: Transaction, call: Call, params: TaskKey) -> Empty:
-        task = await _changeable_task(tx, call.caller, params.key)
-        timetable.require_idle(task)
-        await self._fanout.delete(tx, task)
-        await self._chores.begin(tx, ShareRuns(task.id, task.key, (), deletes=True))
-        await self._scheduler.tell_dependents(tx, task.key)
-        return Empty()
+    async def _delete(self, tx: Transaction, call: Call, params: TaskKeys) -> Archived:
+        start = self._chores.begin if params.keys is None else self._chores.put_off
+
+        async def delete(task: Task) -> None:
+            timetable.require_idle(task)
+            await self._fanout.delete(tx, task)
+            await start(tx, ShareRuns(task.id, task.key, (), deletes=True))
+            await self._scheduler.tell_dependents(tx, task.key)
+
+        return await _for_each(tx, call.caller, params, delete)
+
+
+async def _for_each(
+    tx: Transaction, caller: Identity, params: TaskKeys, act: Callable[[Task], Awaitable[None]]
+) -> Archived:
+    if params.key is not None:
+        await act(await _changeable_task(tx, caller, params.key))
+        return Archived()
+    keys, errors = params.keys or (), {}
+    await tx[TaskStore].get_all(keys)
+    for key in dict.fromkeys(keys):
+        try:
+            await act(await _changeable_task(tx, caller, key))
+        except RpcError as error:
+            errors[key] = error.message
+    return Archived([ArchiveResult(key, key not in errors, errors.get(key)) for key in keys])
 
 
 async def _changeable_task(

@@ -29,7 +29,7 @@ def awaited(key: str, other: Task | None, latest: Run | None, now: int) -> Await
         cause = f": {start_of(latest.error, _CAUSE_LENGTH)}" if latest and latest.error else ""
         return Awaited(key, f"ended {other.status}{cause}")
     if latest and (landing := latest.landing):
-        if landing.state == "discarded":
+        if landing.state == "discarded" and not (latest.changes and latest.changes.is_empty):
             return Awaited(key, "had its work discarded")
         if landing.state == "open" and latest.commit_failed:
             return Awaited(key, "couldn't commit its work")

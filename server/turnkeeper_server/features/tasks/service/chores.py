@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from turnkeeper_protocol.access import TokenRevoke
 from turnkeeper_protocol.errors import RpcError
-from turnkeeper_protocol.tasks import TaskGrant, TaskKey
+from turnkeeper_protocol.tasks import TaskGrant, TaskKeys
 from turnkeeper_server.api.call import Later
 from turnkeeper_server.engine.clock import sleep
 from turnkeeper_server.engine.committer import Committer
@@ -24,7 +24,7 @@ from turnkeeper_server.features.tasks.service.scheduler import Scheduler
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 R = TypeVar("R")
-_Asked = TokenRevoke | TaskGrant | TaskKey
+_Asked = TokenRevoke | TaskGrant | TaskKeys
 
 _CHANGES_A_PIECE = 20
 _LOOK_EVERY_MS = 15_000
@@ -42,9 +42,11 @@ class Chores:
         self._waiting: dict[Later[Any], tuple[_Asked, object]] = {}
 
     async def begin(self, tx: Transaction, chore: Chore) -> None:
-        stored = (await tx[TaskStore].queue()).settings.chores
-        others = [each for each in stored if not _is_outdated_by(each, chore)]
-        await self._do_piece(tx, chore, others)
+        await self._do_piece(tx, chore, await _others_than(tx, chore))
+
+    async def put_off(self, tx: Transaction, chore: Chore) -> None:
+        """Like `begin`, for a commit that has so many that it does no piece of any."""
+        await tx[TaskStore].save_chores((*await _others_than(tx, chore), chore))
 
     async def reply_when_done(
         self, tx: Transaction, _call: object, params: _Asked, result: R
@@ -118,6 +120,11 @@ class Chores:
         return replace(chore, before=(runs[-1].started_at, runs[-1].id))
 
 
+async def _others_than(tx: Transaction, chore: Chore) -> list[Chore]:
+    stored = (await tx[TaskStore].queue()).settings.chores
+    return [each for each in stored if not _is_outdated_by(each, chore)]
+
+
 def _is_outdated_by(old: Chore, new: Chore) -> bool:
     return isinstance(old, ShareRuns) and isinstance(new, ShareRuns) and old.task_id == new.task_id
 
@@ -125,4 +132,5 @@ def _is_outdated_by(old: Chore, new: Chore) -> bool:
 def _is_among(chores: tuple[Chore, ...], asked: _Asked) -> bool:
     if isinstance(asked, TokenRevoke):
         return any(isinstance(each, PauseTasks) and asked.name in each.names for each in chores)
-    return any(isinstance(each, ShareRuns) and each.key == asked.key for each in chores)
+    keys = {asked.key, *(asked.keys or ())} if isinstance(asked, TaskKeys) else {asked.key}
+    return any(isinstance(each, ShareRuns) and each.key in keys for each in chores)

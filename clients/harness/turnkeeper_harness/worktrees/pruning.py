@@ -1,0 +1,34 @@
+"""Removes a worktree only if nothing would be lost with it."""
+
+import anyio
+
+from turnkeeper_harness.worktrees import removal
+from turnkeeper_harness.worktrees.errors import Refusal
+from turnkeeper_harness.worktrees.journal import Journal
+from turnkeeper_harness.worktrees.worktree import SessionWorktree
+from turnkeeper_protocol.harness import JobResult
+
+
+async def unlanded_work(worktree: SessionWorktree) -> str | None:
+    """What only this worktree and its branch hold, in words."""
+    if not (tip := await worktree.repository.tip(worktree.branch)):
+        is_there = await anyio.Path(worktree.top).exists()
+        return f"its worktree has lost the branch {worktree.branch}" if is_there else None
+    if await worktree.base_of([tip]) != tip:
+        return f"the branch {worktree.branch} has commits that haven't landed"
+    if not await removal.holds_only(worktree, tip):
+        return "its worktree has work that isn't committed on its branch"
+    return None
+
+
+async def prune(worktree: SessionWorktree, journal: Journal) -> JobResult:
+    """The worktree goes as the journal is finished, if it is still at the tip that was checked."""
+    tip = await worktree.repository.tip(worktree.branch)
+    if work := await unlanded_work(worktree):
+        raise Refusal("invalid_state", work)
+    entry = journal.entry
+    entry.result, entry.work = JobResult(0), tip or worktree.ref
+    # Someone has removed it by hand, and only git's record of it is left.
+    entry.is_removing = tip is None
+    await journal.save()
+    return entry.result
