@@ -64,9 +64,10 @@ class Totals(Wire, kw_only=True):
     prompts_completed: int
     """How many of those prompts are `completed`."""
     cost_usd: float | None = None
-    """The sum of the known costs, in US dollars. Absent if none is known."""
+    """The sum of the known costs of the period's turns, in US dollars, also in sessions that have
+    since been deleted. Absent if none is known."""
     unknown_costs: int
-    """How many runs and prompts have no known cost."""
+    """How many runs and prompts had a turn with no known cost."""
     waits: int = 0
     """How often those runs and prompts waited for a usage limit. A turn that such a limit cut off
     doesn't count among `prompts`."""
@@ -74,6 +75,15 @@ class Totals(Wire, kw_only=True):
     """How many of those runs have landed."""
     runs_in_review: int = 0
     """How many of those runs are in `review`, and haven't been discarded."""
+
+
+class CapReached(Wire):
+    """The day's spending has reached the cap, so no run or round starts."""
+
+    max_cost_usd_per_day: float
+    """The cap, in US dollars."""
+    until: Timestamp
+    """When the day ends."""
 
 
 class Digest(Wire):
@@ -93,6 +103,8 @@ class Digest(Wire):
     """True if some kind of item was cut to its newest 200."""
     waiting: tuple[Attention, ...] = ()
     """The queues and runs that are waiting out a usage limit, which needs nobody."""
+    daily_cap: CapReached | None = None
+    """Present while `maxCostUsdPerDay` holds back runs and rounds."""
 
 
 class DigestDismiss(Params):

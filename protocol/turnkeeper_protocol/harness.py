@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 
 from turnkeeper_protocol import jobs
 from turnkeeper_protocol.changes import Changes, Discarded, Isolation, Landed
-from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.limits import LIMITS, MOST_TOKENS
 from turnkeeper_protocol.questions import Answer, Confinement, Permissions, Question, Sandbox
 from turnkeeper_protocol.queue import Attachment, TurnKind
 from turnkeeper_protocol.quotas import Quota
@@ -32,6 +32,7 @@ SILENCE = "silence"
 """The stop reason of a turn that the harness cancelled because the agent had long said nothing."""
 CONTEXT_LOST = "context_lost"
 """The stop reason of a turn that wasn't sent, because its agent could no longer resume."""
+Tokens = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
 Ability = Literal["check", "worktree", "changes", "protect", "land", "mcp", "prune"]
 Bots = Annotated[tuple[Name, ...], Meta(max_length=1000)]
@@ -202,6 +203,8 @@ class TurnUpdate(TurnParams):
     gaps."""
     updates: list[JsonObject]
     """ACP session updates, in the order in which the agent sent them."""
+    tokens: Tokens | None = None
+    """How many tokens the turn has used so far, if that is known."""
 
 
 class TurnAsk(TurnParams):
@@ -235,6 +238,8 @@ class TurnFinish(TurnParams):
     """All that the session has changed so far. It may be left out if this turn changed nothing."""
     resets_at: Annotated[datetime, Meta(tz=True)] | None = None
     """With the stop reason `usage_limit`, when the limit resets, if that is known."""
+    tokens: Tokens | None = None
+    """How many tokens the turn used in all, cached ones included, if that is known."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,6 +5,7 @@ import msgspec
 KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
+MOST_TOKENS = 10**12
 
 
 class Limits(msgspec.Struct, rename="camel", frozen=True):

@@ -27,6 +27,7 @@ from turnkeeper_protocol import (
     sessions,
     tasks,
     tidying,
+    usage,
     webhooks,
 )
 from turnkeeper_protocol.errors import Reason
@@ -399,6 +400,9 @@ DIGEST_DISMISS = _method(
     "digest.dismiss", digest.DigestDismiss, Empty, Needs.PERSON, Effect.REPEATABLE,
     "Take an item off the list of what needs a person, for everyone, until it happens again.",
     Reason.NOT_FOUND)
+USAGE_GET = _method(
+    "usage.get", usage.UsageGet, usage.UsageReport, Needs.CLIENT, Effect.READS,
+    "Get the cost, tokens and time of the caller's turns, or for an admin of everyone's.")
 EVENTS_TICKET = _method(
     "events.ticket", NoParams, tasks.Ticket, Needs.CLIENT, Effect.READS,
     "Get a ticket that opens the HTTP event stream, and nothing else, for a minute.")

@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 
 from turnkeeper_protocol.access import Level, PageLength
 from turnkeeper_protocol.changes import Changes, GitName, Isolation, Landing
+from turnkeeper_protocol.limits import MOST_TOKENS
 from turnkeeper_protocol.questions import Confinement, Permissions
 from turnkeeper_protocol.wire import FolderPath, Id, JsonObject, Name, Params, Timestamp, Wire
 
@@ -18,6 +19,7 @@ OnInterrupt = Literal["continue", "stop"]
 TaskWait = Literal[
     "after",
     "harnessOffline",
+    "dailyCap",
     "usageLimit",
     "previousRun",
     "workspaceBusy",
@@ -38,6 +40,7 @@ BlockedResumes = Annotated[int, Meta(ge=0, le=10)]
 Attempts = Annotated[int, Meta(ge=1, le=10)]
 Concurrency = Annotated[int, Meta(ge=1, le=1000)]
 Milliseconds = Annotated[int, Meta(ge=1, le=365 * 24 * 3600 * 1000)]
+Dollars = Annotated[float, Meta(gt=0, le=1e9)]
 Cron = Annotated[str, Meta(max_length=1000)]
 Moment = Annotated[str, Meta(max_length=100)]
 Url = Annotated[str, Meta(max_length=2000)]
@@ -89,8 +92,10 @@ class TaskFields(SharedFields, kw_only=True):
     """How the server answers the agent's permission requests."""
     check: Command | UnsetType | None = UNSET
     """A bash command that must exit with 0 for a run to be `done`."""
-    max_cost_usd: Annotated[float, Meta(gt=0, le=1e9)] | UnsetType | None = UNSET
+    max_cost_usd: Dollars | UnsetType | None = UNSET
     """The most that one run may spend, in US dollars."""
+    max_tokens: Annotated[int, Meta(ge=1, le=MOST_TOKENS)] | UnsetType | None = UNSET
+    """The most tokens that one run may use, cached ones included."""
     harness: Name | UnsetType | None = UNSET
     """The name of the harness that runs the task."""
     scratch: bool | UnsetType | None = UNSET
@@ -265,6 +270,7 @@ class TaskTerms(Wire, kw_only=True):
     timeout_ms: int
     question_timeout_ms: int
     max_cost_usd: float | None = None
+    max_tokens: int | None = None
     auto_archive: bool
 
 
@@ -295,8 +301,8 @@ class Execution(Wire, kw_only=True):
     error: str | None = None
     """Why the run didn't end `done`."""
     warning: str | None = None
-    """Says that the run cost more than `maxCostUsd`, that the cap couldn't apply, or that a
-    `deny` rule rejected a command."""
+    """Says that the run passed `maxCostUsd` or `maxTokens`, that such a cap couldn't apply, or
+    that a `deny` rule rejected a command."""
     work_dir: str
     """The folder on the server that holds the run's reports. The agent doesn't work there."""
     rounds: int
@@ -305,6 +311,8 @@ class Execution(Wire, kw_only=True):
     """How often the agent was asked to find another way."""
     cost_usd: float | None = None
     """What the run has cost in US dollars. Absent if that is unknown."""
+    tokens: int | None = None
+    """The tokens that its agent has reported for it. Absent if it has reported none."""
     branch: str | None = None
     """The git branch of the run's worktree, if it has one."""
     worktree: str | None = None
@@ -324,10 +332,12 @@ class Execution(Wire, kw_only=True):
     """True from a later change in an ended run's session until its check has run again."""
     limited_until: Timestamp | None = None
     """Until when it waits for its agent's usage limit, if it does."""
+    capped_until: Timestamp | None = None
+    """Until when its next round is held back by `maxCostUsdPerDay`, if it is."""
     waits: int = 0
     """How often it has waited for a usage limit."""
     waited_ms: int = 0
-    """How many milliseconds those waits took, not counting one that goes on."""
+    """How many milliseconds those waits and any for the daily cap took, once they are over."""
 
 
 class Skipped(Wire):
@@ -508,6 +518,8 @@ class Times(Wire):
 class ConfigFields(SharedFields, kw_only=True):
     max_concurrent: Concurrency | UnsetType | None = UNSET
     """The most runs that may go on at once."""
+    max_cost_usd_per_day: Dollars | UnsetType | None = UNSET
+    """Once all turns together have cost this many US dollars in a day, no run or round starts."""
     queue_dir: FolderPath | UnsetType | None = UNSET
     """The folder to use as the inbox, in place of `inbox/` in the data folder."""
     default_deadline: Cron | UnsetType | None = UNSET
@@ -525,6 +537,7 @@ class Config(Wire, kw_only=True):
     """The settings and defaults for tasks. `ConfigFields` describes each."""
 
     max_concurrent: int
+    max_cost_usd_per_day: float | None = None
     priority: int
     max_goal_rounds: int
     max_blocked_resumes: int

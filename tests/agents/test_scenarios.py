@@ -253,6 +253,22 @@ async def test_a_cost_cap(agent, session, model, record_property):
     record_property("cell", "in mid-turn" if model.keeps_running else "between turns")
 
 
+async def test_tokens(agent, machine, config, session, record_property):
+    """counts each turn's tokens, also after a restart"""
+    await session.call("session.update", permissions="allow")
+    totals = []
+    for order in ("one", "RUN echo two", "three"):
+        if order == "three":
+            await machine.server.end()
+            await machine.serve(config)
+            session = machine.admin.on(session)
+        await session.run(f"«{order}»")
+        totals.append((await session.wire.call("usage.get"))["total"]["tokens"])
+    calls = [1, 1, 2] if agent == "opencode" else [1, 3, 4]
+    assert totals == [5010 * each for each in calls]
+    record_property("cell", "without tool calls" if agent == "opencode" else "yes")
+
+
 async def test_changes(machine, config, model):
     """has its edits shown, undone, reviewed and landed, and keeps its context afterwards"""
     machine.install("git", "bash")

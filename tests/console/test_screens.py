@@ -51,6 +51,8 @@ def screens(sessions):
         "run-now": ("tasks/release-notes", "Run now", "is set to run once"),
         "task-refused": ("new-task", "Create and run", "Key can't be empty"),
         "task-new": ("new-task", None, "What to do"),
+        "usage": ("usage?days=365", None, "Days are those of"),
+        "usage-by-task": ("usage?days=365&by=task", None, "nightly-deps"),
         "settings": ("settings/", None, "with the role"),
         "notifications": ("settings/notifications", None, "ntfy at"),
         "new-target": ("settings/notifications", "Add a target", "Discord"),

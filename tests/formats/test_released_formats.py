@@ -74,6 +74,11 @@ async def test_format_4(request, tmp_path, store):
         assert len((await admin.call("session.search", query="goal blocked by"))["results"]) == 3
         totals = (await admin.call("digest.get"))["totals"]
         assert (totals["runs"], totals["runsDone"], totals["costUsd"]) == (7, 3, 5.25)
+        usage = (await admin.call("usage.get", by="person"))["rows"]
+        assert [(each["key"], each["costUsd"], each["turns"]) for each in usage] == [
+            ("admin", 5, 8),
+            ("alice", 0.25, 2),
+        ]
         needs = (await admin.call("digest.get", since="2030-01-01"))["attention"]
         assert {each.get("key", each["kind"]) for each in needs} == {
             *("queue", "failed", "failed, then stopped", "skipped")
@@ -103,3 +108,27 @@ async def test_format_4(request, tmp_path, store):
         assert (await TaskOnWire(admin, "nightly").ending())["result"] == "done"
     finally:
         await server.stop()
+
+
+@pytest.mark.heavy
+async def test_format_4_keeps_costs_that_no_turn_has(tmp_path):
+    """The runs of one task have lost their sessions, and alice's agent has reported late."""
+    facts = json.loads((SAMPLES / "4.json").read_text())
+    with closing(sqlite3.connect(tmp_path / "turnkeeper.db")) as db:
+        db.executescript((SAMPLES / "4.sql").read_text())
+        db.executescript("""
+            PRAGMA foreign_keys = ON;
+            DELETE FROM sessions WHERE CAST(document AS TEXT) ->> '$.run.task_key' = 'mended';
+            UPDATE sessions SET document =
+                CAST(json_set(CAST(document AS TEXT), '$.reported_cost_usd', 0.75) AS BLOB)
+            WHERE owner = 'alice';
+        """)
+    (tmp_path / "admin.token").write_text(facts["tokens"]["admin"])
+    server = LocalServer(tmp_path)
+    await server.start()
+    try:
+        rows = (await server.admin.call("usage.get", by="task"))["rows"]
+    finally:
+        await server.stop()
+    used = {each.get("key"): (each.get("costUsd"), each["turns"]) for each in rows}
+    assert (used["mended"], used[None]) == ((2, 2), (0.75, 2))

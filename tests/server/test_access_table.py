@@ -110,6 +110,7 @@ CASES = {
     "config.get": (CLIENTS, {}),
     "config.set": (ADMINS, {"priority": 1}),
     "digest.get": (CLIENTS, {}),
+    "usage.get": (CLIENTS, {}),
     "digest.dismiss": ({"admin", "owner"}, {"id": "<task item>"}),
     "events.ticket": (CLIENTS, {}),
     "inbox.scan": (ADMINS, {}),

@@ -59,6 +59,7 @@ def test_the_same_task(name):
         ("workspace: no", "no"),
         ('workspace: "\\ud83d\\ude00"', "😀"),
         ("maxCostUsd: 2.5", 2.5),
+        ("maxTokens: 2000000", 2_000_000),
         ("missed: Skip", "skip"),
         ("permissions: Allow", "allow"),
         ("permissions: read, edit", {"allow": ("read", "edit")}),

@@ -17,7 +17,7 @@ _SECTIONS = {
     "Talk to an agent": ("send", "watch", "answer", "queue", "open"),
     "Review its work": ("turns", "diff", "undo", "redo", "land", "publish", "discard"),
     "Leave work to run unattended": ("task", "digest", "config", "notify", "webhook"),
-    "Look back and tidy up": ("session", "search", "prune"),
+    "Look back and tidy up": ("session", "search", "usage", "prune"),
     "Set up": ("serve", "service", "doctor", "demo", "workspace", "harness", "acp", "mcp"),
     "Look after a server": ("token", "audit", "backup", "restore", "migrate", "conformance"),
 }

@@ -9,8 +9,8 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from turnkeeper_cli.output.task_wording import limited_until, when_next
-from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, limit_in_words, wait_in_brief
+from turnkeeper_cli.output.task_wording import wait_of_run, when_next
+from turnkeeper_cli.output.wording import CONTINUATION_REMOVED, wait_in_brief
 from turnkeeper_client import Client, RpcError
 from turnkeeper_protocol import RELEASE, methods
 from turnkeeper_protocol.actions import ENDED_BADLY
@@ -217,6 +217,6 @@ def server_for(client: Client, patience: float) -> MCPServer:
 
 
 def _wait_of(task: TaskInfo) -> Result:
-    if until := limited_until(task):
-        return {"waiting": limit_in_words(until)}
+    if wait := wait_of_run(task):
+        return {"waiting": wait}
     return {"waiting": when_next(task)} if task.waiting else {}

@@ -9,6 +9,7 @@ Profile = Literal[
     "tasks",
     "changes",
     "search",
+    "usage",
     "tidying",
     "webhooks",
     "notifications",
@@ -28,6 +29,7 @@ _METHODS_AND_ROUTES: dict[Profile, tuple[str, ...]] = {
         *("session.deleteMany", "workspace.remove", "prune.*"),
         *("POST /agent-sessions/delete", "* /prune/*", "DELETE /workspaces"),
     ),
+    "usage": ("usage.get", "GET /usage"),
     "webhooks": ("webhook.*",),
     "notifications": ("notify.*", "* /notify-targets*"),
     "http": (

@@ -313,7 +313,7 @@ class Bot(ABC):
             except Exception as error:
                 finish = _failure(turn.start.action_id, error)
             await active.injections.close()
-            finish.injected = active.injections.taken
+            finish.injected, finish.tokens = active.injections.taken, turn.tokens
             if active.injections.is_unsure and not finish.error:
                 finish.error = "it isn't known whether the agent got an injected prompt"
             await turn.flush()

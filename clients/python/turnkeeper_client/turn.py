@@ -66,6 +66,8 @@ class Turn:
         # Set these in `run` if the bot can do `changes`. They are sent however the turn ends.
         self.changes: Changes | None = None
         self.total_changes: Changes | None = None
+        # Set it in `run` to the tokens used so far. It is sent with updates, and at the end.
+        self.tokens: int | None = None
         self._link = link
         self._unsent: deque[Raw] = deque()
         self._unsent_bytes = 0
@@ -119,7 +121,7 @@ class Turn:
                 await self._more.wait()
             batch = next_batch(self._unsent)
             try:
-                update = TurnUpdate(self.start.action_id, self._next_seq, batch)
+                update = TurnUpdate(self.start.action_id, self._next_seq, batch, self.tokens)
                 await self._link.call(methods.TURN_UPDATE, update)
                 self._next_seq += len(batch)
             except RpcError as error:

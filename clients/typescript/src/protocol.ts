@@ -394,6 +394,14 @@ export interface Cancelled {
   kind: "cancelled";
 }
 
+/** The day's spending has reached the cap, so no run or round starts. */
+export interface CapReached {
+  /** The cap, in US dollars. */
+  maxCostUsdPerDay: number;
+  /** When the day ends. */
+  until: string;
+}
+
 /** One file that changed. */
 export interface ChangedFile {
   /** Its path from the session's folder. A byte that isn't UTF-8 is spelled like `\xe9`. */
@@ -568,6 +576,8 @@ export interface Compact {
 export interface Config {
   /** The most runs that may go on at once. */
   maxConcurrent: number;
+  /** Once all turns together have cost this many US dollars in a day, no run or round starts. */
+  maxCostUsdPerDay?: number;
   /** Among due tasks, the one with the highest priority starts first. */
   priority: number;
   /** The most rounds that a run may take. */
@@ -618,6 +628,8 @@ export interface ConfigSet {
   maxAttempts?: number | null;
   /** The most runs that may go on at once. */
   maxConcurrent?: number | null;
+  /** Once all turns together have cost this many US dollars in a day, no run or round starts. */
+  maxCostUsdPerDay?: number | null;
   /** The folder to use as the inbox, in place of `inbox/` in the data folder. */
   queueDir?: string | null;
   /** The `deadline` of tasks that set none. */
@@ -726,6 +738,8 @@ export interface Digest {
   truncated?: boolean;
   /** The queues and runs that are waiting out a usage limit, which needs nobody. */
   waiting?: Attention[];
+  /** Present while `maxCostUsdPerDay` holds back runs and rounds. */
+  dailyCap?: CapReached;
 }
 
 /** Names the item to dismiss. */
@@ -884,7 +898,7 @@ export interface Execution {
   result?: "done" | "failed" | "interrupted" | "review" | "stopped";
   /** Why the run didn't end `done`. */
   error?: string;
-  /** Says that the run cost more than `maxCostUsd`, that the cap couldn't apply, or that a `deny` rule rejected a command. */
+  /** Says that the run passed `maxCostUsd` or `maxTokens`, that such a cap couldn't apply, or that a `deny` rule rejected a command. */
   warning?: string;
   /** The folder on the server that holds the run's reports. The agent doesn't work there. */
   workDir: string;
@@ -894,6 +908,8 @@ export interface Execution {
   blockedResumes: number;
   /** What the run has cost in US dollars. Absent if that is unknown. */
   costUsd?: number;
+  /** The tokens that its agent has reported for it. Absent if it has reported none. */
+  tokens?: number;
   /** The git branch of the run's worktree, if it has one. */
   branch?: string;
   /** The folder in that worktree where the agent works, on the harness. */
@@ -912,9 +928,11 @@ export interface Execution {
   rechecking?: boolean;
   /** Until when it waits for its agent's usage limit, if it does. */
   limitedUntil?: string;
+  /** Until when its next round is held back by `maxCostUsdPerDay`, if it is. */
+  cappedUntil?: string;
   /** How often it has waited for a usage limit. */
   waits?: number;
-  /** How many milliseconds those waits took, not counting one that goes on. */
+  /** How many milliseconds those waits and any for the daily cap took, once they are over. */
   waitedMs?: number;
 }
 
@@ -1979,7 +1997,7 @@ export interface RunDigest {
   result?: "done" | "failed" | "interrupted" | "review" | "stopped";
   /** Why the run didn't end `done`. */
   error?: string;
-  /** Says that the run cost more than `maxCostUsd`, that the cap couldn't apply, or that a `deny` rule rejected a command. */
+  /** Says that the run passed `maxCostUsd` or `maxTokens`, that such a cap couldn't apply, or that a `deny` rule rejected a command. */
   warning?: string;
   /** The folder on the server that holds the run's reports. The agent doesn't work there. */
   workDir: string;
@@ -1989,6 +2007,8 @@ export interface RunDigest {
   blockedResumes: number;
   /** What the run has cost in US dollars. Absent if that is unknown. */
   costUsd?: number;
+  /** The tokens that its agent has reported for it. Absent if it has reported none. */
+  tokens?: number;
   /** The git branch of the run's worktree, if it has one. */
   branch?: string;
   /** The folder in that worktree where the agent works, on the harness. */
@@ -2007,9 +2027,11 @@ export interface RunDigest {
   rechecking?: boolean;
   /** Until when it waits for its agent's usage limit, if it does. */
   limitedUntil?: string;
+  /** Until when its next round is held back by `maxCostUsdPerDay`, if it is. */
+  cappedUntil?: string;
   /** How often it has waited for a usage limit. */
   waits?: number;
-  /** How many milliseconds those waits took, not counting one that goes on. */
+  /** How many milliseconds those waits and any for the daily cap took, once they are over. */
   waitedMs?: number;
   /** The key of the run's task. */
   key: string;
@@ -2557,6 +2579,8 @@ export interface TaskCreate {
   check?: string | null;
   /** The most that one run may spend, in US dollars. */
   maxCostUsd?: number | null;
+  /** The most tokens that one run may use, cached ones included. */
+  maxTokens?: number | null;
   /** The name of the harness that runs the task. */
   harness?: string | null;
   /** If true, each run gets an empty folder, even if the config names a workspace. */
@@ -2671,6 +2695,8 @@ export interface TaskInfo {
   questionTimeoutMs: number;
   /** The most that one run may spend, in US dollars. */
   maxCostUsd?: number;
+  /** The most tokens that one run may use, cached ones included. */
+  maxTokens?: number;
   /** If true, a one-off task is archived when it ends `done`. */
   autoArchive: boolean;
   /** The task's key. */
@@ -2694,7 +2720,7 @@ export interface TaskInfo {
   /** When the next run is due, if one is planned. */
   nextRunAt?: string;
   /** Why the task hasn't started although it is due. */
-  waiting?: "after" | "harnessBusy" | "harnessOffline" | "maxConcurrent" | "previousRun" | "usageLimit" | "workspaceBusy";
+  waiting?: "after" | "dailyCap" | "harnessBusy" | "harnessOffline" | "maxConcurrent" | "previousRun" | "usageLimit" | "workspaceBusy";
   /** With `waiting` `after`, the tasks that hold it up. */
   waitsFor?: Awaited[];
   /** True if a rerun was asked for and hasn't started yet. */
@@ -2863,6 +2889,8 @@ export interface TaskUpdate {
   check?: string | null;
   /** The most that one run may spend, in US dollars. */
   maxCostUsd?: number | null;
+  /** The most tokens that one run may use, cached ones included. */
+  maxTokens?: number | null;
   /** The name of the harness that runs the task. */
   harness?: string | null;
   /** If true, each run gets an empty folder, even if the config names a workspace. */
@@ -2994,9 +3022,9 @@ export interface Totals {
   prompts: number;
   /** How many of those prompts are `completed`. */
   promptsCompleted: number;
-  /** The sum of the known costs, in US dollars. Absent if none is known. */
+  /** The sum of the known costs of the period's turns, in US dollars, also in sessions that have since been deleted. Absent if none is known. */
   costUsd?: number;
-  /** How many runs and prompts have no known cost. */
+  /** How many runs and prompts had a turn with no known cost. */
   unknownCosts: number;
   /** How often those runs and prompts waited for a usage limit. A turn that such a limit cut off doesn't count among `prompts`. */
   waits?: number;
@@ -3045,6 +3073,8 @@ export interface TurnFinish {
   totalChanges?: Changes;
   /** With the stop reason `usage_limit`, when the limit resets, if that is known. */
   resetsAt?: string;
+  /** How many tokens the turn used in all, cached ones included, if that is known. */
+  tokens?: number;
 }
 
 /** Asks a harness to add a prompt to a running turn. */
@@ -3113,6 +3143,8 @@ export interface TurnUpdate {
   seq: number;
   /** ACP session updates, in the order in which the agent sent them. */
   updates: JsonObject[];
+  /** How many tokens the turn has used so far, if that is known. */
+  tokens?: number;
 }
 
 /** Take back what an action changed. The job's id is the action id of the undo. */
@@ -3172,6 +3204,62 @@ export interface UpdateLogged {
   bot?: string;
   /** The ACP session update, unchanged. */
   update: JsonObject;
+}
+
+/** What some turns have used. */
+export interface Usage {
+  /** The sum of their known costs, in US dollars. Absent if none is known. */
+  costUsd?: number;
+  /** How many of them have no known cost. Above 0, the true cost may be more than `costUsd`. */
+  unknownCosts: number;
+  /** The sum of the tokens that their agents reported, cached ones included. Absent if none. */
+  tokens?: number;
+  /** How many of them have no count of tokens. */
+  unknownTokens: number;
+  /** How many turns there were. */
+  turns: number;
+  /** How many milliseconds they took together. */
+  durationMs: number;
+}
+
+/** Chooses the turns to count by when they ended. A time without an offset is the server's. */
+export interface UsageGet {
+  /** The ISO 8601 time at which the period starts. By default it has no start. */
+  since?: string;
+  /** The ISO 8601 time before which the period ends. By default it has no end. */
+  until?: string;
+  /** What each row stands for. */
+  by?: "agent" | "day" | "person" | "task" | "workspace";
+}
+
+/** The caller's own usage, or for an admin everyone's. */
+export interface UsageReport {
+  /** What all the turns of the period have used. */
+  total: Usage;
+  /** The days that had turns, oldest first. Any other rows come with the costliest first. */
+  rows: UsageRow[];
+  /** The server's time zone, in which the days are counted. */
+  timezone: string;
+  /** True if rows other than days were cut to the first 1,000. `total` counts them all. */
+  truncated?: boolean;
+}
+
+/** What the turns of one day, task, workspace, agent or person have used. */
+export interface UsageRow {
+  /** The sum of their known costs, in US dollars. Absent if none is known. */
+  costUsd?: number;
+  /** How many of them have no known cost. Above 0, the true cost may be more than `costUsd`. */
+  unknownCosts: number;
+  /** The sum of the tokens that their agents reported, cached ones included. Absent if none. */
+  tokens?: number;
+  /** How many of them have no count of tokens. */
+  unknownTokens: number;
+  /** How many turns there were. */
+  turns: number;
+  /** How many milliseconds they took together. */
+  durationMs: number;
+  /** The day as YYYY-MM-DD, or the name. Absent for the turns with no task, or no workspace. */
+  key?: string;
 }
 
 /** Why the next entry can't start. */
@@ -3459,6 +3547,8 @@ export interface Methods {
   "digest.get": { params: DigestGet; result: Digest };
   /** Take an item off the list of what needs a person, for everyone, until it happens again. */
   "digest.dismiss": { params: DigestDismiss; result: Empty };
+  /** Get the cost, tokens and time of the caller's turns, or for an admin of everyone's. */
+  "usage.get": { params: UsageGet; result: UsageReport };
   /** Get a ticket that opens the HTTP event stream, and nothing else, for a minute. */
   "events.ticket": { params: NoParams; result: Ticket };
   /** Take in the inbox's files now, and answer when that is done. */

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from zoneinfo import ZoneInfo
 
 import anyio
 from anyio.abc import TaskGroup
@@ -36,10 +37,11 @@ from turnkeeper_server.features.search import assembly as search
 from turnkeeper_server.features.sessions import assembly as sessions
 from turnkeeper_server.features.sessions.store.slots import SlotCache, SlotStore
 from turnkeeper_server.features.tasks import assembly as tasks
+from turnkeeper_server.features.usage import assembly as usage
 from turnkeeper_server.transports.http.application import Health
 from turnkeeper_server.transports.inbox.scanner import Scanner
 
-_FEATURES = (access, harnesses, sessions, changes, tasks, notifications, operations)
+_FEATURES = (access, harnesses, sessions, changes, usage, tasks, notifications, operations)
 
 
 class Services:
@@ -77,6 +79,7 @@ class Services:
         self.tasks = tasks.Tasks(
             committer, router, self.access, self.harnesses, self.sessions, self.changes, options
         )
+        usage.assemble(committer, router, self.sessions, ZoneInfo(self.tasks.zone))
         sending = notifications.NotificationOptions(guard, public_url, deployment)
         self.notifications = notifications.Notifications(
             committer, router, self.access, self.sessions, self.tasks, sending

@@ -12,6 +12,7 @@ import msgspec
 from turnkeeper_protocol.fold import Reply
 from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_protocol.wording import first_words
+from turnkeeper_server.db.past_usage import record_past_usage
 from turnkeeper_server.db.sql import Sql, every, one, value
 
 _KIND = "json_extract(CAST(document AS TEXT), '$.update.sessionUpdate')"
@@ -140,6 +141,7 @@ async def _to_format_5(db: Sql) -> None:
     await _keep_cron_times(db)
     await _describe_worktrees(db)
     await _give_titles(db)
+    await record_past_usage(db)
 
 
 DATA_STEPS: dict[int, Callable[[Sql], Coroutine[Any, Any, None]]] = {5: _to_format_5}

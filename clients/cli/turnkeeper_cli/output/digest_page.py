@@ -37,6 +37,15 @@ _WHAT_TO_DO = {
 
 def page_of(digest: Digest) -> Iterator[Line]:
     top: list[Line] = [(_headline(digest), None), (_period(digest), "dim")]
+    if cap := digest.daily_cap:
+        top += [
+            (f"The daily cap of ${cap.max_cost_usd_per_day:g} is reached.", "yellow"),
+            (
+                f"No run or round starts until {local_time(cap.until)}, unless it is raised:",
+                "yellow",
+            ),
+            ("      turnkeeper config maxCostUsdPerDay=AMOUNT", "dim"),
+        ]
     waits = _section("Waiting for a usage limit", "cyan", _waits(digest.waiting))
     needs = _section("Needs you", "yellow", _in_full(digest.attention))
     room = _SCREEN_ROWS - _rows([*top, *waits])

@@ -6,7 +6,7 @@ import anyio
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.output.quota_wording import quota_of
-from turnkeeper_cli.output.task_wording import limited_until, when_next
+from turnkeeper_cli.output.task_wording import wait_of_run, when_next
 from turnkeeper_cli.output.transcript import PlainPage, Transcript
 from turnkeeper_cli.output.wording import limit_in_words
 from turnkeeper_client import Client
@@ -65,8 +65,8 @@ async def until(
 
 
 async def _wait_of(client: Client, task: TaskInfo) -> str | None:
-    end = limited_until(task)
     if task.waiting == "usageLimit":
         quota = quota_of(await client.quotas(), task.harness, task.agent)
-        end = quota.limited_until if quota else None
-    return limit_in_words(end) if end else when_next(task) if task.waiting else None
+        if quota and quota.limited_until:
+            return limit_in_words(quota.limited_until)
+    return when_next(task) if task.waiting else wait_of_run(task)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from turnkeeper_cli.output.change_wording import changes_in_brief, landing_in_brief
 from turnkeeper_cli.output.wording import (
+    cap_in_words,
     cost_in_words,
     limit_in_words,
     local_time,
@@ -33,6 +34,7 @@ _UNATTENDED_CHOICES = """\
   --permissions deny               reading only, as for a review"""
 _WAITS: dict[TaskWait, str] = {
     "harnessOffline": "its harness is offline",
+    "dailyCap": "today's spending has reached `maxCostUsdPerDay`",
     "usageLimit": "its agent is at a usage limit",
     "previousRun": "its last run is still ending",
     "workspaceBusy": "other work is going on in its workspace",
@@ -41,9 +43,21 @@ _WAITS: dict[TaskWait, str] = {
 }
 
 
-def limited_until(task: TaskInfo) -> str | None:
-    """When its run goes on, if that waits for a usage limit."""
-    return next((run.limited_until for run in task.executions if not run.result), None)
+def _goes_on_at(task: TaskInfo) -> str | None:
+    """When its run goes on, if that waits for a usage limit or the daily cap."""
+    ends = (end for run in task.executions for end in (run.limited_until, run.capped_until))
+    return max(filter(None, ends), default=None)
+
+
+def wait_of_run(task: TaskInfo) -> str | None:
+    """Why its run has come to a halt, and until when."""
+    return next((_wait_of(run) for run in task.executions if not run.result), None)
+
+
+def _wait_of(run: Execution) -> str | None:
+    if run.capped_until:
+        return cap_in_words(run.capped_until)
+    return limit_in_words(run.limited_until) if run.limited_until else None
 
 
 def is_prechecking(task: TaskInfo) -> bool:
@@ -58,7 +72,7 @@ def precheck_skip(task: TaskInfo) -> Skipped | None:
 def when_next(task: TaskInfo) -> str:
     if task.archived_at or task.paused:
         return "archived" if task.archived_at else "paused"
-    if until := limited_until(task):
+    if until := _goes_on_at(task):
         return f"goes on at {local_time(until)}"
     if task.waiting == "after":
         return f"due, but waits for {'; '.join(map(_awaited, task.waits_for))}"
@@ -74,7 +88,7 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
     worktree = f"a new git worktree of {base}" if task.isolation == "worktree" else ""
     yield "where", f"{task.agent} on {task.harness}, in {worktree}{place}"
     when = "running now" if task.status == "running" else when_next(task)
-    when = limit_in_words(until) if (until := limited_until(task)) else when
+    when = wait_of_run(task) or when
     yield "when", when + (f", and on `{task.cron}` in {task.timezone}" if task.cron else "")
     if task.after:
         yield "after", ", ".join(task.after)
@@ -93,12 +107,15 @@ def plan_of(task: TaskInfo) -> Iterator[tuple[str, str]]:
         yield "restart", "a restart of its harness ends the run"
     limits = [counted(task.max_goal_rounds, "round"), _duration(task.timeout_ms)]
     limits += [f"${task.max_cost_usd:g}"] if task.max_cost_usd else []
+    limits += [f"{task.max_tokens:,} tokens"] if task.max_tokens else []
     limits += [f"the deadline `{task.deadline}`"] if task.deadline else []
     yield "limits", ", ".join(limits)
 
 
 def run_in_brief(run: Execution) -> str:
     facts = [counted(run.rounds, "round"), cost_in_words(run.cost_usd)]
+    if run.cost_usd is None and run.tokens:
+        facts.append(f"{run.tokens:,} tokens")
     if run.waits:
         minutes = round(run.waited_ms / 60_000)
         facts.append(waits_in_words(run.waits) + f" that took {minutes} min" * bool(minutes))
@@ -108,7 +125,7 @@ def run_in_brief(run: Execution) -> str:
         facts.append(f"branch {run.branch}")
     if run.landing and run.result:
         facts.append(landing_in_brief(run.landing))
-    going = limit_in_words(run.limited_until) if run.limited_until else "running"
+    going = _wait_of(run) or "running"
     result = f"{run.result or going}{', but being checked again' * run.rechecking}"
     why = "".join(f": {one_line(each, 3000)}" for each in (run.error, run.warning) if each)
     return f"{result} ({', '.join(facts)}){why}"
@@ -117,7 +134,9 @@ def run_in_brief(run: Execution) -> str:
 def status_of(task: TaskInfo) -> str:
     """With what has become of its latest run's work."""
     run = task.executions[-1] if task.executions else None
-    if limited_until(task):
+    if run and run.capped_until:
+        return "running, at the daily cap"
+    if run and run.limited_until:
         return "running, at a usage limit"
     if run is None and task.status == "stopped" and precheck_skip(task):
         return "stopped, nothing to do"

@@ -52,7 +52,9 @@ def work_ended(ended: WorkEnded) -> str:
 
 
 def cost_in_words(usd: float | None) -> str:
-    return "cost unknown" if usd is None else f"${usd:.2f}"
+    if usd is None:
+        return "cost unknown"
+    return f"${usd:.4f}" if 0 < usd < 0.005 else f"${usd:.2f}"
 
 
 def waits_in_words(count: int) -> str:
@@ -61,6 +63,10 @@ def waits_in_words(count: int) -> str:
 
 def limit_in_words(until: str) -> str:
     return f"waiting until {local_time(until)} for the agent's usage limit"
+
+
+def cap_in_words(until: str) -> str:
+    return f"waiting until {local_time(until)} because today's spending reached `maxCostUsdPerDay`"
 
 
 def silence_in_words(since: str) -> str:

@@ -20,6 +20,7 @@ from turnkeeper_harness.acp.options import AgentOptions, SettingRejected
 from turnkeeper_harness.acp.quota import QUOTA_UPDATE, QuotaMeters
 from turnkeeper_harness.acp.resuming import ContextLost, ResumeRefused, is_session_gone
 from turnkeeper_harness.acp.silence import FellSilent
+from turnkeeper_harness.acp.tokens import TokenMeter
 from turnkeeper_harness.acp.turn import AcpTurn, CancelIgnored
 from turnkeeper_harness.acp.usage_limits import limit_in
 from turnkeeper_harness.agents.launch import Launch, LaunchConditions
@@ -55,6 +56,7 @@ class Agent:
         self.session_id = ""
         self.options = AgentOptions(launch.spec)
         self.quota = QuotaMeters(launch.spec)
+        self._tokens = TokenMeter(launch.spec.tokens)
         self.initialize_result: JsonObject = {}
         self.ended = anyio.Event()
         self._on_idle_update = on_idle_update
@@ -171,7 +173,9 @@ class Agent:
     async def run_turn(self, turn: Turn, files: Sequence[Attachment], config: HarnessConfig) -> str:
         text = self.spec.compact if turn.start.kind == "compact" else turn.prompt
         self._refuse_unasked(text)
-        self._acp_turn = acp_turn = AcpTurn(self.acp, self.launch, self.session_id, turn, config)
+        self._acp_turn = acp_turn = AcpTurn(
+            self.acp, self.launch, self.session_id, turn, config, self._tokens
+        )
         try:
             reason = await acp_turn.run(self._blocks(text, files))
         except CancelIgnored:
@@ -234,11 +238,13 @@ class Agent:
         return resumed
 
     async def _on_update(self, _: Raw, params: JsonObject) -> None:
+        if not isinstance(update := params.get("update"), dict):
+            update = omitted("unknown", "it is not an object")
+        # Even while resuming, since a session's total so far is what the next turn counts from.
+        self._tokens.note_update(update)
         # A load plays the history back, and the log has that already.
         if self.resuming:
             return
-        if not isinstance(update := params.get("update"), dict):
-            update = omitted("unknown", "it is not an object")
         if update.get("sessionUpdate") in ("config_option_update", "current_mode_update"):
             self.options.note(update)
         self.quota.note_update(update)

@@ -14,6 +14,7 @@ from turnkeeper_harness.acp.connection import AcpConnection
 from turnkeeper_harness.acp.edits import caution_for
 from turnkeeper_harness.acp.late_output import LateOutput
 from turnkeeper_harness.acp.silence import SilenceTimer
+from turnkeeper_harness.acp.tokens import TokenMeter
 from turnkeeper_harness.agents.launch import Launch
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.sandbox.blocked import blocked_in
@@ -52,6 +53,7 @@ class AcpTurn:
         acp_session_id: str,
         turn: Turn,
         config: HarnessConfig,
+        tokens: TokenMeter,
     ) -> None:
         self._spec = spec = launch.spec
         self._folder = launch.launcher.folder
@@ -60,6 +62,7 @@ class AcpTurn:
         self._acp = acp
         self._session = {"sessionId": acp_session_id}
         self._turn = turn
+        self._tokens = tokens
         self._cancel_seconds = config.cancel_seconds
         self._silence = SilenceTimer(config.silence_seconds)
         self._tasks = anyio.create_task_group()
@@ -83,9 +86,12 @@ class AcpTurn:
             self._tasks.start_soon(self._cancel_when_silent)
             try:
                 self._acp.decoder.forget_halves()
+                self._tokens.start_turn()
                 prompt = self._session | {"prompt": blocks}
                 outcome = await self._acp.call("session/prompt", prompt, self._turn.start.action_id)
                 self._has_ended = True
+                self._tokens.note_reply(outcome, used_tools=self.used_tools)
+                self._turn.tokens = self._tokens.of_turn
                 is_mute = outcome.get("stopReason") == "end_turn" and not self._has_responded
                 await self._late_output.wait(is_likely=is_mute)
             except (RpcError, Disconnected) as error:
@@ -154,6 +160,7 @@ class AcpTurn:
         if update.get("sessionUpdate") not in _BOOKKEEPING:
             self._late_output.expect_more()
         self._has_responded = self._has_responded or self._is_response(update)
+        self._turn.tokens = self._tokens.of_turn
         if sign := self._spec.failure_sign:
             self._has_failed |= dig(update, *sign[0]) == sign[1]
         with self._silence.paused():

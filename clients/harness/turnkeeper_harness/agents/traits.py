@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -15,6 +16,16 @@ from turnkeeper_protocol.questions import NOT_KNOWN_TO_ASK
 _REFUSED_LOGIN = re.compile(
     r"\b401\b|unauthori[sz]ed|authentication[ _](error|failed)|invalid[ _]api[ _]key", re.IGNORECASE
 )
+
+
+class TokenReports(Struct, frozen=True):
+    """Where an agent reports tokens, and what each count covers."""
+
+    # The `usage` in its reply to a prompt.
+    in_reply: Literal["turn", "session", "last call"] = "turn"
+    # The path into an update at which it has a count. That of the "latest call" may be repeated.
+    path: tuple[str, ...] = ()
+    in_update: Literal["call", "latest call", "session"] = "call"
 
 
 class AgentSpec(Struct, frozen=True):
@@ -54,6 +65,7 @@ class AgentSpec(Struct, frozen=True):
     # Where it keeps its settings, its login and its history.
     state: tuple[StateFolder, ...] = ()
     reports_cost: bool | None = None
+    tokens: TokenReports = TokenReports()
     # The path into `_meta` at which it takes a cost cap, and how its error at that cap reads.
     cap: tuple[tuple[str, ...], str] | None = None
     # How it says that a session was never wholly stored, as after a kill.
@@ -124,6 +136,7 @@ WELL_KNOWN = (
         has_own_sandbox=True,
         state=state_folders.CODEX,
         reports_cost=False,
+        tokens=TokenReports(path=("used",), in_update="latest call"),
         half_stored=re.compile(r"rollout at .* (is empty|does not start with session metadata)"),
         main_pool="codex",
     ),
@@ -137,6 +150,7 @@ WELL_KNOWN = (
         unasked_prompt=re.compile(r"\s*/.*!`", re.DOTALL),
         state=state_folders.OPENCODE,
         lists_every_session=True,
+        tokens=TokenReports(in_reply="last call"),
     ),
     AgentSpec(
         "qwen",
@@ -150,6 +164,7 @@ WELL_KNOWN = (
         late_output_seconds=0,
         state=state_folders.QWEN,
         reports_cost=False,
+        tokens=TokenReports(path=("_meta", "usage", "totalTokens")),
         limit_code=429,
     ),
     AgentSpec(
@@ -161,6 +176,7 @@ WELL_KNOWN = (
         overrides=vibe.overrides,
         late_output_seconds=0,
         state=state_folders.VIBE,
+        tokens=TokenReports("session", ("_meta", "totalTokens"), "session"),
         limit_code=-31001,
     ),
     AgentSpec(

@@ -40,7 +40,7 @@ function DefaultsForm({ loaded }: { loaded: Config }) {
         These apply to every task that doesn’t set its own. An empty field goes back to its default.
       </p>
       <LimitFields
-        names={["maxConcurrent", ...SHARED_LIMITS]}
+        names={["maxConcurrent", "maxCostUsdPerDay", ...SHARED_LIMITS]}
         current={config}
         typed={limits}
         onChange={setLimits}

@@ -1,5 +1,6 @@
 import {
   CalendarClock,
+  ChartColumn,
   GitPullRequestArrow,
   MessagesSquare,
   Search,
@@ -27,6 +28,7 @@ import { Dot } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
 import { Page } from "../ui/Page";
 import { Empty, Failure } from "../ui/states";
+import { UsagePage } from "../usage/UsagePage";
 import { useNavigationCount } from "./address";
 import type { Credentials } from "./credentials";
 import { preserveFocus } from "./focus";
@@ -41,6 +43,7 @@ const SECTIONS = [
   { label: "Sessions", Icon: MessagesSquare, path: paths.sessions, pages: ["sessions"] },
   { label: "Tasks", Icon: CalendarClock, path: paths.tasks, pages: ["tasks", "new-task"] },
   { label: "Review", Icon: GitPullRequestArrow, path: paths.reviews, pages: ["review"] },
+  { label: "Usage", Icon: ChartColumn, path: paths.usage, pages: ["usage"] },
   { label: "Settings", Icon: Settings, path: paths.settings(), pages: ["settings"] },
 ];
 
@@ -100,6 +103,7 @@ function pageFor([page = "", subject, view, runId]: string[]) {
   if (page === "tasks" && !subject) return <BoardPage />;
   if (page === "tasks" && view === "edit") return <TaskFormPage taskKey={subject} />;
   if (page === "tasks" && subject) return <TaskPage taskKey={subject} runId={runId} />;
+  if (page === "usage") return <UsagePage />;
   if (page === "settings") return <SettingsPage tab={subject} />;
   return (
     <Page title="Not found">

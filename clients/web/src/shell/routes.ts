@@ -18,6 +18,7 @@ export const paths = {
   editTask: (key: string) => `${paths.task(key)}/edit`,
   run: (key: string, id: string) => `${paths.task(key)}/runs/${id}`,
   search: "#/search",
+  usage: "#/usage",
   settings: (tab = "") => `#/settings/${tab}`,
 };
 

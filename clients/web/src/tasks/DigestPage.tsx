@@ -17,6 +17,7 @@ import { Select } from "../ui/Field";
 import { Page, Section } from "../ui/Page";
 import { Await, Empty } from "../ui/states";
 import { RelativeTime, Time } from "../ui/Time";
+import { CapNotice } from "../usage/CapNotice";
 import { AttentionRow, useSessionName, WaitingRow } from "./DigestItems";
 import { headlineOf, spendingOf } from "./headline";
 import { cautionsOf } from "./RunNotices";
@@ -59,6 +60,7 @@ export function DigestPage() {
       }
       actions={<Select aria-label="Period" value={days} choices={PERIODS} onChange={choose} />}
     >
+      {query.data?.dailyCap && <CapNotice until={query.data.dailyCap.until} />}
       <Await query={query}>{(digest) => <Sections digest={digest} reload={query.reload} />}</Await>
     </Page>
   );

@@ -21,6 +21,8 @@ export const LIMITS = {
   timeoutMs: { label: "Time limit (minutes)", unit: MINUTE_MS },
   questionTimeoutMs: { label: "Wait for an answer (minutes)", unit: MINUTE_MS },
   maxCostUsd: { label: "Cost limit (USD)", unit: 1 },
+  maxTokens: { label: "Token limit", min: 1 },
+  maxCostUsdPerDay: { label: "Daily cap for all (USD)", unit: 1 },
 } satisfies Record<string, Limit>;
 
 export type LimitName = keyof typeof LIMITS;

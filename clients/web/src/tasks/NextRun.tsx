@@ -9,14 +9,14 @@ export function NextRun({
   task: TaskInfo;
 }) {
   const blocker = archivedAt ? "Archived" : paused ? "Paused" : waiting && WAITS[waiting];
-  const limitedUntil = executions.at(-1)?.limitedUntil;
+  const goesOnAt = executions.at(-1)?.cappedUntil ?? executions.at(-1)?.limitedUntil;
   const needsNobody = !archivedAt && !paused && (waiting === "after" || waiting === "usageLimit");
   return (
     <>
       <span>{cron ? `${cronInWords(cron)} (${timezone})` : "Once"}</span>
-      {limitedUntil && (
+      {goesOnAt && (
         <span>
-          goes on <RelativeTime at={limitedUntil} />
+          goes on <RelativeTime at={goesOnAt} />
         </span>
       )}
       {blocker ? (

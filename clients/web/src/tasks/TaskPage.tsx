@@ -19,6 +19,7 @@ import { Disclosure } from "../ui/Disclosure";
 import { Page, Section } from "../ui/Page";
 import { Await, Loading, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
+import { CapNotice } from "../usage/CapNotice";
 import { NextRun } from "./NextRun";
 import { RunNotices } from "./RunNotices";
 import { cronInWords, factsOf, needsDecision, statusOfRun, statusOfTask } from "./status";
@@ -62,6 +63,7 @@ export function TaskPage({ taskKey: key, runId }: { taskKey: string; runId?: str
           <>
             <TaskActions task={task} />
             <WaitsFor task={task} />
+            {latest?.cappedUntil && <CapNotice until={latest.cappedUntil} />}
             {latest?.limitedUntil && (
               <LimitNotice until={latest.limitedUntil} store={client.session(latest.sessionId)} />
             )}
@@ -172,6 +174,7 @@ function TaskSettings({ task }: { task: TaskInfo }) {
     counted(task.maxGoalRounds, "round"),
     duration(task.timeoutMs),
     task.maxCostUsd && `$${task.maxCostUsd}`,
+    task.maxTokens && `${task.maxTokens.toLocaleString()} tokens`,
     task.deadline && `a deadline: ${cronInWords(task.deadline)} (${task.timezone})`,
   ];
   const terms = {

@@ -15,8 +15,11 @@ export const STATUSES = {
   stopped: { label: "Stopped", tone: "plain" },
 } satisfies Record<TaskInfo["status"], Status>;
 
+const CAPPED: Status = { label: "At the daily cap", tone: "warn" };
+
 export const WAITS: Record<NonNullable<TaskInfo["waiting"]>, string> = {
   after: "Due, but it comes after other tasks",
+  dailyCap: "Due, but today’s spending has reached the daily cap",
   usageLimit: "Due, but its agent is at its usage limit",
   harnessOffline: "Due, but its harness is offline",
   harnessBusy: "Due, but its harness has no room",
@@ -33,15 +36,17 @@ export const SKIPS: Record<Skipped["reason"], string> = {
 };
 
 export function statusOfTask({ status, executions }: TaskInfo, isAsking: boolean): Status {
+  if (executions.at(-1)?.cappedUntil) return CAPPED;
   if (executions.at(-1)?.limitedUntil) return LIMITED;
   return isAsking ? ASKING : STATUSES[status];
 }
 
 /** `isAsking` is of the task, and so applies to the run that hasn't ended. */
 export function statusOfRun(
-  { result, rechecking, limitedUntil }: Execution,
+  { result, rechecking, limitedUntil, cappedUntil }: Execution,
   isAsking = false,
 ): Status {
+  if (cappedUntil) return CAPPED;
   if (limitedUntil) return LIMITED;
   if (rechecking) return { label: "Checking again", tone: "busy" };
   return isAsking && !result ? ASKING : STATUSES[result ?? "running"];
@@ -57,10 +62,11 @@ export function waitsInWords(count: number): string {
 }
 
 export function factsOf(run: Execution): string {
-  const { startedAt, endedAt, rounds, costUsd, waits, waitedMs } = run;
+  const { startedAt, endedAt, rounds, costUsd, tokens, waits, waitedMs } = run;
   const waited = waits && waitsInWords(waits) + (waitedMs ? ` (${duration(waitedMs)})` : "");
   const took = endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt));
-  return [took, counted(rounds, "round"), cost(costUsd), waited].filter(Boolean).join(" · ");
+  const used = costUsd === undefined && tokens && `${tokens.toLocaleString()} tokens`;
+  return [took, counted(rounds, "round"), cost(costUsd), used, waited].filter(Boolean).join(" · ");
 }
 
 /** The server alone says whether an expression is valid, and when it fires. */

@@ -11,6 +11,7 @@ export const TASK_LIMITS = [
   "timeoutMs",
   "questionTimeoutMs",
   "maxCostUsd",
+  "maxTokens",
 ] as const;
 
 export const INTERRUPTIONS = [

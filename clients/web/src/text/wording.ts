@@ -45,7 +45,7 @@ export function duration(ms: number): string {
 }
 
 export function cost(usd: number | undefined): string {
-  return usd === undefined ? "cost unknown" : `$${usd.toFixed(2)}`;
+  return usd === undefined ? "cost unknown" : `$${usd.toFixed(usd > 0 && usd < 0.005 ? 4 : 2)}`;
 }
 
 export function counted(count: number, noun: string): string {

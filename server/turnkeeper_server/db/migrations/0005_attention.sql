@@ -157,3 +157,22 @@ FROM contents JOIN (
     FROM log WHERE kind IN ('action', 'edit') GROUP BY action_id
 ) AS latest USING (action_id) WHERE id = contents.action_id;
 DROP TABLE contents;
+
+-- What each turn has used. It refers to no other row, because it outlasts its session and its task.
+-- A cost or a count of tokens is NULL if the agent reported none.
+CREATE TABLE usage (
+    action_id TEXT PRIMARY KEY,
+    session_id TEXT NOT NULL,
+    run_id TEXT,
+    person TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    task TEXT,
+    workspace TEXT,
+    agent TEXT NOT NULL,
+    used_at INTEGER NOT NULL,
+    turns INTEGER NOT NULL,
+    duration_ms INTEGER NOT NULL,
+    cost_usd DOUBLE PRECISION,
+    tokens INTEGER
+);
+CREATE INDEX usage_by_time ON usage (used_at);

@@ -109,6 +109,7 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     cancelling: bool = False
     questions: tuple[Question, ...] = ()
     cost_usd: float | None = None
+    tokens: int | None = None
     takes_prompts: bool = False
     injection: Injection | None = None
     # The entries that it has taken, which end as it does.

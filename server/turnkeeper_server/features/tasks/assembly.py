@@ -9,6 +9,7 @@ from anyio.abc import TaskGroup
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import NoticesMissed
+from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.assembly import Access
 from turnkeeper_server.features.changes.assembly import Changes
 from turnkeeper_server.features.harnesses.assembly import Harnesses
@@ -21,6 +22,7 @@ from turnkeeper_server.features.tasks.calls.sharing import SharingCalls
 from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_zone
 from turnkeeper_server.features.tasks.service.chores import Chores
+from turnkeeper_server.features.tasks.service.daily_cap import DailyCap
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.features.tasks.service.run_files import RunFiles
 from turnkeeper_server.features.tasks.service.run_observer import RunObserver
@@ -57,7 +59,8 @@ class Tasks:
         options: TaskOptions,
     ) -> None:
         service = sessions.service
-        self.zone, self.inbox = checked_zone(options.timezone).key, options.inbox
+        zone = checked_zone(options.timezone)
+        self.zone, self.inbox = zone.key, options.inbox
         self._committer = committer
         self.files = files = RunFiles(committer, options.runs_folder)
         self.fanout = fanout = TaskFanout(committer.notices)
@@ -67,6 +70,7 @@ class Tasks:
             committer, service, scheduler, runs, files, access.person_limits
         )
         self._observer = observer = RunObserver(runs, starter)
+        self._daily_cap = daily_cap = DailyCap(committer, runs, starter.look_again, zone)
         self._chores = chores = Chores(committer, service, scheduler)
         self.calls = TaskCalls(
             scheduler, runs, fanout, chores, options.vet_webhook, harnesses.repositories, self.zone
@@ -74,27 +78,27 @@ class Tasks:
 
         changes.calls.work_of_run = runs.work_of
         scheduler.on_due = starter.look_again
-        service.observers.append(observer.session_changed)
+        service.observers += [daily_cap.session_changed, observer.session_changed]
         service.limit_observers.append(starter.look_again)
         service.harness_observers.append(observer.harness_changed)
         # After the sessions' own, since the end of a run frees a slot that a prompt could take.
         access.tokens.on_revoke.append(self.calls.end_all_of)
         access.tokens.reply_when_revoked = chores.reply_when_done
         committer.notices.on(
-            NoticesMissed, lambda _: committer.submit_until_stored(partial(observer.pick_up, None))
+            NoticesMissed, lambda _: committer.submit_until_stored(partial(self._pick_up, None))
         )
         for calls in (
             self.calls,
             ReviewCalls(scheduler, runs),
             SharingCalls(Sharing(chores, scheduler), chores),
             TaskReads(committer, fanout, self.zone),
-            ConfigCalls(committer, starter, options.vet_webhook, options.inbox),
+            ConfigCalls(committer, starter, daily_cap, options.vet_webhook, options.inbox),
         ):
             calls.add_routes(router)
 
     async def start(self, background: TaskGroup, built_in_harness: str | None) -> None:
         await self.files.pick_up_after_restart()
-        await self._committer.submit(partial(self._observer.pick_up, built_in_harness))
+        await self._committer.submit(partial(self._pick_up, built_in_harness))
         for work in (
             self.scheduler.run,
             self.scheduler.watch_the_clock,
@@ -102,3 +106,7 @@ class Tasks:
             self._chores.run,
         ):
             background.start_soon(work)
+
+    async def _pick_up(self, built_in_harness: str | None, tx: Transaction) -> None:
+        await self._daily_cap.review(tx)
+        await self._observer.pick_up(built_in_harness, tx)

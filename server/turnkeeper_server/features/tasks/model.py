@@ -19,6 +19,7 @@ from turnkeeper_protocol.tasks import (
     TaskTerms,
 )
 from turnkeeper_protocol.wire import Timestamp, timestamp
+from turnkeeper_protocol.wording import counted
 from turnkeeper_server.api.identity import Identity
 from turnkeeper_server.db.sql import NEWEST, Position
 
@@ -54,6 +55,8 @@ class TaskSettings(Struct, frozen=True):
     revision: int = 0
     config: ConfigFields = field(default_factory=ConfigFields)
     chores: tuple[Chore, ...] = ()
+    # The end of the day, once its spending has reached `max_cost_usd_per_day`.
+    capped_until: Timestamp | None = None
 
     @property
     def being_revoked(self) -> set[str]:
@@ -279,6 +282,10 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     blocked_resumes: int = 0
     goal_revision: int = 0
     cost_usd: float | None = None
+    tokens: int | None = None
+    # The latest turn for which tokens were reported, and how many rounds had none.
+    counted_turn: str | None = None
+    rounds_without_tokens: int = 0
     # Streaks, each of which ends the run if it grows too long.
     failed_launches: int = 0
     failed_turns: int = 0
@@ -312,15 +319,17 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     last_rejection: tuple[str, str] | None = None
     # After a failed turn: when to carry on, and from what error.
     carry_on: tuple[int, str] | None = None
-    # While it waits for a usage limit: since when, and until when unless it needs only a slot.
+    # While it waits for a usage limit or the daily cap: since when, and until when for each.
+    # Once both are over, it needs only a slot.
     waiting_since: int | None = None
     limited_until: Timestamp | None = None
+    capped_until: Timestamp | None = None
     waits: int = 0
     waited_ms: int = 0
     # How much of that came before it was last taken up.
     earlier_waited_ms: int = 0
     harness_away_since: int | None = None
-    # When the running round passed the cost cap.
+    # When the running round passed a cap.
     over_cap_since: int | None = None
     reports_over_cap: int = 0
     last_round: str | None = None
@@ -345,7 +354,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_waiting(self) -> bool:
-        """For a usage limit, or after one for a place among `maxConcurrent`."""
+        """For a usage limit or the daily cap, or after those for a place among `maxConcurrent`."""
         return self.waiting_since is not None
 
     @property
@@ -356,7 +365,20 @@ class Run(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def warning(self) -> str | None:
-        """What a person must know of the cost cap, whatever the result."""
+        """What a person must know of its caps, whatever the result."""
+        return "; ".join(filter(None, (self._cost_warning(), self._token_warning()))) or None
+
+    def _token_warning(self) -> str | None:
+        if (cap := self.terms.max_tokens) is None:
+            return None
+        if (self.tokens or 0) > cap:
+            return f"its {self.tokens:,} tokens passed the cap of {cap:,}"
+        if self.rounds_without_tokens:
+            rounds = counted(self.rounds_without_tokens, "round")
+            return f"the agent reported no tokens in {rounds}, so the cap of {cap:,} couldn't apply"
+        return None
+
+    def _cost_warning(self) -> str | None:
         cap, cost = self.terms.max_cost_usd, self.cost_usd
         if cap is not None and cost is not None and cost > cap:
             return f"its cost of ${cost:g} passed the cap of ${cap:g}"

@@ -74,6 +74,7 @@ def execution(run: Run) -> Execution:
         rounds=run.rounds,
         blocked_resumes=run.blocked_resumes,
         cost_usd=run.cost_usd,
+        tokens=run.tokens,
         branch=run.branch if run.worktree else None,
         worktree=run.worktree,
         changes=run.changes,
@@ -83,6 +84,7 @@ def execution(run: Run) -> Execution:
         sandbox_notice=run.sandbox_notice,
         rechecking=run.unchecked,
         limited_until=run.limited_until,
+        capped_until=run.capped_until,
         waits=run.waits,
         waited_ms=run.waited_ms,
     )

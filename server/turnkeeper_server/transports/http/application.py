@@ -22,6 +22,7 @@ from turnkeeper_server.transports.http import (
     session_routes,
     task_routes,
     tidying_routes,
+    usage_routes,
 )
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.export_route import Exports
@@ -71,6 +72,7 @@ def application(
         streams.counting(Exports().route),
         *notify_routes.ROUTES,
         *tidying_routes.ROUTES,
+        *usage_routes.ROUTES,
     )
     routes = [Mounted(route, router, sign_in).for_starlette() for route in declared]
     cors = Middleware(

@@ -19,6 +19,7 @@ from turnkeeper_server.transports.http import (
     shapes,
     task_routes,
     tidying_routes,
+    usage_routes,
 )
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.routes import Route
@@ -36,6 +37,9 @@ _QUERY = {
     "id": "The workspace's id.",
     "harness": "Its harness, if the id was added on several nodes.",
     "key": "The task's key.",
+    "since": "The ISO 8601 time at which the period starts.",
+    "until": "The ISO 8601 time before which the period ends.",
+    "by": "What each row stands for: `day`, `task`, `workspace`, `agent` or `person`.",
     "path": "Shows only this file, or what is in this folder.",
     "ticket": "In place of the Authorization header.",
 }
@@ -49,6 +53,7 @@ def openapi() -> JsonObject:
         export_route.Exports().route,
         *notify_routes.ROUTES,
         *tidying_routes.ROUTES,
+        *usage_routes.ROUTES,
     )
     kinds = [kind for route in routes for kind in (route.body, route.result) if kind is not None]
     kinds += [shapes.NotOk, session_routes.SessionError, shapes.TaskRow, shapes.CompactTaskRow]

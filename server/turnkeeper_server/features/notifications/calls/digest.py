@@ -3,13 +3,22 @@
 from msgspec.structs import asdict
 
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.digest import Digest, DigestGet, PromptDigest, RunDigest, Totals
+from turnkeeper_protocol.digest import (
+    CapReached,
+    Digest,
+    DigestGet,
+    PromptDigest,
+    RunDigest,
+    Totals,
+)
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_protocol.wording import end_of, start_of
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.moments import moment_of
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.notifications.calls.attention import AttentionList
 from turnkeeper_server.features.notifications.rules.wording import Message, digest_message
 from turnkeeper_server.features.notifications.store import digest_queries
@@ -20,8 +29,10 @@ from turnkeeper_server.features.sessions.service.reply_lookup import read_reply
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.tasks import views
 from turnkeeper_server.features.tasks.model import Run
-from turnkeeper_server.features.tasks.rules.terms import checked_zone, moment_of
+from turnkeeper_server.features.tasks.rules.terms import checked_zone
 from turnkeeper_server.features.tasks.store import queries as task_queries
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
+from turnkeeper_server.features.usage.store import spending
 
 _DAY_MS = 24 * 3600 * 1000
 _ITEMS = 200
@@ -45,7 +56,9 @@ class DigestCalls:
         _, runs = await read(digest_queries.ended_runs, person.reader, since, 0)
         _, prompts = await read(digest_queries.ended_prompts, person.reader, timestamp(since), 0)
         needs = await self._attention.by_kind(person, since, _ITEMS)
-        return digest_message(_totals(runs, prompts), [item for kind in needs for item in kind])
+        totals = _totals(runs, prompts, *await read(spending, person.reader, since))
+        cap = await self._committer.read(_cap_reached)
+        return digest_message(totals, [item for kind in needs for item in kind], cap)
 
     async def _get(self, call: Call, params: DigestGet) -> Digest:
         since, reader = self._committer.clock.now() - _DAY_MS, call.caller.reader
@@ -59,12 +72,13 @@ class DigestCalls:
         needs = await self._attention.by_kind(call.caller, since, limit)
         return Digest(
             timestamp(since),
-            _totals(of_runs, of_prompts),
+            _totals(of_runs, of_prompts, *await read(spending, reader, since)),
             [await self._run(run) for run in reversed(runs[:_ITEMS])],
             [await self._prompt(call, record) for record in reversed(prompts[:_ITEMS])],
             [item for kind in needs for item in kind[:_ITEMS]],
             truncated=max(len(runs), len(prompts), *map(len, needs)) > _ITEMS,
             waiting=await self._attention.waits(call.caller, _ITEMS),
+            daily_cap=await self._committer.read(_cap_reached),
         )
 
     async def _run(self, run: Run) -> RunDigest:
@@ -88,8 +102,13 @@ class DigestCalls:
         )
 
 
-def _totals(runs: Tally, prompts: Tally) -> Totals:
-    priced = runs.priced + prompts.priced
+async def _cap_reached(tx: Transaction) -> CapReached | None:
+    queue = await tx[TaskStore].queue()
+    cap, until = queue.config.max_cost_usd_per_day, queue.settings.capped_until
+    return CapReached(cap, until) if cap and until else None
+
+
+def _totals(runs: Tally, prompts: Tally, cost_usd: float | None, unknown_costs: int) -> Totals:
     return Totals(
         runs=runs.ended,
         runs_done=runs.succeeded,
@@ -98,6 +117,6 @@ def _totals(runs: Tally, prompts: Tally) -> Totals:
         runs_landed=runs.landed,
         runs_in_review=runs.in_review,
         prompts_completed=prompts.succeeded,
-        cost_usd=round(float(runs.cost_usd + prompts.cost_usd), 9) if priced else None,
-        unknown_costs=runs.unpriced + prompts.unpriced,
+        cost_usd=cost_usd,
+        unknown_costs=unknown_costs,
     )

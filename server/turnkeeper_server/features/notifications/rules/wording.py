@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from turnkeeper_protocol.console import digest_link, session_link, task_link
-from turnkeeper_protocol.digest import Attention, Totals
+from turnkeeper_protocol.digest import Attention, CapReached, Totals
 from turnkeeper_protocol.wording import counted, start_of
 from turnkeeper_server.features.notifications.model.targets import Item, Wait
 from turnkeeper_server.features.sessions.model import Failure
@@ -100,7 +100,7 @@ def message_of(items: Sequence[Item], more: int) -> Message:
     return Message(lines, more)
 
 
-def digest_message(totals: Totals, needs: Sequence[Attention]) -> Message:
+def digest_message(totals: Totals, needs: Sequence[Attention], cap: CapReached | None) -> Message:
     facts = (
         (totals.runs, f"{totals.runs_done} of {counted(totals.runs, 'run')} done"),
         (totals.runs_landed, f"{totals.runs_landed} landed"),
@@ -117,6 +117,8 @@ def digest_message(totals: Totals, needs: Sequence[Attention]) -> Message:
     )
     summary = ", ".join(text for number, text in facts if number) or "nothing ended"
     heading = f"In the last 24 hours: {summary}. {_need_you(len(needs))}."
+    if cap:
+        heading += f" The daily cap of ${cap.max_cost_usd_per_day:g} holds tasks back today."
     return Message([Line(heading, digest_link("")), *map(_line_of, needs)])
 
 

@@ -21,13 +21,10 @@ _UNDELIVERED = "state != 'delivered' AND dismissed = 0 AND (state = 'failed' OR 
 
 
 class Tally(NamedTuple):
-    """`priced` counts those whose cost is known."""
+    """Counts of the runs, or of the prompts, that ended."""
 
     ended: int
-    priced: int
-    cost_usd: float
     succeeded: int
-    unpriced: int
     waits: int
     landed: int = 0
     in_review: int = 0
@@ -51,12 +48,11 @@ async def ended_runs(
     state = f"coalesce({_field('landing.state')}, '')"
     counts = (
         _count(f"{_field('result')} = 'done'"),
-        _count(f"{_field('cost_usd')} IS NULL"),
         f"CAST(coalesce(sum(CAST({_field('waits')} AS INTEGER)), 0) AS INTEGER)",
         _count(f"{state} = 'landed'"),
         _count(f"{_field('result')} = 'review' AND {state} != 'discarded'"),
     )
-    tally = await _tally(db, "cost_usd", counts, source, since, *params)
+    tally = await _tally(db, counts, source, since, *params)
     return await every(db, Run, newest, since, *params, limit), tally
 
 
@@ -72,20 +68,15 @@ async def ended_prompts(
     continued_by = _field("outcome.continuedBy")
     counts = (
         _count(f"{_field('outcome.state')} = 'completed'"),
-        _count(f"{_field('outcome.costUsd')} IS NULL AND {continued_by} IS NULL"),
         _count(f"{continued_by} IS NOT NULL"),
     )
-    tally = await _tally(db, "outcome.costUsd", counts, source, since, *params)
+    tally = await _tally(db, counts, source, since, *params)
     return await every(db, ActionRecord, newest, since, *params, limit), tally
 
 
-async def _tally(
-    db: Sql, cost_field: str, counts: Iterable[str], source: str, *params: object
-) -> Tally:
-    """`counts` give the fields of a tally that follow its cost."""
-    cost = f"CAST({_field(cost_field)} AS DOUBLE PRECISION)"
-    columns = ("count(*)", f"count({cost})", f"coalesce(sum({cost}), 0)", *counts)
-    [row] = await db.rows(f"SELECT {', '.join(columns)} {source}", *params)
+async def _tally(db: Sql, counts: Iterable[str], source: str, *params: object) -> Tally:
+    """`counts` give the fields of a tally that follow `ended`."""
+    [row] = await db.rows(f"SELECT count(*), {', '.join(counts)} {source}", *params)
     return Tally(*row)
 
 

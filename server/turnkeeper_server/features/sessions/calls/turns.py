@@ -72,6 +72,8 @@ class TurnCalls:
             raise refusal(Reason.INVALID_PARAMS, message, expectedSeq=stored + 1)
         fresh = params.updates[max(stored + 1 - params.seq, 0) :]
         updates = _encoded(fresh)
+        if params.tokens is not None and params.tokens > (turn.tokens or 0):
+            session = await self._service.apply(tx, session, commands.CountTokens(params.tokens))
         if updates and not await self._log_limits.admit(tx, session.id, turn):
             await self._note_costs(tx, session.id, fresh)
             return Empty()
@@ -117,6 +119,7 @@ class TurnCalls:
                 _cut(params.changes),
                 _cut(params.total_changes),
                 str(uuid7()) if params.stop_reason == USAGE_LIMIT else None,
+                params.tokens,
             )
             await self._note_limit(tx, session, params)
             await self._service.apply(tx, session, finish)

@@ -181,6 +181,7 @@ class Finish(Command, frozen=True):
     total_changes: Changes | None = None
     # After a usage limit, the id for the entry that takes the turn up again.
     continuation_id: str | None = None
+    tokens: int | None = None
 
 
 class Hear(Command, frozen=True):
@@ -221,6 +222,12 @@ class Spend(Command, frozen=True):
     """The agent reported what its session has cost so far."""
 
     total_usd: float
+
+
+class CountTokens(Command, frozen=True):
+    """The running turn has used this many so far."""
+
+    tokens: int
 
 
 class Reconnect(Command, frozen=True):

@@ -105,6 +105,13 @@ class Spent(Struct, frozen=True):
     action_id: str | None
 
 
+class Counted(Struct, frozen=True):
+    """A turn's tokens have risen by this many. Its final count may correct them downwards."""
+
+    tokens: int
+    action_id: str
+
+
 class ContextLost(Struct, frozen=True):
     """The agent's next turn starts afresh."""
 
@@ -170,6 +177,7 @@ Event = (
     | QuestionClosed
     | Settled
     | Spent
+    | Counted
     | ContextLost
     | Drained
     | Amended

@@ -86,6 +86,8 @@ def _respond(editor: SessionEditor, command: commands.Respond) -> None:
 def _finish(editor: SessionEditor, command: commands.Finish) -> None:
     if turn := editor.turn(command.action_id):
         editor.mark_delivered()
+        if command.tokens is not None:
+            _count_tokens(editor, commands.CountTokens(command.tokens))
         editor.end_injection(taken=editor.session.injecting in command.injected)
         if turn.failure:
             command = replace(command, stop_reason=None, error=turn.failure, continuation_id=None)
@@ -134,6 +136,12 @@ def _spend(editor: SessionEditor, command: commands.Spend) -> None:
     editor.events.append(events.Spent(spent, last.action_id if last else None))
 
 
+def _count_tokens(editor: SessionEditor, command: commands.CountTokens) -> None:
+    if (turn := editor.session.turn) and command.tokens != turn.tokens:
+        editor.session.turn = replace(turn, tokens=command.tokens)
+        editor.events.append(events.Counted(command.tokens - (turn.tokens or 0), turn.action_id))
+
+
 def _reconnect(editor: SessionEditor, command: commands.Reconnect) -> None:
     editor.retry_at_once()
     if not (turn := editor.session.turn):
@@ -169,6 +177,7 @@ RULES: dict[type[commands.Command], Callable[[SessionEditor, Any], None]] = {
     commands.Hear: _hear,
     commands.Amend: _amend,
     commands.Spend: _spend,
+    commands.CountTokens: _count_tokens,
     commands.Reconnect: _reconnect,
     commands.Tick: _tick,
 }

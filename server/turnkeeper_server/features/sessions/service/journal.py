@@ -113,6 +113,7 @@ class Journal:
                 pass  # The session's own row holds these.
             case (
                 events.Spent()
+                | events.Counted()
                 | events.ContextLost()
                 | events.Drained()
                 | events.FilesChanged()

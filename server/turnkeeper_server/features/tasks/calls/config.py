@@ -13,6 +13,7 @@ from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.service.offers import harnesses_open_to, unknown
 from turnkeeper_server.features.tasks.inbox import Inbox
 from turnkeeper_server.features.tasks.rules.terms import checked_cron, patched
+from turnkeeper_server.features.tasks.service.daily_cap import DailyCap
 from turnkeeper_server.features.tasks.service.fanout import ConfigChanged
 from turnkeeper_server.features.tasks.service.starter import RunStarter
 from turnkeeper_server.features.tasks.service.submission import VetWebhook
@@ -21,11 +22,17 @@ from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 class ConfigCalls:
     def __init__(
-        self, committer: Committer, starter: RunStarter, vet_webhook: VetWebhook, inbox: Inbox
+        self,
+        committer: Committer,
+        starter: RunStarter,
+        daily_cap: DailyCap,
+        vet_webhook: VetWebhook,
+        inbox: Inbox,
     ) -> None:
         self._inbox = inbox
         self._committer = committer
         self._starter = starter
+        self._daily_cap = daily_cap
         self._vet_webhook = vet_webhook
 
     def add_routes(self, router: Router) -> None:
@@ -61,6 +68,7 @@ class ConfigCalls:
 
         queue = await tx[TaskStore].queue()
         await tx[TaskStore].save_config(patched(queue.settings.config, params))
+        await self._daily_cap.review(tx)
         self._starter.look_again(tx)
         tx.announce(ConfigChanged())
         return queue.config

@@ -24,6 +24,7 @@ from turnkeeper_protocol.wire import Empty, NoParams, encode, timestamp
 from turnkeeper_server.api import paging
 from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.moments import moment_of
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.clock import sleep_until
@@ -35,7 +36,6 @@ from turnkeeper_server.features.tasks.rules.terms import (
     checked_cron,
     checked_zone,
     config_of,
-    moment_of,
     terms_of,
 )
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout, why_waiting

@@ -95,5 +95,5 @@ async def _require_it_can_go_on(tx: Transaction, task: Task, run: Run) -> None:
         message = f"the task's `{moved[0]}` has changed since that run. Rerun the task instead"
         raise refusal(Reason.INVALID_STATE, message, status=task.status)
     if why := why_no_more_spending(replace(run, terms=terms)):
-        message = f"the run can't go on: {why}. Change the task's `maxCostUsd` first"
+        message = f"the run can't go on: {why}. Change the task's `maxCostUsd` or `maxTokens` first"
         raise refusal(Reason.INVALID_STATE, message, status=task.status)

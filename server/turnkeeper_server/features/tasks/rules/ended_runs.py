@@ -15,7 +15,7 @@ from turnkeeper_server.features.tasks.rules.run_editor import ERROR_LENGTH, RunE
 _KEPT_WHEN_TAKEN_UP = (
     *("id", "task_id", "key", "heading", "owner", "session_id", "work_dir"),
     *("due_at", "cron_time", "started_at", "rounds", "attempts", "goal_revision", "jobs_made"),
-    *("cost_usd", "briefed", "reply_seq", "last_round", "waits", "waited_ms"),
+    *("cost_usd", "tokens", "briefed", "reply_seq", "last_round", "waits", "waited_ms"),
     *("after_runs", "precheck_output"),
     *("branch", "worktree", "changes", "landing", "uncommitted", "commit", "commit_failed"),
 )
@@ -29,6 +29,8 @@ def decide(editor: RunEditor, event: run_events.RunEvent) -> None:
         # Later turns in its session are someone's own.
         case run_events.Spent(usd, str(action_id)) if action_id in (run.last_turn, run.last_round):
             editor.add_cost(usd)
+        case run_events.Counted(tokens, action_id) if action_id in (run.last_turn, run.last_round):
+            editor.add_tokens(tokens)
         case run_events.FilesChanged(action_id) if action_id not in (run.last_turn, run.last_round):
             if run.terms.check and not run.unchecked:
                 run.unchecked, run.first_turn = True, action_id
@@ -88,7 +90,7 @@ def _late_job_ended(run: Run, result: JobResult | str) -> None:
 
 
 def _take_up(editor: RunEditor, event: run_events.TakenUp) -> None:
-    """Every limit but that on its cost starts afresh."""
+    """Every limit but those on its cost and its tokens starts afresh."""
     run = editor.run
     if run.late_job and run.late_job.kind == "check":
         editor.orders.append(run_events.CancelJob(run.late_job))

@@ -21,6 +21,7 @@ that event says. `ended_runs` has what may follow.
 from collections.abc import Callable
 from typing import Any
 
+from turnkeeper_protocol.wire import Timestamp
 from turnkeeper_server.features.sessions.rules.jobs import SETTLING_MS
 from turnkeeper_server.features.tasks.model import Run
 from turnkeeper_server.features.tasks.rules import (
@@ -43,7 +44,10 @@ _TO_END_OVER_CAP_MS = 5_000
 _REPORTS_OVER_CAP = 3
 
 
-def decide(run: Run, event: RunEvent, now: int) -> tuple[Run, list[Order]]:
+def decide(
+    run: Run, event: RunEvent, now: int, capped_until: Timestamp | None = None
+) -> tuple[Run, list[Order]]:
+    """`capped_until` is set while the daily cap lets no round start."""
     editor = RunEditor(run, now)
     _follow_the_work(editor.run, event)
     if run.result:
@@ -52,6 +56,10 @@ def decide(run: Run, event: RunEvent, now: int) -> tuple[Run, list[Order]]:
         rule(editor, event)
     if editor.run.result:
         ended_runs.tidy_up(editor)
+    elif capped_until and (
+        editor.run.is_waiting or run_events.SendRound in map(type, editor.orders)
+    ):
+        _cap_seen(editor, run_events.CapSeen(capped_until))
     return editor.run, editor.orders
 
 
@@ -92,13 +100,26 @@ def _launch_failed(editor: RunEditor, failed: run_events.LaunchFailed) -> None:
 
 
 def _spent(editor: RunEditor, spent: run_events.Spent) -> None:
-    run = editor.run
     editor.add_cost(spent.usd)
-    cap = run.terms.max_cost_usd
-    if cap is None or (run.cost_usd or 0) <= cap or not spent.mid_turn:
+    if spent.mid_turn:
+        _cut_off_past_cap(editor, editor.run.cost_usd, editor.run.terms.max_cost_usd, spent.usd)
+
+
+def _counted(editor: RunEditor, counted: run_events.Counted) -> None:
+    editor.add_tokens(counted.tokens)
+    editor.run.counted_turn = counted.action_id
+    if counted.mid_turn:
+        _cut_off_past_cap(editor, editor.run.tokens, editor.run.terms.max_tokens, counted.tokens)
+
+
+def _cut_off_past_cap(
+    editor: RunEditor, used: float | None, cap: float | None, rise: float
+) -> None:
+    run = editor.run
+    if cap is None or (used or 0) <= cap:
         return
     run.over_cap_since = run.over_cap_since or editor.now
-    run.reports_over_cap += spent.usd > 0
+    run.reports_over_cap += rise > 0
     if run.reports_over_cap >= _REPORTS_OVER_CAP:
         editor.end("failed", run.warning)
 
@@ -126,13 +147,23 @@ def _context_lost(editor: RunEditor, lost: run_events.ContextLost) -> None:
 
 
 def _limit_seen(editor: RunEditor, seen: run_events.LimitSeen) -> None:
+    run = editor.run
+    run.waits += bool(seen.until and not run.is_waiting)
+    run.limited_until = seen.until
+    _follow_the_wait(editor)
+
+
+def _cap_seen(editor: RunEditor, seen: run_events.CapSeen) -> None:
+    editor.run.capped_until = seen.until
+    _follow_the_wait(editor)
+
+
+def _follow_the_wait(editor: RunEditor) -> None:
     """A waiting run doesn't count towards `maxConcurrent`, so it is held until there is room."""
     run = editor.run
-    if seen.until and not run.is_waiting:
+    if (run.limited_until or run.capped_until) and not run.is_waiting:
         run.waiting_since = editor.now
-        run.waits += 1
         editor.orders.append(run_events.HoldSession(held=True))
-    run.limited_until = seen.until
     if run.harness_away_since is not None:
         run.harness_away_since = editor.now  # Its harness wasn't needed while it waited.
 
@@ -171,7 +202,7 @@ def _alarms(run: Run) -> list[tuple[int, Callable[[RunEditor], None]]]:
         alarms.append((began_at + terms.timeout_ms, lambda editor: editor.end("failed", timeout)))
     if run.deadline_at is not None:
         alarms.append((run.deadline_at, lambda editor: editor.end("stopped", "its deadline came")))
-    if run.harness_away_since is not None and not run.limited_until:
+    if run.harness_away_since is not None and not (run.limited_until or run.capped_until):
         away = terms.unknown_threshold * REACHABILITY_CHECK_MS
         lost = f"the harness {terms.harness!r} was unreachable for {away // 1000} s"
         alarms.append((run.harness_away_since + away, lambda editor: editor.end("failed", lost)))
@@ -210,11 +241,13 @@ _RULES: dict[type[RunEvent], Callable[[RunEditor, Any], None]] = {
     run_events.LaunchFailed: _launch_failed,
     run_events.JobEnded: job_results.job_ended,
     run_events.Spent: _spent,
+    run_events.Counted: _counted,
     run_events.QuestionOpened: _question_opened,
     run_events.QuestionClosed: _question_closed,
     run_events.CommandRejected: _command_rejected,
     run_events.ContextLost: _context_lost,
     run_events.LimitSeen: _limit_seen,
+    run_events.CapSeen: _cap_seen,
     run_events.SlotRegained: _slot_regained,
     run_events.HarnessSeen: _harness_seen,
     run_events.CutShort: _cut_short,

@@ -42,6 +42,7 @@ def round_ended(editor: RunEditor, ended: run_events.RoundEnded) -> None:
         run.last_reply_digest = ""
 
     run.rounds_without_cost += outcome.state == "completed" and run.cost_usd is None
+    run.rounds_without_tokens += outcome.state == "completed" and run.counted_turn != run.last_round
 
     if outcome.state == "interrupted" and run.terms.on_interrupt == "stop":
         editor.end("interrupted", outcome.error)

@@ -12,6 +12,7 @@ ERROR_LENGTH = 3000
 _IDENTICAL_REPLIES = 3
 # An agent may report a round's cost just after its end.
 _ROUNDS_WITHOUT_COST = 2
+_ROUNDS_WITHOUT_TOKENS = 2
 
 
 class RunEditor:
@@ -40,7 +41,7 @@ class RunEditor:
         run = self.run
         if run.waiting_since is not None:
             run.waited_ms += self.now - run.waiting_since
-        run.waiting_since = run.limited_until = None
+        run.waiting_since = run.limited_until = run.capped_until = None
 
     def conclude(self, result: RunResult, why: str | None = None) -> None:
         """End it once its branch is the whole result, since whoever hears of it may look there."""
@@ -99,8 +100,24 @@ class RunEditor:
     def add_cost(self, usd: float) -> None:
         self.run.cost_usd = round((self.run.cost_usd or 0) + usd, 9)
 
+    def add_tokens(self, tokens: int) -> None:
+        self.run.tokens = max((self.run.tokens or 0) + tokens, 0)
+
 
 def why_no_more_spending(run: Run) -> str | None:
+    return _why_no_more_cost(run) or _why_no_more_tokens(run)
+
+
+def _why_no_more_tokens(run: Run) -> str | None:
+    if (cap := run.terms.max_tokens) is None:
+        return None
+    if run.tokens == cap:
+        return f"its tokens reached the cap of {cap:,}"
+    is_spent = (run.tokens or 0) > cap or run.rounds_without_tokens >= _ROUNDS_WITHOUT_TOKENS
+    return run.warning if is_spent else None
+
+
+def _why_no_more_cost(run: Run) -> str | None:
     if (cap := run.terms.max_cost_usd) is None:
         return None
     if run.cost_usd is None and run.rounds_without_cost >= _ROUNDS_WITHOUT_COST:

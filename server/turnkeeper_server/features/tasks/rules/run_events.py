@@ -73,6 +73,12 @@ class Spent(RunEvent, frozen=True):
     mid_turn: bool
 
 
+class Counted(RunEvent, frozen=True):
+    tokens: int
+    action_id: str
+    mid_turn: bool
+
+
 class QuestionOpened(RunEvent, frozen=True):
     request_id: str
     title: str
@@ -100,6 +106,12 @@ class LimitSeen(RunEvent, frozen=True):
     until: Timestamp | None
 
 
+class CapSeen(RunEvent, frozen=True):
+    """Until when the daily cap holds its next round back, or None if it no longer does."""
+
+    until: Timestamp | None
+
+
 class SlotRegained(RunEvent, frozen=True):
     pass
 
@@ -119,7 +131,7 @@ class Tick(RunEvent, frozen=True):
     pass
 
 
-MATTER_AFTER_THE_END = (Spent, WorkSeen, FilesChanged, JobEnded, Accepted, TakenUp)
+MATTER_AFTER_THE_END = (Spent, Counted, WorkSeen, FilesChanged, JobEnded, Accepted, TakenUp)
 """The events for which a run is loaded that has given up its slot."""
 
 

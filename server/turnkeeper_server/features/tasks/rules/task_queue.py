@@ -87,11 +87,13 @@ class TaskQueue:
 
     @property
     def has_room(self) -> bool:
-        """A run that waits for a usage limit keeps its workspace, but doesn't count."""
+        """A run that waits keeps its workspace, but doesn't count."""
+        if self.settings.capped_until:
+            return False
         return sum(not run.is_waiting for run in self.runs.values()) < self.config.max_concurrent
 
     def next_to_go_on(self) -> Run | None:
-        """A run whose usage limit is over, if there is room for it."""
+        """A run whose wait is over, if there is room for it."""
         ready = [run for run in self.runs.values() if run.is_waiting and not run.limited_until]
         return min(ready, key=lambda run: run.id) if ready and self.has_room else None
 
@@ -195,6 +197,8 @@ class TaskQueue:
             return "after"
         if around.rooms[task.harness] == "offline":
             return "harnessOffline"
+        if self.settings.capped_until:
+            return "dailyCap"
         if (task.harness, task.agent) in around.limits:
             return "usageLimit"
         if task.id in self._unsettled(around):

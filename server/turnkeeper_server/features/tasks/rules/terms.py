@@ -1,7 +1,6 @@
 """From the fields that people set, and the defaults, to the terms that a task runs on."""
 
 import re
-from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -11,14 +10,11 @@ from msgspec.structs import asdict
 
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.tasks import Config, ConfigFields, TaskTerms
-from turnkeeper_protocol.wire import epoch_ms
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import cron
 
 S = TypeVar("S", bound=Struct)
 
-# As in `2027-1-5 8:00`.
-_ONE_DIGIT = re.compile(r"(?<=[-T ])[0-9](?![0-9])")
 _DATE = re.compile(r"\s*\d{4}-\d")
 _FOLLOW_THE_CONFIG = {
     "priority": 5,
@@ -77,20 +73,6 @@ def checked_zone(name: str) -> ZoneInfo:
         message = f"`timezone` {name!r} is unknown; give an IANA name such as Europe/Paris"
         raise refusal(Reason.INVALID_PARAMS, message)
     return ZoneInfo(exact)
-
-
-def moment_of(field: str, text: str, zone: ZoneInfo) -> int:
-    """A time without an offset is in the given zone."""
-    try:
-        moment = datetime.fromisoformat(_ONE_DIGIT.sub(r"0\g<0>", text.strip().upper()))
-    except ValueError:
-        message = f"`{field}` {text!r} is no ISO 8601 time, such as 2027-01-05T08:00"
-        if field == "schedule":
-            message += ". To run again and again, give a cron expression in `cron` instead"
-        raise refusal(Reason.INVALID_PARAMS, message) from None
-    if not 1970 <= moment.year < 3000:
-        raise refusal(Reason.INVALID_PARAMS, f"`{field}` must be in the years 1970 to 2999")
-    return epoch_ms(moment if moment.tzinfo else moment.replace(tzinfo=zone))
 
 
 @cache

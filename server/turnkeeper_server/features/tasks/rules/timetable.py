@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.tasks import Execution, Skipped, SkipReason, TaskRerun, TaskTerms
 from turnkeeper_protocol.wire import timestamp
+from turnkeeper_server.api.moments import moment_of
 from turnkeeper_server.features.tasks.model import Reply, Rerun, Task, trouble_with
 from turnkeeper_server.features.tasks.rules import cron
-from turnkeeper_server.features.tasks.rules.terms import moment_of
 
 # Later than this, the machine was asleep or the clock jumped.
 LATE_MS = 60_000

@@ -166,6 +166,8 @@ def _run_events(
                 yield run_events.QuestionClosed(request_id, by_a_person)
             case events.Spent(usd, action_id):
                 yield run_events.Spent(usd, action_id, mid_turn=after.turn is not None)
+            case events.Counted(tokens, action_id):
+                yield run_events.Counted(tokens, action_id, mid_turn=action_id in after.entries)
             case events.FilesChanged(action_id):
                 yield run_events.FilesChanged(action_id)
             case events.ContextLost():

@@ -80,12 +80,13 @@ class RunService:
         await self.tell(tx, run.id, event)
 
     async def tell(self, tx: Transaction, run_id: str, event: run_events.RunEvent) -> None:
-        before = (await tx[TaskStore].queue()).runs.get(run_id)
+        queue = await tx[TaskStore].queue()
+        before = queue.runs.get(run_id)
         if not before and isinstance(event, run_events.MATTER_AFTER_THE_END):
             before = await tx[TaskStore].run(run_id)
         if not before:
             return
-        run, orders = goal_loop.decide(before, event, tx.now)
+        run, orders = goal_loop.decide(before, event, tx.now, queue.settings.capped_until)
         if run_events.Skip() in orders:
             await self._skip(tx, run)
             return

@@ -13,6 +13,7 @@ from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.sessions import SessionCreate
 from turnkeeper_protocol.tasks import SharedFields, TaskFields
 from turnkeeper_server.api.identity import Identity
+from turnkeeper_server.api.moments import moment_of
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.harnesses.model import HarnessRecord
 from turnkeeper_server.features.harnesses.service.offers import (
@@ -24,7 +25,7 @@ from turnkeeper_server.features.sessions.rules import policy
 from turnkeeper_server.features.sessions.service.binding import require_worktree_terms
 from turnkeeper_server.features.tasks.model import Task
 from turnkeeper_server.features.tasks.rules import workspace_terms
-from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_zone, moment_of
+from turnkeeper_server.features.tasks.rules.terms import checked_cron, checked_zone
 from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 _FIRST_LINE = re.compile(r"\S[^\n\r]{0,199}")
@@ -119,7 +120,7 @@ async def fixed_fields(
     if chosen.max_cost_usd and has_no_cost and not kept("max_cost_usd", *_PLACE):
         message = (
             f"`maxCostUsd` can't apply, since {binding.agent_preset} reports no cost. "
-            "Limit the task with `timeoutMs` or `maxGoalRounds` instead."
+            "Limit the task with `maxTokens`, `timeoutMs` or `maxGoalRounds` instead."
         )
         raise refusal(Reason.INVALID_PARAMS, message)
     permissions = chosen.permissions or binding.default_permissions

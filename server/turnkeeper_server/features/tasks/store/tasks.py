@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Set
 from msgspec.structs import replace
 
 from turnkeeper_protocol.tasks import ConfigFields, Reports
+from turnkeeper_protocol.wire import Timestamp
 from turnkeeper_server.db.sql import Position, Sql
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
@@ -169,6 +170,10 @@ class TaskStore(Store):
         queue = await self._raise_version(revisions=1)
         self._changes.settings = replace(queue.settings, config=chosen)
         queue.adopt(self._changes.settings)
+
+    async def save_capped_until(self, until: Timestamp | None) -> None:
+        queue = await self._raise_version(revisions=1)
+        queue.settings = self._changes.settings = replace(queue.settings, capped_until=until)
 
     async def save_chores(self, chores: tuple[Chore, ...]) -> None:
         if chores != (await self.queue()).settings.chores:
