@@ -106,13 +106,14 @@ async def test_an_empty_worktree_goes_and_holds_up_nothing(server, admin, served
     assert [(each["kind"], each["id"]) for each in plan["items"]] == [
         ("worktree", empty["sessionId"])
     ]
-    assert [each["reason"] for each in plan["kept"]] == ["its work hasn't landed"]
+    assert ["haven't landed" in each["reason"] for each in plan["kept"]] == [True]
     sizes = {each["kind"]: each["bytes"] for each in plan["disk"] if each.get("harness") == "real"}
     assert min(sizes["checkpoints"], sizes["worktrees"]) > plan["items"][0]["bytes"] > 0
 
     write(Path(empty["worktree"]), {"mine.txt": "since the plan"})
     assert "isn't committed" in (await apply(server, plan))[0]
     Path(empty["worktree"], "mine.txt").unlink()
+    shutil.rmtree(run_folder := await idle.folder())
     assert await apply(server, await plan_of(server, "worktree")) == [None]
     assert branches(served) == ["main", unlanded["branch"]]
     assert not Path(empty["worktree"]).exists()
@@ -124,13 +125,16 @@ async def test_an_empty_worktree_goes_and_holds_up_nothing(server, admin, served
     await (await after.session()).call("changes.discard")
     last = await admin.new_task("last", "sh true", after=["after"], **IN_WORKTREE)
     assert (await last.ending())["result"] == "done"
+    assert not run_folder.exists()
     await idle.do("reply", prompt="sh touch d.txt\n\n---\n")
     assert (await idle.ending())["landing"]["state"] == "open"
 
     await (await idle.session()).call("changes.land")
     assert await apply(server, await plan_of(server, "session")) == [None] * 3
     assert branches(served) == ["main", unlanded["branch"]]
-    await (await busy.session()).call("changes.land")
+    served.git("merge", "-q", "--no-edit", unlanded["branch"])
+    assert await apply(server, await plan_of(server, "worktree")) == [None]
+    assert (branches(served), (await busy.ending())["landing"]["state"]) == (["main"], "empty")
 
 
 async def test_a_deleted_sessions_worktree_goes_unless_it_holds_work(server, admin, served):

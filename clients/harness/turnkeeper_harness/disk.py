@@ -36,6 +36,8 @@ class Disk:
                 workspace_path=made.folder,
                 workspace_root=job.workspace_path,
                 worktree=made.worktree,
+                agent_preset=job.agent_preset,
+                sandbox=job.sandbox,
             )
             await self._sessions.put(session_id, SessionRecord(place))
 

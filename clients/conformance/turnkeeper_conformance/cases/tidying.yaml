@@ -55,7 +55,7 @@
     - {by: harness, expect: worktree.remove, params: {agentSessionId: $session}, reply: {result: {exitCode: 1, output: a commit}}}
     - {collect: pruning, result: {results: [{ok: false, error: a commit}]}}
 
-- id: work-that-hasnt-landed-is-never-pruned
+- id: a-worktree-that-its-harness-cant-look-at-is-never-pruned
   rules: [Y4]
   needs: [changes]
   steps:

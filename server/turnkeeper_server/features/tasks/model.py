@@ -358,10 +358,14 @@ class Run(Struct, kw_only=True, omit_defaults=True):
         return self.waiting_since is not None
 
     @property
+    def is_pruned(self) -> bool:
+        """Whether its worktree was removed because it held no work."""
+        return bool(self.landing and self.landing.state == "empty" and not self.branch)
+
+    @property
     def has_worktree_to_land(self) -> bool:
-        landing = self.landing
-        is_pruned = landing and landing.state == "empty" and not self.branch
-        return bool(landing and landing.state not in ("landed", "discarded") and not is_pruned)
+        is_undecided = self.landing and self.landing.state not in ("landed", "discarded")
+        return bool(is_undecided and not self.is_pruned)
 
     @property
     def warning(self) -> str | None:

@@ -3,6 +3,9 @@
 from turnkeeper_server.features.sessions.model import Session
 from turnkeeper_server.features.tasks.model import Run, Task
 
+# Work that is `open` may be none, as in a migrated session, or may have been merged by hand.
+_UNDECIDED = ("empty", "open")
+
 
 def why_needed(session: Session, run: Run | None, task: Task | None) -> str | None:
     """As far as the server can tell. Only its harness knows what its folder holds."""
@@ -12,7 +15,7 @@ def why_needed(session: Session, run: Run | None, task: Task | None) -> str | No
         return "it has prompts waiting"
     if run and task and task.waiting_reply and task.waiting_reply.run_id == run.id:
         return "a reply to its run is waiting"
-    if has_worktree(session) and not (session.landing and session.landing.state == "empty"):
+    if has_worktree(session) and not (session.landing and session.landing.state in _UNDECIDED):
         return "its work hasn't landed"
     if run and run.result == "review" and not (session.worktree and session.worktree.is_gone):
         return "its run waits for a review"

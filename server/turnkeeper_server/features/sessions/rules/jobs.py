@@ -7,7 +7,8 @@ The work in a worktree goes through these states:
                               ▲                                     │ a land or a discard job
                               └── a worktree job, for the next turn ┴─► landed or discarded
 
-A prune job removes a worktree that is empty. It stays empty, and the next turn gets a new one.
+A prune job removes a worktree that holds no work. That leaves it empty, and the next turn
+gets a new one.
 """
 
 from collections.abc import Callable
@@ -213,7 +214,8 @@ def _decided(worktree: Worktree, job: Job, result: JobResult | str) -> Worktree:
                 merge=(),
             )
         case wire.PruneJob(), JobResult(exit_code=0, refused=None):
-            return replace(worktree, made=None, is_set_up=False, base=base, merge=())
+            landing = Landing("empty", into=landing.into)
+            worktree = replace(worktree, made=None, is_set_up=False, base=base, merge=())
         case wire.DiscardJob(), JobResult(discarded=discarded) if discarded:
             landing = Landing("discarded", discarded.commit, landing.into)
             return replace(worktree, landing=landing, is_set_up=False, base=base)

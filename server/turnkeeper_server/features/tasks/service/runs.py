@@ -236,6 +236,8 @@ def _budget_of(run: Run) -> float | None:
 
 def _is_news(before: Run, after: Run) -> bool:
     """Whether an ended run's reports must be written again."""
+    if after.is_pruned and not before.is_pruned:
+        return False  # That would bring back a folder that is being pruned too.
     return views.execution(before) != views.execution(after)
 
 
