@@ -174,3 +174,10 @@ async def test_a_cap_on_tokens_that_can_not_apply_is_never_silent(admin, harness
     for ending in ({}, ended_with(1), {}):
         await harness.play(TOOL, **ending)
     assert "reported no tokens in 2 rounds" in (await task.ending())["error"]
+
+
+async def test_a_total_of_nothing_is_an_unknown_cost(admin, session, harness):
+    await session.prompt("one")
+    await harness.play("Done.", cost(0))
+    total = (await admin.call("usage.get"))["total"]
+    assert (total.get("costUsd"), total["unknownCosts"]) == (None, 1)

@@ -45,7 +45,7 @@ async def _turns_of(db: Sql, session: JsonObject) -> list[dict[str, Any]]:
             "used_at": used_at,
             "turns": int(bool(outcome)),
             "duration_ms": max(used_at - _ms(started_at), 0),
-            "cost_usd": usd,
+            "cost_usd": usd if session.get("reported_cost_usd") else None,
         }
     turns = [*rows.values()]
     # A cost that came after its turn's end is only in the totals of the session and its run.
@@ -72,7 +72,7 @@ async def _whole_run(db: Sql, run: JsonObject) -> dict[str, Any]:
         "used_at": ended_at,
         "turns": run.get("rounds", 1),
         "duration_ms": ended_at - run["started_at"],
-        "cost_usd": run.get("cost_usd"),
+        "cost_usd": run.get("cost_usd") or None,
     }
 
 

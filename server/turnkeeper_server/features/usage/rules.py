@@ -34,8 +34,7 @@ def usage_in(
         yield _ending(before, turn, now)
     for event in happened:
         match event:
-            # A total that is only repeated between turns says nothing of the last one's cost.
-            case events.Spent(usd, str(action_id)) if usd or (turn and turn.delivered):
+            case events.Spent(usd, str(action_id)) if usd or _knows_it_is_free(before):
                 yield _usage(before, action_id, now, cost_usd=usd)
             case events.Counted(tokens, action_id):
                 yield _usage(before, action_id, now, tokens=tokens)
@@ -48,6 +47,11 @@ def usage_in(
                 # One usage limit can turn dozens of tries away.
                 if reached_the_agent and (has_reported or not outcome.continued_by):
                     yield _ending(before, turn, now)
+
+
+def _knows_it_is_free(session: Session) -> bool:
+    """A total repeated between turns says nothing, and one of 0 may mean an unknown price."""
+    return bool(session.turn and session.turn.delivered and session.reported_cost_usd)
 
 
 def _ending(session: Session, turn: Turn, now: int) -> TurnUsage:
