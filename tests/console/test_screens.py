@@ -63,6 +63,7 @@ def screens(sessions):
         "webhooks": ("settings/webhooks", None, "Delivered"),
         "secrets": ("settings/webhooks", "Secrets", "whsec_"),
         "inbox": ("settings/inbox", None, "triage.md"),
+        "disk": ("settings/disk", None, "Sessions on the server"),
     }
 
 
