@@ -8,7 +8,16 @@ import pytest
 from playwright.async_api import expect
 
 from tests.console.gestures import link, small_targets
-from tests.support.browser import PHONE, address, button, field, prompts, send, serious_violations
+from tests.support.browser import (
+    PHONE,
+    address,
+    button,
+    field,
+    prompts,
+    replies,
+    send,
+    serious_violations,
+)
 from tests.support.wire import TOOL
 
 pytestmark = pytest.mark.heavy
@@ -104,6 +113,7 @@ async def test_a_match_far_back_opens_without_all_that_came_after(
     await link(page, "Show later turns").click()
     await expect(match(page)).to_contain_text("prompt 26")
     await expect(match(page)).to_be_in_viewport()
+    await expect(replies(page)).to_have_text([f"reply n{n}" for n in range(16, 37)])
     await link(page, "Go to the latest").click()
     await expect(page.get_by_text("reply n79")).to_be_in_viewport()
 

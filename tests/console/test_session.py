@@ -1,5 +1,6 @@
 """A session's transcript, questions and access, in real browsers."""
 
+import json
 import re
 import signal
 
@@ -106,7 +107,7 @@ async def test_a_form_is_answered_with_the_types_that_it_asks_for(session, harne
     }
 
 
-async def test_a_viewer_sees_no_controls(browsers, server, receiver):
+async def test_a_viewer_has_no_control_but_export(browsers, server, receiver):
     sessions = await showcase(server, receiver)
     page = await browsers.open(server, name="viewer")
     for session, sign in (
@@ -118,7 +119,7 @@ async def test_a_viewer_sees_no_controls(browsers, server, receiver):
         await page.goto(f"{address(server)}#/sessions/{session.id}")
         await expect(page.get_by_text(sign)).to_be_visible()
         controls = page.locator("main").locator("button:not(.copy), input, select, textarea")
-        await expect(controls).to_have_count(0)
+        await expect(controls).to_have_accessible_name("Export")
 
     await sessions.asking.call("session.grant", name="viewer", level="edit")
     await expect(button(page, "Allow")).to_be_visible()
@@ -271,6 +272,37 @@ async def test_a_session_is_renamed_and_deleted(admin, session, page):
     assert (await admin.call("session.list"))["sessions"] == []
 
 
+async def test_a_session_is_exported_by_its_owner_and_by_a_viewer(
+    browsers, server, session, harness, page
+):
+    async def download(page, label):
+        async with page.expect_download() as started:
+            await button(page, f"Export as {label}").click()
+        file = await started.value
+        return file.suggested_filename, (await file.path()).read_text()
+
+    await session.prompt("Größe?")
+    await harness.complete("Forty-two.")
+    await button(page, "Session settings").click()
+    name, text = await download(page, "Markdown")
+    assert name == f"session-{session.id}.md"
+    assert text.startswith("# `Größe?`")
+    assert "Forty-two." in text
+
+    bobs = await browsers.open(server, f"sessions/{session.id}", "bob")
+    await session.call("session.grant", name="bob", level="view")
+    await button(bobs, "Export").click()
+    name, text = await download(bobs, "JSON")
+    assert name == f"session-{session.id}.json"
+    assert "Forty-two." in str(json.loads(text))
+
+    # The server itself refuses this.
+    await bobs.route("**/export?*", lambda route: route.continue_(url=f"{route.request.url}x"))
+    await button(bobs, "Export as Markdown").click()
+    await expect(dialog(bobs).get_by_role("alert")).to_contain_text("must be markdown or json")
+    assert "status of 4" in browsers.faults.pop()
+
+
 async def test_a_failure_on_screen_counts_as_seen(browsers, server, session, harness):
     await session.prompt("migrate")
     await harness.play(error="no database")
@@ -306,7 +338,7 @@ async def test_a_share_reaches_a_tab_that_is_on_the_session(browsers, server, se
     for _ in ("the first time", "after it was taken away"):
         await expect(page.get_by_role("alert")).to_contain_text("shared with you")
         await session.call("session.grant", name="bob", level="view")
-        await expect(page.get_by_text("hello")).to_be_visible()
+        await expect(prompts(page)).to_have_text(["hello"])
         await session.call("session.grant", name="bob", level="none")
 
 

@@ -2,6 +2,7 @@ import { Paperclip, X } from "lucide-react";
 import { type Attachment, isStored } from "turnkeeper-client";
 import { OutsideLink } from "../text/OutsideLink";
 import { revealed } from "../text/untrusted";
+import { saveFile } from "../ui/save-file";
 import { reporting } from "../ui/Toasts";
 import { useSession } from "./context";
 
@@ -13,11 +14,8 @@ interface Props {
 export function Attachments({ attachments, onRemove }: Props) {
   const { store } = useSession();
   if (attachments.length === 0) return null;
-  const save = async (attachment: Attachment) => {
-    const href = URL.createObjectURL(await store.download(attachment));
-    Object.assign(document.createElement("a"), { href, download: attachment.name }).click();
-    URL.revokeObjectURL(href);
-  };
+  const save = async (attachment: Attachment) =>
+    saveFile(await store.download(attachment), attachment.name);
   return (
     <ul className="chips" aria-label="Attachments">
       {attachments.map((each, index) => (

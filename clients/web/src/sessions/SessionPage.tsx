@@ -18,6 +18,7 @@ import { Page, PageHeader } from "../ui/Page";
 import { Failure, Loading } from "../ui/states";
 import { Composer } from "./Composer";
 import { SessionContext } from "./context";
+import { ExportDialogButton } from "./Export";
 import { ModelPicker } from "./ModelPicker";
 import { Queue } from "./queue/Queue";
 import { SilenceNotice } from "./queue/SilenceNotice";
@@ -188,7 +189,7 @@ function Header({
             </a>
           )}
           {detail.level === "owner" && <Sharing detail={detail} reload={reload} />}
-          {canEdit && <SessionSettings detail={detail} reload={reload} />}
+          {canEdit ? <SessionSettings detail={detail} reload={reload} /> : <ExportDialogButton />}
         </>
       }
     />

@@ -8,6 +8,7 @@ import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { Field, Input, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { useSession } from "./context";
+import { ExportButtons } from "./Export";
 import { AgentOptions } from "./ModelPicker";
 import { PermissionsField } from "./PermissionsField";
 import { UnaskedNotice } from "./UnaskedNotice";
@@ -70,6 +71,7 @@ function Settings({ detail, reload, close }: Props & { close: () => void }) {
       </Form>
       <hr />
       {isOwnerInPerson && <AgentOptions detail={detail} reload={reload} />}
+      <ExportButtons />
       <div className="row">
         <ActionButton run={() => store.call("session.control", { type: "compact" }).then(close)}>
           Compact the context

@@ -77,7 +77,6 @@ function SessionRow({ session, box }: { session: SessionInfo; box: ReactNode }) 
         </a>
         {session.lastReply && <p className="reply-start clipped">{session.lastReply}</p>}
         <div className="facts">
-          {session.taskKey && <span>a run of {session.taskKey}</span>}
           <span>{placeOf(session)}</span>
           {session.owner !== me.name && <span>{session.owner}’s</span>}
           {session.landing?.state === "open" && <span>work to review</span>}

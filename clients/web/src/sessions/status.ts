@@ -96,10 +96,9 @@ export function shortId(agentSessionId: string): string {
 /** The server titles a session once it has a prompt. */
 export function nameOf({
   title,
-  taskKey,
   agentSessionId,
-}: Pick<SessionInfo, "title" | "taskKey" | "agentSessionId">): string {
-  return title?.trim() || taskKey || `Untitled ${shortId(agentSessionId)}`;
+}: Pick<SessionInfo, "title" | "agentSessionId">): string {
+  return title?.trim() || `Untitled ${shortId(agentSessionId)}`;
 }
 
 export function placeOf({
