@@ -18,6 +18,7 @@ from tests.support.browser import (
     send,
     serious_violations,
 )
+from tests.support.jobs import OFFER, changed, job
 from tests.support.wire import TOOL
 
 pytestmark = pytest.mark.heavy
@@ -88,12 +89,13 @@ async def test_each_kind_of_match_opens_at_its_words(browsers, server, session, 
     await expect(prompts(page)).to_have_count(2)
 
 
-async def test_a_match_far_back_opens_without_all_that_came_after(
-    browsers, server, session, harness
-):
+async def test_a_match_far_back_opens_without_all_that_came_after(browsers, server, admin):
+    harness = await server.harness(**OFFER)
+    session = await admin.new_session()
     for number in range(80):
         await session.prompt(f"prompt {number}")
-        await harness.complete(f"reply n{number:02}")
+        changes = changed("tariff.py") if number == 15 else changed()
+        await harness.play(f"reply n{number:02}", stopReason="end_turn", changes=changes)
     page = await browsers.open(server, "search?q=reply", **PHONE)
     await expect(results(page)).to_have_count(20)
     await button(page, "Show more").click()
@@ -106,6 +108,11 @@ async def test_a_match_far_back_opens_without_all_that_came_after(
     await page.wait_for_function(SHOWS, arg="n15")
     await expect(prompts(page)).to_have_text([f"prompt {n}" for n in range(6, 26)])
     assert await serious_violations(page) + await small_targets(page) == []
+    await button(page, "Undo").click()
+    await job(harness, "undo", changes=changed("tariff.py"))
+    await expect(button(page, "Redo")).to_be_visible()
+    await open_only_result(page, "tariff", "tariff")
+
     await link(page, "Show earlier turns").click()
     await expect(page.get_by_text("reply n05")).to_be_in_viewport()
     await expect(link(page, "Show earlier turns")).to_have_count(0)

@@ -66,8 +66,7 @@ class IndexingStep:
             case log.FinishLogged(state="removed"):
                 self._texts[prompt] = entry.seq, ""
             case log.FinishLogged():
-                await self._note_reply(entry)
-                self._note_paths(entry, entry.changes)
+                await self._note_turn(entry)
             case log.ChangesLogged():
                 self._note_paths(entry, entry.changes)
 
@@ -78,11 +77,12 @@ class IndexingStep:
             )
             self._texts[f"paths {entry.request_id}"] = entry.seq, "\n".join(paths)
 
-    async def _note_reply(self, finish: log.FinishLogged) -> None:
+    async def _note_turn(self, finish: log.FinishLogged) -> None:
         before = LogRange(self._session_id, 0, finish.seq, 1, newest_first=True)
         starts = [*map(_decode_entry, await self._database.read(turn_starts, before))]
         if not starts or starts[0].request_id != finish.request_id:
-            return  # It had no turn of its own.
+            return  # It had no turn of its own. An undo's paths are found at the undone turn.
+        self._note_paths(finish, finish.changes)
         reply, seq, length = Reply(), 0, 0
         within = LogRange(self._session_id, starts[0].seq, finish.seq, 500)
         while within.after + 1 < within.before and length < _REPLY_CHARACTERS:
