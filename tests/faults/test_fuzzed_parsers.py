@@ -17,8 +17,9 @@ from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.task_files.fields import TaskFileError
 from turnkeeper_protocol.task_files.reader import read_task
 from turnkeeper_protocol.wire import encode
+from turnkeeper_server.api.moments import moment_of
 from turnkeeper_server.features.notifications.service.address_guard import parse_url
-from turnkeeper_server.features.tasks.rules import cron, terms
+from turnkeeper_server.features.tasks.rules import cron
 from turnkeeper_server.transports.websocket import frames
 
 ZONE = ZoneInfo("America/New_York")
@@ -146,11 +147,11 @@ def test_times():
     )
 
     def check(text):
-        moment = terms.moment_of("schedule", text, ZONE)
+        moment = moment_of("schedule", text, ZONE)
         read = datetime.fromtimestamp(moment / 1000, ZONE)
         # An offset can move a time into the year before or after.
         assert abs(read.year - int(text.strip()[:4])) <= 1
-        assert terms.moment_of("schedule", text.lower(), ZONE) == moment
+        assert moment_of("schedule", text.lower(), ZONE) == moment
 
     pieces = words("0001 1970 2027 9999 - 01 1 31 T : 00 24 + Z . W", " ")
     fuzz(damaged(valid, pieces), check, RpcError)
