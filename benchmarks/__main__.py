@@ -14,6 +14,7 @@ NAMES = (
     "handover",
     "viewers",
     "growth",
+    "messages",
     "search",
     "neighbours",
     "noisy_agents",

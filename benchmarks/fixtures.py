@@ -1,10 +1,12 @@
 """Sessions, viewers and bots for benchmarks to set up with."""
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from benchmarks.runner import Server
@@ -73,6 +75,13 @@ async def viewer(server: Server, session_id: str, after_seq: int | None = None) 
     )
     await socket.until(b'"result"')
     return socket
+
+
+async def until_folded(home: Path, turns: int) -> None:
+    """Wait until the server in `home` has stored the folds of so many turns."""
+    with closing(sqlite3.connect(home / "data/turnkeeper.db")) as db:
+        while db.execute("SELECT count(*) FROM folds").fetchall()[0][0] < turns:
+            await asyncio.sleep(0.2)
 
 
 async def in_parallel(

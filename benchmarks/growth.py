@@ -14,7 +14,14 @@ from pathlib import Path
 
 from uuid_utils import uuid7
 
-from benchmarks.fixtures import PROMPT, BenchBot, in_parallel, paused_session, with_bot
+from benchmarks.fixtures import (
+    PROMPT,
+    BenchBot,
+    in_parallel,
+    paused_session,
+    until_folded,
+    with_bot,
+)
 from benchmarks.runner import Figures, Runner, Server, median_ms, report
 from turnkeeper_client import Client, Turn
 from turnkeeper_protocol import methods
@@ -100,6 +107,7 @@ async def run(runner: Runner) -> None:
                 long_id = long_id or (await client.create_session("bench")).id
                 await grow(client, long_id, range(before, size))
                 entries = (await client.session(long_id).get()).last_seq
+                await until_folded(home, size // 10)
             async with runner.turnkeeper(home=home) as server:
                 report(f"{size:,}, and {entries:,} entries", await measure(server, long_id, size))
                 if size == SIZES[-1]:

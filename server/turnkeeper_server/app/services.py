@@ -105,6 +105,7 @@ class Services:
         await self.tasks.start(background, name)
         self.notifications.start(background)
         background.start_soon(self.search.indexer.run)
+        background.start_soon(self.sessions.folds.run)
         purge, retention = self.sessions.service.purge, self.operations.retention
         for work in (self._inbox.run, retention.run, purge.run, committer.disk.watch):
             background.start_soon(work)

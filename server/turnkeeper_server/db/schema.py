@@ -7,7 +7,7 @@ from typing import Literal
 
 from turnkeeper_server.errors import StartupError
 
-_NOT_BACKED_UP = ("nodes", "feed", "feed_head", "search_progress", "search_entries")
+_NOT_BACKED_UP = ("nodes", "feed", "feed_head", "search_progress", "search_entries", "folds")
 
 
 def bundled_migrations() -> list[str]:

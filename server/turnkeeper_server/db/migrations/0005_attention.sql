@@ -176,3 +176,14 @@ CREATE TABLE usage (
     tokens INTEGER
 );
 CREATE INDEX usage_by_time ON usage (used_at);
+
+-- What the log entries of a finished turn fold into. `seq` is the turn's start, and `end_seq` its
+-- end. A session's are stored in order, without gaps. They are made from the logs, so a backup
+-- leaves them out.
+CREATE TABLE folds (
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    seq INTEGER NOT NULL,
+    end_seq INTEGER NOT NULL,
+    document BLOB NOT NULL,
+    PRIMARY KEY (session_id, seq)
+);

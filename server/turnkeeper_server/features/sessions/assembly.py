@@ -20,6 +20,7 @@ from turnkeeper_server.features.sessions.calls.quotas import QuotaCalls
 from turnkeeper_server.features.sessions.calls.sessions import SessionCalls
 from turnkeeper_server.features.sessions.calls.turns import TurnCalls
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
+from turnkeeper_server.features.sessions.service.folds import Folds
 from turnkeeper_server.features.sessions.service.harness_listener import SessionsOnHarness
 from turnkeeper_server.features.sessions.service.log_limits import LogLimits
 from turnkeeper_server.features.sessions.service.offers import TurnOffers
@@ -42,6 +43,8 @@ class Sessions:
     ) -> None:
         database, fanout = committer.database, SessionFanout(committer, background)
         self.service = service = SessionService(committer, fanout)
+        self.folds = Folds(committer)
+        service.on_turn_ended = self.folds.note
         self._offers = TurnOffers(committer, service, harnesses.connections)
         harnesses.registration.listener = SessionsOnHarness(service)
         access.tokens.on_revoke.append(partial(withdraw_revoked, service))
@@ -60,7 +63,7 @@ class Sessions:
             QueueCalls(committer, service, fanout.waits),
             AttachmentCalls(database),
             ActionCalls(committer, fanout.waits),
-            HistoryCalls(database),
+            HistoryCalls(database, self.folds),
             TurnCalls(committer, service, fanout.waits, LogLimits(service, access.person_limits)),
         ):
             calls.add_routes(router)

@@ -2,44 +2,30 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
-import msgspec
 from msgspec import Raw
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, refusal
-from turnkeeper_protocol.fold import Reply
-from turnkeeper_protocol.limits import LIMITS, MIB
-from turnkeeper_protocol.log import (
-    AnswerLogged,
-    Asked,
-    HistoryRange,
-    InjectionLogged,
-    LogEntry,
-    LogPage,
-    Message,
-    MessagePage,
-    QuestionLogged,
-    StartLogged,
-    UpdateLogged,
-)
+from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_protocol.log import HistoryRange, LogPage, Message, MessagePage, StartLogged
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.sql import Sql, decode
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
-from turnkeeper_server.features.sessions.model import Content, SessionRecord
-from turnkeeper_server.features.sessions.rules import access
+from turnkeeper_server.features.sessions.model import Session, SessionRecord
+from turnkeeper_server.features.sessions.service.folds import Folds
 from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store.folds import WholeTurn
 from turnkeeper_server.features.sessions.store.queries import LogRange
 
-_REPLY_BYTES = 4 * MIB
-_QUESTIONS_BYTES = 4 * MIB
-_ENTRIES_A_PIECE = 500
-_decode_entry = msgspec.json.Decoder(LogEntry).decode
+_TURNS_A_PIECE = 64
 
 
 def check_cursor(record: SessionRecord, after_seq: int | None) -> None:
@@ -49,8 +35,9 @@ def check_cursor(record: SessionRecord, after_seq: int | None) -> None:
 
 
 class HistoryCalls:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, folds: Folds) -> None:
         self._database = database
+        self._folds = folds
 
     def add_routes(self, router: Router) -> None:
         router.reads(methods.SESSION_LOG, self._log)
@@ -64,108 +51,89 @@ class HistoryCalls:
 
     async def _messages(self, call: Call, params: HistoryRange) -> MessagePage:
         within = _range(record_of(call), params)
-        page: list[Message] = []
+        page: list[Any] = []
         room, through_seq = LIMITS.page_bytes, record_of(call).last_seq
         async with aclosing(self._messages_in(call, within)) as messages:
             async for message in messages:
-                room -= len(encode(message))
+                room -= len(encoded := encode(message))
                 if len(page) == within.limit or (page and room < 0):
                     through_seq = through_seq if within.newest_first else message.seq - 1
                     break
-                page.append(message)
-        return MessagePage(sorted(page, key=lambda each: each.seq), through_seq)
+                page.append(Raw(encoded))
+        return MessagePage(page[::-1] if within.newest_first else page, through_seq)
 
     async def _messages_in(self, call: Call, within: LogRange) -> AsyncGenerator[Message, None]:
         """In the range's own direction, and at least one more than its limit if there are."""
-        for start in await self._turn_starts(replace(within, limit=within.limit + 1)):
-            turn = await self._fold_turn(call, start)
-            for message in reversed(turn) if within.newest_first else turn:
-                if within.after < message.seq < within.before:
-                    yield message
-
-    async def _turn_starts(self, within: LogRange) -> list[StartLogged]:
-        starts = await self._database.read(queries.turn_starts, within)
-        if within.after:
-            # The reply of the turn that began before the range may fall inside it.
-            earlier = LogRange(within.session_id, 0, within.after + 1, 1, newest_first=True)
-            starts = await self._database.read(queries.turn_starts, earlier) + starts
-        return [msgspec.json.decode(body, type=StartLogged) for body in starts]
-
-    async def _fold_turn(self, call: Call, start: StartLogged) -> list[Message]:
-        """The prompt, any reply and any injected prompts, as they stood at `last_seq`."""
         record = record_of(call)
-        session, action_id = record.session, str(start.request_id)
-        action = await self._database.read(queries.action, action_id)
-        if action is None:
-            raise access.unseen(session.id)
-        info = views.action_info(session, action, Content())
-        header = Message(
+        starts = await self._database.read(_turn_starts, replace(within, limit=within.limit + 1))
+        # Most turns have two messages.
+        at_once = min(within.limit // 2 + 1, _TURNS_A_PIECE)
+        while starts:
+            turns = await self._folds.leading(record, starts[:at_once], call.pace)
+            starts = starts[len(turns) :]
+            for turn in turns:
+                messages = _messages_of(record.session, turn)
+                for message in reversed(messages) if within.newest_first else messages:
+                    if within.after < message.seq < within.before:
+                        yield await self._with_text(message) if message.injected_into else message
+            await call.pace()
+
+    async def _with_text(self, injected: Message) -> Message:
+        """One at a time, since a turn may take any number of prompts."""
+        content = await self._database.read(queries.content, injected.request_id)
+        return replace(injected, text=content.prompt or "", attachments=content.attachments)
+
+
+async def _turn_starts(db: Sql, within: LogRange) -> list[StartLogged]:
+    starts = await queries.turn_starts(db, within)
+    if within.after:
+        # The reply of the turn that began before the range may fall inside it.
+        earlier = LogRange(within.session_id, 0, within.after + 1, 1, newest_first=True)
+        starts = await queries.turn_starts(db, earlier) + starts
+    return [decode(body, StartLogged) for body in starts]
+
+
+def _messages_of(session: Session, turn: WholeTurn) -> list[Message]:
+    """The prompt, any reply, and any injected prompts without their texts, oldest first."""
+    start, action, content, fold = turn
+    info = views.action_info(session, action, content)
+    message = partial(Message, state=info.state, error=info.error, continued_by=info.continued_by)
+    own = partial(
+        message,
+        request_id=action.action_id,
+        kind="compact" if info.kind == "compact" else "prompt",
+        changes=info.changes,
+        undone_by=info.undone_by,
+        continues=info.continues,
+    )
+    messages = [
+        own(
             role="user",
-            text="",
-            request_id=action_id,
+            text=content.prompt or "",
             seq=start.seq,
             created_at=start.created_at,
-            kind="compact" if info.kind == "compact" else "prompt",
-            state=info.state,
-            error=info.error,
-            changes=info.changes,
-            undone_by=info.undone_by,
-            continues=info.continues,
-            continued_by=info.continued_by,
+            actor_user_id=start.actor_user_id,
+            attachments=content.attachments,
+            questions=fold.questions,
         )
-        end = min(action.finished_seq or record.last_seq, record.last_seq)
-        within = LogRange(session.id, start.seq, end + 1, _ENTRIES_A_PIECE)
-        rest, questions = await self._fold_reply(call, header, within)
-        prompt = replace(await self._prompt(header, start), questions=questions)
-        return [prompt, *sorted(rest, key=lambda each: each.seq)]
-
-    async def _prompt(self, header: Message, entry: StartLogged | InjectionLogged) -> Message:
-        content = await self._database.read(queries.content, str(entry.request_id))
-        return replace(
-            header,
-            text=content.prompt or "",
-            request_id=entry.request_id,
+    ]
+    messages += [
+        message(
+            role="user",
+            text="",
+            request_id=str(entry.request_id),
             seq=entry.seq,
             created_at=entry.created_at,
+            kind="prompt",
             actor_user_id=entry.actor_user_id,
-            attachments=content.attachments,
+            injected_into=entry.into,
+            parts_before=parts_before,
         )
-
-    async def _fold_reply(
-        self, call: Call, header: Message, within: LogRange
-    ) -> tuple[list[Message], tuple[Asked, ...]]:
-        reply, first, truncated, injected = Reply(), None, False, []
-        asked: dict[str, Asked] = {}
-        room_for_questions = _QUESTIONS_BYTES
-        # Past the cut only what people said is read, since the updates would be dropped.
-        while page := await self._database.read(queries.log_page, within, MIB, truncated):
-            await call.pace()
-            for body in page:
-                match entry := _decode_entry(body):
-                    case UpdateLogged() if entry.request_id == header.request_id:
-                        if not (truncated := truncated or reply.size > _REPLY_BYTES):
-                            reply.add(entry.update)
-                            first = first or (entry if reply.size else None)
-                    case InjectionLogged(into=into):
-                        joining = replace(header, kind="prompt", injected_into=into)
-                        joining.changes = joining.undone_by = joining.continues = None
-                        joining.parts_before = reply.interject()
-                        injected.append(await self._prompt(joining, entry))
-                    case QuestionLogged(question=question):
-                        record = Asked(question=question, parts_before=reply.interject())
-                        if (room_for_questions := room_for_questions - len(body)) >= 0:
-                            asked[question.request_id] = record
-                    case AnswerLogged(question_id=question_id) if question_id in asked:
-                        room_for_questions -= len(body)
-                        asked[question_id].answer = entry.answer
-                        asked[question_id].actor_user_id = entry.actor_user_id
-                        asked[question_id].rule = entry.rule
-            within = replace(within, after=entry.seq)
-        if first:
-            said = {"text": reply.text(), "parts": reply.parts(), "truncated": truncated}
-            when = {"seq": first.seq, "created_at": first.created_at}
-            injected.append(replace(header, role="agent", **when, **said))
-        return injected, tuple(asked.values())
+        for entry, parts_before in fold.injections
+    ]
+    if fold.reply:
+        messages.append(own(role="agent", **asdict(fold.reply)))
+    return sorted(messages, key=lambda each: each.seq)
 
 
 def _range(record: SessionRecord, params: HistoryRange) -> LogRange:

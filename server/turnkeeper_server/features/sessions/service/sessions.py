@@ -55,6 +55,8 @@ class SessionService:
         )
         # Hears the id of each session that was made or changed, after the commit.
         self.on_saved: Callable[[str], None] = lambda _: None
+        # Likewise of each whose turn has ended.
+        self.on_turn_ended: Callable[[str], None] = lambda _: None
         self.observers: list[Observer] = []
         self.harness_observers: list[HarnessObserver] = []
         self.limit_observers: list[Callable[[Transaction], None]] = []
@@ -127,6 +129,8 @@ class SessionService:
         slots = await tx[SlotStore].of(session.harness)
         await tx[SessionStore].delete(session)
         tx.after_commit(self.purge.wake)
+        if session.turn:
+            tx.after_commit(partial(self.on_turn_ended, session.id))
         slots.forget(session)
         harness = (await tx[HarnessStore].all())[session.harness]
         deleted = (*harness.deleted_sessions, session.id)[-_DELETIONS_REMEMBERED:]
@@ -191,6 +195,8 @@ class SessionService:
         self, before: Session, after: Session, happened: list[events.Event], rows: list[LogRow]
     ) -> None:
         self.on_saved(after.id)
+        if before.last_outcome is not after.last_outcome:
+            self.on_turn_ended(after.id)
         self._fanout.log_grew(rows)
         self._fanout.session_changed(before, after, happened)
 

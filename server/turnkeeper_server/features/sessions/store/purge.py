@@ -14,6 +14,7 @@ _ACTIONS_A_PIECE = 50
 # A table, its key within a session, its large column, and the most rows in a piece.
 _BULKY = (
     ("search_entries", "id", "body", 20),
+    ("folds", "seq", "document", 500),
     ("log", "seq", "document", 500),
     ("files", "uri", "data", 500),
     ("answers", "request_id", "document", 500),

@@ -192,6 +192,15 @@ async def content(db: Sql, action_id: str) -> Content:
     return found[0].content if found else Content()
 
 
+async def actions(db: Sql, action_ids: list[str]) -> dict[str, ActionRecord]:
+    sql = f"SELECT document FROM actions WHERE id IN ? AND {OF_A_LIVE_SESSION}"
+    return {each.action_id: each for each in await every(db, ActionRecord, sql, action_ids)}
+
+
+async def contents(db: Sql, action_ids: list[str]) -> dict[str, Content]:
+    return {each.action_id: each.content for each in await _entries(db, action_ids)}
+
+
 async def first_prompt(db: Sql, session_id: str) -> str:
     first = await turn_starts(db, LogRange(session_id, 0, NEWEST[0], 1))
     action_id = decode(first[0], StartLogged).request_id if first else None
