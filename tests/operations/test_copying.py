@@ -169,7 +169,7 @@ async def test_a_value_that_postgresql_refuses_stops_a_migration(machine, served
 
 
 @pytest.mark.sqlite_only
-async def test_every_table_is_copied_but_the_search_index_and_those_of_running_nodes(server):
+async def test_every_table_is_copied_but_those_made_from_logs_and_those_of_running_nodes(server):
     with server.database() as db:
         tables = {
             name for [name] in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
@@ -177,7 +177,7 @@ async def test_every_table_is_copied_but_the_search_index_and_those_of_running_n
     left_out = {
         each for each in tables - set(schema.data_tables()) if not each.startswith("search_")
     }
-    assert left_out == {"nodes", "feed", "feed_head"}
+    assert left_out == {"folds", "nodes", "feed", "feed_head"}
 
 
 async def test_the_next_backup_clears_what_a_killed_one_left(machine, served, tmp_path):
