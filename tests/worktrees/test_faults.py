@@ -13,8 +13,8 @@ import pytest
 from tests.support.project import files_in, rev, write
 from tests.support.wire import eventually
 from turnkeeper_harness.worktrees import sandboxed
-from turnkeeper_harness.worktrees.worker import swap
-from turnkeeper_protocol.jobs import LandJob, PublishJob
+from turnkeeper_harness.worktrees.worker import files, swap
+from turnkeeper_protocol.jobs import DiscardJob, LandJob, PruneJob, PublishJob
 
 
 @pytest.mark.heavy
@@ -96,6 +96,23 @@ async def test_what_a_person_does_after_a_crash_is_kept(project, around, last_st
     await project.harness.worktrees.recover()
     assert files_in(project.top) == {"a.txt": "person\n", "b.txt": b, "c.txt": "person\n"}
     assert (project.git("status", "--short"), project.leftovers()) == (" M a.txt\nA  c.txt\n", [])
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", [PruneJob, LandJob, DiscardJob])
+async def test_a_file_written_after_a_crash_outlasts_its_worktrees_removal(project, around, kind):
+    work = await project.start({} if kind is PruneJob else {"a.txt": "agent\n"})
+    job = PruneJob(job_id="prune", **work.place) if kind is PruneJob else work.job(kind)
+    around(files.remove_at_once, before=crash)
+    with pytest.raises(Crash):
+        await work.run(job)
+    write(work.folder, {"mine.txt": "person\n"})
+    project.restart()
+    await project.harness.worktrees.recover()
+    result = await work.run(job)
+    folder = Path(result.discarded.set_aside) if kind is DiscardJob else work.folder
+    assert ((folder / "mine.txt").read_text(), project.leftovers()) == ("person\n", [])
+    assert bool(result.exit_code) == (kind is PruneJob)
 
 
 @pytest.mark.heavy

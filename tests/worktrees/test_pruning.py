@@ -47,6 +47,12 @@ def a_new_file(work):
     write(work.folder, {"new.txt": "new"})
 
 
+def a_file_that_is_only_staged(work):
+    a_new_file(work)
+    work.git("add", "new.txt")
+    (work.folder / "new.txt").unlink()
+
+
 def a_commit(work):
     commit(work.folder, {"new.txt": "new"})
 
@@ -73,7 +79,7 @@ def a_commit_without_its_folder(work):
 @pytest.mark.parametrize(
     "leave",
     [
-        *(an_edit, a_new_file, a_commit, a_commit_and_its_revert),
+        *(an_edit, a_new_file, a_file_that_is_only_staged, a_commit, a_commit_and_its_revert),
         *(a_detached_commit, a_repository_inside, a_commit_without_its_folder),
     ],
 )

@@ -73,7 +73,9 @@ class Journal:
     async def _remove(self, worktree: SessionWorktree, result: JobResult, work: str) -> None:
         entry = self.entry
         await self.on_leaving(entry.job.agent_session_id)
-        if not entry.is_removing and not await removal.holds_only(worktree, work):
+        # If a crash has left the folder standing, someone may have worked in it since.
+        must_look = not entry.is_removing or (not entry.set_aside and await worktree.git())
+        if must_look and not await removal.holds_only(worktree, work):
             if isinstance(entry.job, PruneJob):
                 result.exit_code, result.output = 1, "its worktree changed as it was being pruned"
             if not result.discarded:

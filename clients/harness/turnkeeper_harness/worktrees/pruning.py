@@ -16,9 +16,15 @@ async def unlanded_work(worktree: SessionWorktree) -> str | None:
         return f"its worktree has lost the branch {worktree.branch}" if is_there else None
     if await worktree.base_of([tip]) != tip:
         return f"the branch {worktree.branch} has commits that haven't landed"
-    if not await removal.holds_only(worktree, tip):
+    if not await removal.holds_only(worktree, tip) or await _has_staged_work(worktree, tip):
         return "its worktree has work that isn't committed on its branch"
     return None
+
+
+async def _has_staged_work(worktree: SessionWorktree, tip: str) -> bool:
+    """The index may hold the only copy of a file that has since left the folder."""
+    git = await worktree.git()
+    return bool(git and await git.fields("diff-index", "--cached", "--name-only", "-z", tip, "--"))
 
 
 async def prune(worktree: SessionWorktree, journal: Journal) -> JobResult:

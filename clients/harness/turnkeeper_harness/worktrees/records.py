@@ -77,7 +77,7 @@ class JournalEntry(Struct):
     work: str | None = None
     """The commit that was landed, discarded or pruned, until its worktree has been removed."""
     is_removing: bool = False
-    """True once the worktree's files may be partly gone."""
+    """True once the worktree's folder or its branch may be gone."""
     set_aside: str | None = None
     """Where a discarded worktree goes that holds more than could be committed."""
 

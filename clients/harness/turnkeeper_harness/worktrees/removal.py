@@ -60,6 +60,7 @@ async def set_aside(worktree: SessionWorktree, place: Path) -> None:
 async def remove(worktree: SessionWorktree, work: str) -> None:
     """The branch stays if someone has moved it on, or has checked it out elsewhere."""
     repository = worktree.repository
+    await repository.worker.call(files.remove_at_once, str(worktree.top))
     await remove_worktree(repository, worktree.top)
     is_ours = await repository.tip(worktree.branch) == work
     if is_ours and not await checkouts_of(repository, worktree.ref):

@@ -56,6 +56,16 @@ def remove(*paths: str) -> None:
             shutil.rmtree(path)
 
 
+def remove_at_once(folder: str) -> None:
+    """If this is cut off, the folder is whole or gone, and a second call removes what is left."""
+    path = Path(folder)
+    hidden = path.with_name(f".{path.name}.removed")
+    remove(str(hidden))
+    if lstat(path):
+        path.rename(hidden)
+        remove(str(hidden))
+
+
 def larger_than(size: int, folder: str, paths: list[str]) -> list[str]:
     found = ((path, lstat(Path(folder, path))) for path in paths)
     return [path for path, status in found if status and status.st_size > size]
