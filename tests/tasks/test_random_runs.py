@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
@@ -23,11 +24,18 @@ ANSWERS = {
 }
 
 
+def is_a_round(turn):
+    return not turn["prompt"].endswith("Mine.")
+
+
 class Life:
     def __init__(self, server, seed):
         self.server, self.random, self.seen = server, Random(seed), Counter()
         self.instance, self.calls, self.turn_ids = new_id(), [], []
         self.turns, self.jobs = {}, {}
+        # Half of the lives have a cap, which only rises.
+        self.max_tokens = 500 if seed % 2 else None
+        self.tokens, self.tokens_in_rounds = 0, Counter()
 
     async def connect(self):
         self.harness = await self.server.harness(
@@ -53,6 +61,8 @@ class Life:
                 self.seen[params["kind"]] += 1
             elif message["method"] == "turn.start":
                 self.check_it_is_free(params)
+                if self.max_tokens and is_a_round(params):
+                    assert self.tokens_in_rounds[params["agentSessionId"]] < self.max_tokens
                 self.turns[message["id"]] = params
                 await self.harness.send(id=message["id"], result={})
 
@@ -61,21 +71,33 @@ class Life:
         assert params["agentSessionId"] not in [job["agentSessionId"] for job in at_work]
 
     async def work(self, is_well=False):
-        for action_id in [*self.turns]:
+        for action_id, turn in [*self.turns.items()]:
             del self.turns[action_id]
             self.turn_ids.append(action_id)
-            await self.harness.call("turn.update", actionId=action_id, seq=1, updates=[chunk(DONE)])
+            so_far, tokens = self.use_tokens(turn)
+            update = {"seq": 1, "updates": [chunk(DONE)], "tokens": so_far}
+            await self.harness.call("turn.update", actionId=action_id, **update)
+            finish = partial(self.harness.finish, action_id, tokens=tokens)
             if not is_well and self.random.random() < 0.1:
-                await self.harness.finish(action_id, stopReason="usage_limit", error="limit")
+                await finish(stopReason="usage_limit", error="limit")
                 continue
             changes = changed(*self.random.choice([["a"], ["a"], []]))
-            await self.harness.finish(action_id, stopReason="end_turn", changes=changes)
+            await finish(stopReason="end_turn", changes=changes)
         for job_id, job in [*self.jobs.items()]:
             del self.jobs[job_id]
             answer = (
                 ANSWERS[job["kind"]][0] if is_well else self.random.choice(ANSWERS[job["kind"]])
             )
             await self.harness.send(id=job_id, result={"exitCode": 0} | answer)
+
+    def use_tokens(self, turn):
+        """Its count midway and at its end. The server may have given up on one that is late."""
+        if turn.get("is_late"):
+            return None, None
+        so_far, tokens = sorted(self.random.choices([50, 100, 300], k=2))
+        self.tokens += tokens
+        self.tokens_in_rounds[turn["agentSessionId"]] += tokens * is_a_round(turn)
+        return so_far, tokens
 
     async def act(self):
         admin, choose = self.server.admin, self.random.choice
@@ -100,10 +122,17 @@ class Life:
             self.calls.append(await session.begin(method, **params))
         await admin.settle()
 
+    async def raise_the_cap(self):
+        if self.max_tokens:
+            self.max_tokens += 300
+            raising = self.server.admin.begin("task.update", key="k", maxTokens=self.max_tokens)
+            self.calls.append(await raising)
+
     async def have_a_fault(self):
         fault = self.random.choice(["drop", "crash", "restart", "time"])
         if fault == "time":
             self.server.clock.advance(minutes=self.random.choice([1, 100]))
+            self.turns = {id: turn | {"is_late": True} for id, turn in self.turns.items()}
             return
         await self.harness.close()
         if fault == "crash":
@@ -133,19 +162,22 @@ async def live(server, seed):
     life = Life(server, seed)
     await life.connect()
     terms = {"workspace": "repo", "isolation": "worktree", "check": "test", "land": "auto"}
+    terms["maxTokens"] = life.max_tokens
     creating = await server.admin.begin("task.create", key="k", content="Go.", **terms)
     await life.harness.next("repository.check")
     await life.catch_up()
     await creating
     for _ in range(120):
         await life.catch_up()
-        await life.random.choices([life.work, life.act, life.have_a_fault], [10, 7, 1])[0]()
+        steps = [life.work, life.act, life.raise_the_cap, life.have_a_fault]
+        await life.random.choices(steps, [10, 7, 1, 1])[0]()
 
     await eventually(life.has_settled)
     replies = await asyncio.wait_for(asyncio.gather(*(each.reply for each in life.calls)), 10)
     assert "internal_error" not in {
         each.get("error", {}).get("data", {}).get("reason") for each in replies
     }
+    assert (await server.admin.call("usage.get"))["total"]["tokens"] == life.tokens
     # The run has given up its slot.
     await server.admin.call("config.set", maxConcurrent=1)
     server.clock.advance(minutes=1)

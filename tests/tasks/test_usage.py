@@ -169,6 +169,15 @@ async def test_a_turn_that_goes_on_past_its_tokens_is_cut_off(server, admin, har
     assert (run["result"], run["tokens"], total["tokens"]) == ("failed", 1150, 1150)
 
 
+@pytest.mark.parametrize("cap", [{"maxTokens": 1000}, {"maxCostUsd": 1}])
+async def test_a_round_past_a_cap_is_not_taken_up_after_a_usage_limit(admin, harness, cap):
+    task = await admin.new_task(**cap)
+    await harness.play(TOOL, cost(1), stopReason="usage_limit", error="limit", tokens=1200)
+    run = await task.ending()
+    assert (run["result"], "the cap of" in run["error"]) == ("failed", True)
+    assert (await (await task.session()).call("session.get"))["queued"] == 0
+
+
 async def test_a_cap_on_tokens_that_can_not_apply_is_never_silent(admin, harness):
     task = await admin.new_task(maxTokens=1000)
     for ending in ({}, ended_with(1), {}):

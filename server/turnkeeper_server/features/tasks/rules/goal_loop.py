@@ -32,7 +32,7 @@ from turnkeeper_server.features.tasks.rules import (
     run_events,
     summaries,
 )
-from turnkeeper_server.features.tasks.rules.run_editor import RunEditor
+from turnkeeper_server.features.tasks.rules.run_editor import RunEditor, why_no_more_spending
 from turnkeeper_server.features.tasks.rules.run_events import Order, RunEvent
 
 REACHABILITY_CHECK_MS = 10_000
@@ -153,6 +153,11 @@ def _limit_seen(editor: RunEditor, seen: run_events.LimitSeen) -> None:
     _follow_the_wait(editor)
 
 
+def _round_cut_off(editor: RunEditor, _: run_events.RoundCutOff) -> None:
+    if why := why_no_more_spending(editor.run):
+        editor.end("failed", why)
+
+
 def _cap_seen(editor: RunEditor, seen: run_events.CapSeen) -> None:
     editor.run.capped_until = seen.until
     _follow_the_wait(editor)
@@ -247,6 +252,7 @@ _RULES: dict[type[RunEvent], Callable[[RunEditor, Any], None]] = {
     run_events.CommandRejected: _command_rejected,
     run_events.ContextLost: _context_lost,
     run_events.LimitSeen: _limit_seen,
+    run_events.RoundCutOff: _round_cut_off,
     run_events.CapSeen: _cap_seen,
     run_events.SlotRegained: _slot_regained,
     run_events.HarnessSeen: _harness_seen,

@@ -100,6 +100,10 @@ class ContextLost(RunEvent, frozen=True):
     round_is_waiting: bool
 
 
+class RoundCutOff(RunEvent, frozen=True):
+    """A usage limit has ended a round's turn, and the session has queued another to go on."""
+
+
 class LimitSeen(RunEvent, frozen=True):
     """Until when its session waits for a usage limit, or None if it no longer does."""
 

@@ -168,6 +168,9 @@ def _run_events(
                 yield run_events.Spent(usd, action_id, mid_turn=after.turn is not None)
             case events.Counted(tokens, action_id):
                 yield run_events.Counted(tokens, action_id, mid_turn=action_id in after.entries)
+            case events.Settled(entry=entry, outcome=outcome) if outcome.continued_by:
+                if entry.action_id == before.round_id:
+                    yield run_events.RoundCutOff()
             case events.FilesChanged(action_id):
                 yield run_events.FilesChanged(action_id)
             case events.ContextLost():
