@@ -36,11 +36,16 @@ async def test_keys_sessions_and_agents_are_offered(offers, machine, server, adm
     await (await admin.new_task("night-old", cron="@daily")).do("archive")
     await (await admin.new_task("now")).session()
     assert await offers("task", "edit", "ni") == [AWKWARD_KEY, "nightly"]
-    assert await offers("task", "restore", "night-") == ["night-old"]
+    assert await offers("task", "restore", "") == ["night-old"]
+    assert await offers("task", "delete", "nightly", "night") == [AWKWARD_KEY, "night-old"]
+    assert await offers("session", "delete", session.id, session.id[:8]) == []
     assert await offers("task", "add", "--after", "to") == ["tonight"]
     assert session.id in await offers("session", "export", session.id[:4])
     assert await offers("watch", "-s", "n") == ["now"]
     assert await offers("send", "--agent", "") == ["fake"]
+    await server.built_in_harness()
+    await admin.call("workspace.add", path=str(machine.folder), id="here")
+    assert await offers("workspace", "remove", "") == ["here"]
     machine.env["TURNKEEPER_TOKEN"] = "wrong"
     assert await offers("task", "show", "") == []
 

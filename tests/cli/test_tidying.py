@@ -27,7 +27,7 @@ async def test_several_are_deleted_and_each_has_its_line(cli, admin):
     assert deleted.out.splitlines() == [f"Deleted {each}." for each in ids]
     for key in "ab":
         await admin.new_task(key, cron="@daily")
-    deleted = await cli("task", "delete", "--yes", "a", "absent", "b")
+    deleted = await cli("task", "delete", "--yes", "a", "absent", "b", "a")
     assert (deleted.code, deleted.out) == (1, "Deleted a.\nDeleted b.\n")
     assert "absent" in deleted.err
 

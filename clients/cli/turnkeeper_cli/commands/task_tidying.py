@@ -1,5 +1,7 @@
 """`turnkeeper task archive`, `restore` and `delete`, which take several keys."""
 
+from typing import Any
+
 import click
 
 from turnkeeper_cli import terminal
@@ -8,11 +10,17 @@ from turnkeeper_cli.output.results import report_each
 from turnkeeper_cli.output.task_wording import when_next
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.tasks import Archived, ArchiveResult, TaskArchive, TaskGet, TaskKeys
+from turnkeeper_protocol.tasks import Archived, ArchiveResult, TaskGet, TaskKeys
+from turnkeeper_protocol.tidying import MOST_AT_ONCE
 from turnkeeper_protocol.wording import counted
 
 keys_argument = click.argument(
-    "keys", metavar="KEY...", nargs=-1, required=True, shell_complete=completion.task_keys
+    "keys",
+    metavar="KEY...",
+    nargs=-1,
+    required=True,
+    callback=lambda _ctx, _param, keys: tuple(dict.fromkeys(keys)),
+    shell_complete=completion.task_keys,
 )
 
 
@@ -20,8 +28,20 @@ async def _results(
     client: Client, method: methods.Method[TaskKeys, Archived], keys: tuple[str, ...]
 ) -> list[ArchiveResult]:
     """The refusal of a single task is the command's error, with its own advice and exit code."""
-    chosen = TaskKeys(keys=keys) if keys[1:] else TaskKeys(keys[0])
-    return (await client.call(method, chosen)).results or [ArchiveResult(keys[0], ok=True)]
+    if len(keys) == 1:
+        await client.call(method, TaskKeys(keys[0]))
+        return [ArchiveResult(keys[0], ok=True)]
+    return await _in_calls(client, method, keys)
+
+
+async def _in_calls(
+    client: Client, method: methods.Method[Any, Archived], keys: tuple[str, ...]
+) -> list[ArchiveResult]:
+    results = []
+    for start in range(0, len(keys), MOST_AT_ONCE):
+        some = TaskKeys(keys=keys[start : start + MOST_AT_ONCE])
+        results += (await client.call(method, some)).results or []
+    return results
 
 
 @click.command()
@@ -29,7 +49,7 @@ async def _results(
 @options.connected
 async def archive(client: Client, keys: tuple[str, ...], as_json: bool) -> None:
     """Hide tasks, and never run them."""
-    results = (await client.call(methods.TASK_ARCHIVE, TaskArchive(keys=keys))).results or []
+    results = await _in_calls(client, methods.TASK_ARCHIVE, keys)
     report_each(as_json, results, ((f"Archived {each.key}.", each.error) for each in results))
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from turnkeeper_cli import terminal
 from turnkeeper_cli.connection import discovery, lookup
-from turnkeeper_cli.inputs import options
+from turnkeeper_cli.inputs import completion, options
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.harness import WorkspaceAdd
@@ -56,7 +56,7 @@ async def add(client: Client, folder: str | None, name: str | None, as_json: boo
 
 
 @command.command()
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=completion.workspaces)
 @options.harness_option
 @options.connected
 async def remove(client: Client, name: str, harness: str | None, as_json: bool) -> None:

@@ -1,11 +1,11 @@
-"""What the shell offers for a task's key, a session or an agent. It asks the server each time."""
+"""What the shell offers for a task's key, a session, an agent or a workspace."""
 
 import asyncio
 import logging
 import os
 import re
 import shlex
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Container
 from contextlib import suppress
 
 import anyio
@@ -25,6 +25,8 @@ Offers = AsyncIterator[tuple[str, str]]
 
 _PATIENCE_S = 2
 _MOST = 100
+# By command, whether the tasks that it is offered may be archived ones, and may be others.
+_ARCHIVED = {"restore": (True,), "delete": (True, False), "show": (True, False)}
 _PLAIN_IN_BASH = re.compile(r"[\w@%+,./-]+")
 
 
@@ -33,8 +35,12 @@ def _completes(
 ) -> Callable[[click.Context, click.Parameter, str], list[CompletionItem[str]]]:
     """Whatever goes wrong, it prints nothing across the line that is being typed."""
 
-    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem[str]]:
+    def complete(
+        ctx: click.Context, param: click.Parameter, typed: str
+    ) -> list[CompletionItem[str]]:
         found: dict[str, str] = {}
+        given = ctx.params.get(param.name or "")
+        named = given if isinstance(given, tuple) else ()
 
         async def ask() -> None:
             url = discovery.server_url()
@@ -49,7 +55,7 @@ def _completes(
         return [
             CompletionItem(word, help=terminal.one_line(about, 50))
             for value, about in found.items()
-            if (word := _for_this_shell(value))
+            if value not in named and (word := _for_this_shell(value))
         ]
 
     return complete
@@ -66,13 +72,16 @@ def _for_this_shell(value: str) -> str | None:
     return value.replace("\\", "\\\\") if shell in ("bash", "zsh") else value
 
 
-async def _tasks(client: Client, typed: str, *, archived: bool = False) -> list[TaskInfo]:
+async def _tasks(
+    client: Client, typed: str, archived: Container[bool] = (False,)
+) -> list[TaskInfo]:
     """The server finds the text anywhere in a key or a heading, so a page may hold no match."""
-    wanted = TaskList(archived, search=typed or None)
+    wanted = TaskList(True in archived, search=typed or None)
     tasks: list[TaskInfo] = []
     while True:
         page = await client.call(methods.TASK_LIST, wanted)
-        tasks += [each for each in page.tasks if each.key.startswith(typed)]
+        starting = (each for each in page.tasks if each.key.startswith(typed))
+        tasks += [each for each in starting if bool(each.archived_at) in archived]
         wanted.cursor = page.next_cursor
         if not wanted.cursor or len(tasks) >= _MOST:
             return tasks[:_MOST]
@@ -80,7 +89,7 @@ async def _tasks(client: Client, typed: str, *, archived: bool = False) -> list[
 
 @_completes
 async def task_keys(client: Client, ctx: click.Context, typed: str) -> Offers:
-    for task in await _tasks(client, typed, archived=ctx.command.name in ("restore", "delete")):
+    for task in await _tasks(client, typed, _ARCHIVED.get(ctx.command.name or "", (False,))):
         yield task.key, task.heading
 
 
@@ -101,6 +110,15 @@ async def agents(client: Client, _: click.Context, typed: str) -> Offers:
         for agent in harness.agents:
             if agent.id.startswith(typed):
                 yield agent.id, f"on {harness.name}"
+
+
+@_completes
+async def workspaces(client: Client, _: click.Context, typed: str) -> Offers:
+    """Those that can be removed."""
+    for harness in await lookup.harnesses(client):
+        for name in harness.added_workspaces:
+            if name.startswith(typed):
+                yield name, f"on {harness.name}"
 
 
 def files(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem[str]]:
