@@ -15,7 +15,8 @@ from turnkeeper_protocol.access import TokenRevoke
 from turnkeeper_protocol.attachments import AttachmentGet, AttachmentUpload
 from turnkeeper_protocol.jsonrpc import request
 from turnkeeper_protocol.limits import KIB, LIMITS, MIB
-from turnkeeper_protocol.tasks import SchedulePreview, TaskCreate, TaskGet
+from turnkeeper_protocol.tasks import SchedulePreview, TaskArchive, TaskCreate, TaskGet
+from turnkeeper_protocol.tidying import MOST_AT_ONCE, SessionDeleteMany
 from turnkeeper_protocol.wire import SessionParams
 
 Step = Callable[[], Awaitable[object]]
@@ -128,6 +129,32 @@ async def deleting(_: Server, client: Client) -> Step:
     return delete
 
 
+async def tidying_tasks(server: Server, client: Client) -> Step:
+    await _many_tasks(server, 1000)
+    keys = TaskArchive(keys=(*map(str, range(1000)),))
+
+    async def tidy() -> object:
+        await client.call(methods.TASK_ARCHIVE, keys)
+        await client.call(methods.TASK_RESTORE, keys)
+        await client.call(methods.TASK_DELETE, keys)
+        return ONCE
+
+    return tidy
+
+
+async def tidying_sessions(_: Server, client: Client) -> Step:
+    sessions = await in_parallel(lambda _: _after_a_turn(client, PROMPT), range(500), width=4)
+    ids = tuple(each.id for each in sessions)
+
+    async def delete() -> object:
+        for start in range(0, len(ids), MOST_AT_ONCE):
+            some = SessionDeleteMany(ids[start : start + MOST_AT_ONCE])
+            await client.call(methods.SESSION_DELETE_MANY, some)
+        return ONCE
+
+    return delete
+
+
 async def previews(server: Server, _: Client) -> Step:
     socket, preview = await Socket.open(server), SchedulePreview("0 9 * * 1-5", count=20)
     batch = b"[%s]" % b",".join([request(1, "schedule.preview", preview)] * LIMITS.batch_length)
@@ -181,12 +208,12 @@ async def _after_a_turn(client: Client, prompt: str) -> Session:
     return session
 
 
-async def _many_tasks(server: Server, *, are_due: bool = False) -> None:
+async def _many_tasks(server: Server, number: int = 10_000, *, are_due: bool = False) -> None:
     when = {"max_goal_rounds": 1} if are_due else {"cron": "0 0 29 2 *"}
     async with connect(server.url, server.token) as client:
         await in_parallel(
-            lambda number: client.call(
-                methods.TASK_CREATE, TaskCreate(str(number), PROMPT, agent_preset="bench", **when)
+            lambda key: client.call(
+                methods.TASK_CREATE, TaskCreate(str(key), PROMPT, agent_preset="bench", **when)
             ),
-            range(10_000),
+            range(number),
         )

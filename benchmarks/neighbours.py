@@ -28,6 +28,8 @@ LOADS: dict[str, BackgroundLoad] = {
     "reading a large tool call": heavy_loads.large_tool_call,
     "revoking 10,000 tasks": heavy_loads.revoking,
     "deleting 300,000 entries": heavy_loads.deleting,
+    "archiving, restoring and deleting 1,000 tasks": heavy_loads.tidying_tasks,
+    "deleting 500 sessions": heavy_loads.tidying_sessions,
     "batches of 256 previews": heavy_loads.previews,
     "256 streams of 10,000 tasks": heavy_loads.event_streams,
     "opening 4,070 sockets": heavy_loads.many_sockets,

@@ -57,6 +57,59 @@ async def test_sharing_and_deleting_a_task_reach_all_its_runs(server, admin, har
     assert (await seen(), await server.rows("SELECT 1 FROM runs")) == (0, [])
 
 
+async def many_tasks(admin):
+    keys = [f"k{number}" for number in range(MANY)]
+    await asyncio.gather(*(admin.new_task(key, cron="@yearly") for key in keys))
+    return keys
+
+
+async def test_many_keys_take_several_commits_in_order_and_happen_once(server, admin, harness):
+    keys, call_id = await many_tasks(admin), new_id()
+    named = [*keys, "none", keys[0]]
+    archiving = await admin.begin("task.archive", call_id, keys=named)
+    await admin.call("task.restore", key=keys[-1])
+    reply = await archiving
+    assert [(each["key"], each["ok"]) for each in reply["results"]] == [
+        (key, key != "none") for key in named
+    ]
+    assert await admin.call("task.archive", call_id, keys=named) == reply
+    await admin.call("task.pause", used := new_id(), key=keys[-1])
+    with refused("id_conflict"):
+        await admin.call("task.delete", used, keys=keys)
+    assert await server.rows("SELECT count(*) FROM tasks WHERE archived") == [(MANY - 1,)]
+    entries = (await admin.call("audit.list", method="task.archive"))["entries"]
+    assert [len(each["params"]["keys"]) for each in entries] == [11, 20, 20, 20]
+
+
+@pytest.mark.heavy
+@pytest.mark.sqlite_only
+async def test_a_call_with_many_keys_goes_on_where_it_was_cut_off(server, admin, harness):
+    keys, call_id = await many_tasks(admin), new_id()
+    with server.database() as db:
+        db.execute(
+            "CREATE TRIGGER fault BEFORE DELETE ON tasks WHEN old.key = 'k50'"
+            " BEGIN SELECT json('broken'); END"
+        )
+    with refused("unavailable"):
+        await admin.call("task.delete", call_id, keys=keys)
+    assert await server.rows("SELECT count(*) FROM tasks") == [(MANY - 40,)]
+    with server.database() as db:
+        db.execute("DROP TRIGGER fault")
+    await server.restart()
+    await server.admin.new_task(keys[0], cron="@yearly")
+    reply = await server.admin.call("task.delete", call_id, keys=keys)
+    assert [each["ok"] for each in reply["results"]] == [True] * MANY
+    assert await server.rows("SELECT key FROM tasks") == [(keys[0],)]
+
+
+async def test_many_sessions_are_deleted_in_several_commits(admin, harness):
+    ids = [each.id for each in await asyncio.gather(*(admin.new_session() for _ in range(25)))]
+    reply = await admin.call("session.deleteMany", agentSessionIds=[*ids, "none", ids[0].upper()])
+    assert [each["ok"] for each in reply["results"]] == [True] * 25 + [False, True]
+    assert (await admin.call("session.list"))["sessions"] == []
+    assert len((await admin.call("audit.list", method="session.deleteMany"))["entries"]) == 2
+
+
 async def test_a_long_session_is_gone_at_once_and_its_rows_soon(server, admin, harness, session):
     await session.call("attachment.upload", name="a", data="AAAA")
     first = await session.prompt("long", actionId=new_id())

@@ -180,6 +180,8 @@ class Router:
             lambda tx: self._change(tx, method, change, call, params), looked_up
         )
 
+    submit_part = _submit  # Of a call that has been admitted, and has had its turn.
+
     async def _change(
         self, tx: Transaction, method: Method[Any, Any], change: _Change, call: Call, params: Any
     ) -> Any:

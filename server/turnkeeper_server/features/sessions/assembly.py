@@ -57,7 +57,7 @@ class Sessions:
         for calls in (
             quotas,
             SessionCalls(
-                database, service, fanout, harnesses.repositories, quotas, access.person_limits
+                committer, service, fanout, harnesses.repositories, quotas, access.person_limits
             ),
             ControlCalls(service),
             QueueCalls(committer, service, fanout.waits),

@@ -73,7 +73,14 @@ class Tasks:
         self._daily_cap = daily_cap = DailyCap(committer, runs, starter.look_again, zone)
         self._chores = chores = Chores(committer, service, scheduler)
         self.calls = TaskCalls(
-            scheduler, runs, fanout, chores, options.vet_webhook, harnesses.repositories, self.zone
+            committer,
+            scheduler,
+            runs,
+            fanout,
+            chores,
+            options.vet_webhook,
+            harnesses.repositories,
+            self.zone,
         )
 
         changes.calls.work_of_run = runs.work_of

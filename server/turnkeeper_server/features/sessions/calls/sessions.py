@@ -24,9 +24,10 @@ from turnkeeper_protocol.wire import Empty, NoParams, SessionParams, encode
 from turnkeeper_server.api import paging
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.identity import Identity, require_person
+from turnkeeper_server.api.parts import Errors, in_parts
 from turnkeeper_server.api.router import Router
-from turnkeeper_server.db.database import Database
 from turnkeeper_server.db.sql import NEWEST
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.person_limits import PersonLimits
 from turnkeeper_server.features.access.service.tokens import known_identity
@@ -65,7 +66,7 @@ _MCP_BYTES = 64 * KIB
 class SessionCalls:
     def __init__(
         self,
-        database: Database,
+        committer: Committer,
         service: SessionService,
         fanout: SessionFanout,
         repositories: Repositories,
@@ -75,7 +76,8 @@ class SessionCalls:
         self._person_limits = person_limits
         self._quotas = quotas
         self._repositories = repositories
-        self._database = database
+        self._committer = committer
+        self._database = committer.database
         self._service = service
         self._fanout = fanout
 
@@ -84,7 +86,9 @@ class SessionCalls:
         router.changes(methods.SESSION_UPDATE, self._update)
         router.changes(methods.SESSION_GRANT, self._grant)
         router.changes(methods.SESSION_DELETE, self._delete)
-        router.changes(methods.SESSION_DELETE_MANY, self._delete_many)
+        delete_many = methods.SESSION_DELETE_MANY
+        parts = in_parts(router, self._committer, delete_many, "agent_session_ids", str.lower)
+        router.changes(delete_many, self._delete_many, prepare=parts)
         router.reads(methods.SESSION_GET, self._get)
         router.reads(methods.SESSION_LIST, self._list)
         router.reads(methods.SESSION_WATCH, self._watch)
@@ -156,8 +160,13 @@ class SessionCalls:
     async def _delete_many(
         self, tx: Transaction, call: Call, params: SessionDeleteMany
     ) -> Removals:
-        errors: dict[str, str] = {}
-        for session_id in dict.fromkeys(map(str.lower, params.agent_session_ids)):
+        errors = call.prepared or await self._delete_each(tx, call, params.agent_session_ids)
+        whys = ((each, errors.get(each.lower())) for each in params.agent_session_ids)
+        return Removals([Removal(each, why is None, why) for each, why in whys])
+
+    async def _delete_each(self, tx: Transaction, call: Call, ids: tuple[str, ...]) -> Errors:
+        errors: Errors = {}
+        for session_id in dict.fromkeys(map(str.lower, ids)):
             found = await tx[SessionStore].get(session_id)
             try:
                 record = admitted(call.caller, session_id, found, Needs.OWNER)
@@ -165,8 +174,7 @@ class SessionCalls:
                 errors[session_id] = error.message
             else:
                 await self._service.delete(tx, record.session)
-        whys = ((each, errors.get(each.lower())) for each in params.agent_session_ids)
-        return Removals([Removal(each, why is None, why) for each, why in whys])
+        return errors
 
     async def _get(self, call: Call, _: SessionParams) -> SessionDetail:
         session = record_of(call).session

@@ -29,7 +29,9 @@ from turnkeeper_protocol.tasks import (
 from turnkeeper_protocol.wire import Empty, timestamp
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.identity import Actor, Identity, require_person
+from turnkeeper_server.api.parts import Errors, in_parts
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.access.service.tokens import known_identity
 from turnkeeper_server.features.harnesses.service.offers import Binding, bind
@@ -60,6 +62,7 @@ _PRIVILEGE = (
 class TaskCalls:
     def __init__(
         self,
+        committer: Committer,
         scheduler: Scheduler,
         runs: RunService,
         fanout: TaskFanout,
@@ -68,6 +71,7 @@ class TaskCalls:
         repositories: Repositories,
         zone: str,
     ) -> None:
+        self._committer = committer
         self._repositories = repositories
         self._scheduler = scheduler
         self._runs = runs
@@ -80,14 +84,18 @@ class TaskCalls:
         router.changes(methods.TASK_RERUN, self._rerun)
         router.changes(methods.TASK_PAUSE, self._pause)
         router.changes(methods.TASK_RESUME, self._resume)
-        router.changes(methods.TASK_RESTORE, partial(self._apply_to_each, timetable.restore))
         router.changes(methods.TASK_CREATE, self._create, prepare=self._look_outside)
         router.changes(methods.TASK_UPDATE, self._update, prepare=self._look_outside)
         router.changes(methods.TASK_STOP, self._stop)
-        router.changes(methods.TASK_ARCHIVE, partial(self._apply_to_each, timetable.archive))
+        parts = partial(in_parts, router, self._committer, field="keys")
+        archive = partial(self._apply_to_each, timetable.archive)
+        restore = partial(self._apply_to_each, timetable.restore)
+        router.changes(methods.TASK_ARCHIVE, archive, prepare=parts(methods.TASK_ARCHIVE))
+        router.changes(methods.TASK_RESTORE, restore, prepare=parts(methods.TASK_RESTORE))
         router.changes(
             methods.TASK_DELETE,
             self._delete,
+            prepare=parts(methods.TASK_DELETE),
             refresh=self._chores.reply_when_done,
             refresh_first=True,
         )
@@ -238,34 +246,47 @@ class TaskCalls:
         async def apply(task: Task) -> None:
             await self._scheduler.change(tx, task, lambda copy, _: rule(copy, tx.now))
 
-        return await _for_each(tx, call.caller, params, apply)
+        return await _for_each(tx, call, params, apply)
 
     async def _delete(self, tx: Transaction, call: Call, params: TaskKeys) -> Archived:
-        start = self._chores.begin if params.keys is None else self._chores.put_off
+        chores: list[ShareRuns] = []
 
         async def delete(task: Task) -> None:
             timetable.require_idle(task)
             await self._fanout.delete(tx, task)
-            await start(tx, ShareRuns(task.id, task.key, (), deletes=True))
+            chores.append(ShareRuns(task.id, task.key, (), deletes=True))
             await self._scheduler.tell_dependents(tx, task.key)
 
-        return await _for_each(tx, call.caller, params, delete)
+        result = await _for_each(tx, call, params, delete)
+        if params.key is None:
+            await self._chores.put_off(tx, chores)
+        else:
+            await self._chores.begin(tx, chores[0])
+        return result
 
 
 async def _for_each(
-    tx: Transaction, caller: Identity, params: TaskKeys, act: Callable[[Task], Awaitable[None]]
+    tx: Transaction, call: Call, params: TaskKeys, act: Callable[[Task], Awaitable[None]]
 ) -> Archived:
     if params.key is not None:
-        await act(await _changeable_task(tx, caller, params.key))
+        await act(await _changeable_task(tx, call.caller, params.key))
         return Archived()
-    keys, errors = params.keys or (), {}
+    keys = params.keys or ()
+    errors = call.prepared or await _try_each(tx, call.caller, keys, act)
+    return Archived([ArchiveResult(key, not errors.get(key), errors.get(key)) for key in keys])
+
+
+async def _try_each(
+    tx: Transaction, caller: Identity, keys: tuple[str, ...], act: Callable[[Task], Awaitable[None]]
+) -> Errors:
+    errors: Errors = {}
     await tx[TaskStore].get_all(keys)
     for key in dict.fromkeys(keys):
         try:
             await act(await _changeable_task(tx, caller, key))
         except RpcError as error:
             errors[key] = error.message
-    return Archived([ArchiveResult(key, key not in errors, errors.get(key)) for key in keys])
+    return errors
 
 
 async def _changeable_task(

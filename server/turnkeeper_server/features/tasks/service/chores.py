@@ -4,6 +4,7 @@ The first piece is part of the commit that asks for the change, and is usually a
 """
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
@@ -12,7 +13,8 @@ from msgspec.structs import replace
 from turnkeeper_protocol.access import TokenRevoke
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.tasks import TaskGrant, TaskKeys
-from turnkeeper_server.api.call import Later
+from turnkeeper_server.api.call import Call, Later
+from turnkeeper_server.api.parts import Part
 from turnkeeper_server.engine.clock import sleep
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
@@ -44,15 +46,16 @@ class Chores:
     async def begin(self, tx: Transaction, chore: Chore) -> None:
         await self._do_piece(tx, chore, await _others_than(tx, chore))
 
-    async def put_off(self, tx: Transaction, chore: Chore) -> None:
+    async def put_off(self, tx: Transaction, chores: Sequence[Chore]) -> None:
         """Like `begin`, for a commit that has so many that it does no piece of any."""
-        await tx[TaskStore].save_chores((*await _others_than(tx, chore), chore))
+        await tx[TaskStore].save_chores((*await _others_than(tx, *chores), *chores))
 
     async def reply_when_done(
-        self, tx: Transaction, _call: object, params: _Asked, result: R
+        self, tx: Transaction, call: Call, params: _Asked, result: R
     ) -> R | Later[R]:
         """The `refresh` of a call that may begin a chore. It waits for no chore but its own."""
-        if not _is_among((await tx[TaskStore].queue()).settings.chores, params):
+        chores = (await tx[TaskStore].queue()).settings.chores
+        if isinstance(call, Part) or not _is_among(chores, params):
             return result
         later: Later[R] = asyncio.get_running_loop().create_future()
 
@@ -120,13 +123,11 @@ class Chores:
         return replace(chore, before=(runs[-1].started_at, runs[-1].id))
 
 
-async def _others_than(tx: Transaction, chore: Chore) -> list[Chore]:
+async def _others_than(tx: Transaction, *chores: Chore) -> list[Chore]:
+    """A new chore for a task's runs takes the place of an older one."""
+    ids = {each.task_id for each in chores if isinstance(each, ShareRuns)}
     stored = (await tx[TaskStore].queue()).settings.chores
-    return [each for each in stored if not _is_outdated_by(each, chore)]
-
-
-def _is_outdated_by(old: Chore, new: Chore) -> bool:
-    return isinstance(old, ShareRuns) and isinstance(new, ShareRuns) and old.task_id == new.task_id
+    return [each for each in stored if not (isinstance(each, ShareRuns) and each.task_id in ids)]
 
 
 def _is_among(chores: tuple[Chore, ...], asked: _Asked) -> bool:
