@@ -66,8 +66,8 @@ schemas: install
 torture: .venv/installed-dev
 	$(BIN)/python -m tests.torture $(ARGS)
 
-bench: .venv/installed-dev console $(PEERS)/installed
-	$(BIN)/python -m benchmarks $(ARGS)
+bench: .venv/installed-dev console $(PEERS)/installed $(patsubst %,.tools/%/installed,node claude codex opencode)
+	$(WITH_TOOLS) $(BIN)/python -m benchmarks $(ARGS)
 
 clean:
 	rm -rf .venv .tools dist clients/node_modules $(CONSOLE)

@@ -18,6 +18,7 @@ NAMES = (
     "search",
     "neighbours",
     "noisy_agents",
+    "early_start",
     "nodes",
     "checkpoints",
     "console",

@@ -22,6 +22,7 @@ from tests.support.processes import SCRIPTED_AGENT, agent_toml
 PEERS = Path(__file__).parents[1] / ".tools/peers"
 PEER_CODE = Path(__file__).with_name("peers")
 TURNKEEPER = (sys.executable, "-m", "turnkeeper_cli")
+_SCRIPTED = agent_toml("scripted", SCRIPTED_AGENT)
 
 Figures = dict[str, float]
 
@@ -67,12 +68,14 @@ class Runner:
             yield Path(name).resolve()
 
     @asynccontextmanager
-    async def turnkeeper(self, *options: str, home: Path | None = None) -> AsyncIterator[Server]:
+    async def turnkeeper(
+        self, *options: str, home: Path | None = None, config: str = _SCRIPTED
+    ) -> AsyncIterator[Server]:
         """In `home`, it carries on with the data of an earlier one."""
         with self.folder() as new_home:
             home, started = home or new_home, time.perf_counter()
             (home / "data").mkdir(exist_ok=True)
-            (home / "data/turnkeeper.toml").write_text(agent_toml("scripted", SCRIPTED_AGENT))
+            (home / "data/turnkeeper.toml").write_text(config)
             command = [*TURNKEEPER, "serve", "--port", "0", "--data", home / "data", *options]
             with _running(command, home, stdout=subprocess.PIPE) as process:
                 [port] = re.findall(

@@ -34,7 +34,7 @@ CONTEXT_LOST = "context_lost"
 """The stop reason of a turn that wasn't sent, because its agent could no longer resume."""
 Tokens = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
 Capacity = Annotated[int, Meta(ge=1, le=10_000)]
-Ability = Literal["check", "worktree", "changes", "protect", "land", "mcp", "prune"]
+Ability = Literal["check", "worktree", "changes", "protect", "land", "mcp", "prune", "prepare"]
 Bots = Annotated[tuple[Name, ...], Meta(max_length=1000)]
 USUAL_ABILITIES: tuple[Ability, ...] = ("check", "worktree")
 
@@ -101,7 +101,7 @@ class HarnessRegister(Params):
     """The ids of the jobs that it is running."""
     can: Annotated[tuple[Name, ...], Meta(max_length=100)] = USUAL_ABILITIES
     """What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land`,
-    `mcp` and `prune`. By default it is the first two."""
+    `mcp`, `prune` and `prepare`. By default it is the first two."""
 
     def __post_init__(self) -> None:
         self.turns = tuple(action_id.lower() for action_id in self.turns)
@@ -117,23 +117,12 @@ class Registered(Wire):
     milliseconds."""
 
 
-class TurnStart(Wire, kw_only=True):
-    """Asks a harness to give a turn to an agent."""
+class AgentSetup(Wire, kw_only=True):
+    """All that a harness needs in order to start a session's agent."""
 
     agent_session_id: str
-    action_id: str
-    """The turn's action id."""
     agent_preset: str
     """The id of the agent to run."""
-    attempt: int
-    """Counts the tries to dispatch this turn, from 1."""
-    kind: TurnKind
-    """Whether the agent should answer a prompt or shorten its context."""
-    prompt: str | None = None
-    """The text for the agent. A `compact` has none."""
-    attachments: tuple[Attachment, ...] = ()
-    """Files that the prompt refers to."""
-    actor_user_id: str | None = None
     workspace: str | None = None
     """The id of the workspace. Without it, the agent works in a scratch folder."""
     workspace_path: str | None = None
@@ -150,6 +139,29 @@ class TurnStart(Wire, kw_only=True):
     """Present if the folder is the session's own worktree."""
     mcp_servers: tuple[McpServer, ...] = ()
     """The session's own MCP servers, for a harness that can do `mcp`."""
+
+
+class AgentPrepare(AgentSetup, kw_only=True):
+    """Tells a harness that someone is writing a prompt, which may never be sent."""
+
+    actor_user_id: str
+    """Who is writing it. For a bot that acts for someone, it is that person."""
+
+
+class TurnStart(AgentSetup, kw_only=True):
+    """Asks a harness to give a turn to an agent."""
+
+    action_id: str
+    """The turn's action id."""
+    attempt: int
+    """Counts the tries to dispatch this turn, from 1."""
+    kind: TurnKind
+    """Whether the agent should answer a prompt or shorten its context."""
+    prompt: str | None = None
+    """The text for the agent. A `compact` has none."""
+    attachments: tuple[Attachment, ...] = ()
+    """Files that the prompt refers to."""
+    actor_user_id: str | None = None
     follows: str | None = None
     """The action id of the session's last turn, if this one was dispatched as that one ended."""
 

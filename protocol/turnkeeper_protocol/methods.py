@@ -204,6 +204,10 @@ SESSION_CONTROL: Method[actions.Control, actions.Accepted] = _method(
     "session.control", _CONTROL, actions.Accepted, Needs.EDIT, Effect.ONCE,
     "Submit an action, such as a prompt, a stop or an answer.",
     Reason.EMPTY_PROMPT, Reason.QUEUE_FULL, Reason.NOT_PENDING, Reason.NOT_FOUND)
+SESSION_PREPARE = _method(
+    "session.prepare", SessionParams, Empty, Needs.EDIT, Effect.REPEATABLE,
+    "Hint that a prompt is being written, so that the harness may start the agent meanwhile. It "
+    "stores nothing.")
 SESSION_SUBSCRIBE = _method(
     "session.subscribe", sessions.SessionSubscribe, Empty, Needs.VIEW, Effect.READS,
     "Get the snapshot now and on every change, and with `afterSeq` the log too.",
@@ -499,6 +503,9 @@ TURN_CANCEL = Notification(
 SESSION_CONFIGURE = Notification(
     "session.configure", harness.SessionConfigure,
     "To a harness: apply these settings if the agent is up.")
+AGENT_PREPARE = Notification(
+    "agent.prepare", harness.AgentPrepare,
+    "To a harness that can `prepare`: a turn may soon come, so start this agent if there is room.")
 SESSION_CLOSE = Notification(
     "session.close", harness.SessionClose,
     "To a harness: the session was deleted.")
@@ -547,6 +554,7 @@ SERVER_MESSAGES: tuple[Notification[Any], ...] = (
     TURN_INJECT,
     TURN_CANCEL,
     SESSION_CONFIGURE,
+    AGENT_PREPARE,
     SESSION_CLOSE,
     JOB_START,
     JOB_CANCEL,

@@ -259,3 +259,9 @@ async def test_an_editors_mcp_servers_reach_only_its_persons_session(
     )
     assert "mcpServers" in str(seen)
     assert "hush" not in str(seen)
+
+
+async def test_opening_a_session_starts_its_agent(editor, session, harness):
+    await harness.register(can=["prepare"])
+    await editor.call("session/resume", sessionId=session.id)
+    assert (await harness.next("agent.prepare"))["params"]["actorUserId"] == "alice"

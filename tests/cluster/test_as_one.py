@@ -287,3 +287,11 @@ async def test_no_prompt_slips_past_a_revocation_on_another_node(nodes):
         await session.begin("session.control", type="prompt", prompt="at the last moment")
         await revoking
         assert texts(await nodes[2].admin.on(session).snapshot()) == []
+
+
+async def test_a_hint_reaches_a_harness_on_another_node_and_is_not_audited(nodes):
+    one, two, _ = nodes
+    harness, session = await one.harness(can=["prepare"]), await two.admin.new_session()
+    await session.call("session.prepare")
+    assert (await harness.next("agent.prepare"))["params"]["agentSessionId"] == session.id
+    assert (await two.admin.call("audit.list", method="session.prepare"))["entries"] == []

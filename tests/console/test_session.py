@@ -391,3 +391,12 @@ async def test_ending_a_share_is_undone(server, session, page):
     await button(page, "Undo").click()
     await expect(field(page, "People with access")).to_contain_text("bobcan edit")
     await expect(button(page, "Undo")).to_have_count(0)
+
+
+async def test_typing_sends_the_harness_one_hint(page, session, harness):
+    await harness.register(can=["prepare"])
+    await field(page, "Prompt").press_sequentially("hello")
+    await field(page, "Prompt").press("Enter")
+    await harness.take()
+    [hint] = harness.received("agent.prepare")
+    assert hint["params"]["agentSessionId"] == session.id

@@ -58,6 +58,7 @@ CASES = {
     "session.delete": (OWNERS, IN_SESSION),
     "session.deleteMany": (CLIENTS, {"agentSessionIds": []}),
     "session.control": (EDITORS, IN_SESSION | {"type": "prompt", "prompt": "hi"}),
+    "session.prepare": (EDITORS, IN_SESSION),
     "session.subscribe": (VIEWERS, IN_SESSION),
     "session.unsubscribe": (SIGNED_IN, IN_SESSION),
     "session.log": (VIEWERS, IN_SESSION),

@@ -249,6 +249,8 @@ def answer(method, params):
     match method:
         case "initialize":
             time.sleep(600 * ("hangs" in QUIRKS))
+            if "slow" in QUIRKS:
+                wait_for(BUSY.with_name("go"))
             abilities = {"loadSession": "amnesiac" not in QUIRKS, "auth": {"status": {}}}
             if not {"amnesiac", "loads"} & set(QUIRKS):
                 abilities["sessionCapabilities"] = {"resume": {}}

@@ -89,6 +89,7 @@ class HarnessConfig(Struct, forbid_unknown_fields=True):
     silence_seconds: Annotated[float, Meta(ge=0)] = 1200
     # Below the 120 s after which the server gives a turn up.
     launch_seconds: Annotated[float, Meta(gt=0, le=110)] = 90
+    start_early: bool = True
     keep_awake: bool = True
     sandbox: Sandbox = "basic"
     scratch: FolderPath | None = None

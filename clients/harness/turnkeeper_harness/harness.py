@@ -13,6 +13,7 @@ from turnkeeper_client import Bot, Turn, TurnFailed
 from turnkeeper_harness.acp.agent import Agent
 from turnkeeper_harness.agents import catalog
 from turnkeeper_harness.agents.launcher_factory import LauncherFactory
+from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.changes.checkpoints import Checkpoints
 from turnkeeper_harness.changes.private_folder import PrivateFolder
 from turnkeeper_harness.checks.checker import run_check
@@ -23,10 +24,9 @@ from turnkeeper_harness.errors import GitError, LaunchError
 from turnkeeper_harness.folder_locks import FolderLocks
 from turnkeeper_harness.git.runner import Git
 from turnkeeper_harness.keep_awake import SleepInhibitor
-from turnkeeper_harness.processes.launcher import Secrets
-from turnkeeper_harness.sessions.agent_session import AgentSession
+from turnkeeper_harness.processes.launcher import Launcher, Secrets
+from turnkeeper_harness.sessions.agent_pool import AgentPool
 from turnkeeper_harness.sessions.attachments import AttachmentFiles
-from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_harness.sessions.workspaces import Workspaces
 from turnkeeper_harness.worktrees.confined_work import confined_work
 from turnkeeper_harness.worktrees.service import Worktrees
@@ -35,6 +35,8 @@ from turnkeeper_protocol.changes import Diff
 from turnkeeper_protocol.checkup import Checkup
 from turnkeeper_protocol.harness import (
     Ability,
+    AgentPrepare,
+    AgentSetup,
     JobResult,
     JobStart,
     SessionConfigure,
@@ -56,7 +58,7 @@ _WITH_GIT: tuple[Ability, ...] = ("check", "worktree", "changes", "protect", "la
 
 
 class Harness(Bot):
-    """Takes turns and jobs from the server, and shuts down agents that have been idle."""
+    """Takes turns, jobs and hints from the server."""
 
     stops_by_itself = True
 
@@ -82,7 +84,7 @@ class Harness(Bot):
             config, self.workspaces, self.launchers, self._locks, self.private, self._leave_worktree
         )
         self._disk = Disk(self.workspaces, self.worktrees, self.private)
-        self._failed_resumes = FailedResumes()
+        self._pool = AgentPool(self, config)
         self._config = config
         self._files = AttachmentFiles(self.workspaces.scratch)
         self._attached: dict[Turn, list[Attachment]] = {}
@@ -91,16 +93,15 @@ class Harness(Bot):
         # An injected prompt that still waits for the server as its turn ends is simply declined.
         self._preparing_injection: dict[Turn, anyio.CancelScope] = {}
         self._sleep_inhibitor = SleepInhibitor(self.start_soon, wanted=config.keep_awake)
-        self._sessions: dict[str, AgentSession] = {}
-        self._turns: dict[str, Turn] = {}
-        # Longest idle first. Each scope ends when its session's agent is to be shut down.
-        self._idle: dict[str, anyio.CancelScope] = {}
+        can: list[Ability] = [*(_WITH_GIT if self.checkpoints else ("check",)), "mcp", "prune"]
+        if config.start_early:
+            can.append("prepare")
         super().__init__(
             catalog.offers(self.agents, config, self.launchers),
             capacity=config.capacity,
             workspaces=[each.offer(name) for name, each in config.workspaces.items()],
             users=() if built_in else config.users,
-            can=(*(_WITH_GIT if self.checkpoints else ("check",)), "mcp", "prune"),
+            can=can,
         )
 
     async def serve(
@@ -119,20 +120,14 @@ class Harness(Bot):
             self.start_soon(partial(self.checkpoints.maintain, send))
         await self.worktrees.recover()
 
+    async def prepare_agent(self, hint: AgentPrepare) -> None:
+        await self._pool.start_early(hint, partial(self._find_launcher, hint))
+
     async def prepare(self, turn: Turn) -> None:
-        start, session_id = turn.start, turn.start.agent_session_id
-        if self._turns.setdefault(session_id, turn) is not turn:
-            raise LaunchError("the session's previous turn is still ending")
-        if idle_scope := self._idle.pop(session_id, None):
-            idle_scope.cancel()
-        if start.agent_preset not in self.agents:
-            raise LaunchError(f"this harness no longer offers the agent {start.agent_preset!r}")
-        session = self._sessions.setdefault(session_id, self._new_session(session_id))
-        spec = self.agents[start.agent_preset]
-        launcher = self.launchers.for_agent(spec, await self.workspaces.folder_for(start), start)
-        if self.checkpoints and session.agent is None:
-            self.start_soon(partial(self.checkpoints.warm_up, launcher.folder))
-        if start.worktree and start.resume_id and not (session.agent and session.agent.alive):
+        start, session = turn.start, self._pool.take(turn)
+        spec, launcher = await self._find_launcher(start)
+        # This changes the repository, so an early start leaves it to the turn.
+        if start.worktree and start.resume_id and not session.is_in_use:
             await self.worktrees.unlock(launcher, start.worktree.branch)
         try:
             self._attached[turn] = await self._files.fetch(turn, start.attachments)
@@ -144,8 +139,16 @@ class Harness(Bot):
         self._prompted[turn] = anyio.Event()
         turn.can_inject = agent.takes_prompts_mid_turn and start.kind == "prompt"
 
+    async def _find_launcher(self, setup: AgentSetup) -> tuple[AgentSpec, Launcher]:
+        if not (spec := self.agents.get(setup.agent_preset)):
+            raise LaunchError(f"this harness no longer offers the agent {setup.agent_preset!r}")
+        launcher = self.launchers.for_agent(spec, await self.workspaces.folder_for(setup), setup)
+        if self.checkpoints and self._pool.session(setup.agent_session_id).agent is None:
+            self.start_soon(partial(self.checkpoints.warm_up, launcher.folder))
+        return spec, launcher
+
     async def run(self, turn: Turn) -> str:
-        session = self._sessions.get(turn.start.agent_session_id)
+        session = self._pool.session_running(turn)
         if session is None or session.agent is None:
             self._prompted.pop(turn).set()
             return "cancelled"  # The session was deleted a moment ago.
@@ -184,26 +187,16 @@ class Harness(Bot):
             self._preparing_injection.pop(turn, None)
         if preparing.cancel_called:
             return False
-        session_id = turn.start.agent_session_id
-        session = self._sessions.get(session_id) if self._turns.get(session_id) is turn else None
+        session = self._pool.session_running(turn)
         return bool(session and session.agent and await session.agent.inject(prompt.prompt, files))
 
     def release(self, turn: Turn) -> None:
         self._attached.pop(turn, None)
         self._prompted.pop(turn, None)
-        session_id = turn.start.agent_session_id
-        if self._turns.get(session_id) is not turn:
-            return
-        del self._turns[session_id]
-        if session := self._sessions.get(session_id):
-            self._idle[session_id] = idle_scope = anyio.CancelScope()
-            self.start_soon(partial(self._stop_agent_when_idle, session, idle_scope))
-        if len(self._idle) > self._config.capacity:
-            self._idle.pop(next(iter(self._idle))).cancel()
+        self._pool.release(turn)
 
     async def configure(self, change: SessionConfigure) -> None:
-        session_id = change.agent_session_id
-        session = self._sessions.get(session_id) or self._new_session(session_id)
+        session = self._pool.session(change.agent_session_id)
         await session.configure(change, self.agents.get(change.agent_preset or ""))
 
     async def check_agents(self) -> Checkup:
@@ -211,9 +204,7 @@ class Harness(Bot):
         return replace(await self._checker.check_up(), git=git, why_no_changes=self._why_no_changes)
 
     async def close_session(self, session_id: str) -> None:
-        if session := self._sessions.pop(session_id, None):
-            await session.stop_agent()
-        self._failed_resumes.forget(session_id)
+        await self._pool.close(session_id)
         await self.workspaces.remove_scratch(session_id)
         await self._files.remove(session_id)
         if self.checkpoints:
@@ -263,30 +254,4 @@ class Harness(Bot):
 
     async def _leave_worktree(self, session_id: str) -> None:
         """Its folder is about to go, and a later turn gets a new one at the same path."""
-        if session := self._sessions.get(session_id):
-            await session.stop_agent()
-
-    async def _stop_agent_when_idle(
-        self, session: AgentSession, idle_scope: anyio.CancelScope
-    ) -> None:
-        session_id = session.session_id
-        with idle_scope:
-            if agent := session.agent:
-                # One that can't resume would lose its context, so it stays while there is room.
-                with anyio.move_on_after(
-                    self._config.idle_seconds if agent.resume_method else None
-                ):
-                    await agent.ended.wait()
-        if self._idle.get(session_id) is idle_scope:
-            del self._idle[session_id]
-        if not self._is_wanted(session_id):
-            await session.stop_agent()
-        # A turn may have come while the agent was being shut down.
-        if not self._is_wanted(session_id):
-            self._sessions.pop(session_id, None)
-
-    def _new_session(self, session_id: str) -> AgentSession:
-        return AgentSession(self, self._config, session_id, self._failed_resumes)
-
-    def _is_wanted(self, session_id: str) -> bool:
-        return session_id in self._turns or session_id in self._idle
+        await self._pool.session(session_id).stop_agent()

@@ -30,6 +30,7 @@ from turnkeeper_protocol.harness import (
     USUAL_ABILITIES,
     Ability,
     AgentOffer,
+    AgentPrepare,
     HarnessRegister,
     InjectResult,
     JobResult,
@@ -121,6 +122,9 @@ class Bot(ABC):
     async def prepare(self, turn: Turn) -> None:  # noqa: B027
         """Get ready without acting on the prompt. If this raises, the server tries again later."""
 
+    async def prepare_agent(self, hint: AgentPrepare) -> None:  # noqa: B027
+        """For a bot that can `prepare`. A turn may come at any moment, or never."""
+
     async def inject(self, turn: Turn, prompt: TurnInject) -> bool:
         """For a turn with `can_inject`. Return False only if it certainly lacks the prompt."""
         return False
@@ -165,6 +169,7 @@ class Bot(ABC):
         link.handlers[methods.TURN_INJECT.name] = self._on_inject
         link.handlers[methods.TURN_CANCEL.name] = self._on_cancel
         link.handlers[methods.SESSION_CONFIGURE.name] = self._on_configure
+        link.handlers[methods.AGENT_PREPARE.name] = self._on_hint
         link.handlers[methods.SESSION_CLOSE.name] = self._on_close
         self._answer_requests()
         with ungrouped():
@@ -244,6 +249,10 @@ class Bot(ABC):
     def _on_configure(self, _: Peer, message: Envelope) -> None:
         change = methods.SESSION_CONFIGURE.decode_params(message.params)
         self.start_soon(partial(self.configure, change))
+
+    def _on_hint(self, _: Peer, message: Envelope) -> None:
+        hint = methods.AGENT_PREPARE.decode_params(message.params)
+        self.start_soon(partial(self.prepare_agent, hint))
 
     def _on_close(self, _: Peer, message: Envelope) -> None:
         close = methods.SESSION_CLOSE.decode_params(message.params)

@@ -46,6 +46,10 @@ class Session:
         prompt = actions.Prompt(self.id, text, files, hold_after_failure, action_id=action_id)
         return await self.control(prompt)
 
+    async def prepare(self) -> None:
+        """Hint that a prompt is being written, so that the agent may start meanwhile."""
+        await self._call(methods.SESSION_PREPARE, SessionParams(self.id))
+
     async def upload(self, name: str, data: bytes, mime_type: str | None = None) -> Attachment:
         check_limit(f"the file {name!r}", len(data), LIMITS.file_bytes)
         return await self._call(

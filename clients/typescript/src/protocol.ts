@@ -185,6 +185,32 @@ export interface AgentOffer {
   reportsCost?: boolean;
 }
 
+/** Tells a harness that someone is writing a prompt, which may never be sent. */
+export interface AgentPrepare {
+  /** The session's id. */
+  agentSessionId: string;
+  /** The id of the agent to run. */
+  agentPreset: string;
+  /** The id of the workspace. Without it, the agent works in a scratch folder. */
+  workspace?: string;
+  /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
+  workspacePath?: string;
+  /** The model and options to apply before the turn. */
+  settings?: AgentSettings;
+  /** The id under which the agent can resume, from the latest `agent.report`. */
+  resumeId?: string;
+  /** The least level of sandbox that the session accepts. */
+  sandbox?: "basic" | "workspace";
+  /** How many US dollars the session's run may still spend. */
+  maxCostUsd?: number;
+  /** Present if the folder is the session's own worktree. */
+  worktree?: Worktree;
+  /** The session's own MCP servers, for a harness that can do `mcp`. */
+  mcpServers?: McpServer[];
+  /** Who is writing it. For a bot that acts for someone, it is that person. */
+  actorUserId: string;
+}
+
 /** What is known of the quota of one agent on one harness. */
 export interface AgentQuota {
   /** The harness's name. */
@@ -1028,7 +1054,7 @@ export interface HarnessRegister {
   turns?: string[];
   /** The ids of the jobs that it is running. */
   jobs?: string[];
-  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land`, `mcp` and `prune`. By default it is the first two. */
+  /** What it can do besides turns: any of `check`, `worktree`, `changes`, `protect`, `land`, `mcp`, `prune` and `prepare`. By default it is the first two. */
   can?: string[];
 }
 
@@ -3095,20 +3121,8 @@ export interface TurnInject {
 export interface TurnStart {
   /** The session's id. */
   agentSessionId: string;
-  /** The turn's action id. */
-  actionId: string;
   /** The id of the agent to run. */
   agentPreset: string;
-  /** Counts the tries to dispatch this turn, from 1. */
-  attempt: number;
-  /** Whether the agent should answer a prompt or shorten its context. */
-  kind: "compact" | "prompt";
-  /** The text for the agent. A `compact` has none. */
-  prompt?: string;
-  /** Files that the prompt refers to. */
-  attachments?: Attachment[];
-  /** The person who did this, or for whom a bot did it. Absent if there is none. */
-  actorUserId?: string;
   /** The id of the workspace. Without it, the agent works in a scratch folder. */
   workspace?: string;
   /** The folder to work in, if it is a worktree or was added with `workspace.add`. */
@@ -3125,6 +3139,18 @@ export interface TurnStart {
   worktree?: Worktree;
   /** The session's own MCP servers, for a harness that can do `mcp`. */
   mcpServers?: McpServer[];
+  /** The turn's action id. */
+  actionId: string;
+  /** Counts the tries to dispatch this turn, from 1. */
+  attempt: number;
+  /** Whether the agent should answer a prompt or shorten its context. */
+  kind: "compact" | "prompt";
+  /** The text for the agent. A `compact` has none. */
+  prompt?: string;
+  /** Files that the prompt refers to. */
+  attachments?: Attachment[];
+  /** The person who did this, or for whom a bot did it. Absent if there is none. */
+  actorUserId?: string;
   /** The action id of the session's last turn, if this one was dispatched as that one ended. */
   follows?: string;
 }
@@ -3449,6 +3475,8 @@ export interface Methods {
   "session.deleteMany": { params: SessionDeleteMany; result: Removals };
   /** Submit an action, such as a prompt, a stop or an answer. */
   "session.control": { params: Prompt | Compact | Stop | SetModel | SetConfigOption | RespondToPermission | RespondElicitation; result: Accepted };
+  /** Hint that a prompt is being written, so that the harness may start the agent meanwhile. It stores nothing. */
+  "session.prepare": { params: SessionParams; result: Empty };
   /** Get the snapshot now and on every change, and with `afterSeq` the log too. */
   "session.subscribe": { params: SessionSubscribe; result: Empty };
   /** End this connection's subscription to a session, if it has one. */

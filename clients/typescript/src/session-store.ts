@@ -37,6 +37,8 @@ type SessionMethod = {
 }[keyof Methods];
 type WithoutSession<P> = P extends unknown ? Omit<P, "agentSessionId"> : never;
 
+const HINT_EVERY_MS = 10_000;
+
 interface Outgoing {
   item: Item;
   /** The revision of the first snapshot that shows it, once it is acknowledged. */
@@ -54,6 +56,7 @@ export class SessionStore extends Observable<SessionView> {
   readonly #putBackAs = new Map<string, string>();
   #feed: SessionFeed | undefined;
   #lastSent: Promise<unknown> = Promise.resolve();
+  #hintedAt = -Infinity;
 
   constructor(client: Rpc, agentSessionId: string) {
     super();
@@ -77,6 +80,15 @@ export class SessionStore extends Observable<SessionView> {
   call<M extends SessionMethod>(method: M, params: WithoutSession<Params<M>>): Promise<Result<M>> {
     const { agentSessionId } = this;
     return this.#client.call(method, { ...params, agentSessionId });
+  }
+
+  /** Call it on each keystroke of a prompt, so that the agent may start meanwhile. */
+  prepare(): void {
+    const isOnline = this.#client.connection.getSnapshot().status === "online";
+    if (!isOnline || performance.now() - this.#hintedAt < HINT_EVERY_MS) return;
+    this.#hintedAt = performance.now();
+    // Whatever is wrong, the prompt itself will report it.
+    this.call("session.prepare", {}).catch(() => undefined);
   }
 
   /** Shows the prompt at once, and returns its action id. A refused one stays until dismissed. */

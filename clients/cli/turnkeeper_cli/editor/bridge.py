@@ -1,6 +1,7 @@
 """Answers an editor's ACP calls with Turnkeeper's. An ACP session is a session of the same id."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 from uuid import uuid4
@@ -167,6 +168,9 @@ class Bridge:
         notes = []
         if params.mcp_servers is not None:
             notes = await hand_over(self._client, await opened.session.get(), params.mcp_servers)
+        # An editor doesn't say when someone types. This follows the servers, which the agent needs.
+        with suppress(RpcError):
+            await opened.session.prepare()
         self._to_greet[bytes(message.id or b"")] = opened, notes
 
     async def _follow(self, opened: OpenSession, after_seq: int) -> None:

@@ -102,3 +102,36 @@
     - {by: admin, call: workspace.add, params: {path: /usr/share}, result: {id: $folder}}
     - {by: admin, call: workspace.add, params: {path: "/${site}"}, error: not_found}
     - {by: admin, call: options.get, until: true, result: {workspaces: {$has: {workspaceId: $folder}}}}
+
+- id: a-hint-reaches-a-harness-that-can-prepare-and-stores-nothing
+  rules: [H22]
+  steps:
+    - do: session
+    - do: share
+    - {call: session.prepare, result: {}}
+    - {by: harness, quiet: agent.prepare}
+    - {do: register, params: {can: [prepare]}}
+    - {call: session.control, params: {type: setModel, model: large}}
+    - {by: harness, call: agent.report, params: {resumeId: earlier}}
+    - {call: session.get, result: {lastSeq: $seq, revision: $revision, updatedAt: $time}}
+    - {by: [viewer, stranger], call: session.prepare, error: forbidden}
+    - {by: editor, call: session.prepare, result: {}}
+    - by: harness
+      expect: agent.prepare
+      params: {agentSessionId: $session, agentPreset: $agent, actorUserId: $editor, settings: {model: large}, resumeId: earlier}
+    - {call: session.get, result: {lastSeq: $seq, revision: $revision, updatedAt: $time}}
+
+- id: a-hint-is-dropped-if-the-prompt-would-wait
+  rules: [H22]
+  steps:
+    - {do: register, params: {can: [prepare], capacity: 1}}
+    - do: create
+    - do: create another
+    - {call: queue.pause}
+    - {call: session.prepare}
+    - {call: queue.resume}
+    - do: prompt
+    - do: take a turn
+    - {call: session.prepare}
+    - {call: session.prepare, params: {agentSessionId: $other}}
+    - {by: harness, quiet: agent.prepare}

@@ -4,7 +4,7 @@ import shutil
 
 from turnkeeper_harness.config import HarnessConfig, McpConfig
 from turnkeeper_harness.errors import LaunchError
-from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.harness import AgentSetup
 from turnkeeper_protocol.sessions import McpServer
 from turnkeeper_protocol.wire import JsonObject
 
@@ -12,10 +12,10 @@ from turnkeeper_protocol.wire import JsonObject
 class McpServers:
     """A workspace's servers are required. A session's may be meant for another machine."""
 
-    def __init__(self, config: HarnessConfig, start: TurnStart) -> None:
-        workspace = config.workspaces.get(start.workspace or "")
+    def __init__(self, config: HarnessConfig, setup: AgentSetup) -> None:
+        workspace = config.workspaces.get(setup.workspace or "")
         self._required = workspace.mcp if workspace else {}
-        self._optional = start.mcp_servers
+        self._optional = setup.mcp_servers
         # Why each of the session's that the agent didn't get was left out.
         self.left_out: list[str] = []
 

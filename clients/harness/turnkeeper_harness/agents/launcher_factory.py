@@ -11,7 +11,7 @@ from turnkeeper_harness.processes.launcher import Launcher, Secrets, own_file_li
 from turnkeeper_harness.sandbox.probe import find_backend
 from turnkeeper_harness.sandbox.seatbelt import Seatbelt
 from turnkeeper_harness.sandbox.workspace import WorkspaceLimits
-from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.harness import AgentSetup
 from turnkeeper_protocol.jobs import InFolder
 from turnkeeper_protocol.questions import SANDBOX_LEVELS, Confinement, Sandbox
 from turnkeeper_protocol.wire import as_uuid
@@ -47,12 +47,12 @@ class LauncherFactory:
         level = _tightest(self.level(job.agent_preset, job.workspace), job.sandbox)
         return self._launcher(level, folder, job)
 
-    def for_agent(self, spec: AgentSpec, folder: Path, start: TurnStart | None = None) -> Launcher:
-        level = self.level(spec.id, start.workspace if start else None)
-        level = _tightest(level, start.sandbox if start else None)
+    def for_agent(self, spec: AgentSpec, folder: Path, setup: AgentSetup | None = None) -> Launcher:
+        level = self.level(spec.id, setup.workspace if setup else None)
+        level = _tightest(level, setup.sandbox if setup else None)
         if spec.is_harmless or (level == "basic" and self._is_left_to_itself(spec)):
             level = "off"
-        return self._launcher(level, folder, start, spec)
+        return self._launcher(level, folder, setup, spec)
 
     def _is_left_to_itself(self, spec: AgentSpec | None) -> bool:
         return bool(spec and spec.has_own_sandbox and isinstance(self.backend, Seatbelt))
@@ -61,7 +61,7 @@ class LauncherFactory:
         self,
         level: Sandbox,
         folder: Path,
-        work: TurnStart | InFolder | None,
+        work: AgentSetup | InFolder | None,
         spec: AgentSpec | None = None,
     ) -> Launcher:
         if level != "off" and self.backend is None:
@@ -86,7 +86,7 @@ class LauncherFactory:
 
     def _limits(
         self,
-        work: TurnStart | InFolder | None,
+        work: AgentSetup | InFolder | None,
         spec: AgentSpec | None,
         commands: list[tuple[str, ...]],
     ) -> WorkspaceLimits:

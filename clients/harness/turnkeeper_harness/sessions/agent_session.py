@@ -1,11 +1,14 @@
 """One Turnkeeper session on the harness."""
 
+import logging
 from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import anyio
+from msgspec import Raw
 
 from turnkeeper_client import Bot, RpcError, TurnFailed, Unreachable
 from turnkeeper_client.peer import Disconnected
@@ -20,12 +23,17 @@ from turnkeeper_harness.agents.traits import AgentSpec
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.processes.launcher import Launcher
+from turnkeeper_harness.sessions.early_start import EarlyStart
 from turnkeeper_harness.sessions.failed_resumes import FailedResumes
 from turnkeeper_protocol import methods
-from turnkeeper_protocol.harness import AgentReport, AgentUpdate, SessionConfigure, TurnStart
+from turnkeeper_protocol.harness import AgentReport, AgentSetup, AgentUpdate, SessionConfigure
 from turnkeeper_protocol.limits import KIB, LIMITS
 from turnkeeper_protocol.sessions import AgentSettings, McpServer
 from turnkeeper_protocol.wire import JsonObject, encode
+
+logger = logging.getLogger(__name__)
+
+FindLauncher = Callable[[], Awaitable[tuple[AgentSpec, Launcher]]]
 
 _RESUME_CRASHES = 3
 # With the server's growing pauses, these take about a minute.
@@ -44,6 +52,7 @@ class AgentSession:
         self._failed_resumes = failed_resumes
         self.session_id = session_id
         self.agent: Agent | None = None
+        self.early_start: EarlyStart | None = None
         self._bot = bot
         self._config = config
         self._settings = AgentSettings()
@@ -54,13 +63,34 @@ class AgentSession:
         self._idle_updates: deque[Any] = deque(maxlen=_IDLE_UPDATES_KEPT)
         self._sending_idle_updates = self._sending_quota = False
 
-    async def prepare(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
+    @property
+    def is_in_use(self) -> bool:
+        """Whether an agent is up that a turn has started or taken over."""
+        return bool(self.agent and self.agent.alive and not self.early_start)
+
+    async def start_early(self, early: EarlyStart, find_launcher: FindLauncher) -> None:
+        """The server hears nothing of it. An agent may not resume a session that had no prompt,
+        so its id mustn't be stored yet. After a failure the turn tries for itself, and says why."""
+        self.early_start, self._settings = early, early.setup.settings
+        try:
+            with early.scope:
+                spec, launcher = await find_launcher()
+                await self._ready_agent(early.setup, spec, launcher, self._config.launch_seconds)
+        except Exception as error:
+            logger.debug("the early start of session %s failed: %s", self.session_id, error)
+        finally:
+            early.settled.set()
+
+    async def prepare(self, start: AgentSetup, spec: AgentSpec, launcher: Launcher) -> Agent:
         """Do everything short of sending the prompt."""
         self._settings = start.settings
         if start.max_cost_usd == 0:
             raise TurnFailed("the run has spent all that `maxCostUsd` allows")
+        # The wait for an early start counts, or the server could give the turn up meanwhile.
+        deadline = anyio.current_time() + self._config.launch_seconds
+        await self._take_over_early_start(start, spec, launcher)
         try:
-            agent = await self._ready_agent(start, spec, launcher)
+            agent = await self._ready_agent(start, spec, launcher, deadline - anyio.current_time())
         except LaunchError as error:
             # Once may be bad luck, but an agent that always fails on its history never starts.
             allowed = _RESUME_REFUSALS if isinstance(error, ResumeRefused) else _RESUME_CRASHES
@@ -107,30 +137,52 @@ class AgentSession:
             await self._bot.link.call(methods.AGENT_REPORT, report)
 
     async def stop_agent(self) -> None:
+        if early := self.early_start:
+            early.scope.cancel()
+            await early.settled.wait()
         if self.agent:
             await self.agent.shut_down()
 
-    async def _ready_agent(self, start: TurnStart, spec: AgentSpec, launcher: Launcher) -> Agent:
-        needs = spec, launcher, start.settings, start.max_cost_usd
-        has_same_servers = start.mcp_servers == self._mcp_servers
-        if self.agent and not (
-            has_same_servers and await self.agent.can_serve(LaunchConditions.of(*needs))
-        ):
+    async def _take_over_early_start(
+        self, setup: AgentSetup, spec: AgentSpec, launcher: Launcher
+    ) -> None:
+        if not (early := self.early_start):
+            return
+        if not early.is_for(setup):
             await self.stop_agent()
+        await early.settled.wait()
+        is_kept = await self._can_serve(setup, spec, launcher)
+        self.early_start = None
+        if is_kept and early.updates:
+            self._log_between_turns(early.updates)
+
+    async def _can_serve(self, setup: AgentSetup, spec: AgentSpec, launcher: Launcher) -> bool:
+        if self.agent is None or setup.mcp_servers != self._mcp_servers:
+            return False
+        conditions = LaunchConditions.of(spec, launcher, setup.settings, setup.max_cost_usd)
+        return await self.agent.can_serve(conditions)
+
+    async def _ready_agent(
+        self, setup: AgentSetup, spec: AgentSpec, launcher: Launcher, seconds_left: float
+    ) -> Agent:
+        if self.agent and not await self._can_serve(setup, spec, launcher):
+            await self.agent.shut_down()
             self.agent = None
         agent = self.agent
         try:
-            with anyio.fail_after(self._config.launch_seconds):
+            with anyio.fail_after(seconds_left):
                 if agent is None:
-                    agent = self.agent = Agent(await plan_launch(*needs), self._take_idle_update)
+                    launch = await plan_launch(spec, launcher, setup.settings, setup.max_cost_usd)
+                    agent = self.agent = Agent(launch, self._take_idle_update)
                     agent.quota.on_change = partial(self._take_quota, agent.quota)
                     with anyio.CancelScope(shield=True):
                         await self._bot.tasks.start(agent.run_process)
-                    await self._open(agent, start)
+                    await self._open(agent, setup)
                 # The newest settings, which may have changed during the launch.
                 await agent.configure(self._settings)
         except TimeoutError:
-            await self.stop_agent()
+            if agent:
+                await agent.shut_down()
             seconds, said = f"{self._config.launch_seconds:g}", agent.stderr_suffix if agent else ""
             raise LaunchError(f"{spec.id} wasn't ready in {seconds} s{said}") from None
         except Disconnected as ending:
@@ -140,9 +192,9 @@ class AgentSession:
                 await agent.shut_down()
         return agent
 
-    async def _open(self, agent: Agent, start: TurnStart) -> None:
-        servers, self._mcp_servers = McpServers(self._config, start), start.mcp_servers
-        await agent.open(start.resume_id, servers)
+    async def _open(self, agent: Agent, setup: AgentSetup) -> None:
+        servers, self._mcp_servers = McpServers(self._config, setup), setup.mcp_servers
+        await agent.open(setup.resume_id, servers)
         for why in servers.left_out:
             note = {"type": "text", "text": f"The harness left out an MCP server: {why}.\n"}
             await self._take_idle_update({"sessionUpdate": "agent_thought_chunk", "content": note})
@@ -176,10 +228,16 @@ class AgentSession:
             self._sending_quota = False
 
     async def _take_idle_update(self, update: JsonObject) -> None:
+        if self.early_start:
+            self.early_start.updates.append(storable(update, _IDLE_UPDATE_BYTES))
+            return
         # Only during an outage are the oldest dropped, so that an idle agent isn't stalled.
         while len(self._idle_updates) == _IDLE_UPDATES_KEPT and self._bot.link.peer:
             await anyio.sleep(0.01)
-        self._idle_updates.append(storable(update, _IDLE_UPDATE_BYTES))
+        self._log_between_turns([storable(update, _IDLE_UPDATE_BYTES)])
+
+    def _log_between_turns(self, updates: Iterable[Raw]) -> None:
+        self._idle_updates.extend(updates)
         if not self._sending_idle_updates:
             self._sending_idle_updates = True
             self._bot.start_soon(self._send_idle_updates)

@@ -9,7 +9,7 @@ from turnkeeper_harness.changes.private_folder import remove_tree
 from turnkeeper_harness.config import HarnessConfig
 from turnkeeper_harness.errors import LaunchError
 from turnkeeper_harness.sandbox.workspace import CONFINED
-from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.harness import AgentSetup
 from turnkeeper_protocol.jobs import InFolder
 from turnkeeper_protocol.wire import as_uuid
 
@@ -29,7 +29,7 @@ class Workspaces:
         self._config = config
         self._built_in = built_in
 
-    async def folder_for(self, work: TurnStart | InFolder) -> Path:
+    async def folder_for(self, work: AgentSetup | InFolder) -> Path:
         return await anyio.to_thread.run_sync(self._folder_for, work)
 
     async def root_of(self, place: InFolder) -> Path:
@@ -61,7 +61,7 @@ class Workspaces:
             raise LaunchError(f"{folder} is not one of this harness's worktrees")
         return self.worktrees / path.relative_to(self.worktrees).parts[0]
 
-    def _folder_for(self, work: TurnStart | InFolder) -> Path:
+    def _folder_for(self, work: AgentSetup | InFolder) -> Path:
         if work.workspace is None:
             return self._scratch_folder(work.agent_session_id)
         given = work.workspace_path

@@ -50,7 +50,10 @@ function ReplyForm({ session, close }: { session: SessionInfo; close: () => void
           className="tall"
           required={comments.length === 0}
           value={message}
-          onChange={(event) => setMessage(event.target.value)}
+          onChange={({ target }) => {
+            setMessage(target.value);
+            client.session(session.agentSessionId).prepare();
+          }}
         />
       </Field>
       <ul className="list comments" aria-label="Comments">

@@ -67,7 +67,10 @@ export function Composer({ snapshot: { running, entries, waiting }, onSend, chil
         aria-label="Prompt"
         placeholder={willWait ? "Add a prompt to the queue" : "What should the agent do?"}
         value={draft}
-        onChange={(event) => setDraft(event.target.value)}
+        onChange={({ target }) => {
+          setDraft(target.value);
+          if (target.value && !willWait) store.prepare();
+        }}
         onPaste={({ clipboardData }) => {
           // Text from an office program comes with a picture of itself.
           if (!clipboardData.types.includes("text/html") || !clipboardData.getData("text/plain"))

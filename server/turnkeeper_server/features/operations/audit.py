@@ -17,8 +17,11 @@ from turnkeeper_server.db.database import Database
 from turnkeeper_server.db.sql import Position, Sql, insert, newest_first, those_given
 from turnkeeper_server.engine.transaction import Store, Transaction
 
-# The day's work: each session's own log has it.
-_ROUTINE = ("queue.", "turn.", "agent.", "attachment.", "action.", "harness.check")
+# The day's work, which each session's own log has, and calls that store nothing.
+_ROUTINE = (
+    *("queue.", "turn.", "agent.", "attachment.", "action."),
+    *("harness.check", "session.prepare"),
+)
 _APPROVALS = (actions.RespondToPermission, actions.RespondElicitation, actions.SetConfigOption)
 _SUBJECTS = ("agentSessionId", "key", "name")
 # Any other value is hidden, unless it is a number, a truth value or null.

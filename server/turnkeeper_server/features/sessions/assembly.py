@@ -14,6 +14,7 @@ from turnkeeper_server.features.sessions.calls.access_check import SessionAccess
 from turnkeeper_server.features.sessions.calls.actions import ActionCalls
 from turnkeeper_server.features.sessions.calls.attachments import AttachmentCalls
 from turnkeeper_server.features.sessions.calls.control import ControlCalls
+from turnkeeper_server.features.sessions.calls.hints import HintCalls
 from turnkeeper_server.features.sessions.calls.history import HistoryCalls
 from turnkeeper_server.features.sessions.calls.queue import QueueCalls
 from turnkeeper_server.features.sessions.calls.quotas import QuotaCalls
@@ -60,6 +61,7 @@ class Sessions:
                 committer, service, fanout, harnesses.repositories, quotas, access.person_limits
             ),
             ControlCalls(service),
+            HintCalls(committer.clock, harnesses.requests),
             QueueCalls(committer, service, fanout.waits),
             AttachmentCalls(database),
             ActionCalls(committer, fanout.waits),

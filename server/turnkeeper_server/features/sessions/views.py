@@ -1,10 +1,12 @@
 """Sessions and actions as the wire shows them."""
 
+from typing import Any
+
 from msgspec.structs import asdict
 
 from turnkeeper_protocol.access import Level
 from turnkeeper_protocol.actions import ActionInfo, ActionState
-from turnkeeper_protocol.harness import TurnStart
+from turnkeeper_protocol.harness import AgentPrepare, TurnStart
 from turnkeeper_protocol.questions import Elicitation, question_title
 from turnkeeper_protocol.queue import Injected, QueueEntry, RunningTurn, Snapshot
 from turnkeeper_protocol.quotas import AgentQuota
@@ -141,24 +143,34 @@ def injection_outcome(session: Session, action_id: str, was_injected: bool) -> I
 
 def turn_start(session: Session, entry: Entry, attempt: int, follows: str | None) -> TurnStart:
     return TurnStart(
-        agent_session_id=session.id,
+        **_agent_setup(session),
         action_id=entry.action_id,
-        agent_preset=session.agent_preset,
         attempt=attempt,
         kind=entry.kind,
         prompt=notes.prompt_for_agent(session, entry),
         attachments=entry.content.attachments,
         actor_user_id=entry.actor.user,
-        workspace=session.workspace,
-        workspace_path=session.workspace_path,
-        settings=session.settings,
-        resume_id=session.resume_id,
-        sandbox=session.sandbox,
-        max_cost_usd=session.budget_usd,
-        worktree=session.worktree.made if session.worktree else None,
-        mcp_servers=session.mcp_servers,
         follows=follows,
     )
+
+
+def agent_prepare(session: Session, person: str) -> AgentPrepare:
+    return AgentPrepare(**_agent_setup(session), actor_user_id=person)
+
+
+def _agent_setup(session: Session) -> dict[str, Any]:
+    return {
+        "agent_session_id": session.id,
+        "agent_preset": session.agent_preset,
+        "workspace": session.workspace,
+        "workspace_path": session.workspace_path,
+        "settings": session.settings,
+        "resume_id": session.resume_id,
+        "sandbox": session.sandbox,
+        "max_cost_usd": session.budget_usd,
+        "worktree": session.worktree.made if session.worktree else None,
+        "mcp_servers": session.mcp_servers,
+    }
 
 
 def agent_quota(harness: str, agent: str, state: AgentState, now: int) -> AgentQuota | None:

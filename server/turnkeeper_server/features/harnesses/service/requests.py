@@ -1,4 +1,4 @@
-"""Questions for a harness whose answers aren't stored, from a caller on any node."""
+"""Questions and hints for a harness, of which nothing is stored, from a caller on any node."""
 
 import asyncio
 from functools import partial
@@ -10,7 +10,7 @@ from uuid_utils import uuid7
 
 from turnkeeper_protocol.errors import Reason, check_limit, refusal
 from turnkeeper_protocol.limits import LIMITS, MIB
-from turnkeeper_protocol.methods import SERVER_MESSAGES, Method
+from turnkeeper_protocol.methods import SERVER_MESSAGES, Method, Notification
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import Notice
@@ -19,6 +19,7 @@ from turnkeeper_server.features.harnesses.model import START_TIMEOUT_MS
 from turnkeeper_server.features.harnesses.service.connections import (
     HarnessConnections,
     HarnessMoved,
+    told,
 )
 
 P = TypeVar("P")
@@ -86,10 +87,17 @@ class HarnessRequests:
         self._post(asked, is_for_this_node=self._connections.has(harness))
         return answer
 
+    def tell(self, tx: Transaction, harness: str, message: Notification[P], params: P) -> None:
+        """From a job that changes nothing. The harness hears it in the order of the commits."""
+        notice = told(harness, message, params)
+        if self._connections.has(harness):
+            tx.announce(notice)
+        else:
+            _announce_to_other_nodes(tx, notice)
+
     def _post(self, notice: Notice, *, is_for_this_node: bool) -> None:
         async def announce(tx: Transaction) -> None:
-            tx.edits += 1  # Nothing is stored, but only a commit carries a notice to other nodes.
-            tx.announce(notice)
+            _announce_to_other_nodes(tx, notice)
 
         if is_for_this_node:
             self._committer.notices.post(notice)
@@ -121,6 +129,11 @@ class HarnessRequests:
                 why = f"its answer is malformed: {error}"
         message = f"the harness {request.harness!r} didn't {request.to}: {why}"
         request.answer.set_exception(refusal(Reason.INVALID_STATE, message))
+
+
+def _announce_to_other_nodes(tx: Transaction, notice: Notice) -> None:
+    tx.edits += 1  # Nothing is stored, but only a commit carries a notice to other nodes.
+    tx.announce(notice)
 
 
 def _answered(request_id: str, reply: Raw | str) -> HarnessAnswered:
