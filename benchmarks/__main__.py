@@ -15,6 +15,7 @@ NAMES = (
     "viewers",
     "growth",
     "messages",
+    "command",
     "search",
     "neighbours",
     "noisy_agents",

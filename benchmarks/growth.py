@@ -5,12 +5,9 @@ The stored tasks recur and aren't due. The log's turns have 100 entries each.
 
 import asyncio
 import statistics
-import subprocess
-import sys
 import time
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 
 from uuid_utils import uuid7
 
@@ -81,19 +78,10 @@ async def measure(server: Server, long_id: str, size: int) -> Figures:
     return figures
 
 
-async def measure_idle(server: Server, home: Path, session_id: str) -> Figures:
+async def measure_idle(server: Server) -> Figures:
     before = server.cpu_s
     await asyncio.sleep(_IDLE_S)
-    figures = {"% of a core idle": (server.cpu_s - before) / _IDLE_S * 100}
-    for name, arguments in {
-        "ms for `turnkeeper queue`": ("-m", "turnkeeper_cli", "queue", "-s", session_id),
-        "ms for an empty Python": ("-c", ""),
-    }.items():
-        command = partial(
-            subprocess.check_output, [sys.executable, *arguments], env={"HOME": str(home)}
-        )
-        figures[name] = await median_ms(11, partial(asyncio.to_thread, command))
-    return figures
+    return {"% of a core idle": (server.cpu_s - before) / _IDLE_S * 100}
 
 
 async def run(runner: Runner) -> None:
@@ -111,4 +99,4 @@ async def run(runner: Runner) -> None:
             async with runner.turnkeeper(home=home) as server:
                 report(f"{size:,}, and {entries:,} entries", await measure(server, long_id, size))
                 if size == SIZES[-1]:
-                    report("at rest, at that size", await measure_idle(server, home, long_id))
+                    report("at rest, at that size", await measure_idle(server))

@@ -35,18 +35,18 @@ _QUERIES = {
 }
 
 
-def _text(words: int) -> str:
+def text_of(words: int) -> str:
     return " ".join(_RANDOM.choices(_WORDS, cum_weights=_WEIGHTS, k=words))
 
 
 async def _reply(turn: Turn) -> None:
-    await turn.say(_text(100))
+    await turn.say(text_of(100))
 
 
 async def _converse(client: Client, _: int) -> str:
     session = await client.create_session("bench")
     for _ in range(TURNS_EACH // 25):
-        accepted = await asyncio.gather(*(session.prompt(_text(20)) for _ in range(25)))
+        accepted = await asyncio.gather(*(session.prompt(text_of(20)) for _ in range(25)))
         await session.wait(accepted[-1].action_id)
     return session.id
 

@@ -1,6 +1,6 @@
 """The `turnkeeper` command.
 
-Start at `main.py`. Each folder imports only those listed after it.
+Start at `command_group.py`. Each folder imports only those listed after it.
 
     commands/     one module for each command
     editor/       the ACP agent behind `turnkeeper acp`
