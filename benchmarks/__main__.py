@@ -16,6 +16,7 @@ NAMES = (
     "growth",
     "messages",
     "command",
+    "features",
     "search",
     "neighbours",
     "noisy_agents",

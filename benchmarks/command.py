@@ -15,22 +15,17 @@ from benchmarks.runner import Figures, Runner, median_ms, report_target
 _IMPORTS = "import asyncio, msgspec, websockets.asyncio.client"
 
 
-async def run_ms(home: Path, *arguments: str, times: int = 5) -> float:
-    """How long Python takes with these arguments, for someone whose home this is."""
-    command = partial(
-        subprocess.run,
-        [sys.executable, *arguments],
-        cwd=home,
-        env={"HOME": str(home)},
-        check=True,
-        capture_output=True,
+async def python_in(home: Path, *arguments: str) -> None:
+    """Run Python as someone whose home this is."""
+    command, env = [sys.executable, *arguments], {"HOME": str(home)}
+    await asyncio.to_thread(
+        subprocess.run, command, cwd=home, env=env, check=True, stdout=subprocess.DEVNULL
     )
-    return await median_ms(times, partial(asyncio.to_thread, command))
 
 
 async def run(runner: Runner) -> None:
     async def timed(arguments: tuple[str, ...], _: Runner) -> Figures:
-        return {"ms": await run_ms(home, *arguments)}
+        return {"ms": await median_ms(5, partial(python_in, home, *arguments))}
 
     with runner.folder() as home:
         async with runner.turnkeeper(home=home) as server, with_bot(server, BenchBot()) as client:

@@ -26,8 +26,9 @@ _WORDS = [
     "".join(_RANDOM.choices(string.ascii_lowercase, k=_RANDOM.randint(3, 9))) for _ in range(30_000)
 ]
 _WEIGHTS = [*accumulate(1 / rank for rank in range(1, len(_WORDS) + 1))]
+COMMONEST_WORD = _WORDS[0]
 _QUERIES = {
-    "the commonest word": _WORDS[0],
+    "the commonest word": COMMONEST_WORD,
     "a rare word": _WORDS[-1],
     "five common words": " ".join(_WORDS[:5]),
     "a common and a rare word": f"{_WORDS[0]} {_WORDS[-1]}",
@@ -51,12 +52,16 @@ async def _converse(client: Client, _: int) -> str:
     return session.id
 
 
+async def until_indexed(client: Client) -> None:
+    while (await client.call(methods.SESSION_SEARCH, SessionSearch("a"))).incomplete:
+        pass
+
+
 async def run(runner: Runner) -> None:
     async with runner.turnkeeper() as server, with_bot(server, BenchBot(_reply)) as client:
         oldest, *_ = await in_parallel(partial(_converse, client), range(SESSIONS), width=32)
         started = time.perf_counter()
-        while (await client.call(methods.SESSION_SEARCH, SessionSearch("a"))).incomplete:
-            pass
+        await until_indexed(client)
         report("indexing", {"s to catch up after the last turn": time.perf_counter() - started})
         guest = await client.call(methods.TOKEN_CREATE, TokenCreate("guest", "user"))
         await client.call(methods.SESSION_GRANT, SessionGrant(oldest, "guest", "view"))
