@@ -208,7 +208,7 @@ class Router:
         if call.id:
             expires_at = None if change.makes_action else tx.now + RECEIPT_LIFETIME_MS
             digest = _digest(method, params)
-            tx[ReceiptStore].add(Receipt(call.id, current.name, digest, encode(result), expires_at))
+            tx[ReceiptStore].add(call.id, Receipt(current.name, digest, encode(result), expires_at))
         if change.refresh and change.refresh_first:
             return await change.refresh(tx, call, params, result)
         return result

@@ -92,14 +92,14 @@ async def _give_titles(db: Sql) -> None:
 
 
 async def _first_prompt(db: Sql, session_id: str) -> str:
-    sql = (
-        "SELECT said.document FROM log JOIN actions ON id = log.action_id"
-        " JOIN log AS said ON said.session_id = log.session_id AND said.seq = text_seq"
-        " WHERE log.session_id = ? AND log.kind = ? ORDER BY log.seq LIMIT 1"
+    first = "SELECT action_id FROM log WHERE session_id = ? AND kind = ? ORDER BY seq LIMIT 1"
+    started = await value(db, first, session_id, "started")
+    action_id = started or await value(db, first, session_id, "action")
+    latest = (
+        "SELECT document FROM log WHERE session_id = ? AND action_id = ?"
+        " AND kind IN ('action', 'edit') ORDER BY seq DESC LIMIT 1"
     )
-    started = await one(db, JsonObject, sql, session_id, "started")
-    content = started or await one(db, JsonObject, sql, session_id, "action") or {}
-    return str(content.get("prompt", ""))
+    return str((await one(db, JsonObject, latest, session_id, action_id) or {}).get("prompt", ""))
 
 
 async def _last_reply(db: Sql, session_id: str) -> str:

@@ -16,6 +16,7 @@ _SPELLINGS = {
         r"(replace(convert_from(\1, 'UTF8'), E'\\\\u0000', E'\\\\u0001')::json"
         r" #>> string_to_array('\2', '.'))"
     ),
+    r"\bunhex\((.*)\)": r"decode(\1, 'hex')",
     r" INDEXED BY \w+": "",
     r"\bINTEGER\b": "BIGINT",
     r"\bBLOB\b": "BYTEA",

@@ -24,7 +24,7 @@ def without_parts_for(database: Literal["SQLite", "PostgreSQL"], script: str) ->
 
 def data_tables(version: int | None = None) -> list[str]:
     """Those that a backup holds, in the order made, which puts parents before their children."""
-    scripts = "\n".join(bundled_migrations()[:version])
+    scripts = without_parts_for("SQLite", "\n".join(bundled_migrations()[:version]))
     made, dropped = (
         re.findall(rf"^{verb} TABLE (\w+)", scripts, re.MULTILINE) for verb in ("CREATE", "DROP")
     )

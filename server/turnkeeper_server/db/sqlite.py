@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from base64 import b64decode
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -116,6 +117,7 @@ def connect(path: Path) -> sqlite3.Connection:
     )
     for pragma in _PRAGMAS:
         db.execute(f"PRAGMA {pragma}")
+    db.create_function("from_base64", 1, b64decode, deterministic=True)
     return db
 
 
@@ -167,7 +169,10 @@ class _Sql:
 
     def _execute(self, statement: str, params: Sequence[object]) -> sqlite3.Cursor:
         if "IN ?" in statement:
-            statement = statement.replace("IN ?", "IN (SELECT value FROM json_each(?))")
+            for items in (each for each in params if isinstance(each, list)):
+                # A list goes in as JSON, which spells bytes in base64.
+                item = "from_base64(value)" if items and type(items[0]) is bytes else "value"
+                statement = statement.replace("IN ?", f"IN (SELECT {item} FROM json_each(?))", 1)
             params = [encode(each).decode() if isinstance(each, list) else each for each in params]
         return self._db.execute(statement, params)
 
@@ -186,6 +191,7 @@ def migrate(path: Path, migrations: Sequence[str]) -> None:
         with closing(sqlite3.connect(path, isolation_level=None)) as db:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = FULL")
+            db.create_function("unhex", 1, bytes.fromhex)  # SQLite has it only from 3.41 on.
             for number, for_both in steps:
                 script = schema.without_parts_for("PostgreSQL", for_both)
                 db.executescript(

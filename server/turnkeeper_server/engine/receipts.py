@@ -1,8 +1,11 @@
 """Receipts, by which a call that is sent again is known and happens only once."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from turnkeeper_protocol.wire import as_uuid
 from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.engine.transaction import Store, Transaction
@@ -10,15 +13,23 @@ from turnkeeper_server.engine.transaction import Store, Transaction
 _RECEIPTS_A_SWEEP = 1000
 RECEIPT_LIFETIME_MS = 30 * 24 * 3600 * 1000
 
+_NOWHERE = None, None
+_INSERT = (
+    "INSERT INTO receipts (id, caller, fingerprint, result, expires_at, log_id, log_seq)"
+    " {rows} ON CONFLICT DO NOTHING"
+)
+
 
 class Receipt(Struct, frozen=True):
     """Proof that a call was done. An action's doesn't expire while its session exists."""
 
-    id: str
     caller: str
     fingerprint: bytes
     result: bytes
     expires_at: int | None
+
+
+_OF_NO_CALL = Receipt("", b"", b"", None)
 
 
 class Repeated(Conflict):
@@ -32,35 +43,59 @@ class ReceiptStore(Store):
         super().__init__(tx)
         # Calls that count as new until `look_up`.
         self.unchecked_ids: list[str] = []
-        self._found: dict[str, Receipt] = {}
+        self._found: dict[bytes, Receipt] = {}
         self._added: dict[str, Receipt] = {}
+        self._places: dict[str, tuple[str, int]] = {}
 
     def get(self, receipt_id: str) -> Receipt | None:
-        return self._added.get(receipt_id) or self._found.get(receipt_id)
+        found = self._found.get(_key(receipt_id)) if self._found else None
+        return found or self._added.get(receipt_id)
 
-    def add(self, receipt: Receipt) -> None:
-        self.edit()._added[receipt.id] = receipt
+    def add(self, receipt_id: str, receipt: Receipt) -> None:
+        self.edit()._added[receipt_id] = receipt
+
+    def point_to(self, receipt_id: str, log_id: str, seq: int) -> None:
+        """Note the log entry that has this id, which then needs no index of its own.
+
+        If no call has the id, it still gets a receipt, so that none can take it later.
+        """
+        self._added.setdefault(receipt_id, _OF_NO_CALL)
+        self._places[receipt_id] = log_id, seq
 
     async def look_up(self) -> bool:
         """Return whether it found one that the jobs so far couldn't see."""
         ids, self.unchecked_ids = self.unchecked_ids, []
-        found = await self.tx.database.read(_stored, ids) if ids else []
-        self._found.update((receipt.id, receipt) for receipt in found)
+        found = await self.tx.database.read(_stored, ids) if ids else {}
+        self._found |= found
         return bool(found)
 
     async def write(self, db: Sql) -> None:
-        rows = [*map(astuple, self._added.values())]
-        sql = f"INSERT INTO receipts ({_COLUMNS}) {{rows}} ON CONFLICT DO NOTHING"
-        if await db.write(sql, rows) < len(rows):
+        rows = [
+            (_key(id), *astuple(receipt), *self._places.get(id, _NOWHERE))
+            for id, receipt in self._added.items()
+        ]
+        if await db.write(_INSERT, rows) < len(rows):
             raise Repeated
 
 
-_COLUMNS = ", ".join(Receipt.__struct_fields__)
+def keys_of(ids: Iterable[str]) -> list[bytes]:
+    """The ids as the table has them. What isn't a UUID has no receipt, and is left out."""
+    return [_key(each) for each in ids if as_uuid(each)]
 
 
-async def _stored(db: Sql, ids: list[str]) -> list[Receipt]:
-    rows = await db.rows(f"SELECT {_COLUMNS} FROM receipts WHERE id IN ?", ids)
-    return [Receipt(*row) for row in rows]
+def _key(uuid: str) -> bytes:
+    return bytes.fromhex(uuid.replace("-", ""))
+
+
+async def _stored(db: Sql, ids: list[str]) -> dict[bytes, Receipt]:
+    sql = "SELECT id, caller, fingerprint, result, expires_at FROM receipts WHERE id IN ?"
+    return {key: Receipt(*rest) for key, *rest in await db.rows(sql, keys_of(ids))}
+
+
+async def let_expire(db: Sql, ids: list[str], now: int) -> None:
+    """For those whose log entries are going."""
+    sql = "UPDATE receipts SET expires_at = ?, log_id = NULL, log_seq = NULL WHERE id IN ?"
+    await db.run(sql, now + RECEIPT_LIFETIME_MS, keys_of(ids))
 
 
 async def sweep_receipts(db: Sql, now: int) -> bool:

@@ -140,22 +140,38 @@ END;
 CREATE INDEX search_index ON search_entries USING gin (vector);
 -- on both
 
--- A prompt is stored only in the log. Its action says which entries have its present text and
--- attachments, and what it counts towards its queue's limit.
+-- A receipt's id is a UUID's 16 bytes. Rows are appended, so a random id touches only a small index.
+-- on SQLite
+CREATE TABLE new_receipts (
+    id BLOB NOT NULL PRIMARY KEY,
+    caller TEXT NOT NULL,
+    fingerprint BLOB NOT NULL,
+    result BLOB NOT NULL,
+    expires_at INTEGER
+);
+INSERT INTO new_receipts
+    SELECT unhex(replace(id, '-', '')), caller, fingerprint, result, expires_at FROM receipts;
+DROP TABLE receipts;
+ALTER TABLE new_receipts RENAME TO receipts;
+CREATE INDEX receipts_by_expiry ON receipts (expires_at) WHERE expires_at IS NOT NULL;
+-- on PostgreSQL
+ALTER TABLE receipts ALTER id TYPE BLOB USING unhex(replace(id, '-', ''));
+-- on both
+
+-- A prompt is stored only in the log. Its receipt points to the entry that queued it. It has a row
+-- in `actions` once there is more to say, and that points to any edits of its text and attachments.
+ALTER TABLE receipts ADD COLUMN log_id TEXT;
+ALTER TABLE receipts ADD COLUMN log_seq INTEGER;
+UPDATE receipts SET log_id = session_id, log_seq = seq FROM log
+    WHERE kind = 'action' AND id = unhex(replace(action_id, '-', ''));
 ALTER TABLE actions ADD COLUMN text_seq INTEGER;
 ALTER TABLE actions ADD COLUMN attachments_seq INTEGER;
-ALTER TABLE actions ADD COLUMN weight INTEGER;
-UPDATE actions SET
-    text_seq = latest.text_seq,
-    attachments_seq = latest.attachments_seq,
-    weight = coalesce(CAST(json_extract(CAST(contents.document AS TEXT), '$.weight') AS INTEGER), 0)
-FROM contents JOIN (
+UPDATE actions SET text_seq = latest.text_seq, attachments_seq = latest.attachments_seq FROM (
     SELECT action_id, max(seq) AS text_seq, max(CASE
-        WHEN kind = 'action' OR json_extract(CAST(document AS TEXT), '$.attachments') IS NOT NULL
-        THEN seq
+        WHEN json_extract(CAST(document AS TEXT), '$.attachments') IS NOT NULL THEN seq
     END) AS attachments_seq
-    FROM log WHERE kind IN ('action', 'edit') GROUP BY action_id
-) AS latest USING (action_id) WHERE id = contents.action_id;
+    FROM log WHERE kind = 'edit' GROUP BY action_id
+) AS latest WHERE id = action_id;
 DROP TABLE contents;
 
 -- What each turn has used. It refers to no other row, because it outlasts its session and its task.

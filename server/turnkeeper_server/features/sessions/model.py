@@ -31,20 +31,21 @@ class Content(Struct, frozen=True, omit_defaults=True):
     weight: int = 0
 
 
-def weight_of(prompt: str) -> int:
+def content_of(prompt: str | None, attachments: tuple[Attachment, ...] = ()) -> Content:
     # JSON spells a control character in six bytes, and a full snapshot must still fit a frame.
-    return max(len(prompt.encode()), len(encode(prompt)) // 2)
+    weight = max(len(prompt.encode()), len(encode(prompt)) // 2) if prompt else 0
+    for each in attachments:
+        weight += len(encode(each))
+    return Content(prompt, attachments, weight)
 
 
 def prompt_content(prompt: str, attachments: tuple[Attachment, ...]) -> Content:
     if not prompt or prompt.isspace():
         raise refusal(Reason.EMPTY_PROMPT, "a prompt can't be blank")
     check_limit("the prompt", len(prompt.encode()), LIMITS.prompt_bytes)
-    weight = weight_of(prompt)
     if attachments:
         check_limit("the prompt", len(attachments), LIMITS.attachments, "attachments")
-        weight += sum(map(len, map(encode, attachments)))
-    return Content(prompt, attachments, weight)
+    return content_of(prompt, attachments)
 
 
 class Continuation(Struct, frozen=True):
@@ -90,6 +91,20 @@ class ActionRecord(Struct, frozen=True, omit_defaults=True):
         counts = self.kind == "prompt" and self.actor.bot != GOAL_LOOP
         outcome = self.outcome
         return outcome.finished_at if counts and outcome and outcome.state != "removed" else None
+
+
+def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None) -> ActionRecord:
+    return ActionRecord(
+        entry.action_id,
+        session_id,
+        entry.kind,
+        entry.actor,
+        entry.created_at,
+        entry.version,
+        entry.failed_attempts,
+        outcome,
+        continues=entry.continues,
+    )
 
 
 class Injection(Struct, frozen=True):
@@ -410,8 +425,8 @@ class LogRow(Struct, frozen=True):
     running_bytes: int
 
 
-class LoggedContent(Struct, frozen=True):
-    """With the log entries that hold it. `attachments_seq` is None if an edit kept the old ones."""
+class LoggedEdit(Struct, frozen=True):
+    """With the log entries that hold it. `attachments_seq` is None if the old ones were kept."""
 
     content: Content
     text_seq: int

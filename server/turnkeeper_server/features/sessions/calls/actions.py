@@ -9,12 +9,12 @@ from turnkeeper_protocol.wire import ActionParams
 from turnkeeper_server.api import paging
 from turnkeeper_server.api.call import Call, Later
 from turnkeeper_server.api.router import Router
+from turnkeeper_server.db.sql import Position
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
-from turnkeeper_server.features.sessions.model import ActionRecord, Content, Session
-from turnkeeper_server.features.sessions.service.journal import action_record
+from turnkeeper_server.features.sessions.model import ActionRecord, Content, Session, action_record
 from turnkeeper_server.features.sessions.service.waits import Waits
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -65,13 +65,24 @@ class ActionCalls:
 
     async def _list(self, call: Call, params: ActionList) -> ActionPage:
         session, after = record_of(call).session, paging.position_of(params.cursor)
-        page = await self._database.read(
-            queries.action_page, session.id, params.id_prefix.lower(), after, params.limit
+        prefix = params.id_prefix.lower()
+        stored = await self._database.read(
+            queries.action_page, session.id, prefix, after, params.limit
         )
+        found = {
+            _position(each): each
+            for each in (*(action_record(session.id, e) for e in session.entries.values()), *stored)
+            if each.action_id.startswith(prefix) and _position(each) < after
+        }
+        page = sorted(found, reverse=True)[: params.limit]
         return ActionPage(
-            [views.action_info(session, each, Content()) for each in page],
-            paging.next_cursor([(each.created_at, each.action_id) for each in page], params.limit),
+            [views.action_info(session, found[each], Content()) for each in page],
+            paging.next_cursor(page, params.limit),
         )
+
+
+def _position(record: ActionRecord) -> Position:
+    return record.created_at, record.action_id
 
 
 def action_of(session: Session, action_id: str, record: ActionRecord | None) -> ActionRecord:

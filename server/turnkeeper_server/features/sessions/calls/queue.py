@@ -26,7 +26,6 @@ from turnkeeper_server.features.sessions.calls.attachments import require_stored
 from turnkeeper_server.features.sessions.model import ActionRecord
 from turnkeeper_server.features.sessions.rules import access, commands
 from turnkeeper_server.features.sessions.service.binding import require_served
-from turnkeeper_server.features.sessions.service.journal import reserve_id
 from turnkeeper_server.features.sessions.service.reply_lookup import entries_back_from
 from turnkeeper_server.features.sessions.service.sessions import SessionService
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
@@ -123,8 +122,6 @@ class QueueCalls:
             for each, copy_id in zip([original, *joined], ids, strict=True)
         ]
         revision = await self._apply(tx, call, commands.Retry(tuple(copies), params.keep_pause))
-        for copy_id in ids[1:]:
-            reserve_id(tx, copy_id)
         return Retried(call.action_id, revision, tuple(ids[1:]))
 
     async def _inject(self, tx: Transaction, call: Call, params: ActionParams) -> Injected:

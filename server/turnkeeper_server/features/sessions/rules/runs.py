@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from turnkeeper_server.features.sessions.model import Content, Entry, Halt, weight_of
+from turnkeeper_server.features.sessions.model import Entry, Halt, content_of
 from turnkeeper_server.features.sessions.rules import commands, events, policy
 from turnkeeper_server.features.sessions.rules.editor import SessionEditor
 
 
 def _round(editor: SessionEditor, command: commands.Round) -> None:
-    content = Content(command.prompt, weight=weight_of(command.prompt))
+    content = content_of(command.prompt)
     if (waiting := editor.session.round_id) and waiting in editor.session.queue:
         old = editor.session.entries[waiting]
         editor.keep(entry := replace(old, content=content, version=old.version + 1))

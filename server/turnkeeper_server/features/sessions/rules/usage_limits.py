@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from turnkeeper_protocol.queue import Waiting
 from turnkeeper_protocol.wire import timestamp
 from turnkeeper_server.features.sessions.model import (
-    Content,
     Continuation,
     Entry,
     Session,
     Turn,
     UsageLimit,
+    content_of,
 )
 
 LONGEST_WAIT_MS = 26 * 3600_000
@@ -63,10 +63,9 @@ def continuation(session: Session, turn: Turn, action_id: str, now: int) -> Entr
     if turn.cancelling or turn.is_withdrawn or now >= since + LONGEST_WAIT_MS:
         return None
     contents = [each.content for each in (first, *joined)]
-    content = Content(
+    content = content_of(
         "\n\n".join(each.prompt for each in contents if each.prompt) or None,
         tuple(file for each in contents for file in each.attachments),
-        sum(each.weight for each in contents),
     )
     continues = Continuation(turn.action_id, since)
     return Entry(action_id, first.kind, content, first.actor, now, continues=continues)

@@ -9,9 +9,8 @@ from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_server.db.database import Database
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import LogRow, Session
+from turnkeeper_server.features.sessions.model import LogRow, Session, action_record
 from turnkeeper_server.features.sessions.rules import events
-from turnkeeper_server.features.sessions.service.journal import action_record
 from turnkeeper_server.features.sessions.service.subscriptions import Subscriptions
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.service.watchers import Watchers

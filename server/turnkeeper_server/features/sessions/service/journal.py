@@ -8,33 +8,19 @@ from msgspec.structs import replace
 from turnkeeper_protocol import log
 from turnkeeper_protocol.actions import Outcome
 from turnkeeper_protocol.wire import encode, timestamp
-from turnkeeper_server.api.identity import GOAL_LOOP, NOBODY, Actor
-from turnkeeper_server.engine.receipts import Receipt, ReceiptStore
+from turnkeeper_server.api.identity import NOBODY, Actor
 from turnkeeper_server.engine.transaction import Transaction
-from turnkeeper_server.features.sessions.model import ActionRecord, Entry, LoggedContent, LogRow
+from turnkeeper_server.features.sessions.model import (
+    ActionRecord,
+    Entry,
+    LoggedEdit,
+    LogRow,
+    action_record,
+)
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 _TAGS = {kind: str(kind.__struct_config__.tag) for kind in get_args(log.LogEntry)}
-
-
-def action_record(session_id: str, entry: Entry, outcome: Outcome | None = None) -> ActionRecord:
-    return ActionRecord(
-        entry.action_id,
-        session_id,
-        entry.kind,
-        entry.actor,
-        entry.created_at,
-        entry.version,
-        entry.failed_attempts,
-        outcome,
-        continues=entry.continues,
-    )
-
-
-def reserve_id(tx: Transaction, action_id: str) -> None:
-    """For an action that no call made. Without a receipt, a call could overwrite it by its id."""
-    tx[ReceiptStore].add(Receipt(action_id, GOAL_LOOP, b"", b"", None))
 
 
 class Journal:
@@ -53,10 +39,9 @@ class Journal:
     def record(self, event: events.Event) -> None:
         match event:
             case events.Queued(entry, retry_of):
-                self._save(entry)
-                if entry.actor.bot == GOAL_LOOP or entry.continues:
-                    reserve_id(self._tx, entry.action_id)
-                self._note_content(entry, has_attachments=True)
+                if entry.continues:
+                    self._save(entry)
+                self._store.note_queued(self._session_id, entry, self._seq + 1)
                 content = entry.content
                 self._log(
                     log.ActionLogged,
@@ -70,7 +55,7 @@ class Journal:
                 )
             case events.Edited(entry, attachments):
                 self._save(entry)
-                self._note_content(entry, has_attachments=attachments is not None)
+                self._note_edit(entry, has_attachments=attachments is not None)
                 text = {"prompt": entry.content.prompt, "version": entry.version}
                 self._log(
                     log.EditLogged, entry.action_id, entry.actor, attachments=attachments, **text
@@ -162,14 +147,15 @@ class Journal:
         finished = replace(record, outcome=outcome, finished_seq=self._seq)
         self._changes.actions[record.action_id] = finished
 
-    def _note_content(self, entry: Entry, *, has_attachments: bool) -> None:
+    def _note_edit(self, entry: Entry, *, has_attachments: bool) -> None:
         """The entry that is logged next holds it."""
-        seq, earlier = self._seq + 1, self._changes.contents.get(entry.action_id)
+        seq, earlier = self._seq + 1, self._changes.edits.get(entry.action_id)
         kept = earlier.attachments_seq if earlier else None
-        logged = LoggedContent(entry.content, seq, seq if has_attachments else kept)
-        self._changes.contents[entry.action_id] = logged
+        edit = LoggedEdit(entry.content, seq, seq if has_attachments else kept)
+        self._changes.edits[entry.action_id] = edit
 
     def _save(self, entry: Entry) -> None:
+        """For an entry that is no longer just what the log entry that queued it says."""
         self._changes.actions[entry.action_id] = action_record(self._session_id, entry)
 
     def _log(

@@ -5,17 +5,17 @@ from typing import Any
 
 from turnkeeper_protocol.limits import KIB
 from turnkeeper_server.db.sql import Sql, value
-from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS
+from turnkeeper_server.engine.receipts import let_expire
 
 _BYTES_A_PIECE = 512 * KIB
-# An action has rows in two tables and many indexes.
-_ACTIONS_A_PIECE = 50
+_ACTIONS_LOGGED = "SELECT action_id FROM log WHERE session_id = ? AND seq IN ? AND kind = 'action'"
 
 # A table, its key within a session, its large column, and the most rows in a piece.
 _BULKY = (
     ("search_entries", "id", "body", 20),
     ("folds", "seq", "document", 500),
-    ("log", "seq", "document", 500),
+    ("log", "seq", "document", 300),
+    ("actions", "id", "document", 100),
     ("files", "uri", "data", 500),
     ("answers", "request_id", "document", 500),
 )
@@ -30,18 +30,14 @@ async def purge_piece(db: Sql, session_id: str, now: int) -> None:
     for table, key, column, most in _BULKY:
         sizes = f"SELECT {key}, length({column}) FROM {table} WHERE session_id = ? LIMIT ?"
         if keys := await _a_piece(db, sizes, session_id, most):
+            if table == "log":
+                logged = await db.rows(_ACTIONS_LOGGED, session_id, keys)
+                await let_expire(db, [action_id for [action_id] in logged], now)
             await db.run(
                 f"DELETE FROM {table} WHERE session_id = ? AND {key} IN ?", session_id, keys
             )
             return
-    sql = "SELECT id FROM actions WHERE session_id = ? LIMIT ?"
-    if ids := [each for [each] in await db.rows(sql, session_id, _ACTIONS_A_PIECE)]:
-        await db.run(
-            "UPDATE receipts SET expires_at = ? WHERE id IN ?", now + RECEIPT_LIFETIME_MS, ids
-        )
-        await db.run("DELETE FROM actions WHERE id IN ?", ids)
-    else:
-        await db.run("DELETE FROM sessions WHERE id = ?", session_id)
+    await db.run("DELETE FROM sessions WHERE id = ?", session_id)
 
 
 async def _a_piece(db: Sql, keys_and_sizes: str, *params: object) -> list[Any]:

@@ -5,9 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from turnkeeper_protocol.actions import ActionKind
 from turnkeeper_protocol.log import StartLogged
 from turnkeeper_protocol.questions import Answer
-from turnkeeper_protocol.wire import JsonObject, epoch_ms
+from turnkeeper_protocol.queue import Attachment
+from turnkeeper_protocol.wire import JsonObject, Wire, epoch_ms
+from turnkeeper_server.api.identity import Actor
 from turnkeeper_server.db.sql import (
     NEWEST,
     Position,
@@ -18,18 +21,25 @@ from turnkeeper_server.db.sql import (
     those_given,
     value,
 )
+from turnkeeper_server.engine.receipts import keys_of
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     Content,
     Entry,
     Session,
     SessionRecord,
+    content_of,
 )
 
 _LAST_CHARACTER = "\U0010ffff"
 _TURN_STARTS = "INDEXED BY log_turn_starts", "AND kind = 'started'"
 _WITH_ALARMS = "SELECT id FROM sessions WHERE wake_at IS NOT NULL"
 OF_A_LIVE_SESSION = "session_id NOT IN (SELECT id FROM sessions WHERE deleted = 1)"
+# An action's receipt, the log entry that queued it, and its row if it has one.
+_QUEUED = (
+    "FROM receipts JOIN log ON log.session_id = log_id AND log.seq = log_seq"
+    " LEFT JOIN actions ON actions.id = log.action_id"
+)
 # Entries wait only where there is a turn, or a reason to wait.
 MAY_HAVE_ENTRIES = (
     "deleted = 0 AND (wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots))"
@@ -52,6 +62,20 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     id_prefix: str = ""
 
 
+class _Queued(Wire):
+    """The parts of an `ActionLogged` that make its record. Decoding skips the prompt."""
+
+    request_id: str
+    type: ActionKind
+    created_at: datetime
+    actor_user_id: str | None = None
+    bot: str | None = None
+
+
+class _Attached(Wire):
+    attachments: tuple[Attachment, ...] = ()
+
+
 class LogRange(Struct, frozen=True):
     """Both bounds are exclusive."""
 
@@ -65,8 +89,7 @@ class LogRange(Struct, frozen=True):
 async def open_actions(db: Sql) -> list[ActionRecord]:
     """Every entry that runs or waits, in any session."""
     sessions = await every(db, Session, f"SELECT document FROM sessions WHERE {MAY_HAVE_ENTRIES}")
-    ids = [action_id for each in sessions for action_id in each.open_ids]
-    return await every(db, ActionRecord, "SELECT document FROM actions WHERE id IN ?", ids)
+    return await _actions(db, [action_id for each in sessions for action_id in each.open_ids])
 
 
 async def session(db: Sql, session_id: str) -> SessionRecord | None:
@@ -89,35 +112,48 @@ async def session(db: Sql, session_id: str) -> SessionRecord | None:
 
 
 async def _entries(db: Sql, action_ids: list[str]) -> list[Entry]:
+    edit = "LEFT JOIN log AS {0} ON {0}.session_id = log_id AND {0}.seq = {1}"
     rows = await db.rows(
-        "SELECT actions.document, weight, said.document, attached.document FROM actions"
-        " JOIN log AS said ON said.session_id = actions.session_id AND said.seq = text_seq"
-        " LEFT JOIN log AS attached ON attached.session_id = actions.session_id"
-        " AND attached.seq = nullif(attachments_seq, text_seq) WHERE id IN ?",
-        action_ids,
+        f"SELECT log_id, log.document, actions.document, said.document, attached.document {_QUEUED}"
+        f" {edit.format('said', 'text_seq')} {edit.format('attached', 'attachments_seq')}"
+        " WHERE receipts.id IN ?",
+        keys_of(action_ids),
     )
-    return [_entry(decode(action, ActionRecord), _content(*rest)) for action, *rest in rows]
+    return [_entry(*row) for row in rows]
 
 
-def _content(weight: int, said: bytes, attached: bytes | None) -> Content:
+def _entry(
+    session_id: str, queued: bytes, stored: bytes | None, said: bytes | None, attached: bytes | None
+) -> Entry:
     """Log entries name their fields as `Content` does."""
-    found = decode(said, Content)
-    return Content(
-        found.prompt, (decode(attached, Content) if attached else found).attachments, weight
-    )
-
-
-def _entry(record: ActionRecord, content: Content) -> Entry:
+    record = _record(session_id, queued, stored)
+    text, files = decode(said or queued, Content), decode(attached or queued, _Attached)
     return Entry(
         record.action_id,
         "compact" if record.kind == "compact" else "prompt",
-        content,
+        content_of(text.prompt, files.attachments),
         record.actor,
         record.created_at,
         record.version,
         record.failed_attempts,
         record.continues,
     )
+
+
+async def _actions(db: Sql, action_ids: list[str]) -> list[ActionRecord]:
+    sql = (
+        f"SELECT log_id, log.document, actions.document {_QUEUED}"
+        f" WHERE receipts.id IN ? AND log.{OF_A_LIVE_SESSION}"
+    )
+    return [_record(*row) for row in await db.rows(sql, keys_of(action_ids))]
+
+
+def _record(session_id: str, queued: bytes, stored: bytes | None) -> ActionRecord:
+    if stored:
+        return decode(stored, ActionRecord)
+    entry = decode(queued, _Queued)
+    actor = Actor(entry.actor_user_id, entry.bot)
+    return ActionRecord(entry.request_id, session_id, entry.type, actor, epoch_ms(entry.created_at))
 
 
 async def _updates(db: Sql, session_id: str) -> int:
@@ -184,7 +220,8 @@ async def config_options(db: Sql, session_id: str) -> list[JsonObject]:
 
 async def action(db: Sql, action_id: str) -> ActionRecord | None:
     sql = f"SELECT document FROM actions WHERE id = ? AND {OF_A_LIVE_SESSION}"
-    return await one(db, ActionRecord, sql, action_id)
+    stored = await one(db, ActionRecord, sql, action_id)
+    return stored or next(iter(await _actions(db, [action_id])), None)
 
 
 async def content(db: Sql, action_id: str) -> Content:
@@ -221,6 +258,7 @@ async def file_weights(db: Sql, session_id: str) -> dict[str, int]:
 async def action_page(
     db: Sql, session_id: str, id_prefix: str, after: Position, limit: int
 ) -> list[ActionRecord]:
+    """Of those that have rows, which a session's open entries needn't."""
     sql = (
         "SELECT document FROM actions WHERE session_id = ? AND (created_at, id) < (?, ?)"
         " AND id BETWEEN ? AND ? ORDER BY created_at DESC, id DESC LIMIT ?"

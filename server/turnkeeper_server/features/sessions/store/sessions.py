@@ -9,15 +9,18 @@ from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject
 from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.engine.notices import Notice
+from turnkeeper_server.engine.receipts import ReceiptStore
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
 from turnkeeper_server.features.access.store.holdings import Holdings, HoldingStore
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     Content,
+    Entry,
     FileRow,
     LogRow,
     Session,
     SessionRecord,
+    action_record,
 )
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.cache import SessionCache, SessionsChanged
@@ -102,16 +105,26 @@ class SessionStore(Store):
         self._claims.append(key := ("session claim", name))
         self.tx.read_set.add(key)
 
+    def note_queued(self, session_id: str, entry: Entry, seq: int) -> None:
+        """`seq` is that of the log entry that queues it."""
+        self.changes.queued[entry.action_id] = session_id, entry
+        self.tx[ReceiptStore].point_to(entry.action_id, session_id, seq)
+
     async def action(self, action_id: str) -> ActionRecord | None:
-        return self.changes.actions.get(action_id) or await self._read(queries.action, action_id)
+        if changed := self.changes.actions.get(action_id):
+            return changed
+        queued = self.changes.queued.get(action_id)
+        return action_record(*queued) if queued else await self._read(queries.action, action_id)
 
     def amend(self, record: ActionRecord) -> None:
         """Change an action that has ended, together with something else of its session."""
         self.edit().changes.actions[record.action_id] = record
 
     async def content(self, action_id: str) -> Content:
-        logged = self.changes.contents.get(action_id)
-        return logged.content if logged else await self._read(queries.content, action_id)
+        if edit := self.changes.edits.get(action_id):
+            return edit.content
+        queued = self.changes.queued.get(action_id)
+        return queued[1].content if queued else await self._read(queries.content, action_id)
 
     async def last_update_at(self, session_id: str) -> int:
         if any(row.session_id == session_id and row.update_number for row in self.changes.log):

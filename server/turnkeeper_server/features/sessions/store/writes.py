@@ -10,8 +10,9 @@ from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_server.db.sql import Sql, insert, upsert, write_all
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
+    Entry,
     FileRow,
-    LoggedContent,
+    LoggedEdit,
     LogRow,
     Session,
     SessionRecord,
@@ -32,13 +33,12 @@ _UPDATE = (
     + " FROM ({rows}) AS new WHERE id = new.column1 AND version = new.column2 - 1"
 )
 _UPDATE_SHAPE = ", ".join(["?", "?::INTEGER", *(f"?::{kind}" for kind, _ in _CHANGING.values())])
-_OF_THE_CONTENT = ("text_seq", "attachments_seq", "weight")
+_OF_AN_EDIT = ("text_seq", "attachments_seq")
 _SAVE_ACTIONS = (
     "INSERT INTO actions (id, session_id, created_at, turn_ended_at, document,"
-    " text_seq, attachments_seq, weight) {rows}"
-    " ON CONFLICT (id) DO UPDATE"
+    " text_seq, attachments_seq) {rows} ON CONFLICT (id) DO UPDATE"
     " SET turn_ended_at = excluded.turn_ended_at, document = excluded.document, "
-    + ", ".join(f"{name} = coalesce(excluded.{name}, actions.{name})" for name in _OF_THE_CONTENT)
+    + ", ".join(f"{name} = coalesce(excluded.{name}, actions.{name})" for name in _OF_AN_EDIT)
 )
 
 
@@ -51,7 +51,9 @@ class SessionChanges:
     former_readers: dict[str, set[str]] = field(default_factory=dict)
     deleted: set[str] = field(default_factory=set)
     actions: dict[str, ActionRecord] = field(default_factory=dict)
-    contents: dict[str, LoggedContent] = field(default_factory=dict)
+    # With their sessions' ids. The log has all that there is to say of these, so they get no rows.
+    queued: dict[str, tuple[str, Entry]] = field(default_factory=dict)
+    edits: dict[str, LoggedEdit] = field(default_factory=dict)
     log: list[LogRow] = field(default_factory=list)
     answers: dict[tuple[str, str], Answer] = field(default_factory=dict)
     config_options: dict[str, list[JsonObject]] = field(default_factory=dict)
@@ -124,9 +126,9 @@ async def _write_actions(db: Sql, changes: SessionChanges) -> None:
     rows = [
         (each.action_id, each.session_id, each.created_at, each.turn_ended_at, encode(each))
         + (
-            (logged.text_seq, logged.attachments_seq, logged.content.weight)
-            if (logged := changes.contents.get(each.action_id))
-            else (None, None, None)
+            (edit.text_seq, edit.attachments_seq)
+            if (edit := changes.edits.get(each.action_id))
+            else (None, None)
         )
         for each in changes.actions.values()
     ]
