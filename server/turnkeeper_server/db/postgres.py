@@ -164,7 +164,11 @@ def failures() -> Iterator[None]:
     """Without the error's detail, which quotes the row."""
     try:
         yield
-    except (asyncpg.IntegrityConstraintViolationError, asyncpg.TransactionRollbackError) as error:
+    except (
+        asyncpg.IntegrityConstraintViolationError,
+        asyncpg.TransactionRollbackError,
+        asyncpg.LockNotAvailableError,
+    ) as error:
         raise Conflict(error.args[0]) from None
     except (asyncpg.DataError, asyncpg.ProgramLimitExceededError) as error:
         # No retry would help, and the call's neighbours aren't at fault.

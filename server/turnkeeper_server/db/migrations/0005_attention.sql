@@ -203,3 +203,17 @@ CREATE TABLE folds (
     document BLOB NOT NULL,
     PRIMARY KEY (session_id, seq)
 );
+
+-- on PostgreSQL
+-- Locks the feed's head, adds an entry, and returns the entries after `seen`, the new one without
+-- its document. In a function each statement has a new snapshot, so this is one round trip.
+CREATE OR REPLACE FUNCTION append_to_feed(entry BLOB, seen INTEGER)
+RETURNS TABLE (number INTEGER, document BLOB) SET lock_timeout = 0 LANGUAGE plpgsql AS $$
+DECLARE head INTEGER;
+BEGIN
+    UPDATE feed_head SET number = feed_head.number + 1 RETURNING feed_head.number INTO head;
+    RETURN QUERY SELECT feed.number, feed.document FROM feed WHERE feed.number > seen ORDER BY 1;
+    INSERT INTO feed VALUES (head, extract(epoch FROM clock_timestamp()) * 1000, entry);
+    RETURN QUERY SELECT head, NULL::BLOB;
+END $$;
+-- on both

@@ -1,24 +1,26 @@
 """Puts the commits of all nodes in one order, and keeps this node's cache in step with it.
 
-A node decides on a snapshot, holding no lock. To commit, it locks the feed's head and looks at
-what others have committed since. If that touches nothing that it read, it writes. Otherwise it
-decides again, and for a while does so under the lock, so that no node starves.
+A node decides on a snapshot, and writes its rows beside the other nodes. Only then does it lock the
+feed's head, and see what others have committed meanwhile. If that touches nothing that it read, it
+commits. Otherwise it decides again, and for a while keeps the others out, so that no node starves.
 """
 
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 
 from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.db.postgres import Postgres
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Row, Sql
 from turnkeeper_server.engine.cache import Caches
 from turnkeeper_server.engine.cluster import queries
 from turnkeeper_server.engine.cluster.feed import FeedEntry, encode_entry, entry_decoder
 from turnkeeper_server.engine.commit_log import Overtaken
 from turnkeeper_server.engine.notices import NoticeBus, NoticesMissed
+from turnkeeper_server.engine.receipts import Repeated
 from turnkeeper_server.engine.transaction import Transaction
 
 logger = logging.getLogger(__name__)
@@ -41,6 +43,7 @@ class SharedCommitLog:
         self._own: set[int] = set()
         self._is_catching_up = False
         self._locked_commits = 0
+        self._is_locked = False
         self._asking = asyncio.Lock()
         self._questions = 0
         self._head = head
@@ -57,10 +60,10 @@ class SharedCommitLog:
 
     @asynccontextmanager
     async def view(self, *, to_write: bool) -> AsyncIterator[Database]:
-        is_locked = to_write and self._locked_commits > 0
+        is_locked = self._is_locked = to_write and self._locked_commits > 0
         self._locked_commits -= is_locked
         async with self._postgres.transaction(snapshot=not is_locked) as transaction:
-            head = await transaction.read(queries.lock_head if is_locked else queries.head)
+            head = await transaction.read(queries.write_alone if is_locked else queries.head)
             if head != self._cursor:
                 await self._catch_up(transaction, head)
             if self._is_catching_up:
@@ -71,7 +74,13 @@ class SharedCommitLog:
 
     async def commit(self, tx: Transaction) -> None:
         """One whose outcome we never learn isn't noted as ours, so it is met as anyone's."""
-        number = await tx.database.write(self._write, tx)
+        try:
+            number = await tx.database.write(self._write, tx)
+        except Conflict as conflict:
+            if self._is_locked or isinstance(conflict, Repeated):
+                raise
+            self._locked_commits = _LOCKED_COMMITS_AFTER_A_MISS
+            raise Overtaken from conflict
         # The committer publishes it with no await, so the caches never lag behind the cursor.
         if number == self._cursor + 1:
             self._cursor = number
@@ -83,25 +92,24 @@ class SharedCommitLog:
         return math.inf
 
     async def _write(self, db: Sql, tx: Transaction) -> int:
-        head = await queries.lock_head(db)
-        if head != self._cursor:
-            unseen = await self._unseen(db, head)
-            if unseen is None or any(written & tx.read_set for written, _ in unseen):
-                self._locked_commits = _LOCKED_COMMITS_AFTER_A_MISS
-                raise Overtaken
+        entry = encode_entry(tx)
+        if not self._is_locked:
+            await queries.write_beside_others(db)
         await tx.write(db)
-        await queries.append_to_feed(db, encode_entry(tx))
-        return head + 1
+        number, rows = await queries.append_to_feed(db, entry, self._cursor)
+        unseen = self._unseen(rows, number - 1)
+        if unseen is None or any(written & tx.read_set for written, _ in unseen):
+            raise Conflict("another node has changed what was read")
+        return number
 
-    async def _unseen(self, db: Sql, head: int) -> list[FeedEntry] | None:
+    def _unseen(self, rows: Sequence[Row], head: int) -> list[FeedEntry] | None:
         """None if the feed no longer reaches back to our cursor, or the database has gone back."""
-        rows = await queries.feed_after(db, self._cursor)
         if len(rows) != head - self._cursor:
             return None
-        return [self._decode(document) for number, document in rows if number not in self._own]
+        return [self._decode(document) for number, document, *_ in rows if number not in self._own]
 
     async def _catch_up(self, database: Database, head: int) -> None:
-        unseen = await database.read(self._unseen, head)
+        unseen = self._unseen(await database.read(queries.feed_after, self._cursor), head)
         # No await from here on, so that nobody is served from a cache that lags the cursor.
         self._cursor = head
         self._own.clear()

@@ -7,15 +7,23 @@ from turnkeeper_server.db.sql import Row, Sql, value
 
 _NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::INTEGER"
 _FEED_KEPT_MS = 60_000
+_WRITERS_LOCK = int.from_bytes(b"TnKpWr")
 
 
 async def head(db: Sql) -> int:
     return int(await value(db, "SELECT number FROM feed_head"))
 
 
-async def lock_head(db: Sql) -> int:
-    """No other node commits until this transaction ends."""
-    return int(await value(db, "SELECT number FROM feed_head FOR UPDATE"))
+async def write_alone(db: Sql) -> int:
+    """No other node writes until this transaction ends. Return the head's number."""
+    sql = "SELECT number FROM feed_head, pg_advisory_xact_lock(?) FOR UPDATE OF feed_head"
+    return int(await value(db, sql, _WRITERS_LOCK))
+
+
+async def write_beside_others(db: Sql) -> None:
+    """Two that want each other's rows would wait for ever, so a wait for a row soon fails."""
+    sql = "SELECT pg_advisory_xact_lock_shared(?), set_config('lock_timeout', '50ms', true)"
+    await db.rows(sql, _WRITERS_LOCK)
 
 
 async def feed_after(db: Sql, number: int) -> Sequence[Row]:
@@ -24,14 +32,15 @@ async def feed_after(db: Sql, number: int) -> Sequence[Row]:
     )
 
 
-async def append_to_feed(db: Sql, document: bytes) -> None:
-    """The notification is empty. It only saves the other nodes the wait for their next poll."""
-    await db.rows(
-        "WITH head AS (UPDATE feed_head SET number = number + 1 RETURNING number)"
-        f" INSERT INTO feed SELECT number, {_NOW}, ? FROM head"
-        f" RETURNING pg_notify('{CHANNEL}', '')",
-        document,
-    )
+async def append_to_feed(db: Sql, document: bytes, seen: int) -> tuple[int, Sequence[Row]]:
+    """Return the new entry's number, and the entries between `seen` and it.
+
+    No other node commits until this transaction ends. The notification is empty, and only saves
+    the other nodes the wait for their next poll.
+    """
+    sql = f"SELECT number, document, pg_notify('{CHANNEL}', '') FROM append_to_feed(?, ?)"
+    *earlier, (number, *_) = await db.rows(sql, document, seen)
+    return number, earlier
 
 
 async def trim_feed(db: Sql) -> None:
