@@ -31,6 +31,26 @@ async def test_everything_reads_the_same_after_a_restart(server, session, harnes
     assert [await server.admin.on(session).call(method) for method in reads] == before
 
 
+async def test_a_prompt_is_stored_once_and_gets_a_row_when_it_changes(server, session):
+    await session.call("queue.pause")
+    ids = []
+    for text in ("plain", "edited", "removed", "last"):
+        ids.append(await session.prompt(text))
+        server.clock.advance(ms=1)
+    assert await server.rows("SELECT id FROM actions") == []
+    await session.call("queue.edit", actionId=ids[1], prompt="changed")
+    await session.call("queue.remove", actionId=ids[2])
+    assert sorted(await server.rows("SELECT id FROM actions")) == sorted([(ids[1],), (ids[2],)])
+
+    await server.restart()
+    session = server.admin.on(session)
+    first = await session.call("action.list", limit=3)
+    rest = await session.call("action.list", limit=3, cursor=first["nextCursor"])
+    assert [each["actionId"] for each in first["actions"] + rest["actions"]] == ids[::-1]
+    found = [await session.call("action.get", actionId=each) for each in ids]
+    assert [each["prompt"] for each in found] == ["plain", "changed", "removed", "last"]
+
+
 async def test_the_data_folder_is_private(server):
     assert stat.S_IMODE(server.data.stat().st_mode) == 0o700
     assert {stat.S_IMODE(file.stat().st_mode) for file in server.data.glob("*.*")} == {0o600}

@@ -39,7 +39,7 @@ from turnkeeper_server.features.sessions.rules.jobs import USUAL_TIMEOUT_MS, why
 from turnkeeper_server.features.sessions.service.binding import require_served
 from turnkeeper_server.features.sessions.service.reply_lookup import reply_through
 from turnkeeper_server.features.sessions.service.sessions import SessionService
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries, queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 P = TypeVar("P", bound=SessionParams)
@@ -84,7 +84,7 @@ class ChangeCalls:
         harness = (await self._committer.read(lambda tx: tx[HarnessStore].all()))[session.harness]
         require_ability(harness, "changes")
         if params.action_id:
-            action = await self._committer.database.read(queries.action, params.action_id)
+            action = await self._committer.database.read(action_queries.action, params.action_id)
             if not _files_changed_by(action_of(session, params.action_id, action)):
                 return Diff((), "")
         elif session.worktree and not session.worktree.made:

@@ -26,7 +26,7 @@ from turnkeeper_server.features.notifications.store.digest_queries import Tally
 from turnkeeper_server.features.sessions.model import ActionRecord
 from turnkeeper_server.features.sessions.rules.replies import ReplyReader
 from turnkeeper_server.features.sessions.service.reply_lookup import read_reply
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries
 from turnkeeper_server.features.tasks import views
 from turnkeeper_server.features.tasks.model import Run
 from turnkeeper_server.features.tasks.rules.terms import checked_zone
@@ -89,7 +89,7 @@ class DigestCalls:
 
     async def _prompt(self, call: Call, record: ActionRecord) -> PromptDigest:
         assert record.outcome, "the query asks for ended ones"
-        content = await self._database.read(queries.content, record.action_id)
+        content = await self._database.read(action_queries.content, record.action_id)
         reader = ReplyReader(record.action_id, _REPLY_CHARACTERS)
         reply = await read_reply(
             self._database, record.session_id, record.finished_seq or 0, reader, call.pace

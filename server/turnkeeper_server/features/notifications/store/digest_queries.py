@@ -6,7 +6,7 @@ from typing import NamedTuple
 from turnkeeper_server.db.sql import Sql, every, one, those_given
 from turnkeeper_server.features.notifications.model.deliveries import DeliveryRecord
 from turnkeeper_server.features.sessions.model import ActionRecord
-from turnkeeper_server.features.sessions.store.queries import OF_A_LIVE_SESSION
+from turnkeeper_server.features.sessions.store.action_queries import OF_A_LIVE_SESSION
 from turnkeeper_server.features.tasks.model import Run, Task
 
 _IS_READABLE = (

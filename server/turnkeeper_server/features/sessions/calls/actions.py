@@ -16,7 +16,7 @@ from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.model import ActionRecord, Content, Session, action_record
 from turnkeeper_server.features.sessions.service.waits import Waits
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
 
 
@@ -35,10 +35,10 @@ class ActionCalls:
         session, action_id = record_of(call).session, params.action_id
         if action_id in session.entries:
             return _open_action(session, action_id)
-        record = await self._database.read(queries.action, action_id)
+        record = await self._database.read(action_queries.action, action_id)
         # One without an outcome was accepted only after this call began.
         record = action_of(session, action_id, record if record and record.outcome else None)
-        content = await self._database.read(queries.content, action_id)
+        content = await self._database.read(action_queries.content, action_id)
         return views.action_info(session, record, content)
 
     async def _wait(self, call: Call, params: ActionWait) -> ActionInfo | Later[ActionInfo]:
@@ -67,7 +67,7 @@ class ActionCalls:
         session, after = record_of(call).session, paging.position_of(params.cursor)
         prefix = params.id_prefix.lower()
         stored = await self._database.read(
-            queries.action_page, session.id, prefix, after, params.limit
+            action_queries.action_page, session.id, prefix, after, params.limit
         )
         found = {
             _position(each): each

@@ -21,7 +21,7 @@ from turnkeeper_server.features.sessions import views
 from turnkeeper_server.features.sessions.calls.access_check import record_of
 from turnkeeper_server.features.sessions.model import Session, SessionRecord
 from turnkeeper_server.features.sessions.service.folds import Folds
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries, queries
 from turnkeeper_server.features.sessions.store.folds import WholeTurn
 from turnkeeper_server.features.sessions.store.queries import LogRange
 
@@ -80,7 +80,7 @@ class HistoryCalls:
 
     async def _with_text(self, injected: Message) -> Message:
         """One at a time, since a turn may take any number of prompts."""
-        content = await self._database.read(queries.content, injected.request_id)
+        content = await self._database.read(action_queries.content, injected.request_id)
         return replace(injected, text=content.prompt or "", attachments=content.attachments)
 
 

@@ -14,7 +14,7 @@ from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.service.subscriptions import Subscriptions
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
 from turnkeeper_server.features.sessions.service.watchers import Watchers
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries, queries
 from turnkeeper_server.features.sessions.store.cache import SessionsChanged
 
 
@@ -106,7 +106,9 @@ async def _outcome_of(subject: Subject, session: Session, database: Database) ->
     if kind == "question":
         answer = await database.read(queries.answer, session.id, id)
         return answer and Answered(answer)
-    record = None if id in session.entries else await database.read(queries.action, id)
+    record = None if id in session.entries else await database.read(action_queries.action, id)
     if kind == "injection":
         return views.injection_outcome(session, id, bool(record and record.injected))
-    return record and views.action_info(session, record, await database.read(queries.content, id))
+    return record and views.action_info(
+        session, record, await database.read(action_queries.content, id)
+    )

@@ -14,7 +14,7 @@ from turnkeeper_server.features.sessions.model import ActionRecord, Content, Ses
 from turnkeeper_server.features.sessions.rules import access
 from turnkeeper_server.features.sessions.rules.folding import Folding
 from turnkeeper_server.features.sessions.service.log_follower import LogFollower
-from turnkeeper_server.features.sessions.store import folds, queries
+from turnkeeper_server.features.sessions.store import action_queries, folds, queries
 from turnkeeper_server.features.sessions.store.folds import FoldRow, WholeTurn
 from turnkeeper_server.features.sessions.store.queries import LogRange
 
@@ -60,7 +60,7 @@ class Folds(LogFollower):
         turns = await self._database.read(folds.unfolded, session_id, _TURNS_A_WRITE)
         rows, size = list[FoldRow](), 0
         for start, end in turns:
-            content = await self._database.read(queries.content, str(start.request_id))
+            content = await self._database.read(action_queries.content, str(start.request_id))
             folding = await self._fold(session_id, start, end, lane.pace)
             rows.append(FoldRow(session_id, start.seq, end, encode(folding.fold(content.weight))))
             if (size := size + len(rows[-1].document)) > _BYTES_A_WRITE:
@@ -95,5 +95,5 @@ class Folds(LogFollower):
 
 
 async def _action_of(db: Sql, start: StartLogged) -> tuple[ActionRecord | None, Content]:
-    content = await queries.content(db, str(start.request_id))
-    return await queries.action(db, str(start.request_id)), content
+    content = await action_queries.content(db, str(start.request_id))
+    return await action_queries.action(db, str(start.request_id)), content

@@ -9,7 +9,7 @@ from turnkeeper_protocol.log import StartLogged
 from turnkeeper_server.db.sql import NEWEST, Sql, decode, value
 from turnkeeper_server.features.sessions.model import ActionRecord, Content
 from turnkeeper_server.features.sessions.rules.folding import Fold
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries, queries
 from turnkeeper_server.features.sessions.store.queries import LogRange
 
 _BYTES_A_READ = MIB
@@ -48,7 +48,7 @@ async def unfolded(db: Sql, session_id: str, limit: int) -> list[tuple[StartLogg
     after = await _last_folded(db, session_id, NEWEST[0])
     bodies = await queries.turn_starts(db, LogRange(session_id, after, NEWEST[0], limit))
     starts = [decode(body, StartLogged) for body in bodies]
-    actions = await queries.actions(db, _action_ids(starts))
+    actions = await action_queries.actions(db, _action_ids(starts))
     ends = {id: each.finished_seq for id, each in actions.items() if each.finished_seq}
     finished = takewhile(lambda start: start.request_id in ends, starts)
     return [(start, ends[str(start.request_id)]) for start in finished]
@@ -78,9 +78,9 @@ async def leading(
             break
         folds.append(fold)
     ids = _action_ids(starts[: len(folds)])
-    contents = await queries.contents(db, ids)
+    contents = await action_queries.contents(db, ids)
     # Last, so that there are none if the session was deleted meanwhile.
-    actions = await queries.actions(db, ids)
+    actions = await action_queries.actions(db, ids)
     return [
         WholeTurn(start, actions[id], contents[id], fold)
         for start, id, fold in zip(starts, ids, folds, strict=False)

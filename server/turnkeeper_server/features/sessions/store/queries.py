@@ -5,12 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from turnkeeper_protocol.actions import ActionKind
 from turnkeeper_protocol.log import StartLogged
 from turnkeeper_protocol.questions import Answer
-from turnkeeper_protocol.queue import Attachment
-from turnkeeper_protocol.wire import JsonObject, Wire, epoch_ms
-from turnkeeper_server.api.identity import Actor
+from turnkeeper_protocol.wire import JsonObject, epoch_ms
 from turnkeeper_server.db.sql import (
     NEWEST,
     Position,
@@ -21,25 +18,16 @@ from turnkeeper_server.db.sql import (
     those_given,
     value,
 )
-from turnkeeper_server.engine.receipts import keys_of
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
-    Content,
-    Entry,
     Session,
     SessionRecord,
-    content_of,
 )
+from turnkeeper_server.features.sessions.store import action_queries
+from turnkeeper_server.features.sessions.store.action_queries import LAST_CHARACTER
 
-_LAST_CHARACTER = "\U0010ffff"
 _TURN_STARTS = "INDEXED BY log_turn_starts", "AND kind = 'started'"
 _WITH_ALARMS = "SELECT id FROM sessions WHERE wake_at IS NOT NULL"
-OF_A_LIVE_SESSION = "session_id NOT IN (SELECT id FROM sessions WHERE deleted = 1)"
-# An action's receipt, the log entry that queued it, and its row if it has one.
-_QUEUED = (
-    "FROM receipts JOIN log ON log.session_id = log_id AND log.seq = log_seq"
-    " LEFT JOIN actions ON actions.id = log.action_id"
-)
 # Entries wait only where there is a turn, or a reason to wait.
 MAY_HAVE_ENTRIES = (
     "deleted = 0 AND (wait_reason IS NOT NULL OR id IN (SELECT session_id FROM slots))"
@@ -62,20 +50,6 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     id_prefix: str = ""
 
 
-class _Queued(Wire):
-    """The parts of an `ActionLogged` that make its record. Decoding skips the prompt."""
-
-    request_id: str
-    type: ActionKind
-    created_at: datetime
-    actor_user_id: str | None = None
-    bot: str | None = None
-
-
-class _Attached(Wire):
-    attachments: tuple[Attachment, ...] = ()
-
-
 class LogRange(Struct, frozen=True):
     """Both bounds are exclusive."""
 
@@ -89,7 +63,8 @@ class LogRange(Struct, frozen=True):
 async def open_actions(db: Sql) -> list[ActionRecord]:
     """Every entry that runs or waits, in any session."""
     sessions = await every(db, Session, f"SELECT document FROM sessions WHERE {MAY_HAVE_ENTRIES}")
-    return await _actions(db, [action_id for each in sessions for action_id in each.open_ids])
+    ids = [action_id for each in sessions for action_id in each.open_ids]
+    return [*(await action_queries.actions(db, ids)).values()]
 
 
 async def session(db: Sql, session_id: str) -> SessionRecord | None:
@@ -105,55 +80,12 @@ async def session(db: Sql, session_id: str) -> SessionRecord | None:
     [(version, document, last_seq, log_bytes, at_start)] = rows
     loaded = decode(document, Session)
     if open_ids := loaded.open_ids:
-        loaded.entries = {entry.action_id: entry for entry in await _entries(db, open_ids)}
+        loaded.entries = {
+            entry.action_id: entry for entry in await action_queries.entries(db, open_ids)
+        }
         loaded.weight = sum(entry.content.weight for entry in loaded.entries.values())
     updates = await _updates(db, session_id) if loaded.turn and loaded.turn.delivered else 0
     return SessionRecord(loaded, version, last_seq or 0, updates, log_bytes or 0, at_start or 0)
-
-
-async def _entries(db: Sql, action_ids: list[str]) -> list[Entry]:
-    edit = "LEFT JOIN log AS {0} ON {0}.session_id = log_id AND {0}.seq = {1}"
-    rows = await db.rows(
-        f"SELECT log_id, log.document, actions.document, said.document, attached.document {_QUEUED}"
-        f" {edit.format('said', 'text_seq')} {edit.format('attached', 'attachments_seq')}"
-        " WHERE receipts.id IN ?",
-        keys_of(action_ids),
-    )
-    return [_entry(*row) for row in rows]
-
-
-def _entry(
-    session_id: str, queued: bytes, stored: bytes | None, said: bytes | None, attached: bytes | None
-) -> Entry:
-    """Log entries name their fields as `Content` does."""
-    record = _record(session_id, queued, stored)
-    text, files = decode(said or queued, Content), decode(attached or queued, _Attached)
-    return Entry(
-        record.action_id,
-        "compact" if record.kind == "compact" else "prompt",
-        content_of(text.prompt, files.attachments),
-        record.actor,
-        record.created_at,
-        record.version,
-        record.failed_attempts,
-        record.continues,
-    )
-
-
-async def _actions(db: Sql, action_ids: list[str]) -> list[ActionRecord]:
-    sql = (
-        f"SELECT log_id, log.document, actions.document {_QUEUED}"
-        f" WHERE receipts.id IN ? AND log.{OF_A_LIVE_SESSION}"
-    )
-    return [_record(*row) for row in await db.rows(sql, keys_of(action_ids))]
-
-
-def _record(session_id: str, queued: bytes, stored: bytes | None) -> ActionRecord:
-    if stored:
-        return decode(stored, ActionRecord)
-    entry = decode(queued, _Queued)
-    actor = Actor(entry.actor_user_id, entry.bot)
-    return ActionRecord(entry.request_id, session_id, entry.type, actor, epoch_ms(entry.created_at))
 
 
 async def _updates(db: Sql, session_id: str) -> int:
@@ -194,7 +126,7 @@ async def session_page(db: Sql, only: SessionFilter, after: Position, limit: int
             "isolated = ?": only.isolated,
             "landing = ?": only.landing,
             "id >= ?": only.id_prefix or None,
-            "id <= ?": only.id_prefix + _LAST_CHARACTER if only.id_prefix else None,
+            "id <= ?": only.id_prefix + LAST_CHARACTER if only.id_prefix else None,
         }
     )
     in_need = " AND needs_a_person = 1" if only.in_need else ""
@@ -218,30 +150,10 @@ async def config_options(db: Sql, session_id: str) -> list[JsonObject]:
     return await one(db, list[JsonObject], sql, session_id) or []
 
 
-async def action(db: Sql, action_id: str) -> ActionRecord | None:
-    sql = f"SELECT document FROM actions WHERE id = ? AND {OF_A_LIVE_SESSION}"
-    stored = await one(db, ActionRecord, sql, action_id)
-    return stored or next(iter(await _actions(db, [action_id])), None)
-
-
-async def content(db: Sql, action_id: str) -> Content:
-    found = await _entries(db, [action_id])
-    return found[0].content if found else Content()
-
-
-async def actions(db: Sql, action_ids: list[str]) -> dict[str, ActionRecord]:
-    sql = f"SELECT document FROM actions WHERE id IN ? AND {OF_A_LIVE_SESSION}"
-    return {each.action_id: each for each in await every(db, ActionRecord, sql, action_ids)}
-
-
-async def contents(db: Sql, action_ids: list[str]) -> dict[str, Content]:
-    return {each.action_id: each.content for each in await _entries(db, action_ids)}
-
-
 async def first_prompt(db: Sql, session_id: str) -> str:
     first = await turn_starts(db, LogRange(session_id, 0, NEWEST[0], 1))
     action_id = decode(first[0], StartLogged).request_id if first else None
-    return (await content(db, action_id or "")).prompt or ""
+    return (await action_queries.content(db, action_id or "")).prompt or ""
 
 
 async def file(db: Sql, session_id: str, uri: str) -> bytes | None:
@@ -253,18 +165,6 @@ async def file(db: Sql, session_id: str, uri: str) -> bytes | None:
 async def file_weights(db: Sql, session_id: str) -> dict[str, int]:
     rows = await db.rows("SELECT uri, weight FROM files WHERE session_id = ?", session_id)
     return {row[0]: row[1] for row in rows}
-
-
-async def action_page(
-    db: Sql, session_id: str, id_prefix: str, after: Position, limit: int
-) -> list[ActionRecord]:
-    """Of those that have rows, which a session's open entries needn't."""
-    sql = (
-        "SELECT document FROM actions WHERE session_id = ? AND (created_at, id) < (?, ?)"
-        " AND id BETWEEN ? AND ? ORDER BY created_at DESC, id DESC LIMIT ?"
-    )
-    ids = id_prefix, id_prefix + _LAST_CHARACTER
-    return await every(db, ActionRecord, sql, session_id, *after, *ids, limit)
 
 
 async def answer(db: Sql, session_id: str, request_id: str) -> Answer | None:

@@ -22,7 +22,7 @@ from turnkeeper_server.features.sessions.model import (
     SessionRecord,
     action_record,
 )
-from turnkeeper_server.features.sessions.store import queries
+from turnkeeper_server.features.sessions.store import action_queries, queries
 from turnkeeper_server.features.sessions.store.cache import SessionCache, SessionsChanged
 from turnkeeper_server.features.sessions.store.writes import SessionChanges, write_changes
 
@@ -114,7 +114,9 @@ class SessionStore(Store):
         if changed := self.changes.actions.get(action_id):
             return changed
         queued = self.changes.queued.get(action_id)
-        return action_record(*queued) if queued else await self._read(queries.action, action_id)
+        return (
+            action_record(*queued) if queued else await self._read(action_queries.action, action_id)
+        )
 
     def amend(self, record: ActionRecord) -> None:
         """Change an action that has ended, together with something else of its session."""
@@ -124,7 +126,7 @@ class SessionStore(Store):
         if edit := self.changes.edits.get(action_id):
             return edit.content
         queued = self.changes.queued.get(action_id)
-        return queued[1].content if queued else await self._read(queries.content, action_id)
+        return queued[1].content if queued else await self._read(action_queries.content, action_id)
 
     async def last_update_at(self, session_id: str) -> int:
         if any(row.session_id == session_id and row.update_number for row in self.changes.log):
