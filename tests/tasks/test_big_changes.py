@@ -78,7 +78,7 @@ async def test_many_keys_take_several_commits_in_order_and_happen_once(server, a
         await admin.call("task.delete", used, keys=keys)
     assert await server.rows("SELECT count(*) FROM tasks WHERE archived") == [(MANY - 1,)]
     entries = (await admin.call("audit.list", method="task.archive"))["entries"]
-    assert [len(each["params"]["keys"]) for each in entries] == [11, 20, 20, 20]
+    assert [len(each["params"]["keys"]) for each in entries] == [10] * 7
 
 
 @pytest.mark.heavy
@@ -92,7 +92,7 @@ async def test_a_call_with_many_keys_goes_on_where_it_was_cut_off(server, admin,
         )
     with refused("unavailable"):
         await admin.call("task.delete", call_id, keys=keys)
-    assert await server.rows("SELECT count(*) FROM tasks") == [(MANY - 40,)]
+    assert await server.rows("SELECT count(*) FROM tasks") == [(MANY - 50,)]
     with server.database() as db:
         db.execute("DROP TRIGGER fault")
     await server.restart()
@@ -107,7 +107,7 @@ async def test_many_sessions_are_deleted_in_several_commits(admin, harness):
     reply = await admin.call("session.deleteMany", agentSessionIds=[*ids, "none", ids[0].upper()])
     assert [each["ok"] for each in reply["results"]] == [True] * 25 + [False, True]
     assert (await admin.call("session.list"))["sessions"] == []
-    assert len((await admin.call("audit.list", method="session.deleteMany"))["entries"]) == 2
+    assert len((await admin.call("audit.list", method="session.deleteMany"))["entries"]) == 3
 
 
 async def test_a_long_session_is_gone_at_once_and_its_rows_soon(server, admin, harness, session):

@@ -16,7 +16,7 @@ from turnkeeper_server.engine.transaction import Transaction
 Errors = dict[str, str | None]
 """For each name, why it was refused, if it was."""
 
-_NAMES_A_PART = 20
+_NAMES_A_PART = 10
 
 
 class Part(Call):
