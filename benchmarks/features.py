@@ -87,7 +87,9 @@ def requests(http: httpx.AsyncClient, filled: Filled) -> Operations:
 
 
 def commands(home: Path, filled: Filled) -> Operations:
-    (home / "task.md").write_text("---\ncron: 0 3 29 2 *\nagentPreset: bench\nharness: bench\n---\nTidy up.\n")
+    (home / "task.md").write_text(
+        "---\ncron: 0 3 29 2 *\nagentPreset: bench\nharness: bench\n---\nTidy up.\n"
+    )
 
     async def command(line: str) -> None:
         words = line.format(id=filled.long_id, new=uuid7()).split()

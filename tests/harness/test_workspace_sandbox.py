@@ -159,6 +159,23 @@ async def test_it_commits_rebases_and_merges_on_its_own_branch(machine, user):
     assert not [*machine.home.glob(".local/share/turnkeeper-scratch/confined/*")]
 
 
+async def test_pruning_spares_what_it_has_left_beside_its_branch(machine):
+    make_repository(machine.folder)
+    await machine.serve(project(machine))
+    tops = []
+    for leave in (
+        "git branch idle",
+        "touch own && git stash -u",
+        "git switch -c side && git commit --allow-empty -m own && git switch -",
+    ):
+        session = await machine.admin.new_session(**IN_WORKTREE)
+        tops.append((await worktree_of(session))[0])
+        await succeeds(session, leave)
+    plan = await machine.admin.call("prune.plan", olderThanMs=0, kinds=["worktree"])
+    await machine.admin.call("prune.apply", before=plan["before"], items=plan["items"])
+    assert [each.exists() for each in tops] == [False, True, True]
+
+
 async def test_it_follows_the_person_and_loses_nothing_in_an_unfinished_rebase(machine):
     make_repository(machine.folder)
     git(machine.folder, "branch", "-M", "main")

@@ -6,6 +6,7 @@ may do as it likes in it. Only data comes back: checked objects, the worktree's 
 """
 
 import hashlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -50,6 +51,17 @@ class _State(NamedTuple):
 
 async def synchronize(launcher: Launcher, branch: str | None) -> str | None:
     """Bring each repository up to date with the other, and say why if commits stay behind."""
+    return await _exchange(launcher, branch, _Exchange.run)
+
+
+async def ref_left_behind(launcher: Launcher) -> str | None:
+    """A stash, branch or tag whose commits only the private repository has."""
+    return await _exchange(launcher, None, _Exchange.ref_left_behind)
+
+
+async def _exchange(
+    launcher: Launcher, branch: str | None, step: Callable[["_Exchange"], Awaitable[str | None]]
+) -> str | None:
     limits = launcher.limits
     if not (limits and (top := limits.worktree_around(launcher.folder))):
         return None
@@ -61,7 +73,7 @@ async def synchronize(launcher: Launcher, branch: str | None) -> str | None:
         private = Git(worker, top).at(top, own / "git")
         ref = BRANCHES + branch if branch else None
         with anyio.move_on_after(_PATIENCE_S):
-            return await _Exchange(real, private, ref, anyio.Path(own / "agreed")).run()
+            return await step(_Exchange(real, private, ref, anyio.Path(own / "agreed")))
     raise GitError(f"git didn't answer in {_PATIENCE_S} s")
 
 
@@ -95,6 +107,18 @@ class _Exchange:
                 await self.agreed.write_text((await self._state(git)).digest)
         except (GitError, ValueError) as error:
             return f"Its commits stay in the sandbox, and only its files count: {error}"
+        return None
+
+    async def ref_left_behind(self) -> str | None:
+        if not await self.agreed.exists():
+            return None
+        real = {*(await _refs(self.real.git)).values()}
+        known = "".join(f"^{each}\n" for each in real)
+        for name, commit in (await _refs(self.private)).items():
+            if commit not in real:
+                wanted = f"{_as_id(commit)}\n{known}"
+                if (await self.private.run("rev-list", "-1", "--stdin", stdin=wanted)).output:
+                    return name
         return None
 
     async def _start_afresh(self, state: _State, refs: dict[str, str]) -> None:

@@ -1,10 +1,13 @@
 """Removes a worktree only if nothing would be lost with it."""
 
+from dataclasses import replace
+
 import anyio
 
 from turnkeeper_harness.worktrees import removal
 from turnkeeper_harness.worktrees.errors import Refusal
 from turnkeeper_harness.worktrees.journal import Journal
+from turnkeeper_harness.worktrees.private_git import ref_left_behind
 from turnkeeper_harness.worktrees.worktree import SessionWorktree
 from turnkeeper_protocol.harness import JobResult
 
@@ -18,6 +21,9 @@ async def unlanded_work(worktree: SessionWorktree) -> str | None:
         return f"the branch {worktree.branch} has commits that haven't landed"
     if not await removal.holds_only(worktree, tip) or await _has_staged_work(worktree, tip):
         return "its worktree has work that isn't committed on its branch"
+    launcher = replace(worktree.repository.launcher, folder=worktree.top)
+    if await worktree.git() and (ref := await ref_left_behind(launcher)):
+        return f"its sandbox has commits in {ref} that haven't landed"
     return None
 
 
