@@ -231,6 +231,9 @@ class TaskList(Params):
     """If true, each task comes with its `body`."""
     cursor: Id | None = None
     limit: PageLength = 100
+    in_review: bool = False
+    """If true, lists only the tasks among whose last 20 runs one has the result `review`, and
+    work that was neither landed nor discarded."""
 
 
 class TaskRuns(TaskKey):

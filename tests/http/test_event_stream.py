@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -64,3 +65,29 @@ async def test_an_allowed_origin_may_read_the_answers(server, http):
     for origin, granted in [("http://localhost:5173", True), ("http://evil.test", False)]:
         response = await http.get("/api/queue/config", headers={"origin": origin})
         assert ("access-control-allow-origin" in response.headers) == granted
+
+
+async def test_a_shared_state_follows_every_change_and_shows_nobody_too_much(server, admin, http):
+    async def state(token, query=""):
+        headers = {"authorization": f"Bearer {token}"}
+        response = await http.get(f"/api/queue/state{query}", headers=headers)
+        return [(t["priority"], t["webhook"], "body" in t) for t in response.json()["tasks"]]
+
+    owner, alice, hook = server.admin_token, await server.token("alice"), "http://hooks.test/secret"
+    task = await admin.new_task(cron="@yearly", webhook=hook)
+    assert await state(owner) == await state(owner) == [(5, hook, True)]
+    assert (await state(owner, "?compact=1"), await state(alice)) == ([(5, hook, False)], [])
+    await task.do("grant", name="alice", level="view")
+    assert (await state(owner), await state(alice)) == ([(5, hook, True)], [(5, None, True)])
+    await admin.call("config.set", priority=7)
+    assert await state(alice) == [(7, None, True)]
+    await task.do("archive")
+    assert (await state(owner), await state(owner, "?archived=1")) == ([], [(7, hook, True)])
+
+
+@pytest.mark.heavy
+async def test_many_readers_at_once_each_get_every_page(admin, http):
+    keys = [f"task {number}" for number in range(500)]
+    await asyncio.gather(*(admin.new_task(key, cron="@yearly") for key in keys))
+    for response in await asyncio.gather(*(http.get("/api/queue/state") for _ in range(5))):
+        assert sorted(each["key"] for each in response.json()["tasks"]) == sorted(keys)

@@ -46,6 +46,10 @@ async def needs(admin):
     return [each["text"] for each in (await admin.call("digest.get"))["attention"]]
 
 
+async def in_review(admin):
+    return [each["key"] for each in (await admin.call("task.list", inReview=True))["tasks"]]
+
+
 async def test_a_second_check_that_passes_or_is_heeded_ends_done(admin, harness):
     task = await admin.new_task(check="test", protect=["spec/**"])
     first = await edit(harness, "test_a.py")
@@ -159,6 +163,7 @@ async def test_a_decision_settles_a_review(admin, harness, decision, result):
     assert order.get("check") in (None, {"command": "test", "protect": []})
     assert ((await task.get())["status"], await needs(admin)) == (result, [])
     assert "runsInReview" not in (await admin.call("digest.get"))["totals"]
+    assert await in_review(admin) == []
 
 
 async def test_a_run_that_lands_by_itself_is_done_only_then(admin, harness):
@@ -433,8 +438,9 @@ async def test_a_later_run_on_the_changed_tests_does_not_hide_a_review(admin, ha
     await job(harness, "check")
     assert (await task.ending())["result"] == "done"
     assert await needs(admin) == ["review: the check passes only with its changes to test_a.py"]
+    assert await in_review(admin) == ["task"]
     await task.do("accept")
-    assert await needs(admin) == []
+    assert (await needs(admin), await in_review(admin)) == ([], [])
 
 
 async def test_rounds_that_change_nothing_and_fail_alike_end_the_run(admin, harness):

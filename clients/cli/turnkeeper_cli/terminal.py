@@ -66,8 +66,7 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]], *, cut: bool
     """Aligned under a header on a terminal, and bare and tab-separated in a pipe."""
     cells = [[one_line(cell, 200) if cut else literal(cell) for cell in row] for row in rows]
     if not sys.stdout.isatty():
-        for row in cells:
-            say("\t".join(row))
+        say_lines(("\t".join(row), None) for row in cells)
         return
     from rich.cells import cell_len
 

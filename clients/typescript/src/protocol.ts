@@ -2806,6 +2806,8 @@ export interface TaskList {
   cursor?: string;
   /** The largest number of items that the page may hold. */
   limit?: number;
+  /** If true, lists only the tasks among whose last 20 runs one has the result `review`, and work that was neither landed nor discarded. */
+  inReview?: boolean;
 }
 
 /** A page of tasks. */

@@ -31,6 +31,7 @@ from turnkeeper_cli.output.wording import local_time
 from turnkeeper_cli.terminal import literal
 from turnkeeper_client import Client
 from turnkeeper_protocol import methods
+from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_protocol.task_files.writer import write_task
 from turnkeeper_protocol.tasks import (
     SKIP_MEANINGS,
@@ -56,10 +57,12 @@ def command() -> None:
 @options.connected
 async def list_tasks(client: Client, archived: bool, as_json: bool) -> None:
     """List your tasks and those that are shared with you, newest first."""
-    page = await client.call(methods.TASK_LIST, TaskList(archived))
+    wanted = TaskList(archived, limit=LIMITS.page_length)
+    page = await client.call(methods.TASK_LIST, wanted)
     tasks = page.tasks
     while page.next_cursor:
-        page = await client.call(methods.TASK_LIST, TaskList(archived, cursor=page.next_cursor))
+        wanted.cursor = page.next_cursor
+        page = await client.call(methods.TASK_LIST, wanted)
         tasks += page.tasks
     if as_json:
         terminal.say_json(tasks)

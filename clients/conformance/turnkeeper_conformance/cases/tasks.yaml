@@ -357,6 +357,7 @@
         - {params: {status: stopped}, result: {tasks: [{key: $task}]}}
         - {params: {workspace: $site}, result: {tasks: [{key: "${task}-new"}]}}
         - {params: {search: "%"}, result: {tasks: [{key: $task}]}}
+        - {params: {inReview: true}, result: {tasks: [], total: 0}}
         - {params: {search: Hidden}, result: {tasks: []}}
         - {by: stranger, result: {tasks: [], total: 0}}
 

@@ -50,8 +50,8 @@ export function useOpenWork(): Query<Work[]> {
 }
 
 /**
- * Every task is listed, since a run stays in review when its task runs again. That is done once
- * for each connection, and the server's announcements keep the result up to date.
+ * A run stays in review when its task runs again, so the task's status doesn't tell. The tasks
+ * are listed once for each connection, and the server's announcements keep the result up to date.
  */
 function useRunsInReview(): Query<Work[]> {
   const { client } = useAccount();
@@ -72,7 +72,7 @@ function useRunsInReview(): Query<Work[]> {
 }
 
 async function listTasks(client: Client) {
-  const pages = await loadPages(client, "task.list", { limit: LONGEST_PAGE });
+  const pages = await loadPages(client, "task.list", { inReview: true, limit: LONGEST_PAGE });
   const tasks = pages.flatMap((page) => page.tasks);
   const runsOf = tasks.map((task) => [task.key, runsInReview(task)] as const);
   return { revision: pages[0]!.revision, runsOf: runsOf.filter(([, runs]) => runs.length > 0) };

@@ -204,6 +204,10 @@ CREATE TABLE folds (
     PRIMARY KEY (session_id, seq)
 );
 
+-- One of its latest runs is in review, and hasn't been landed or discarded.
+ALTER TABLE tasks ADD COLUMN in_review INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX tasks_in_review ON tasks (created_at, id) WHERE in_review = 1;
+
 -- on PostgreSQL
 -- Locks the feed's head, adds an entry, and returns the entries after `seen`, the new one without
 -- its document. In a function each statement has a new snapshot, so this is one round trip.

@@ -180,6 +180,10 @@ class Task(Struct, kw_only=True, omit_defaults=True):
         return None
 
     @property
+    def in_review(self) -> bool:
+        return any(run.result == "review" and trouble_with(run) for run in self.recent)
+
+    @property
     def has_new_skip(self) -> bool:
         return self.skipped_count - self.quiet_skips > self.dismissed_skips
 

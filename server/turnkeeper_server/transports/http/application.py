@@ -66,6 +66,7 @@ def application(
     scrape = Declared("GET", "/metrics", "", metrics, session_routes.session_error)
     declared = (
         scrape,
+        task_routes.state_route(streams.pages),
         *map(streams.counting, task_routes.ROUTES),
         streams.route,
         *session_routes.ROUTES,

@@ -15,7 +15,7 @@ from turnkeeper_server.engine.clock import Clock, sleep
 from turnkeeper_server.features.tasks.service.fanout import TaskFanout
 from turnkeeper_server.transports.http import shapes
 from turnkeeper_server.transports.http.routes import Exchange, Route
-from turnkeeper_server.transports.http.state import state_in_pieces
+from turnkeeper_server.transports.http.state import StatePages
 from turnkeeper_server.transports.http.task_routes import task_error
 
 PATH = "/api/queue/events"
@@ -34,6 +34,7 @@ class EventStreams:
     def __init__(self, clock: Clock, fanout: TaskFanout, limits: Limits) -> None:
         self._clock = clock
         self._fanout = fanout
+        self.pages = StatePages()
         self._open = Shares(
             "event streams and waits", limits.event_streams, limits.person_event_streams
         )
@@ -61,7 +62,7 @@ class EventStreams:
         pacing = _Pacing(self._clock, remote)
         if remote.identity:
             self._fanout.on_change(remote, remote.identity.reader, pacing.note_change)
-        events = _events(exchange, pacing, await state_in_pieces(exchange))
+        events = _events(exchange, pacing, self.pages, await self.pages.state(exchange))
         return StreamingResponse(events, headers=_HEADERS, media_type="text/event-stream")
 
 
@@ -100,7 +101,7 @@ class _Pacing:
 
 
 async def _events(
-    exchange: Exchange, pacing: _Pacing, pieces: AsyncIterator[bytes]
+    exchange: Exchange, pacing: _Pacing, pages: StatePages, pieces: AsyncIterator[bytes]
 ) -> AsyncIterator[bytes]:
     try:
         while True:
@@ -110,6 +111,6 @@ async def _events(
             yield b"\n\n"
             while await pacing.next_is_heartbeat():
                 yield b": heartbeat\n\n"
-            pieces = await state_in_pieces(exchange)
+            pieces = await pages.state(exchange)
     except (RpcError, StorageError):
         return  # Its access has ended, or storage is failing. A reader reconnects by itself.

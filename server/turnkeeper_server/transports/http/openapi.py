@@ -23,6 +23,7 @@ from turnkeeper_server.transports.http import (
 )
 from turnkeeper_server.transports.http.event_stream import EventStreams
 from turnkeeper_server.transports.http.routes import Route
+from turnkeeper_server.transports.http.state import StatePages
 
 _REFERENCE = "#/components/schemas/{name}"
 _QUERY = {
@@ -47,6 +48,7 @@ _QUERY = {
 
 def openapi() -> JsonObject:
     routes = (
+        task_routes.state_route(StatePages()),
         *task_routes.ROUTES,
         EventStreams(SystemClock(), TaskFanout(NoticeBus()), LIMITS).route,
         *session_routes.ROUTES,

@@ -15,7 +15,7 @@ from turnkeeper_protocol.wire import JsonObject, NoParams
 from turnkeeper_server.transports.http import shapes
 from turnkeeper_server.transports.http.routes import JSON, Exchange, Route, json_response
 from turnkeeper_server.transports.http.shapes import NotOk, shaped
-from turnkeeper_server.transports.http.state import state_in_pieces
+from turnkeeper_server.transports.http.state import StatePages
 
 _ACTIONS: dict[type, methods.Method[Any, Any]] = {
     shapes.StopAction: methods.TASK_STOP,
@@ -62,8 +62,12 @@ def _without(name: str, body: object) -> JsonObject:
     return {key: value for key, value in msgspec.to_builtins(body).items() if key != name}
 
 
-async def _state(exchange: Exchange) -> Response:
-    return StreamingResponse(await state_in_pieces(exchange), media_type=JSON)
+def state_route(pages: StatePages) -> Route:
+    async def state(exchange: Exchange) -> Response:
+        return StreamingResponse(await pages.state(exchange), media_type=JSON)
+
+    summary, query = "Get all the tasks that the caller can see.", ("archived", "compact")
+    return Route("GET", "/api/queue/state", summary, state, task_error, shapes.State, query=query)
 
 
 async def _create(exchange: Exchange) -> shapes.Created:
@@ -127,8 +131,6 @@ _route = partial(Route, on_error=task_error)
 
 # fmt: off
 ROUTES = (
-    _route("GET", "/api/queue/state", "Get all the tasks that the caller can see.", _state,
-           result=shapes.State, query=("archived", "compact")),
     _route("POST", "/api/queue/task", methods.TASK_CREATE.summary, _create,
            result=shapes.Created, body=shapes.CreateBody),
     _route("POST", "/api/queue/action", "Act on a task, the inbox or the concurrency.", _act,

@@ -35,10 +35,9 @@ class ActionCalls:
         session, action_id = record_of(call).session, params.action_id
         if action_id in session.entries:
             return _open_action(session, action_id)
-        record = await self._database.read(action_queries.action, action_id)
+        record, content = await self._database.read(action_queries.action_with_content, action_id)
         # One without an outcome was accepted only after this call began.
         record = action_of(session, action_id, record if record and record.outcome else None)
-        content = await self._database.read(action_queries.content, action_id)
         return views.action_info(session, record, content)
 
     async def _wait(self, call: Call, params: ActionWait) -> ActionInfo | Later[ActionInfo]:

@@ -7,10 +7,9 @@ import msgspec
 from turnkeeper_protocol.limits import KIB, MIB
 from turnkeeper_protocol.log import LogEntry, StartLogged
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.sql import Sql
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.pacing import Lane
-from turnkeeper_server.features.sessions.model import ActionRecord, Content, SessionRecord
+from turnkeeper_server.features.sessions.model import SessionRecord
 from turnkeeper_server.features.sessions.rules import access
 from turnkeeper_server.features.sessions.rules.folding import Folding
 from turnkeeper_server.features.sessions.service.log_follower import LogFollower
@@ -44,7 +43,9 @@ class Folds(LogFollower):
         session_id, start = record.session.id, starts[0]
         if stored := await self._database.read(folds.leading, session_id, starts, record.last_seq):
             return stored
-        action, content = await self._database.read(_action_of, start)
+        action, content = await self._database.read(
+            action_queries.action_with_content, str(start.request_id)
+        )
         if action is None:
             raise access.unseen(session_id)
         end = min(action.finished_seq or record.last_seq, record.last_seq)
@@ -92,8 +93,3 @@ class Folds(LogFollower):
         self._kept[session_id] = max(other, folding, key=lambda each: each.seq)
         if len(self._kept) > _FOLDINGS_KEPT:
             del self._kept[next(iter(self._kept))]
-
-
-async def _action_of(db: Sql, start: StartLogged) -> tuple[ActionRecord | None, Content]:
-    content = await action_queries.content(db, str(start.request_id))
-    return await action_queries.action(db, str(start.request_id)), content

@@ -81,6 +81,12 @@ async def content(db: Sql, action_id: str) -> Content:
     return found[0].content if found else Content()
 
 
+async def action_with_content(db: Sql, action_id: str) -> tuple[ActionRecord | None, Content]:
+    """The record is read last, so that there is none if its session was deleted meanwhile."""
+    found = await content(db, action_id)
+    return await action(db, action_id), found
+
+
 async def contents(db: Sql, action_ids: list[str]) -> dict[str, Content]:
     return {each.action_id: each.content for each in await entries(db, action_ids)}
 

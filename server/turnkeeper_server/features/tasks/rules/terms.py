@@ -35,7 +35,8 @@ _TASK_DEFAULTS: dict[str, Any] = {
 
 
 def set_fields(fields: Struct) -> dict[str, Any]:
-    return {name: value for name, value in asdict(fields).items() if value not in (UNSET, None)}
+    given = asdict(fields).items()
+    return {name: value for name, value in given if value is not UNSET and value is not None}
 
 
 def patched(old: S, patch: Struct) -> S:

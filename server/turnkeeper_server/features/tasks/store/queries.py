@@ -1,6 +1,7 @@
 """The SQL that reads tasks and runs."""
 
 from collections.abc import Collection, Set
+from itertools import accumulate
 from typing import NamedTuple
 
 from turnkeeper_protocol.limits import LIMITS
@@ -125,16 +126,27 @@ async def task_page(db: Sql, reader: str | None, only: TaskList, after: Position
     # Own and shared tasks are read apart, so that each query has an index.
     for whose in (_IS_OWN, _IS_SHARED) if reader else (_IS_OWN,):
         conditions, params = those_given({whose: reader} | filters)
+        conditions += " AND in_review = 1" if only.in_review else ""
         page = f"SELECT document FROM tasks {newest_first(conditions)}"
         tasks += await every(db, Task, page, *after, *params, only.limit)
         total += await value(db, f"SELECT count(*) FROM tasks WHERE 1 = 1{conditions}", *params)
     tasks = sorted(tasks, key=lambda each: (each.created_at, each.id), reverse=True)[: only.limit]
-    bodies, room = {}, LIMITS.page_bytes
-    for each in tasks if only.bodies else ():
-        bodies[each.id] = await body(db, each.id) or ""
-        if (room := room - len(bodies[each.id])) < 0:
-            break
+    bodies = await _bodies(db, [each.id for each in tasks]) if only.bodies else {}
     return FoundTasks(await settings(db), tasks, total, bodies)
+
+
+async def _bodies(db: Sql, task_ids: list[str]) -> dict[str, str]:
+    of_these = "FROM task_bodies WHERE task_id IN ?"
+    rows = await db.rows(f"SELECT task_id, length(body) {of_these}", task_ids)
+    sizes = {row[0]: row[1] for row in rows}
+    sizes_before = accumulate((sizes[each] for each in task_ids), initial=0)
+    wanted = [
+        each
+        for each, before in zip(task_ids, sizes_before, strict=False)
+        if before <= LIMITS.page_bytes
+    ]
+    rows = await db.rows(f"SELECT task_id, body {of_these}", wanted)
+    return {task_id: body.decode() for task_id, body in rows}
 
 
 async def runs_of(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:
@@ -148,6 +160,11 @@ async def runs_of(db: Sql, task_id: str, after: Position, limit: int) -> list[Ru
 async def run_page(db: Sql, task_id: str, after: Position, limit: int) -> list[Run]:
     runs = await runs_of(db, task_id, after, limit + 1)
     return [each for each in runs if not each.is_tentative][:limit]
+
+
+async def reports_of(db: Sql, run_ids: list[str]) -> dict[str, Reports]:
+    rows = await db.rows("SELECT run_id, document FROM reports WHERE run_id IN ?", run_ids)
+    return {run_id: decode(document, Reports) for run_id, document in rows}
 
 
 async def run_with_reports(db: Sql, run_id: str) -> tuple[Run, Reports | None] | None:

@@ -50,7 +50,7 @@ async def _write_tasks(db: Sql, changes: TaskChanges) -> None:
 def _task_row(task: Task) -> dict[str, object]:
     copied = (
         *("id", "key", "owner", "creator", "created_at", "updated_at", "status", "workspace"),
-        *("due_at", "wake_at", "skipped_at", "needs_a_person"),
+        *("due_at", "wake_at", "skipped_at", "needs_a_person", "in_review"),
     )
     return {name: getattr(task, name) for name in copied} | {
         "archived": task.archived_at is not None,
