@@ -16,6 +16,7 @@ NAMES = (
     "growth",
     "messages",
     "command",
+    "streams",
     "features",
     "search",
     "neighbours",

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from contextlib import AsyncExitStack
 
 import pytest
 
@@ -91,3 +92,19 @@ async def test_many_readers_at_once_each_get_every_page(admin, http):
     await asyncio.gather(*(admin.new_task(key, cron="@yearly") for key in keys))
     for response in await asyncio.gather(*(http.get("/api/queue/state") for _ in range(5))):
         assert sorted(each["key"] for each in response.json()["tasks"]) == sorted(keys)
+
+
+@pytest.mark.heavy
+async def test_streams_of_many_tasks_fall_into_step(server, admin, http):
+    await asyncio.gather(*(admin.new_task(str(each), cron="@yearly") for each in range(300)))
+    async with AsyncExitStack() as stack:
+        streams = []
+        for _ in range(2):
+            server.clock.advance(ms=300)
+            response = await stack.enter_async_context(http.stream("GET", "/api/queue/events"))
+            await anext(events := events_of(response))
+            streams.append(events)
+        for key, ms in [("a", 1399), ("b", 1)]:
+            await admin.new_task(key, cron="@yearly")
+            server.clock.advance(ms=ms)
+        assert [(await anext(events))[:2] for events in streams] == [["b", "a"]] * 2

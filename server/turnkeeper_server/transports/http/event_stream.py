@@ -25,6 +25,8 @@ QUERY = ("archived", "compact", "ticket")
 _AT_MOST_EVERY_MS = 1000
 _AT_LEAST_EVERY_MS = 10_000
 _HEARTBEAT_MS = 25_000
+# A timer that is less late than this doesn't put off the next snapshot.
+_ON_TIME_MS = 50
 _HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}
 
 
@@ -73,6 +75,8 @@ class _Pacing:
         self._clock = clock
         self._remote = remote
         self._changed = False
+        # Whether the last snapshot had several pages.
+        self.is_large = False
         self._nudged = asyncio.Event()
         self._last_snapshot = self._last_heartbeat = clock.now()
         remote.when_gone(self._nudged.set)
@@ -89,15 +93,22 @@ class _Pacing:
             self._last_heartbeat = min(self._last_heartbeat, now)
             self._last_snapshot = min(self._last_snapshot, now)
             heartbeat = self._last_heartbeat + _HEARTBEAT_MS
-            gap = _AT_MOST_EVERY_MS if self._changed else _AT_LEAST_EVERY_MS
+            due = self._snapshot_due()
             if now >= heartbeat:
                 self._last_heartbeat = now
                 return True
-            if now >= self._last_snapshot + gap:
-                self._last_snapshot, self._changed = now, False
+            if now >= due:
+                is_in_step = self.is_large and now - due < _ON_TIME_MS
+                self._last_snapshot = due if is_in_step else now
+                self._changed = False
                 return False
-            await sleep(self._clock, min(heartbeat, self._last_snapshot + gap) - now, self._nudged)
+            await sleep(self._clock, min(heartbeat, due) - now, self._nudged)
         return False
+
+    def _snapshot_due(self) -> int:
+        due = self._last_snapshot + (_AT_MOST_EVERY_MS if self._changed else _AT_LEAST_EVERY_MS)
+        # On a whole second, so that streams that opened at different times share their pages.
+        return due + -due % _AT_MOST_EVERY_MS if self.is_large else due
 
 
 async def _events(
@@ -106,8 +117,11 @@ async def _events(
     try:
         while True:
             yield b"data: "
+            count = 0
             async for piece in pieces:
                 yield piece
+                count += 1
+            pacing.is_large = count > 2  # The end is a piece too.
             yield b"\n\n"
             while await pacing.next_is_heartbeat():
                 yield b": heartbeat\n\n"
