@@ -179,7 +179,7 @@ async def test_older_turns_load_on_scrolling_up_and_a_stream_does_not_pull_the_r
 
     for oldest in ("prompt 75", "prompt 25", "prompt 0"):
         await page.locator(".transcript").evaluate("box => box.scrollTop = -box.scrollHeight")
-        await expect(page.get_by_text(oldest, exact=True)).to_be_attached()
+        await expect(page.locator(".transcript").get_by_text(oldest, exact=True)).to_be_attached()
     await expect(prompts(page)).to_have_text([*(f"prompt {n}" for n in range(130)), "last"])
 
     reading = page.get_by_text("prompt 100", exact=True)

@@ -63,11 +63,12 @@ async def test_the_openrpc_document_fits_the_meta_schema(machine, tools):
 @pytest.mark.timeout(400)
 async def test_schemathesis_finds_no_server_error(machine, server, session, tools, tmp_path):
     document = json.loads((SCHEMAS / "openapi.json").read_text())
-    # A made-up folder would be created, and the event stream never ends.
+    # A made-up folder would be created and a made-up host notified. The event stream never ends.
+    del document["paths"]["/notify-targets"]["post"]
     del document["components"]["schemas"]["ConfigSet"]["properties"]["queueDir"]
     del document["paths"]["/api/queue/events"]
     _, waiting = await session.prompts("running", "waiting")
-    known = {"agentSessionId": session.id, "actionId": waiting}
+    known = {"agentSessionId": session.id, "actionId": waiting, "id": "absent"}
     for operation in (each for path in document["paths"].values() for each in path.values()):
         for parameter in operation["parameters"]:
             if parameter["in"] == "path":

@@ -3,6 +3,7 @@
 import random
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,9 @@ from turnkeeper_protocol.questions import AllowKinds, CommandRules
 
 BASH = shutil.which("bash")
 ALLOW, DENY = ("good", "tool fine"), ("evil", "tool bad")
-STAND_IN = f'#!{BASH}\nIFS=$\'\\x1f\'; printf "%s\\x1f%s\\x1e" "${{0##*/}}" "$*" >> "$CALLS"\n'
+# A file for each process, since bash writes line by line, and a pipeline's lines would mix.
+RECORD = '>> "$CALLS/$BASHPID"'
+STAND_IN = f'#!{BASH}\nIFS=$\'\\x1f\'; printf "%s\\x1f%s\\x1e" "${{0##*/}}" "$*" {RECORD}\n'
 
 COMMANDS = ["good", "good", "good", "tool fine", "'good'", 'tool "fine"', "go\\od"] * 4 + [
     *(
@@ -57,17 +60,17 @@ def run(tmp_path):
     programs, folder, calls = tmp_path / "bin", tmp_path / "work", tmp_path / "calls"
     programs.mkdir()
     folder.mkdir()
+    calls.mkdir()
     (folder / "bad").touch()
     (programs / "bash").symlink_to(BASH)
     for name in ("good", "tool", "evil", "other"):
         (programs / name).write_text(STAND_IN)
         (programs / name).chmod(0o755)
     start = tmp_path / "start"
-    start.write_text('command_not_found_handle() { printf "%s\\x1e" "$1" >> "$CALLS"; }\n')
+    start.write_text(f'command_not_found_handle() {{ printf "%s\\x1e" "$1" {RECORD}; }}\n')
     env = {"PATH": programs, "HOME": folder, "CALLS": calls, "BASH_ENV": start}
 
     def run(text):
-        calls.write_text("")
         # Reading its output to the end also waits for what it left in the background.
         subprocess.run(
             [BASH, "--norc", "-c", "--", text],
@@ -77,11 +80,12 @@ def run(tmp_path):
             capture_output=True,
             timeout=60,
         )
-        called = calls.read_bytes().decode(errors="replace").split("\x1e")[:-1]
+        records = [*calls.iterdir()]
+        called = b"".join(map(Path.read_bytes, records)).decode(errors="replace").split("\x1e")[:-1]
         made = [each for each in folder.iterdir() if each.name != "bad"]
-        for each in made:
+        for each in made + records:
             each.unlink()
-        return [each.split("\x1f") for each in called], made
+        return sorted(each.split("\x1f") for each in called), made
 
     return run
 
@@ -92,7 +96,7 @@ def matches(words, rules):
 
 def test_the_stand_ins_show_what_ran(run):
     called, made = run("tool $B > out; missing")
-    assert (called, len(made)) == ([["tool", "bad"], ["missing"]], 1)
+    assert (called, len(made)) == ([["missing"], ["tool", "bad"]], 1)
 
 
 @pytest.mark.parametrize(

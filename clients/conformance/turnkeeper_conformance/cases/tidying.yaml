@@ -11,7 +11,7 @@
     - call: session.deleteMany
       params: {agentSessionIds: [$session, absent, $other]}
       result: {results: [{id: $session, ok: true}, {id: absent, ok: false}, {id: $other, ok: true}]}
-    - {by: harness, expect: session.close, params: {agentSessionId: $session}}
+    - {by: harness, expect: session.close, until: true, params: {agentSessionId: $session}}
     - {call: session.get, error: forbidden}
 
 - id: several-tasks-are-restored-and-deleted-with-a-result-for-each
