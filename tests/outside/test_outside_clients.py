@@ -63,13 +63,15 @@ async def test_the_openrpc_document_fits_the_meta_schema(machine, tools):
 @pytest.mark.timeout(400)
 async def test_schemathesis_finds_no_server_error(machine, server, session, tools, tmp_path):
     document = json.loads((SCHEMAS / "openapi.json").read_text())
-    # A made-up folder would be created and a made-up host notified. The event stream never ends.
+    # A made-up folder would be created, and a made-up host notified.
     del document["paths"]["/notify-targets"]["post"]
     del document["components"]["schemas"]["ConfigSet"]["properties"]["queueDir"]
-    del document["paths"]["/api/queue/events"]
+    # These needn't ever end.
+    del document["paths"]["/api/queue/events"], document["paths"]["/api/queue/wait"]
     _, waiting = await session.prompts("running", "waiting")
     known = {"agentSessionId": session.id, "actionId": waiting, "id": "absent"}
-    for operation in (each for path in document["paths"].values() for each in path.values()):
+    operations = [each for path in document["paths"].values() for each in path.values()]
+    for operation in operations:
         for parameter in operation["parameters"]:
             if parameter["in"] == "path":
                 parameter["schema"] = {"enum": [known[parameter["name"]]]}
@@ -97,5 +99,5 @@ async def test_schemathesis_finds_no_server_error(machine, server, session, tool
         program=tools / "venv/bin/schemathesis",
     )
     assert await fuzzer.process.wait() == 0, fuzzer.output[-4000:]
-    assert "Tested: 14" in fuzzer.output
+    assert f"Tested: {len(operations)}" in fuzzer.output
     assert (await session.snapshot())["revision"] > 2
