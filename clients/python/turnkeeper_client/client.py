@@ -3,13 +3,13 @@
 import math
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
 from ssl import SSLContext
 from typing import TypeVar
 
 import anyio
 
-from turnkeeper_client.errors import Unreachable, ungrouped
+from turnkeeper_client.background import alongside
+from turnkeeper_client.errors import Unreachable
 from turnkeeper_client.link import Link
 from turnkeeper_client.peer import Peer
 from turnkeeper_client.session import Session
@@ -38,12 +38,9 @@ async def connect(
     `tls` says which certificates to trust, in place of the system's.
     """
     link = Link(url, token, patience, tls)
-    with ungrouped():
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(partial(link.run, wait_for_server=False))
-            await link.ready()
-            yield Client(link)
-            tasks.cancel_scope.cancel()
+    async with alongside(link.run(wait_for_server=False)):
+        await link.ready()
+        yield Client(link)
 
 
 class Client:

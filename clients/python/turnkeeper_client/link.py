@@ -18,7 +18,8 @@ from uuid_utils import uuid7
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from turnkeeper_client.errors import Replaced, Unreachable, ungrouped
+from turnkeeper_client.background import alongside
+from turnkeeper_client.errors import Replaced, Unreachable
 from turnkeeper_client.peer import Disconnected, Peer
 from turnkeeper_protocol import jsonrpc
 from turnkeeper_protocol.access import UNKNOWN_TOKEN, Hello, Welcome
@@ -116,8 +117,7 @@ class Link:
         while True:
             welcome_before = self.welcome
             try:
-                with ungrouped():
-                    await self._connect_once()
+                await self._connect_once()
             except (OSError, WebSocketException, RpcError) as error:
                 if fatal := _fatal(error):
                     raise fatal from None
@@ -141,18 +141,17 @@ class Link:
             proxy=None if urlsplit(self.url).hostname in _LOOPBACK else True,
             **self._tls_options,
         )
-        async with opening as socket, anyio.create_task_group() as tasks:
+        async with opening as socket:
             peer = Peer(lambda frame: _send(socket, frame))
-            try:
-                tasks.start_soon(self._handshake, peer)
-                tasks.start_soon(self._ping, socket)
-                while True:
-                    frame = await socket.recv(decode=False)
-                    self._heard_at = time.monotonic()
-                    await self._take(peer, frame)
-            finally:
-                self._set_peer(None)
-                peer.end("the connection closed")
+            async with alongside(self._handshake(peer), self._ping(socket)):
+                try:
+                    while True:
+                        frame = await socket.recv(decode=False)
+                        self._heard_at = time.monotonic()
+                        await self._take(peer, frame)
+                finally:
+                    self._set_peer(None)
+                    peer.end("the connection closed")
 
     @property
     def _current_timeout(self) -> float | None:

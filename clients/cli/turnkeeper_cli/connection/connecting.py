@@ -3,6 +3,7 @@
 import math
 import os
 import ssl
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
@@ -32,7 +33,7 @@ async def server(
 ) -> AsyncIterator[Client]:
     """A client that `stays` outlasts any outage once it has connected."""
     seconds = patience()
-    deadline, has_waited = anyio.current_time() + seconds, False
+    deadline, has_waited = time.monotonic() + seconds, False
     async with AsyncExitStack() as stack:
         while True:
             try:
@@ -43,7 +44,7 @@ async def server(
                 break
             except (discovery.Stopped, Unreachable) as error:
                 is_distrusted = isinstance(error.__cause__, ssl.SSLCertVerificationError)
-                if is_distrusted or anyio.current_time() >= deadline:
+                if is_distrusted or time.monotonic() >= deadline:
                     raise
                 if not has_waited:
                     terminal.note(f"Waiting up to {seconds:g} s for the server: {error}.")
