@@ -1,5 +1,7 @@
 """Each person has a share of the server, and a turn's log has a cap."""
 
+import gc
+import inspect
 from functools import partial
 
 import httpx
@@ -149,3 +151,26 @@ def test_the_budget_spares_a_connection_that_holds_little_however_long():
     waiting.since -= 3600
     flooding.add(MIB)
     assert (cut, budget.used) == (["flood"], 200)
+
+
+async def test_a_refused_call_leaves_nothing_for_the_garbage_collector(server, session):
+    """It runs seldom, and until then each such call would keep its params."""
+    url = f"http://127.0.0.1:{server.port}/api/queue/task"
+    headers = {"authorization": f"Bearer {server.admin_token}"}
+    async with httpx.AsyncClient(headers=headers, trust_env=False) as web:
+        gc.collect()
+        gc.set_debug(gc.DEBUG_SAVEALL)
+        try:
+            with refused("not_queued"):
+                await session.call("queue.edit", actionId="absent", prompt=BLOCK)
+            with refused("invalid_params"):
+                await session.call("session.get", unknown=BLOCK)
+            task = {"requestId": "r", "key": "k", "content": BLOCK, "harness": "absent"}
+            assert "absent" in (await web.post(url, json=task)).text
+            await session.snapshot()
+            gc.collect()
+            frames = [each for each in gc.garbage if inspect.isframe(each)]
+        finally:
+            gc.set_debug(0)
+            gc.garbage.clear()
+    assert [each for each in frames if "turnkeeper_server" in each.f_code.co_filename] == []

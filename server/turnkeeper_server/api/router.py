@@ -138,9 +138,12 @@ class Router:
     ) -> R:
         """For the HTTP routes and the inbox: a call through all the checks, to its end."""
         outcome = await self.admit(method, remote, call_id, encode(params))
-        while isinstance(outcome, asyncio.Future):
-            outcome = await outcome
-        return cast(R, outcome)
+        try:
+            while isinstance(outcome, asyncio.Future):
+                outcome = await outcome
+            return cast(R, outcome)
+        finally:
+            del outcome  # A refusal refers to this frame, which would keep both and the params.
 
     async def _read(self, method: Method[Any, Any], call: Call, params: Any) -> Any:
         await self._committer.catch_up()

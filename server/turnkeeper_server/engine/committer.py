@@ -239,9 +239,15 @@ def _resolve(job: _Job, outcome: object) -> None:
     if job.future.done():
         return
     if isinstance(outcome, RpcError):
-        job.future.set_exception(outcome)
+        job.future.set_exception(without_frames(outcome))
     else:
         job.future.set_result(outcome)
+
+
+def without_frames(error: RpcError) -> RpcError:
+    """They refer back to it, and would keep the call's params until a garbage collection."""
+    error.__traceback__ = error.__context__ = None
+    return error
 
 
 def storage_unavailable() -> RpcError:

@@ -40,6 +40,8 @@ def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs:
     sys.setswitchinterval(0.0005)
     _return_large_buffers_to_the_system()
     gc.freeze()  # What is imported never dies, so no collection need look at it.
+    # A commit's objects all die together, so collecting in the middle of one would find nothing.
+    gc.set_threshold(5000)
 
     async def main() -> None:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:

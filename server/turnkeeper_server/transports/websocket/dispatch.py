@@ -20,7 +20,7 @@ from turnkeeper_protocol.methods import METHODS, Method
 from turnkeeper_server.api.remote import Remote
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.errors import StorageError
-from turnkeeper_server.engine.committer import internal_error, storage_unavailable
+from turnkeeper_server.engine.committer import internal_error, storage_unavailable, without_frames
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def _handler(router: Router, method: Method[Any, Any]) -> Any:
 def _as_refusal(error: Exception, method: str | None) -> RpcError:
     """No text of a fault reaches the caller."""
     if isinstance(error, RpcError):
-        return error
+        return without_frames(error)
     if isinstance(error, StorageError):
         logger.error("storage is failing: %s", error)
         return storage_unavailable()
