@@ -114,7 +114,7 @@ function Review({ session, ...found }: RunOfSession & { session: SessionInfo }) 
           <CommentsContext value={canReply ? comments : undefined}>
             <DiffView
               subject={{ agentSessionId }}
-              version={`${updatedAt} ${jobId}`}
+              version={`${updatedAt} ${jobId} ${session.lastOutcome?.actionId}`}
               protectedPaths={run?.review?.paths}
             />
           </CommentsContext>
