@@ -83,4 +83,4 @@ async def run(runner: Runner) -> None:
         }
     )
     report_target(medians, "a second", "huey", at_least=2)
-    report_target(medians, "a second", "the bare echo", at_least=0.25)
+    report_target(medians, "a second", "huey", at_least=2, of="Turnkeeper, random ids")

@@ -127,14 +127,21 @@ def report(name: str, figures: Figures) -> None:
 
 
 def report_target(
-    medians: dict[str, Figures], figure: str, peer: str, at_least: float = 0, at_most: float = 0
+    medians: dict[str, Figures],
+    figure: str,
+    peer: str,
+    at_least: float = 0,
+    at_most: float = 0,
+    of: str = "",
 ) -> None:
-    """The first contender, against its target."""
-    ratio = next(iter(medians.values()))[figure] / medians[peer][figure]
+    """The contender `of`, or else the first, against its target."""
+    ratio = medians[of or next(iter(medians))][figure] / medians[peer][figure]
     is_met = ratio >= at_least if at_least else ratio <= at_most
     target = f"{at_least:g} or more" if at_least else f"{at_most:g} or less"
     verdict = "met" if is_met else "MISSED"
-    print(f"→ {ratio:.2f} times {peer}'s {figure}; the target is {target}: {verdict}")
+    print(
+        f"→ {of and f'{of}: '}{ratio:.2f} times {peer}'s {figure}; the target is {target}: {verdict}"
+    )
 
 
 class Stopwatch:

@@ -44,3 +44,4 @@ async def run(runner: Runner) -> None:
         {"Turnkeeper": turnkeeper, "Turnkeeper, one a call": singly, "the bare echo": echo}
     )
     report_target(medians, "a second", "the bare echo", at_least=0.5)
+    report_target(medians, "a second", "the bare echo", at_least=0.3, of="Turnkeeper, one a call")

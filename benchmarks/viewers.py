@@ -97,5 +97,5 @@ async def run(runner: Runner) -> None:
             return await measure_fanout(server, partial(join, b"queue"), change)
 
     medians = await runner.compare({"Turnkeeper": turnkeeper, "Socket.IO": socket_io})
-    report_target(medians, "ms", "Socket.IO", at_most=1)
+    report_target(medians, "ms", "Socket.IO", at_most=0.8)
     report_target(medians, "KiB a viewer", "Socket.IO", at_most=1.5)
