@@ -283,6 +283,22 @@ async def test_a_round_that_was_waiting_when_the_context_was_lost_gets_the_task(
     assert (await harness.take())["prompt"].startswith("The whole text.")
 
 
+async def test_a_round_that_is_rewritten_keeps_the_files_that_it_was_given(server, admin, harness):
+    session = await (await admin.new_task(content="The whole text.")).session()
+    await session.call("queue.pause")
+    await harness.play("begun")
+    [waiting] = (await session.snapshot())["entries"]
+    files = [{"uri": "file:///plan.md", "name": "plan.md"}]
+    await session.call("queue.edit", actionId=waiting["actionId"], prompt="Go.", attachments=files)
+    await harness.call("agent.report", agentSessionId=session.id, resumeId="")
+
+    [rewritten] = (await session.snapshot())["entries"]
+    await server.restart()
+    assert (await server.admin.on(session).snapshot())["entries"] == [rewritten]
+    assert rewritten["prompt"].startswith("The whole text.")
+    assert rewritten["attachments"] == files
+
+
 async def test_a_steer_wins_over_a_round_that_completes_at_that_moment(admin, harness):
     task = await admin.new_task()
     session = await task.session()

@@ -11,12 +11,13 @@ from turnkeeper_server.features.sessions.rules.editor import SessionEditor
 
 
 def _round(editor: SessionEditor, command: commands.Round) -> None:
-    content = content_of(command.prompt)
     if (waiting := editor.session.round_id) and waiting in editor.session.queue:
         old = editor.session.entries[waiting]
+        content = content_of(command.prompt, old.content.attachments)
         editor.keep(entry := replace(old, content=content, version=old.version + 1))
         editor.events.append(events.Edited(entry))
         return
+    content = content_of(command.prompt)
     editor.keep(entry := Entry(command.action_id, "prompt", content, editor.actor, editor.now))
     editor.place(entry.action_id, before=None)
     editor.session.round_id, editor.session.held = entry.action_id, command.stays_held
