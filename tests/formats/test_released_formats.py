@@ -132,3 +132,41 @@ async def test_format_4_keeps_costs_that_no_turn_has(tmp_path):
         await server.stop()
     used = {each.get("key"): (each.get("costUsd"), each["turns"]) for each in rows}
     assert (used["mended"], used[None]) == ((2, 2), (0.75, 2))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+async def test_format_4_keeps_an_edited_prompt_and_its_files(request, tmp_path, store):
+    """Alice's waiting prompt gets a file and two edits, which format 4 logged without the file."""
+    facts = json.loads((SAMPLES / "4.json").read_text())
+    files = [{"uri": "file:///plan.md", "name": "plan.md"}]
+    with closing(sqlite3.connect(file := tmp_path / "turnkeeper.db")) as db, db:
+        db.executescript((SAMPLES / "4.sql").read_text())
+        [(session_id, seq, action_id, queued)] = db.execute(
+            "SELECT session_id, seq, action_id, document FROM log WHERE instr(document, ?)",
+            [b'"waits"'],
+        )
+        queued = json.loads(queued)
+        db.execute(
+            "UPDATE log SET document = ? WHERE session_id = ? AND seq = ?",
+            [json.dumps(queued | {"attachments": files}).encode(), session_id, seq],
+        )
+        [[last]] = db.execute("SELECT max(seq) FROM log WHERE session_id = ?", [session_id])
+        for version, text in enumerate(["first edit", "second \0 edit"], start=1):
+            edit = {key: queued[key] for key in ("createdAt", "requestId", "actorUserId")}
+            edit |= {"kind": "edit", "seq": last + version, "prompt": text, "version": version}
+            db.execute(
+                "INSERT INTO log VALUES (?, ?, 'edit', ?, NULL, ?)",
+                [session_id, last + version, action_id, json.dumps(edit).encode()],
+            )
+    url = request.getfixturevalue("database") if store == "postgres" else None
+    if url:
+        await into_postgresql(file, 4, url)
+    (tmp_path / "admin.token").write_text(facts["tokens"]["admin"])
+    server = LocalServer(tmp_path, database_url=url)
+    await server.start()
+    try:
+        [entry] = (await SessionOnWire(server.admin, session_id).snapshot())["entries"]
+    finally:
+        await server.stop()
+    assert (entry["prompt"], entry["attachments"]) == ("second \0 edit", files)
