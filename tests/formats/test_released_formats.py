@@ -137,7 +137,7 @@ async def test_format_4_keeps_costs_that_no_turn_has(tmp_path):
 @pytest.mark.heavy
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 async def test_format_4_keeps_an_edited_prompt_and_its_files(request, tmp_path, store):
-    """Alice's waiting prompt gets a file and two edits, which format 4 logged without the file."""
+    """Alice's waiting prompt gets a file, and two edits that don't repeat it."""
     facts = json.loads((SAMPLES / "4.json").read_text())
     files = [{"uri": "file:///plan.md", "name": "plan.md"}]
     with closing(sqlite3.connect(file := tmp_path / "turnkeeper.db")) as db, db:
