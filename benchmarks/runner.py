@@ -135,13 +135,12 @@ def report_target(
     of: str = "",
 ) -> None:
     """The contender `of`, or else the first, against its target."""
+    whose = f"{of}: " if of else ""
     ratio = medians[of or next(iter(medians))][figure] / medians[peer][figure]
     is_met = ratio >= at_least if at_least else ratio <= at_most
     target = f"{at_least:g} or more" if at_least else f"{at_most:g} or less"
     verdict = "met" if is_met else "MISSED"
-    print(
-        f"→ {of and f'{of}: '}{ratio:.2f} times {peer}'s {figure}; the target is {target}: {verdict}"
-    )
+    print(f"→ {whose}{ratio:.2f} times {peer}'s {figure}; the target is {target}: {verdict}")
 
 
 class Stopwatch:
