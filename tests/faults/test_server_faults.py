@@ -107,7 +107,7 @@ async def test_a_hundred_megabytes_pass_a_viewer_that_never_reads(machine):
 
 async def test_so_they_do_on_the_event_stream(machine):
     server = await machine.serve()
-    for number in range(25):
+    for number in range(50):
         await machine.admin.new_task(
             str(number), "x" * 2_000_000, agentPreset="demo", cron="@yearly"
         )
@@ -132,7 +132,8 @@ async def test_so_they_do_on_the_event_stream(machine):
     await asyncio.sleep(1)
     await read_snapshots(keen, 2)
     keen[1].close()
-    assert peak_memory(server) - before < 100 * MIB
+    # 32 MiB are the pages that it keeps. Holding the whole state would add 95 more.
+    assert peak_memory(server) - before < 150 * MIB
     deaf_port = deaf[1].get_extra_info("sockname")[1]
     connections = psutil.Process(server.process.pid).net_connections
     await eventually(
