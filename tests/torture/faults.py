@@ -9,7 +9,7 @@ from websockets.exceptions import WebSocketException
 from tests.support.wire import Refused, SessionOnWire, Wire, eventually
 from turnkeeper_protocol.limits import MIB
 
-# Far more than a batch's database has in free pages.
+# A long run's database can have more free pages than this. Such a fill isn't counted.
 _MOST_UPLOADS_TO_FILL = 500
 
 
