@@ -3,6 +3,8 @@
 import asyncio
 import random
 
+import pytest
+
 from tests.support.wire import TOOL, chunk, eventually, refused
 
 CHANGES = {
@@ -126,6 +128,29 @@ async def test_only_what_the_caller_can_see_is_found_a_page_at_a_time(server, ad
     assert [each["snippet"] for each in first["results"] + rest] == ["word 2", "word 1", "word 0"]
     with refused("invalid_params", "cursor"):
         await results(ann, "word", cursor="x")
+
+
+@pytest.mark.heavy
+async def test_someone_who_sees_many_sessions_finds_only_those(server, admin, harness):
+    ann = await server.sign_in("ann")
+    sessions = [await admin.new_session(title=f"word {number}") for number in range(202)]
+    for each in sessions[:-1]:
+        await each.call("session.grant", name="ann", level="view")
+
+    async def is_indexed():
+        return not (await admin.call("session.search", query="word")).get("incomplete")
+
+    await eventually(is_indexed)
+    found = [each["snippet"] for each in await results(ann, "word", limit=1000)]
+    assert sorted(found) == sorted(f"word {number}" for number in range(201))
+
+
+async def test_the_start_of_a_word_finds_it_however_many_words_start_so(admin, session):
+    few, many = ["abc", "abcd", "abcé0", "abcя"], [f"xyz{number}" for number in range(40)]
+    await session.prompts(*few, "abd", *many)
+    assert await snippets(admin, "abc") == few[::-1]
+    assert len(await results(admin, "xyz", limit=50)) == len(many)
+    assert await snippets(admin, session.id.replace("-", "")) == []
 
 
 async def test_any_text_is_a_query_and_finds_itself(admin, session):

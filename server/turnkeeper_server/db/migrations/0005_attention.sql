@@ -130,6 +130,7 @@ CREATE TABLE search_entries (
 CREATE VIRTUAL TABLE search_index USING fts5(
     words, content = search_entries, content_rowid = id, tokenize = ascii, detail = none, columnsize = 0
 );
+CREATE VIRTUAL TABLE search_words USING fts5vocab(search_index, instance);
 CREATE TRIGGER index_entry AFTER INSERT ON search_entries BEGIN
     INSERT INTO search_index (rowid, words) VALUES (new.id, new.words);
 END;

@@ -8,6 +8,7 @@ from turnkeeper_server.db.full_text import Term, matching
 from turnkeeper_server.db.sql import Sql, decode, insert, those_given
 from turnkeeper_server.features.sessions.model import Session
 
+_FEW_SESSIONS = 200
 _IS_READABLE = (
     "EXISTS (SELECT 1 FROM session_readers AS readers"
     " WHERE readers.session_id = entry.session_id AND name = ?)"
@@ -91,7 +92,11 @@ async def write(
     for source, seq in moved.items():
         sql = "UPDATE search_entries SET seq = ? WHERE session_id = ? AND source = ?"
         await db.run(sql, seq, session_id, source)
-    rows = [{"session_id": session_id, **each._asdict()} for each in pieces]
+    own = _word_for(session_id)
+    rows = [
+        {"session_id": session_id, **each._asdict(), "words": f"{each.words} {own}".lstrip()}
+        for each in pieces
+    ]
     await insert(db, "search_entries", rows, "ON CONFLICT DO NOTHING")
 
 
@@ -99,7 +104,15 @@ async def matches(
     db: Sql, terms: Sequence[tuple[str, bool]], reader: str | None, before: int, limit: int
 ) -> list[Match]:
     """Newest first."""
-    found = matching(db, [Term(*each) for each in terms])
+    wanted = [[Term(*each)] for each in terms]
+    if reader:
+        sql = "SELECT session_id FROM session_readers WHERE name = ? LIMIT ?"
+        if not (readable := await db.rows(sql, reader, _FEW_SESSIONS + 1)):
+            return []
+        # Or someone who sees little would have to pass over nearly every match.
+        if len(readable) <= _FEW_SESSIONS:
+            wanted.append([Term(_word_for(each), False) for [each] in readable])
+    found = await matching(db, wanted)
     conditions, params = those_given({_IS_READABLE: reader})
     rows = await db.rows(
         f"SELECT entry.id, document, source, seq, body FROM {found.source}"
@@ -114,3 +127,8 @@ async def matches(
         Match(id, decode(document, Session), source, seq, body.decode())
         for id, document, source, seq, body in rows
     ]
+
+
+def _word_for(session_id: str) -> str:
+    """All of a session's entries have it. No text or query yields a word with this first sign."""
+    return f"§{session_id.replace('-', '')}"
