@@ -20,7 +20,8 @@ from benchmarks.fixtures import (
     with_bot,
 )
 from benchmarks.runner import Figures, Runner, Server, median_ms, report
-from turnkeeper_client import Client, Turn
+from benchmarks.search import until_indexed
+from turnkeeper_client import Client, Turn, connect
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.tasks import TaskCreate
 
@@ -79,6 +80,8 @@ async def measure(server: Server, long_id: str, size: int) -> Figures:
 
 
 async def measure_idle(server: Server) -> Figures:
+    async with connect(server.url, server.token) as client:
+        await until_indexed(client)
     before = server.cpu_s
     await asyncio.sleep(_IDLE_S)
     return {"% of a core idle": (server.cpu_s - before) / _IDLE_S * 100}
