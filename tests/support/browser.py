@@ -50,7 +50,9 @@ class Browsers:
     def _check_message(self, message):
         # Tests cut connections on purpose.
         is_outage = "WebSocket connection" in message.text or "net::ERR_CONN" in message.text
-        if message.type == "error" and not is_outage:
+        # Playwright's relay may pass a frame to a socket that a reload has closed. Ours mustn't.
+        is_relayed = "already in CLOSING" in message.text and ".js" not in message.location["url"]
+        if message.type == "error" and not (is_outage or is_relayed):
             self.faults.append(message.text)
 
 
