@@ -7,7 +7,6 @@ has been edited, sent back or ended.
 from datetime import datetime
 
 from turnkeeper_protocol.actions import ActionKind
-from turnkeeper_protocol.queue import Attachment
 from turnkeeper_protocol.wire import Wire, epoch_ms
 from turnkeeper_server.api.identity import Actor
 from turnkeeper_server.db.sql import (
@@ -43,10 +42,6 @@ class _Queued(Wire):
     bot: str | None = None
 
 
-class _Attached(Wire):
-    attachments: tuple[Attachment, ...] = ()
-
-
 async def action(db: Sql, action_id: str) -> ActionRecord | None:
     return (await actions(db, [action_id])).get(action_id)
 
@@ -77,8 +72,7 @@ async def action_page(
 
 
 async def content(db: Sql, action_id: str) -> Content:
-    found = await entries(db, [action_id])
-    return found[0].content if found else Content()
+    return (await contents(db, [action_id])).get(action_id, Content())
 
 
 async def action_with_content(db: Sql, action_id: str) -> tuple[ActionRecord | None, Content]:
@@ -107,7 +101,8 @@ def _entry(
 ) -> Entry:
     """Log entries name their fields as `Content` does."""
     record = _record(session_id, queued, stored)
-    text, files = decode(said or queued, Content), decode(attached or queued, _Attached)
+    first = decode(queued, Content)
+    text, files = (decode(edit, Content) if edit else first for edit in (said, attached))
     return Entry(
         record.action_id,
         "compact" if record.kind == "compact" else "prompt",
