@@ -1,5 +1,6 @@
 """A program that runs turns. Subclass `Bot`, write `run`, and await `serve`."""
 
+import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
@@ -15,6 +16,7 @@ from anyio.abc import TaskGroup
 from msgspec import Raw
 from msgspec.structs import replace
 
+from turnkeeper_client.background import alongside
 from turnkeeper_client.errors import Replaced, Unreachable, describe, ungrouped
 from turnkeeper_client.injections import Injections
 from turnkeeper_client.jobs import Jobs
@@ -75,7 +77,7 @@ class _ActiveTurn:
     turn: Turn
     # The `turn.start` requests to answer. None once the turn has been taken.
     requests: list[tuple[Peer, Raw]] | None = field(default_factory=list)
-    refused: anyio.Event = field(default_factory=anyio.Event)
+    refused: asyncio.Event = field(default_factory=asyncio.Event)
     injections: Injections = field(default_factory=Injections)
     on_cancel: Callable[[], None] = lambda: None
 
@@ -277,8 +279,8 @@ class Bot(ABC):
         )
 
     async def _handle_turn(self, active: _ActiveTurn) -> None:
-        action_id = active.turn.start.action_id
-        finish = None
+        turn, finish = active.turn, None
+        action_id = turn.start.action_id
         try:
             await self._unless_cancelled(active, self.prepare, interruptible=True)
         except Exception as error:
@@ -286,17 +288,18 @@ class Bot(ABC):
             if not isinstance(error, TurnFailed):
                 await self._refuse(active, str(finish.error))
                 return
-        if active.turn.cancelled.is_set():
+        if turn.cancelled.is_set():
             await self._refuse(active, "cancelled before it began")
             return
 
-        await _answer(active, TurnTaken(active.turn.can_inject))
+        await _answer(active, TurnTaken(turn.can_inject))
         try:
-            finish = finish or await self._run_turn(active)
-            finish.changes, finish.total_changes = active.turn.changes, active.turn.total_changes
-            self._remember(finish)
-            self.release(active.turn)
-            await self.link.call(methods.TURN_FINISH, finish)
+            async with alongside(turn.send_updates()):
+                finish = finish or await self._run_turn(active)
+                finish.changes, finish.total_changes = turn.changes, turn.total_changes
+                self._remember(finish)
+                self.release(turn)
+                await self.link.call(methods.TURN_FINISH, finish)
         finally:
             del self._active[action_id]
 
@@ -314,19 +317,16 @@ class Bot(ABC):
 
     async def _run_turn(self, active: _ActiveTurn) -> TurnFinish:
         turn = active.turn
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(turn.send_updates)
-            try:
-                reason = await self._unless_cancelled(active, self.run, not self.stops_by_itself)
-                finish = TurnFinish(turn.start.action_id, _stop_reason(reason))
-            except Exception as error:
-                finish = _failure(turn.start.action_id, error)
-            await active.injections.close()
-            finish.injected, finish.tokens = active.injections.taken, turn.tokens
-            if active.injections.is_unsure and not finish.error:
-                finish.error = "it isn't known whether the agent got an injected prompt"
-            await turn.flush()
-            tasks.cancel_scope.cancel()
+        try:
+            reason = await self._unless_cancelled(active, self.run, not self.stops_by_itself)
+            finish = TurnFinish(turn.start.action_id, _stop_reason(reason))
+        except Exception as error:
+            finish = _failure(turn.start.action_id, error)
+        await active.injections.close()
+        finish.injected, finish.tokens = active.injections.taken, turn.tokens
+        if active.injections.is_unsure and not finish.error:
+            finish.error = "it isn't known whether the agent got an injected prompt"
+        await turn.flush()
         return finish
 
     async def _unless_cancelled(

@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-import anyio
-
 _WAIT_AT_THE_END_S = 5
 
 
@@ -39,9 +37,8 @@ class Injections:
     async def close(self) -> None:
         """The turn has ended. An offer that is being handed over may still have got in."""
         self._is_closed = True
-        with anyio.move_on_after(_WAIT_AT_THE_END_S):
-            for answer in self._answers.values():
-                await asyncio.shield(answer)
+        if self._answers:
+            await asyncio.wait(self._answers.values(), timeout=_WAIT_AT_THE_END_S)
         for answer in self._answers.values():
             self._settle(answer, None)
 

@@ -4,8 +4,9 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from ssl import SSLContext
 from typing import Any, NoReturn, TypeVar
@@ -77,7 +78,7 @@ class Link:
         encoded = _sendable(params)
         backoff = _Backoff(self._patience)
         while True:
-            peer = await self.ready()
+            peer = self.peer or await self.ready()
             try:
                 return method.decode_result(await peer.call(method.name, encoded, request_id))
             except Disconnected as error:
@@ -142,7 +143,7 @@ class Link:
             **self._tls_options,
         )
         async with opening as socket:
-            peer = Peer(lambda frame: _send(socket, frame))
+            peer = Peer(partial(_send, socket))
             async with alongside(self._handshake(peer), self._ping(socket)):
                 try:
                     while True:
@@ -215,7 +216,7 @@ class _Backoff:
     def __init__(self, patience: float | None) -> None:
         self._patience = patience
         self._since: float | None = None
-        self._delays: Iterator[float] = _delays()
+        self._delay = _FIRST_DELAY_S
 
     @property
     def is_first(self) -> bool:
@@ -228,14 +229,8 @@ class _Backoff:
 
     async def pause(self) -> None:
         self._since = self._since or anyio.current_time()
-        await anyio.sleep(next(self._delays))
-
-
-def _delays() -> Iterator[float]:
-    delay = _FIRST_DELAY_S
-    while True:
-        yield random.uniform(delay / 2, delay)
-        delay = min(delay * 2, _LONGEST_DELAY_S)
+        await anyio.sleep(random.uniform(self._delay / 2, self._delay))
+        self._delay = min(self._delay * 2, _LONGEST_DELAY_S)
 
 
 async def _send(socket: ClientConnection, frame: bytes) -> None:

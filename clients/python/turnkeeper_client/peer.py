@@ -72,9 +72,10 @@ class Peer:
         message = jsonrpc.decode_envelope(data)
         if message.method is not None:
             return message
-        waiting = self._unanswered.get(bytes(message.id), [])
-        if future := next((each for each in waiting if not each.done()), None):
-            future.set_result(message)
+        for future in self._unanswered.get(bytes(message.id), ()):
+            if not future.done():
+                future.set_result(message)
+                break
         return None
 
     def receive_leniently(self, line: bytes) -> Envelope | None:

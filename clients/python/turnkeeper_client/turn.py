@@ -1,5 +1,6 @@
 """A turn as a bot sees it: what was asked, and how to report back."""
 
+import asyncio
 import logging
 from collections import deque
 from collections.abc import Iterable
@@ -73,9 +74,9 @@ class Turn:
         self._unsent_bytes = 0
         self._next_seq = 1
         self._added = 0
-        self._more = anyio.Event()
-        self._progress = anyio.Event()
-        self._questions = anyio.Semaphore(LIMITS.open_questions)
+        self._more = asyncio.Event()
+        self._progress = asyncio.Event()
+        self._questions = asyncio.Semaphore(LIMITS.open_questions)
 
     @property
     def prompt(self) -> str:
@@ -117,7 +118,7 @@ class Turn:
         """The bot runs this beside the turn. What gathers during one call goes in the next."""
         while True:
             if not self._unsent:
-                self._more = anyio.Event()
+                self._more.clear()
                 await self._more.wait()
             batch = next_batch(self._unsent)
             try:
@@ -129,4 +130,4 @@ class Turn:
             for _ in batch:
                 self._unsent_bytes -= len(self._unsent.popleft())
             self._progress.set()
-            self._progress = anyio.Event()
+            self._progress.clear()
