@@ -12,12 +12,13 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import psutil
 
 from tests.support.postgres import free_port
-from tests.support.processes import SCRIPTED_AGENT, agent_toml
+from tests.support.processes import SCRIPTED_AGENT, agent_toml, is_writer
 
 PEERS = Path(__file__).parents[1] / ".tools/peers"
 PEER_CODE = Path(__file__).with_name("peers")
@@ -40,18 +41,23 @@ class Server:
     def url(self) -> str:
         return f"ws://127.0.0.1:{self.port}/rpc"
 
+    @cached_property
+    def processes(self) -> list[psutil.Process]:
+        """Its CPU time and its memory include those of any writer."""
+        return [self.process, *filter(is_writer, self.process.children())]
+
     @property
     def cpu_s(self) -> float:
-        return sum(self.process.cpu_times()[:2])
+        return sum(sum(each.cpu_times()[:2]) for each in self.processes)
 
     @property
     def memory(self) -> int:
-        return self.process.memory_info().rss
+        return sum(each.memory_info().rss for each in self.processes)
 
     @property
     def peak_memory(self) -> int:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
+        statuses = "".join(Path(f"/proc/{each.pid}/status").read_text() for each in self.processes)
+        return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) * 1024
 
 
 class Runner:

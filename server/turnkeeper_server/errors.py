@@ -1,4 +1,4 @@
-"""Failures that keep the server from starting."""
+"""Failures that keep the server from starting, or from going on."""
 
 
 class StartupError(Exception):

@@ -12,7 +12,6 @@ from zoneinfo import ZoneInfo
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from turnkeeper_protocol import jsonrpc
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_protocol.task_files.fields import TaskFileError
 from turnkeeper_protocol.task_files.reader import read_task
@@ -82,14 +81,16 @@ def test_frames():
     envelopes = []
 
     def check(text):
-        members, is_batch = frames.parse(text.encode())
+        frame = frames.parse(text.encode())
+        if not frame.is_batch and (error := getattr(frame.members[0], "error", None)):
+            raise error
         sent = json.loads(text)
-        assert is_batch == isinstance(sent, list)
-        for member, original in zip(members, sent if is_batch else [sent], strict=True):
-            reply = json.loads(jsonrpc.response(member.id or jsonrpc.NULL, {}))
-            if isinstance(member, jsonrpc.Envelope):
-                assert (member.method, reply["id"]) == (original.get("method"), original.get("id"))
-                assert json.loads(bytes(member.params) or "null") == original.get("params")
+        assert frame.is_batch == isinstance(sent, list)
+        for member, original in zip(frame.members, sent if frame.is_batch else [sent], strict=True):
+            id = json.loads(member.id or b"null")
+            if isinstance(member, frames.Asked) and not member.error:
+                assert (member.method, id) == (original["method"], original.get("id"))
+                assert json.loads(bytes(member.params)) == (original.get("params") or {})
                 envelopes.append(member)
 
     fuzz(damaged(valid, pieces), check, RpcError)

@@ -28,7 +28,7 @@ async def test_failing_writes_acknowledge_nothing_and_the_server_recovers(machin
     session = await machine.admin.new_session(harness="bench")
     running = await session.prompt("running")
     await harness.take()
-    process = psutil.Process(server.process.pid)
+    process = server.writer
     room = 4096 * _frames_in_wal(machine) + 300_000
     process.rlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
 

@@ -9,7 +9,7 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 
 import psutil
@@ -28,12 +28,19 @@ def is_running(process):
     return False
 
 
+def is_writer(process):
+    """Whether it is the process in which a server writes to SQLite."""
+    with suppress(psutil.NoSuchProcess):
+        return any("db.writer_process" in word for word in process.cmdline())
+    return False
+
+
 def harness_processes():
-    """What a harness in this process runs: all that is below us, but the tests' PostgreSQL."""
+    """What a harness in this process runs: all that is below us, but the tests' databases."""
     found = []
     for child in psutil.Process().children():
         with suppress(psutil.NoSuchProcess):
-            if child.name() != "postgres":
+            if child.name() != "postgres" and not is_writer(child):
                 found += [child, *child.children(recursive=True)]
     return [each for each in found if is_running(each)]
 
@@ -95,13 +102,20 @@ class Background:
         return await eventually(probe)
 
     def descendants(self):
-        return psutil.Process(self.process.pid).children(recursive=True)
+        """Of a server or a harness: all that runs agents."""
+        return [*filterfalse(is_writer, psutil.Process(self.process.pid).children(recursive=True))]
 
     @property
     def built_in_harness(self):
         """Of a server."""
-        [harness] = psutil.Process(self.process.pid).children()
+        [harness] = filterfalse(is_writer, psutil.Process(self.process.pid).children())
         return harness
+
+    @property
+    def writer(self):
+        """Of a server on SQLite."""
+        [writer] = filter(is_writer, psutil.Process(self.process.pid).children())
+        return writer
 
     async def end(self, how=signal.SIGTERM):
         if self.process.returncode is None:

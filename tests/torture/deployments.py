@@ -26,6 +26,8 @@ class OneServer:
     def __init__(self, folder, plant=None):
         self.machine, self.plant = Machine(folder), plant
         self._serving = {}
+        # A writer outlives its server by a moment, and a server ends when its writer has.
+        self._victims = cycle([["server"], ["server", "writer"], ["server"], ["writer"]])
 
     async def use_small_disk(self, stack):
         """For the whole data folder."""
@@ -47,7 +49,11 @@ class OneServer:
             await self.kill_and_restart(history)
 
     async def kill_and_restart(self, history, meanwhile=_nothing):
-        await self.machine.server.end(signal.SIGKILL)
+        server = self.machine.server
+        writer = server.writer
+        for process in next(self._victims):
+            (writer if process == "writer" else server.process).kill()
+        await server.exit_code()
         await meanwhile()
         await self.open()
         history.events["server kills"] += 1

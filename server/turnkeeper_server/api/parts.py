@@ -44,7 +44,10 @@ def in_parts(
             some = names[start : start + _NAMES_A_PART]
             part_id = call.id and str(uuid5(NAMESPACE_OID, f"{call.id}/{start}"))
             part = Part(call.remote, call.caller, part_id)
-            reply = await (await router.submit_part(method, part, replace(params, **{field: some})))
+            submitted = await router.prepare_and_submit(
+                method, part, replace(params, **{field: some})
+            )
+            reply = await submitted
             errors.update(zip(some, (each.error for each in reply.results), strict=True))
         return errors
 

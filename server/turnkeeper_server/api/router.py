@@ -5,6 +5,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, TypeVar, cast
 
 import msgspec
@@ -15,11 +16,11 @@ from turnkeeper_protocol.actions import Action
 from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.limits import KIB, MIB
 from turnkeeper_protocol.methods import METHODS, Effect, Method, Needs
-from turnkeeper_protocol.validation import explained
 from turnkeeper_protocol.wire import JsonObject, encode
 from turnkeeper_server.api.call import Call, InPieces, Later
 from turnkeeper_server.api.identity import Identity, require_role, unauthenticated
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.api.request import LARGE_BYTES, Request
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.pacing import Allowance
 from turnkeeper_server.engine.receipts import RECEIPT_LIFETIME_MS, Receipt, ReceiptStore
@@ -28,7 +29,6 @@ from turnkeeper_server.engine.transaction import Transaction
 P = TypeVar("P")
 R = TypeVar("R")
 
-_LARGE_BYTES = 16 * KIB
 _WAITING_BYTES = MIB
 _LEAST_WEIGHT = 4 * KIB
 _canonical = msgspec.json.Encoder(order="deterministic").encode
@@ -36,8 +36,9 @@ _canonical = msgspec.json.Encoder(order="deterministic").encode
 
 @dataclass(frozen=True, slots=True)
 class _Change:
-    """A changing method's handler, with the options of `Router.changes`."""
+    """A changing method and its handler, with the options of `Router.changes`."""
 
+    method: Method[Any, Any]
     handler: Callable[[Transaction, Call, Any], Awaitable[Any]]
     makes_action: bool
     refresh: Callable[[Transaction, Call, Any, Any], Awaitable[Any]] | None
@@ -102,32 +103,31 @@ class Router:
         `refresh_first` it is also applied the first time, after the receipt is made.
         """
         assert method.effect is not Effect.READS
-        self._changes[method.name] = _Change(handler, makes_action, refresh, prepare, refresh_first)
+        self._changes[method.name] = _Change(
+            method, handler, makes_action, refresh, prepare, refresh_first
+        )
 
     def check_complete(self) -> None:
         missing = METHODS.keys() - {*self._open, *self._reads, *self._changes}
         assert not missing, f"methods without a handler: {missing}"
         assert self.access_checks.keys() >= {Needs.VIEW, Needs.EDIT, Needs.OWNER}
 
-    def admit(
-        self,
-        method: Method[Any, Any],
-        remote: Remote,
-        call_id: str | None,
-        raw_params: bytes | msgspec.Raw,
-    ) -> Awaitable[Any]:
-        """Check the role and decode the params. Awaiting the rest gives a result or its future."""
-        if method.needs is Needs.NOTHING:
-            return self._open[method.name](remote, _decode(method, raw_params))
-        if remote.identity is None:
-            raise unauthenticated()
-        require_role(remote.identity, method.needs)
-        call = Call(remote, remote.identity, call_id if method.effect is Effect.ONCE else None)
-        if method.effect is Effect.READS:
-            return self._read(method, call, _decode(method, raw_params))
-        if len(raw_params) > _LARGE_BYTES or self._committer.is_backed_up:
-            return self._submit_in_turn(method, call, raw_params)
-        return self._submit(method, call, _decode(method, raw_params))
+    def admit(self, remote: Remote, request: Request, call_id: str | None) -> Awaitable[Any]:
+        """A change that needn't wait is submitted at once.
+
+        Awaiting what this returns gives a result, or a future of one.
+        """
+        method, caller = request.method, caller_of(remote, request.method)
+        if caller is None:
+            return self._open[method.name](remote, request.params())
+        call = Call(remote, caller, call_id if method.effect is Effect.ONCE else None)
+        if not (change := self._changes.get(method.name)):
+            return self._read(method, call, request.params())
+        if len(request.raw) > LARGE_BYTES or self._committer.is_backed_up:
+            return self._submit_in_turn(call, request)
+        if change.prepare:
+            return self.prepare_and_submit(method, call, request.params())
+        return self._submit(change, call, _without_id(call, request.params()))
 
     async def call(
         self,
@@ -137,7 +137,7 @@ class Router:
         call_id: str | None = None,
     ) -> R:
         """For the HTTP routes and the inbox: a call through all the checks, to its end."""
-        outcome = await self.admit(method, remote, call_id, encode(params))
+        outcome = await self.admit(remote, Request(method, encode(params)), call_id)
         try:
             while isinstance(outcome, asyncio.Future):
                 outcome = await outcome
@@ -155,39 +155,36 @@ class Router:
                 call.subject = await check.for_read(call.caller, params, method.needs)
             return await self._reads[method.name](call, params)
 
-    async def _submit_in_turn(
-        self, method: Method[Any, Any], call: Call, raw: bytes | msgspec.Raw
-    ) -> Later[Any]:
+    async def _submit_in_turn(self, call: Call, request: Request) -> Later[Any]:
         """So that no commit holds much of one person's, and others get into the next."""
-        allowance, weight = self._allowances[call.caller.grantee], max(len(raw), _LEAST_WEIGHT)
+        allowance = self._allowances[call.caller.grantee]
+        weight = max(len(request.raw), _LEAST_WEIGHT)
         await allowance.take(weight)
         try:
-            submitted = await self._submit(method, call, _decode(method, raw))
+            submitted = await self.prepare_and_submit(request.method, call, request.params())
         except BaseException:
             allowance.give_back(weight)
             raise
         submitted.add_done_callback(lambda _: allowance.give_back(weight))
         return submitted
 
-    async def _submit(self, method: Method[Any, Any], call: Call, params: Any) -> Later[Any]:
-        change = self._changes[method.name]
-        if isinstance(params, Action) and params.action_id:
-            # Where the id was given is no part of what was asked.
-            call.id, params = params.action_id, replace(params, action_id=None)
+    async def prepare_and_submit(
+        self, method: Method[Any, Any], call: Call, params: Any
+    ) -> Later[Any]:
+        """For a call that has been admitted, or a part of one."""
+        change, params = self._changes[method.name], _without_id(call, params)
         if change.prepare:
             call.prepared = await change.prepare(call, params)
-        looked_up = call.id
-        if change.makes_action and call.id is None:
+        return self._submit(change, call, params)
+
+    def _submit(self, change: _Change, call: Call, params: Any) -> Later[Any]:
+        given_id = call.id
+        if change.makes_action and given_id is None:
             call.id = str(uuid7())
-        return self._committer.submit(
-            lambda tx: self._change(tx, method, change, call, params), looked_up
-        )
+        return self._committer.submit(partial(self._change, change, call, params), given_id)
 
-    submit_part = _submit  # Of a call that has been admitted, and has had its turn.
-
-    async def _change(
-        self, tx: Transaction, method: Method[Any, Any], change: _Change, call: Call, params: Any
-    ) -> Any:
+    async def _change(self, change: _Change, call: Call, params: Any, tx: Transaction) -> Any:
+        method = change.method
         # The caller may have been revoked while this job stood in line.
         current = await self.stored_identity(tx, call.caller.name)
         if current is None or current.generation != call.caller.generation:
@@ -217,11 +214,22 @@ class Router:
         return result
 
 
-def _decode(method: Method[P, Any], raw_params: bytes | msgspec.Raw) -> P:
-    try:
-        return method.decode_params(raw_params)
-    except msgspec.ValidationError as error:
-        raise refusal(Reason.INVALID_PARAMS, explained(error)) from None
+def caller_of(remote: Remote, method: Method[Any, Any]) -> Identity | None:
+    """Refuse one who lacks the method's role. It is None if the method admits anyone."""
+    if method.needs is Needs.NOTHING:
+        return None
+    if remote.identity is None:
+        raise unauthenticated()
+    require_role(remote.identity, method.needs)
+    return remote.identity
+
+
+def _without_id(call: Call, params: P) -> P:
+    """An action's id becomes the call's. Where it was given is no part of what was asked."""
+    if isinstance(params, Action) and params.action_id:
+        call.id = params.action_id
+        return replace(params, action_id=None)
+    return params
 
 
 def _digest(method: Method[Any, Any], params: object) -> bytes:

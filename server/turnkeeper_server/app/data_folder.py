@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,6 +10,9 @@ from pathlib import Path
 from turnkeeper_server.db.database import locate
 from turnkeeper_server.db.drafts import remove_abandoned
 from turnkeeper_server.errors import StartupError
+
+# The writer of a server that was killed may be finishing a commit.
+_LAST_WRITE_S = 2
 
 
 class DataFolder:
@@ -18,8 +22,11 @@ class DataFolder:
         self.database = locate(database_url) if database_url else path / "turnkeeper.db"
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Make the folder if need be, and keep any other server out of it and its database."""
+    def claimed(self) -> Iterator[list[int]]:
+        """Make the folder if need be, and keep any other server out of it and its database.
+
+        It gives the descriptor of any lock on the database, for the process that writes to that.
+        """
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             # It may have been made by hand. One that holds anything else isn't ours to close.
@@ -30,10 +37,11 @@ class DataFolder:
         with ExitStack() as locks:
             locks.enter_context(_locked(self.path / "server.lock", self.path))
             remove_abandoned(self.path)
-            if isinstance(self.database, Path):
-                locks.enter_context(_locked(Path(f"{self.database}.lock"), self.database))
-                self._refuse_emptied(self.database)
-            yield
+            held = []
+            if isinstance(file := self.database, Path):
+                held = [locks.enter_context(_locked(Path(f"{file}.lock"), file, _LAST_WRITE_S))]
+                self._refuse_emptied(file)
+            yield held
 
     def _refuse_emptied(self, file: Path) -> None:
         """SQLite would take an empty file for a new database, and everything would look fine."""
@@ -72,15 +80,25 @@ def _retired(file: Path) -> Path:
 
 
 @contextmanager
-def _locked(lock_file: Path, resource: Path) -> Iterator[None]:
+def _locked(lock_file: Path, resource: Path, patience_s: float = 0) -> Iterator[int]:
     try:
         descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
         raise StartupError(f"can't use {resource}: {error.strerror}") from error
-    with os.fdopen(descriptor) as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            message = f"another server is using {resource}. Stop it, or choose another with --data."
-            raise StartupError(message) from None
-        yield
+    with os.fdopen(descriptor):
+        deadline = time.monotonic() + patience_s
+        while not _takes_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise StartupError(
+                    f"another server is using {resource}. Stop it, or choose another with --data."
+                )
+            time.sleep(0.01)
+        yield descriptor
+
+
+def _takes_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -2,8 +2,8 @@
 
 import shutil
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -24,8 +24,7 @@ from turnkeeper_server.db.drafts import draft_folder
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.db.sqlite import Sqlite
 from turnkeeper_server.engine.clock import Clock, SystemClock
-from turnkeeper_server.engine.commit_log import LocalCommitLog
-from turnkeeper_server.engine.deployment import Deployment, new_node_id
+from turnkeeper_server.engine.deployment import Deployment, SingleServer
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.features.notifications.service.address_guard import Resolver, system_resolver
 from turnkeeper_server.features.operations import transfer
@@ -34,9 +33,9 @@ from turnkeeper_server.features.operations.workload import Workload
 from turnkeeper_server.transports.http.application import application
 from turnkeeper_server.transports.http.deadlines import with_deadlines
 from turnkeeper_server.transports.http.event_stream import EventStreams
-from turnkeeper_server.transports.websocket.dispatch import Dispatcher
 from turnkeeper_server.transports.websocket.endpoint import Endpoint
 from turnkeeper_server.transports.websocket.origins import origin_is_welcome, origin_of
+from turnkeeper_server.transports.websocket.receive_queue import ReceiveScheduler
 from turnkeeper_server.transports.websocket.send_queue import SendScheduler
 from turnkeeper_server.transports.websocket.socket import Socket
 
@@ -65,10 +64,10 @@ async def serving(
     folder = DataFolder(settings.data, settings.database_url)
     settings = replace(settings, limits=within_file_limit(settings.limits))
     async with AsyncExitStack() as stack:
-        stack.enter_context(folder.claimed())
+        locks = stack.enter_context(folder.claimed())
         listener = stack.enter_context(_listen(settings.host, settings.port))
         with _explained(folder.database):
-            deployment = await stack.enter_async_context(_opened(folder.database, clock))
+            deployment = await stack.enter_async_context(_opened(folder.database, clock, locks))
         async with anyio.create_task_group() as tasks:
             services = Services(deployment, tasks, settings, resolver)
             with _explained(folder.database):
@@ -83,9 +82,7 @@ async def serving(
                 allowed=origins + own,
                 has_tls=bool(settings.tls),
             )
-            endpoint = Endpoint(
-                Dispatcher(services.router), services.access.authenticator, scheduler, welcomes
-            )
+            endpoint = Endpoint(services.router, services.access.authenticator, scheduler, welcomes)
             streams = EventStreams(deployment.clock, services.tasks.fanout, settings.limits)
             app = application(
                 services.router,
@@ -131,11 +128,12 @@ async def restore(
 
 
 @asynccontextmanager
-async def _opened(database: Path | str, clock: Clock | None) -> AsyncIterator[Deployment]:
+async def _opened(
+    database: Path | str, clock: Clock | None, locks: Sequence[int] = ()
+) -> AsyncIterator[Deployment]:
     if isinstance(database, Path):
-        with closing(Sqlite(database)) as sqlite:
-            clock = clock or SystemClock()
-            yield Deployment(LocalCommitLog(sqlite), clock, new_node_id(), clock.now())
+        async with Sqlite.opened(database, locks) as sqlite:
+            yield SingleServer(sqlite, clock or SystemClock())
     else:
         # Here, because asyncpg is an extra.
         from turnkeeper_server.engine.cluster.node import joined
@@ -196,7 +194,7 @@ async def _http_server(
         uvicorn.Config(
             guarded,
             http=protocol,
-            ws=partial(Socket, endpoint.serve, scheduler.budget),  # type: ignore[arg-type]
+            ws=partial(Socket, endpoint.serve, scheduler.budget, ReceiveScheduler()),  # type: ignore[arg-type]
             ssl_context_factory=(lambda *_: tls) if tls else None,
             lifespan="off",
             log_config=None,

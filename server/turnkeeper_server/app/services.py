@@ -87,6 +87,7 @@ class Services:
         keep = RetentionOptions(settings.keep_sessions_days, settings.keep_run_folders_days, runs)
         self.operations = operations.Operations(committer, router, self.access, self.sessions, keep)
         add_pruning(committer, router, self.harnesses, self.sessions, self.changes, runs)
+        router.check_complete()
 
     async def start(self, folder: DataFolder) -> str | None:
         """Pick up where the last run stopped. Return the token of any built-in harness."""

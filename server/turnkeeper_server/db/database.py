@@ -6,27 +6,30 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Sql, Writes
 from turnkeeper_server.errors import StartupError
 
 A = ParamSpec("A")
 T = TypeVar("T")
 Query = Callable[Concatenate[Sql, A], Coroutine[Any, Any, T]]
+Change = Callable[Concatenate[Writes, A], Coroutine[Any, Any, None]]
 
 _SQLITE = "sqlite:///"
 _POSTGRES = ("postgresql://", "postgres://")
 
 
-class Database(Protocol):
-    """Runs functions that take an `Sql`. It raises `StorageError` or `Conflict`."""
+class Reads(Protocol):
+    """Runs functions that take an `Sql`. It raises `StorageError`."""
 
     async def read(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T: ...
 
+
+class Database(Reads, Protocol):
     async def read_snapshot(self, query: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
         """For a query whose statements must all see the same moment."""
 
-    async def write(self, change: Query[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
-        """All or nothing. Returns once the change is on disk."""
+    async def write(self, change: Change[A], *args: A.args, **kwargs: A.kwargs) -> None:
+        """All or nothing. It returns once the change is on disk, and may raise `Conflict`."""
 
 
 def locate(url: str) -> Path | str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
+from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.db.sql import Row
 
 _SPELLINGS = {
@@ -65,17 +66,21 @@ class PostgresSql:
         found: list[Row] = await self._connection.fetch(_prepared(statement), *_without_nul(params))
         return found
 
-    async def run(self, statement: str, *params: object) -> int:
+    async def run(self, statement: str, *params: object, or_conflict: str = "") -> None:
         status: str = await self._connection.execute(_prepared(statement), *_without_nul(params))
-        return int(status.rpartition(" ")[2])
+        if or_conflict and status.endswith(" 0"):
+            raise Conflict(or_conflict)
 
-    async def write(self, statement: str, rows: Sequence[Row], shape: str = "") -> int:
+    async def write(
+        self, statement: str, rows: Sequence[Row], shape: str = "", *, or_conflict: str = ""
+    ) -> None:
         """One statement a row, all in one round trip."""
-        if not rows:
-            return 0
-        values = f"VALUES ({shape or ','.join('?' * len(rows[0]))})"
-        counting = _prepared(f"{statement.format(rows=values)} RETURNING 1")
-        return len(await self._connection.fetchmany(counting, map(_without_nul, rows)))
+        if rows:
+            values = f"VALUES ({shape or ','.join('?' * len(rows[0]))})"
+            counting = _prepared(f"{statement.format(rows=values)} RETURNING 1")
+            written = await self._connection.fetchmany(counting, map(_without_nul, rows))
+            if or_conflict and len(written) < len(rows):
+                raise Conflict(or_conflict)
 
     async def documents(self, statement: str, *params: object, max_bytes: int) -> list[bytes]:
         rows = await self.rows(_THOSE_THAT_FIT.format(statement), *params, max_bytes)

@@ -5,22 +5,28 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from turnkeeper_server.db.errors import Conflict
-
 T = TypeVar("T")
 Row = Sequence[Any]
 
 
-class Sql(Protocol):
-    """A parameter is `?`, and `IN ?` takes a list."""
+class Writes(Protocol):
+    """Statements without results, which may therefore run only when their transaction ends.
 
-    async def rows(self, statement: str, *params: object) -> Sequence[Row]: ...
+    A parameter is `?`, and `IN ?` takes a list. If a statement with `or_conflict` changes or finds
+    too few rows, the transaction fails with a `Conflict` that has that message.
+    """
 
-    async def run(self, statement: str, *params: object) -> int:
-        """Return how many rows it changed."""
+    async def run(self, statement: str, *params: object, or_conflict: str = "") -> None:
+        """For `or_conflict`, one row is enough."""
 
-    async def write(self, statement: str, rows: Sequence[Row], shape: str = "") -> int:
+    async def write(
+        self, statement: str, rows: Sequence[Row], shape: str = "", *, or_conflict: str = ""
+    ) -> None:
         """`{rows}` stands for their VALUES. `shape` is one row's, if its types need saying."""
+
+
+class Sql(Writes, Protocol):
+    async def rows(self, statement: str, *params: object) -> Sequence[Row]: ...
 
     async def documents(self, statement: str, *params: object, max_bytes: int) -> list[bytes]:
         """As many as fit, and the first however large it is."""
@@ -29,16 +35,22 @@ class Sql(Protocol):
         """For more rows than memory holds."""
 
 
-async def insert(db: Sql, table: str, rows: Sequence[Mapping[str, object]], then: str = "") -> int:
+async def insert(
+    db: Writes,
+    table: str,
+    rows: Sequence[Mapping[str, object]],
+    then: str = "",
+    *,
+    or_conflict: str = "",
+) -> None:
     """Each row maps the same columns to values. `then` is a clause such as ON CONFLICT."""
-    if not rows:
-        return 0
-    statement = f"INSERT INTO {table} ({', '.join(rows[0])}) {{rows}} {then}"
-    return await db.write(statement, [(*row.values(),) for row in rows])
+    if rows:
+        statement = f"INSERT INTO {table} ({', '.join(rows[0])}) {{rows}} {then}"
+        await db.write(statement, [(*row.values(),) for row in rows], or_conflict=or_conflict)
 
 
 async def upsert(
-    db: Sql,
+    db: Writes,
     table: str,
     key: str,
     rows: Sequence[Mapping[str, object]],
@@ -55,14 +67,7 @@ async def upsert(
         changes = ", ".join(f"{each} = excluded.{each}" for each in columns)
         guard = f"WHERE {table}.version = excluded.version - 1" if versioned else ""
         then = f"ON CONFLICT ({key}) DO UPDATE SET {changes} {guard}"
-        if await insert(db, table, rows, then) != len(rows):
-            raise Conflict(f"a row of {table} has changed")
-
-
-async def write_all(db: Sql, statement: str, rows: Sequence[Row], shape: str = "") -> None:
-    """Compare and set: every row must match."""
-    if await db.write(statement, rows, shape) != len(rows):
-        raise Conflict(f"a row changed under: {statement[:40]}")
+        await insert(db, table, rows, then, or_conflict=f"a row of {table} has changed")
 
 
 async def value(db: Sql, statement: str, *params: object) -> Any:

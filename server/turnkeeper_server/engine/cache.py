@@ -14,9 +14,6 @@ class Cache:
     def clear(self) -> None:
         raise NotImplementedError
 
-    def roll_back(self) -> None:
-        """A transaction was abandoned, so drop whatever transactions change in place."""
-
 
 C = TypeVar("C", bound=Cache)
 
@@ -27,6 +24,8 @@ class Caches:
     def __init__(self, notices: NoticeBus) -> None:
         self._notices = notices
         self._caches: dict[type[Cache], Any] = {}
+        # Those that may hold changes that aren't on disk, each with the last to have made one.
+        self._ahead: dict[Cache, object] = {}
 
     def __getitem__(self, kind: type[C]) -> C:
         cache: C = self._caches.get(kind) or self._caches.setdefault(kind, kind(self._notices))
@@ -36,6 +35,16 @@ class Caches:
         for cache in self._caches.values():
             cache.clear()
 
+    def note_ahead(self, cache: Cache, transaction: object) -> None:
+        """Only for a cache that nothing shows to anyone outside a transaction."""
+        self._ahead[cache] = transaction
+
+    def note_committed(self, transaction: object) -> None:
+        self._ahead = {
+            cache: last for cache, last in self._ahead.items() if last is not transaction
+        }
+
     def roll_back(self) -> None:
-        for cache in self._caches.values():
-            cache.roll_back()
+        """A transaction was abandoned."""
+        while self._ahead:
+            self._ahead.popitem()[0].clear()

@@ -1,54 +1,42 @@
 """Group commit: jobs that arrive together share one write, and hear of it only afterwards.
 
-A batch goes through three steps. Its jobs are *decided* into a transaction, which is then sealed.
-The sealed transaction is *written*, which needs nothing outside it. Last it is *published*: the
-caches take its changes, callers get their results, and its effects run.
+While one batch is being written, the next is decided on top of it. That one is written only after
+the first has been published, and is decided again if the first fails.
 """
 
 import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn
 
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
 from turnkeeper_server.db.errors import Conflict, DiskFull, StorageError
+from turnkeeper_server.engine.batch import Batch, ReadsAfter
 from turnkeeper_server.engine.clock import Clock
-from turnkeeper_server.engine.commit_log import CommitLog, Overtaken
+from turnkeeper_server.engine.commit_log import CommitLog, Overtaken, done_already
 from turnkeeper_server.engine.disk import Disk, disk_full
+from turnkeeper_server.engine.job_queue import JOBS_A_COMMIT, Job, JobQueue, T, Work
 from turnkeeper_server.engine.metrics import QUICK, Metrics
 from turnkeeper_server.engine.pacing import Pacer
-from turnkeeper_server.engine.receipts import ReceiptStore, Repeated
+from turnkeeper_server.engine.receipts import ReceiptStore, is_repeat
 from turnkeeper_server.engine.transaction import DecideAgain, Store, Transaction
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
-Work = Callable[[Transaction], Awaitable[T]]
-
-_JOBS_A_COMMIT = 256
-_TURNS_FROM_REPLY_TO_CALL = 3  # Of the event loop.
+_JOBS_WORTH_A_WRITE = 32
+_JOB_S = 0.00005  # About what a call costs the event loop.
 _ATTEMPTS = 5
 _SUBMIT_AGAIN_MS = 1000
 _WAIT_TO_SHARE_A_COMMIT_S = 0.003
 _RECEIPT_CHECKS_AFTER_A_REPEAT = 100
 
 
-@dataclass(slots=True)
-class _Job:
-    """`work` may run more than once, so it must act only through its transaction."""
-
-    work: Work[Any]
-    receipt_id: str | None
-    future: asyncio.Future[Any]
-
-
 class Committer:
-    """Runs one transaction at a time. It writes `stores` in their order, parents first."""
+    """Decides one transaction at a time. It writes `stores` in their order, parents first."""
 
     def __init__(self, commit_log: CommitLog, clock: Clock, stores: Sequence[type[Store]]) -> None:
         self.database = commit_log.database
@@ -63,20 +51,25 @@ class Committer:
         self._stores: Sequence[type[Store]] = (ReceiptStore, *stores)
         self._loop = asyncio.get_running_loop()
         self._commit_log = commit_log
-        self._jobs: deque[_Job] = deque()
-        self._arrived = asyncio.Event()
+        self._queue = JobQueue()
+        # The one that is being written, if any, and the one that is being decided.
+        self._batches: deque[Batch] = deque(maxlen=2)
         self._lock = asyncio.Lock()
-        self._receipt_checks_left = 0
-        self.pacer = Pacer(lambda: self._arrived.is_set() or self._lock.locked())
+        self._readers = 0
+        self._last_write_s = 0.0
+        self._conflicts_in_a_row = self._receipt_checks_left = 0
+        self.pacer = Pacer(lambda: self._queue.is_due or self._lock.locked())
 
     @property
     def is_backed_up(self) -> bool:
-        return len(self._jobs) >= 2 * _JOBS_A_COMMIT
+        return len(self._queue.waiting) >= 2 * JOBS_A_COMMIT
 
     def submit(self, work: Work[T], receipt_id: str | None = None) -> asyncio.Future[T]:
         """Jobs run in the order submitted, and go ahead even if their future is cancelled."""
-        self._arrived.set()
-        return self._enqueue(work, receipt_id)
+        future: asyncio.Future[T] = self._loop.create_future()
+        self._queue.waiting.append(Job(work, receipt_id, future))
+        self._queue.make_due()
+        return future
 
     def submit_until_stored(
         self, work: Work[object], *, can_wait: bool = False
@@ -97,23 +90,23 @@ class Committer:
             elif not settled.done():
                 settled.set_result(error if isinstance(error, RpcError) else None)
 
-        self._enqueue(work, None).add_done_callback(check)
+        self._queue.waiting.append(job := Job(work, None, self._loop.create_future()))
+        job.future.add_done_callback(check)
         if can_wait:
-            self._loop.call_later(_WAIT_TO_SHARE_A_COMMIT_S, self._arrived.set)
+            self._loop.call_later(_WAIT_TO_SHARE_A_COMMIT_S, self._queue.make_due)
         else:
-            self._arrived.set()
+            self._queue.make_due()
         return settled
-
-    def _enqueue(self, work: Work[T], receipt_id: str | None) -> asyncio.Future[T]:
-        future: asyncio.Future[T] = self._loop.create_future()
-        self._jobs.append(_Job(work, receipt_id, future))
-        return future
 
     async def read(self, work: Work[T]) -> T:
         """Look at committed state. It stays current until the caller next awaits."""
-        async with self._lock, self._commit_log.view(to_write=False) as database:
-            with closing(self._begin(database)) as tx:
-                return await work(tx)
+        self._readers += 1
+        try:
+            async with self._lock, self._commit_log.view(to_write=False) as database:
+                with closing(self._begin(database)) as tx:
+                    return await work(tx)
+        finally:
+            self._readers -= 1
 
     async def catch_up(self) -> None:
         """Take in all that other nodes had committed when this was called."""
@@ -123,131 +116,124 @@ class Committer:
 
     async def run(self) -> NoReturn:
         while True:
-            await self._arrived.wait()
-            await self._let_jobs_gather()
+            while not self._queue.is_due:
+                await self._queue.wait()
+            await self._queue.let_gather()
             async with self._lock:
-                size = min(len(self._jobs), _JOBS_A_COMMIT)
-                if size == len(self._jobs):
-                    self._arrived.clear()
-                if size:
-                    await self._settle([self._jobs.popleft() for _ in range(size)])
+                try:
+                    await self._commit_while_jobs_come()
+                except Exception as error:
+                    self._recover_from(error)
+                self._batches.clear()
 
-    async def _let_jobs_gather(self) -> None:
-        """While calls keep coming, one larger commit costs less than two. A few go at once."""
-        quiet_turns = 0
-        while quiet_turns < _TURNS_FROM_REPLY_TO_CALL and 2 < len(self._jobs) < _JOBS_A_COMMIT:
-            waiting = len(self._jobs)
-            await asyncio.sleep(0)
-            quiet_turns = 0 if len(self._jobs) > waiting else quiet_turns + 1
+    @property
+    def _first_batch_size(self) -> int:
+        """The rest is decided during its write. On a slow disk, one write for all is quicker."""
+        return min(max(_JOBS_WORTH_A_WRITE, int(self._last_write_s / _JOB_S)), JOBS_A_COMMIT)
 
-    async def _settle(self, batch: list[_Job]) -> None:
-        try:
-            await self._commit(batch)
-        except StorageError as error:
-            self.caches.roll_back()
-            logger.error("storage is failing: %s", error)
-            for job in batch:
-                _resolve(job, disk_full() if isinstance(error, DiskFull) else storage_unavailable())
-        except Exception as error:
-            self.caches.roll_back()
-            if len(batch) > 1:
-                # One job's fault mustn't fail its neighbours.
-                for job in batch:
-                    await self._settle([job])
-            elif isinstance(error, RpcError):
-                _resolve(batch[0], error)
-            else:
-                logger.exception("a change failed")
-                _resolve(batch[0], internal_error())
+    async def _commit_while_jobs_come(self) -> None:
+        batch = await self._start_writing(self._queue.take(self._first_batch_size), None)
+        while jobs := await self._jobs_during(batch, JOBS_A_COMMIT):
+            batch = await self._start_writing(jobs, batch)
+        await batch.publish_once_written()
+        self._conflicts_in_a_row = 0
 
-    async def _commit(self, batch: list[_Job]) -> None:
-        conflicts = 0
-        while True:
-            try:
-                return await self._attempt(batch)
-            except DecideAgain:
-                self.caches.roll_back()
-            except DiskFull:
-                if self.disk.is_full:
-                    raise
-                # The jobs that add data will now refuse, and the others still have room.
-                self.disk.note_full()
-                self.caches.roll_back()
-            except Conflict as conflict:
-                self._recover_from(conflict)
-                if (conflicts := conflicts + 1) == _ATTEMPTS:
-                    raise RuntimeError("a change keeps conflicting") from conflict
-
-    async def _attempt(self, batch: list[_Job]) -> None:
+    async def _start_writing(self, jobs: list[Job], previous: Batch | None) -> Batch:
+        self._batches.append(batch := Batch(jobs))
+        checks_receipts = self._receipt_checks_left > 0
+        self._receipt_checks_left -= checks_receipts
         async with self._commit_log.view(to_write=True) as database:
-            tx = self._begin(database)
-            outcomes = await self._decide(batch, tx)
-            if tx.edits:
-                started = time.perf_counter()
-                await self._commit_log.commit(tx)
-                self._commit_seconds.observe(time.perf_counter() - started)
-            _publish(tx, batch, outcomes)
+            batch.tx = tx = self._begin(database, previous)
+            try:
+                await batch.decide(self.clock.now(), checks_receipts=checks_receipts)
+                while previous and (
+                    more := await self._jobs_during(previous, JOBS_A_COMMIT - len(jobs))
+                ):
+                    jobs += more
+                    await batch.decide(self.clock.now(), checks_receipts=checks_receipts)
+            finally:
+                if previous:
+                    await previous.publish_once_written()  # Its failure counts first.
+                    self._conflicts_in_a_row = 0
+            tx.seal(self._stores)
+            batch.written = await self._write(tx)
+            if batch.written.done():
+                await batch.publish_once_written()
+        return batch
 
-    async def _decide(self, batch: list[_Job], tx: Transaction) -> list[object]:
-        tx[ReceiptStore].unchecked_ids = [job.receipt_id for job in batch if job.receipt_id]
-        if self._receipt_checks_left:
-            self._receipt_checks_left -= 1
-            await tx[ReceiptStore].look_up()
-        outcomes = [await _outcome(job, tx) for job in batch]
-        tx.seal(self._stores)
-        return outcomes
+    async def _write(self, tx: Transaction) -> asyncio.Future[None]:
+        def on_written(_: object) -> None:
+            self._queue.wake()
+            self._last_write_s = time.perf_counter() - started
+            self._commit_seconds.observe(self._last_write_s)
 
-    def _recover_from(self, conflict: Conflict) -> None:
-        if isinstance(conflict, Repeated):
+        if not tx.edits:
+            return done_already()
+        started = time.perf_counter()
+        written = await self._commit_log.commit(tx)
+        written.add_done_callback(on_written)
+        return written
+
+    async def _jobs_during(self, writing: Batch, most: int) -> list[Job]:
+        """The next that come while this batch is being written, or none once it is."""
+        queue = self._queue
+        while not writing.written.done():
+            if queue.is_due and most and not (self._readers or queue.waiting[0].is_suspect):
+                return queue.take(most)
+            await queue.wait()
+        return []
+
+    def _recover_from(self, error: Exception) -> None:
+        """The first batch that isn't published has failed, and any on top of it goes with it."""
+        jobs, *on_top = (each.jobs for each in self._batches if not each.is_published)
+        self.caches.roll_back()
+        for each in on_top:
+            self._queue.put_back(each)
+        if self._is_worth_another_attempt(error):
+            self._queue.put_back(jobs)
+            return
+        self._conflicts_in_a_row = 0
+        if isinstance(error, StorageError):
+            logger.error("storage is failing: %s", error)
+            for job in jobs:
+                job.resolve(disk_full() if isinstance(error, DiskFull) else storage_unavailable())
+        elif len(jobs) > 1:
+            # One job's fault mustn't fail its neighbours.
+            for job in jobs:
+                job.is_suspect = True
+            self._queue.put_back(jobs)
+        elif isinstance(error, RpcError):
+            jobs[0].resolve(error)
+        else:
+            logger.error("a change failed", exc_info=error)
+            jobs[0].resolve(internal_error())
+
+    def _is_worth_another_attempt(self, error: Exception) -> bool:
+        """If it is, this prepares for it."""
+        if isinstance(error, DiskFull) and not self.disk.is_full:
+            # The jobs that add data will now refuse, and the others still have room.
+            self.disk.note_full()
+            return True
+        if isinstance(error, DecideAgain) or not isinstance(error, Conflict):
+            return isinstance(error, DecideAgain)
+        if is_repeat(error):
             self._receipt_checks_left = _RECEIPT_CHECKS_AFTER_A_REPEAT
         else:
             self._conflicts.inc()
-        if isinstance(conflict, Overtaken | Repeated):
-            self.caches.roll_back()
-        else:
-            self.caches.clear()
+            if not isinstance(error, Overtaken):
+                self.caches.clear()
+        self._conflicts_in_a_row += 1
+        return self._conflicts_in_a_row < _ATTEMPTS
 
-    def _begin(self, database: Database) -> Transaction:
-        return Transaction(database, self.caches, self.notices, self.clock.now(), self.disk.is_full)
-
-
-async def _outcome(job: _Job, tx: Transaction) -> object:
-    edits_before = tx.edits
-    try:
-        result = await job.work(tx)
-        await tx.finish_job()
-        return result
-    except Exception as error:
-        # A repeat may fail where the original didn't.
-        if await tx[ReceiptStore].look_up():
-            raise Repeated from None
-        if not isinstance(error, RpcError) or tx.edits != edits_before:
-            raise  # Half a job can't be taken out of the transaction, so all of it is abandoned.
-        return error
-
-
-def _publish(tx: Transaction, batch: list[_Job], outcomes: list[object]) -> None:
-    """It never awaits, so that the caches and what viewers have heard move together."""
-    with closing(tx):
-        tx.update_caches()
-        for job, outcome in zip(batch, outcomes, strict=True):
-            _resolve(job, outcome)
-        tx.run_effects()
-
-
-def _resolve(job: _Job, outcome: object) -> None:
-    if job.future.done():
-        return
-    if isinstance(outcome, RpcError):
-        job.future.set_exception(without_frames(outcome))
-    else:
-        job.future.set_result(outcome)
-
-
-def without_frames(error: RpcError) -> RpcError:
-    """They refer back to it, and would keep the call's params until a garbage collection."""
-    error.__traceback__ = error.__context__ = None
-    return error
+    def _begin(self, database: Reads, previous: Batch | None = None) -> Transaction:
+        return Transaction(
+            ReadsAfter(previous, database) if previous else database,
+            self.caches,
+            self.notices,
+            self.clock.now(),
+            self.disk.is_full,
+            previous.tx if previous else None,
+        )
 
 
 def storage_unavailable() -> RpcError:

@@ -2,13 +2,16 @@
 
 import secrets
 from collections.abc import Callable
+from typing import NoReturn
 
 from anyio.abc import TaskGroup
 
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
+from turnkeeper_server.db.sqlite import Sqlite
 from turnkeeper_server.engine.clock import Clock
-from turnkeeper_server.engine.commit_log import CommitLog
+from turnkeeper_server.engine.commit_log import CommitLog, LocalCommitLog
 from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.errors import StartupError
 
 
 def new_node_id() -> str:
@@ -16,7 +19,7 @@ def new_node_id() -> str:
 
 
 class Deployment:
-    """A server on its own. `awake_since` is how far back some node has always been running."""
+    """`awake_since` is how far back some node has always been running."""
 
     is_shared = False
 
@@ -26,7 +29,7 @@ class Deployment:
         self.node = node
         self.awake_since = awake_since
 
-    async def live_nodes(self, database: Database) -> set[str]:
+    async def live_nodes(self, database: Reads) -> set[str]:
         return {self.node}
 
     def keep_in_step(
@@ -36,3 +39,25 @@ class Deployment:
         on_loss: Callable[[], object],
     ) -> None:
         """`on_loss` is called when another node has gone."""
+        raise NotImplementedError
+
+
+class SingleServer(Deployment):
+    """A server on its own, on SQLite."""
+
+    def __init__(self, sqlite: Sqlite, clock: Clock) -> None:
+        super().__init__(LocalCommitLog(sqlite), clock, new_node_id(), clock.now())
+        self._writer = sqlite.writer
+
+    def keep_in_step(
+        self, tasks: TaskGroup, committer: Committer, on_loss: Callable[[], object]
+    ) -> None:
+        tasks.start_soon(self._end_with_writer)
+
+    async def _end_with_writer(self) -> NoReturn:
+        """Only a new start finds out whether its last commit happened, and carries that out."""
+        await self._writer.ended.wait()
+        raise StartupError(
+            "the process that writes to the database has ended, so the server stops. "
+            "All that it acknowledged is stored. Start it again."
+        )

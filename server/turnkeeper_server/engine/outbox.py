@@ -14,7 +14,8 @@ import anyio
 from turnkeeper_protocol.errors import RpcError
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.clock import sleep, sleep_until
-from turnkeeper_server.engine.committer import Committer, Work
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.job_queue import Work
 
 logger = logging.getLogger(__name__)
 

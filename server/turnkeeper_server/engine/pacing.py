@@ -26,7 +26,7 @@ class Pacer:
     async def give_way(self) -> None:
         async with self._turn:
             await asyncio.sleep(0)
-            # Only yielding would keep the GIL from the thread that commits.
+            # Only yielding would keep the GIL from the thread that reads for the commit.
             for _ in range(_RESTS_FOR_A_COMMIT):
                 if self._is_committing():
                     await asyncio.sleep(_REST_S)

@@ -6,13 +6,15 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from turnkeeper_protocol.wire import as_uuid
+from turnkeeper_server.db.database import Database
 from turnkeeper_server.db.errors import Conflict
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Sql, Writes
 from turnkeeper_server.engine.transaction import Store, Transaction
 
 _RECEIPTS_A_SWEEP = 1000
 RECEIPT_LIFETIME_MS = 30 * 24 * 3600 * 1000
 
+_REPEATED = "a call that was taken for a new one has a receipt"
 _NOWHERE = None, None
 _INSERT = (
     "INSERT INTO receipts (id, caller, fingerprint, result, expires_at, log_id, log_seq)"
@@ -32,8 +34,12 @@ class Receipt(Struct, frozen=True):
 _OF_NO_CALL = Receipt("", b"", b"", None)
 
 
-class Repeated(Conflict):
-    """A call that was taken for a new one has a receipt."""
+def repeated() -> Conflict:
+    return Conflict(_REPEATED)
+
+
+def is_repeat(conflict: Conflict) -> bool:
+    return conflict.args == (_REPEATED,)
 
 
 class ReceiptStore(Store):
@@ -69,13 +75,12 @@ class ReceiptStore(Store):
         self._found |= found
         return bool(found)
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         rows = [
             (_key(id), *astuple(receipt), *self._places.get(id, _NOWHERE))
             for id, receipt in self._added.items()
         ]
-        if await db.write(_INSERT, rows) < len(rows):
-            raise Repeated
+        await db.write(_INSERT, rows, or_conflict=_REPEATED)
 
 
 def keys_of(ids: Iterable[str]) -> list[bytes]:
@@ -92,13 +97,22 @@ async def _stored(db: Sql, ids: list[str]) -> dict[bytes, Receipt]:
     return {key: Receipt(*rest) for key, *rest in await db.rows(sql, keys_of(ids))}
 
 
-async def let_expire(db: Sql, ids: list[str], now: int) -> None:
+async def let_expire(db: Writes, ids: list[str], now: int) -> None:
     """For those whose log entries are going."""
     sql = "UPDATE receipts SET expires_at = ?, log_id = NULL, log_seq = NULL WHERE id IN ?"
     await db.run(sql, now + RECEIPT_LIFETIME_MS, keys_of(ids))
 
 
-async def sweep_receipts(db: Sql, now: int) -> bool:
-    """Delete some expired receipts, and say whether there may be more."""
-    sql = "DELETE FROM receipts WHERE id IN (SELECT id FROM receipts WHERE expires_at < ? LIMIT ?)"
-    return await db.run(sql, now, _RECEIPTS_A_SWEEP) == _RECEIPTS_A_SWEEP
+async def sweep_receipts(database: Database, now: int) -> None:
+    """A few at a time, so that commits get in between."""
+    while keys := await database.read(_expired, now):
+        await database.write(_delete, keys)
+
+
+async def _expired(db: Sql, now: int) -> list[bytes]:
+    sql = "SELECT id FROM receipts WHERE expires_at < ? LIMIT ?"
+    return [key for [key] in await db.rows(sql, now, _RECEIPTS_A_SWEEP)]
+
+
+async def _delete(db: Writes, keys: list[bytes]) -> None:
+    await db.run("DELETE FROM receipts WHERE id IN ?", keys)

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
 from turnkeeper_server.db.errors import Conflict, StorageError
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Writes
 from turnkeeper_server.engine.cache import Caches
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 
@@ -44,10 +44,14 @@ class Store:
         return self
 
     def seal(self) -> None:
-        """The last job has run. Copy from the cache whatever `write` needs."""
+        """The last job has run. The next transaction may begin before this one is on disk.
 
-    async def write(self, db: Sql) -> None:
-        """It may run on another thread, so it looks at nothing but the store's own changes."""
+        Its queries wait for that. So that it finds these changes in a cache too, put them there
+        now, with `Caches.note_ahead`, or else have it look at `Transaction.previous`.
+        """
+
+    async def write(self, db: Writes) -> None:
+        """It looks at nothing but the store's own changes."""
         raise NotImplementedError
 
     def update_cache(self) -> None:
@@ -66,13 +70,19 @@ S = TypeVar("S", bound=Store)
 
 
 class Transaction:
-    """Only one exists at a time, so what it loads can't be stale when it enters a cache.
+    """Only one is decided at a time, so what it loads can't be stale when it enters a cache.
 
     A job does all its refusing before its first change, since half a job can't be taken back.
     """
 
     def __init__(
-        self, database: Database, caches: Caches, bus: NoticeBus, now: int, is_disk_full: bool
+        self,
+        database: Reads,
+        caches: Caches,
+        bus: NoticeBus,
+        now: int,
+        is_disk_full: bool,
+        previous: "Transaction | None",
     ) -> None:
         self.database = database
         self.caches = caches
@@ -82,7 +92,9 @@ class Transaction:
         self.read_set: set[Key] = {EVERYTHING}
         self.notices: list[Notice] = []
         self.sealed: list[Store] = []
+        self.has_follow_ups = False
         self._bus = bus
+        self._previous = previous
         self._stores: dict[type[Store], Any] = {}
         self._follow_ups: tuple[deque[Step], deque[Step]] = deque(), deque()
         self._on_fault: OnFault | None = None
@@ -95,9 +107,13 @@ class Transaction:
             store = self._stores[kind] = kind(self)
         return store
 
+    def previous(self, kind: type[S]) -> S | None:
+        """That of the transaction before, if it has one and is still being written."""
+        return self._previous._stores.get(kind) if self._previous else None
+
     def follow_up(self, step: Step, *, last: bool = False) -> None:
         """Do this after the present job, in the same commit. A `last` one waits for all others."""
-        on_fault = self._on_fault
+        on_fault, self.has_follow_ups = self._on_fault, True
         self._follow_ups[last].append(partial(self.isolate, step, on_fault) if on_fault else step)
 
     async def isolate(self, step: Step, on_fault: OnFault) -> None:
@@ -130,6 +146,7 @@ class Transaction:
     async def finish_job(self) -> None:
         while steps := self._follow_ups[0] or self._follow_ups[1]:
             await steps.popleft()()
+        self.has_follow_ups = False
 
     def seal(self, order: Sequence[type[Store]]) -> None:
         self.sealed = [self._stores[kind] for kind in order if kind in self._stores]
@@ -137,13 +154,14 @@ class Transaction:
         for store in self.sealed:
             store.seal()
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         for store in self.sealed:
             await store.write(db)
 
     def update_caches(self) -> None:
         for store in self.sealed:
             store.update_cache()
+        self.caches.note_committed(self)
 
     def run_effects(self) -> None:
         for effect in self._effects:
@@ -155,3 +173,4 @@ class Transaction:
     def close(self) -> None:
         """Its stores refer back to it, and shouldn't wait for the garbage collector."""
         self._stores, self.sealed, self._effects = {}, [], []
+        del self.database, self._previous  # Or each would keep all those before it.

@@ -36,7 +36,7 @@ def run_until_signalled(work: Callable[[Signalled], Awaitable[None]], json_logs:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
 
-    # A commit needs the GIL after each statement, and by default would wait 5 ms for it each time.
+    # A query needs the GIL after each row, and by default would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
     _return_large_buffers_to_the_system()
     gc.freeze()  # What is imported never dies, so no collection need look at it.

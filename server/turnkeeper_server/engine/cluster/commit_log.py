@@ -11,16 +11,16 @@ import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Database, Reads
 from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.db.postgres import Postgres
 from turnkeeper_server.db.sql import Row, Sql
 from turnkeeper_server.engine.cache import Caches
 from turnkeeper_server.engine.cluster import queries
 from turnkeeper_server.engine.cluster.feed import FeedEntry, encode_entry, entry_decoder
-from turnkeeper_server.engine.commit_log import Overtaken
+from turnkeeper_server.engine.commit_log import Overtaken, done_already
 from turnkeeper_server.engine.notices import NoticeBus, NoticesMissed
-from turnkeeper_server.engine.receipts import Repeated
+from turnkeeper_server.engine.receipts import is_repeat
 from turnkeeper_server.engine.transaction import Transaction
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class SharedCommitLog:
         self.database: Database = postgres
         self.notices = NoticeBus()
         self.caches = Caches(self.notices)
-        self.after_catch_up: list[Callable[[Database], Awaitable[None]]] = []
+        self.after_catch_up: list[Callable[[Reads], Awaitable[None]]] = []
         self._decode = entry_decoder()
         self._postgres = postgres
         # Every commit up to `_cursor` is accounted for, and so are these later ones of our own.
@@ -59,7 +59,7 @@ class SharedCommitLog:
         return self._head <= self._cursor and not self._is_catching_up
 
     @asynccontextmanager
-    async def view(self, *, to_write: bool) -> AsyncIterator[Database]:
+    async def view(self, *, to_write: bool) -> AsyncIterator[Reads]:
         is_locked = self._is_locked = to_write and self._locked_commits > 0
         self._locked_commits -= is_locked
         async with self._postgres.transaction(snapshot=not is_locked) as transaction:
@@ -70,14 +70,15 @@ class SharedCommitLog:
                 for step in self.after_catch_up:
                     await step(transaction)
                 self._is_catching_up = False
+            self._transaction = transaction
             yield transaction
 
-    async def commit(self, tx: Transaction) -> None:
+    async def commit(self, tx: Transaction) -> asyncio.Future[None]:
         """One whose outcome we never learn isn't noted as ours, so it is met as anyone's."""
         try:
-            number = await tx.database.write(self._write, tx)
+            number = await self._transaction.write(self._write, tx)
         except Conflict as conflict:
-            if self._is_locked or isinstance(conflict, Repeated):
+            if self._is_locked or is_repeat(conflict):
                 raise
             self._locked_commits = _LOCKED_COMMITS_AFTER_A_MISS
             raise Overtaken from conflict
@@ -86,6 +87,8 @@ class SharedCommitLog:
             self._cursor = number
         else:
             self._own.add(number)
+        # The next is decided on a new snapshot, so it can't begin sooner.
+        return done_already()
 
     async def spare_bytes(self) -> float:
         """PostgreSQL tells of a full disk only by refusing a write."""
@@ -108,7 +111,7 @@ class SharedCommitLog:
             return None
         return [self._decode(document) for number, document, *_ in rows if number not in self._own]
 
-    async def _catch_up(self, database: Database, head: int) -> None:
+    async def _catch_up(self, database: Reads, head: int) -> None:
         unseen = self._unseen(await database.read(queries.feed_after, self._cursor), head)
         # No await from here on, so that nobody is served from a cache that lags the cursor.
         self._cursor = head

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import anyio
 
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
 from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.postgres import Postgres
 from turnkeeper_server.engine.clock import SystemClock
@@ -93,11 +93,11 @@ class Membership:
             with suppress(StorageError):
                 await committer.catch_up()
 
-    async def _beat(self, database: Database) -> None:
+    async def _beat(self, database: Reads) -> None:
         asked_at = self.clock.now()
         self.clock.set(await database.read(queries.beat, self.node), asked_at)
 
-    async def _check_other_nodes(self, database: Database, may_expel: bool) -> bool:
+    async def _check_other_nodes(self, database: Reads, may_expel: bool) -> bool:
         """Return whether a node has gone since the last look."""
         silences = {node: silence for node, _, silence in await database.read(queries.nodes)}
         dead = {node for node, silence in silences.items() if silence >= DEAD_AFTER_MS}

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from anyio.abc import TaskGroup
 
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
 from turnkeeper_server.db.postgres import Postgres
 from turnkeeper_server.engine.clock import Clock
 from turnkeeper_server.engine.cluster import queries
@@ -24,7 +24,7 @@ class Node(Deployment):
         super().__init__(commit_log, clock, membership.node, clock.now() - membership.awake_for)
         self._membership = membership
 
-    async def live_nodes(self, database: Database) -> set[str]:
+    async def live_nodes(self, database: Reads) -> set[str]:
         return {self.node, *(node for node, *_ in await database.read(queries.nodes))}
 
     def keep_in_step(

@@ -17,6 +17,6 @@ class Changes:
     ) -> None:
         self.jobs = JobService(committer, sessions.service, harnesses.connections)
         self.calls = ChangeCalls(committer, sessions.service, harnesses.requests)
-        sessions.service.observers.append(self.jobs.session_changed)
+        sessions.service.observers.add(self.jobs.session_changed)
         sessions.service.harness_observers.append(self.jobs.harness_changed)
         self.calls.add_routes(router)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.sql import Sql, one, upsert
+from turnkeeper_server.db.sql import Sql, Writes, one, upsert
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
 from turnkeeper_server.features.changes.model import JobOutcome
 from turnkeeper_server.features.sessions.model import Session
@@ -45,7 +45,7 @@ class JobStore(Store):
         sessions = (each.session for each in records)
         return [each for each in sessions if each.jobs and harness in (None, each.harness)]
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         rows = [_row(id, session, session.harness, None) for id, session in self._opened.items()]
         rows += [
             _row(id, session, None, encode(outcome))

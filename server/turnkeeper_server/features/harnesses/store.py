@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.errors import Conflict
-from turnkeeper_server.db.sql import Sql, every, upsert
+from turnkeeper_server.db.sql import Writes, every, upsert
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import EVERYTHING, Key, Store, Transaction
@@ -52,7 +51,7 @@ class HarnessStore(Store):
         """Commit only if the harness hasn't registered again since this record."""
         self._epochs[record.name] = record.epoch
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         rows = [
             {"name": name, "version": each.version, "epoch": each.epoch, "document": encode(each)}
             for name, each in self._changed.items()
@@ -60,11 +59,12 @@ class HarnessStore(Store):
         await upsert(db, "harnesses", "name", rows, versioned=True)
         for name, epoch in self._epochs.items():
             current = "SELECT 1 FROM harnesses WHERE name = ? AND epoch = ?"
-            if name not in self._changed and not await db.rows(current, name, epoch):
-                raise Conflict(f"the harness {name} has registered again")
+            if name not in self._changed:
+                await db.run(current, name, epoch, or_conflict="a harness has registered again")
 
-    def update_cache(self) -> None:
-        if self._cache.by_name is not None:
+    def seal(self) -> None:
+        if self._changed and self._cache.by_name is not None:
+            self.tx.caches.note_ahead(self._cache, self.tx)
             self._cache.by_name.update(self._changed)
 
     def write_set(self) -> Iterable[Key]:

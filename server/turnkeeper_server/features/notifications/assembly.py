@@ -21,6 +21,7 @@ from turnkeeper_server.features.notifications.service.webhooks import WebhookSer
 from turnkeeper_server.features.notifications.store.deliveries import DeliveryStore
 from turnkeeper_server.features.notifications.store.targets import TargetStore
 from turnkeeper_server.features.sessions.assembly import Sessions
+from turnkeeper_server.features.sessions.rules.events import Asked, Drained, Settled
 from turnkeeper_server.features.tasks.assembly import Tasks
 
 STORES = (DeliveryStore, TargetStore)
@@ -53,7 +54,8 @@ class Notifications:
             NotifySender(committer, messenger, digest.as_message, deployment),
         )
 
-        sessions.service.observers += [webhooks.session_changed, notifier.session_changed]
+        sessions.service.observers.add(webhooks.session_changed, Asked, Settled, Drained)
+        sessions.service.observers.add(notifier.session_changed)
         sessions.service.harness_observers.append(notifier.harness_changed)
         sessions.service.limit_observers.append(notifier.limit_changed)
         tasks.fanout.observers.append(notifier.task_changed)

@@ -12,6 +12,7 @@ from turnkeeper_server.features.operations.metrics import SessionMetrics
 from turnkeeper_server.features.operations.retention import Retention, RetentionOptions
 from turnkeeper_server.features.operations.workspace_removal import remove_workspace
 from turnkeeper_server.features.sessions.assembly import Sessions
+from turnkeeper_server.features.sessions.rules.events import Settled, Started
 
 STORES = (AuditStore,)
 
@@ -27,7 +28,7 @@ class Operations:
     ) -> None:
         self.metrics = SessionMetrics(committer)
         self.retention = Retention(committer, sessions.service, keep)
-        sessions.service.observers.append(self.metrics.session_changed)
+        sessions.service.observers.add(self.metrics.session_changed, Started, Settled)
         router.admit_change = partial(admit_change, access.person_limits)
         AuditCalls(committer.database).add_routes(router)
         router.changes(methods.WORKSPACE_REMOVE, remove_workspace)

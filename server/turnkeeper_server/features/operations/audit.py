@@ -14,7 +14,7 @@ from turnkeeper_server.api import paging
 from turnkeeper_server.api.call import Call
 from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.database import Database
-from turnkeeper_server.db.sql import Position, Sql, insert, newest_first, those_given
+from turnkeeper_server.db.sql import Position, Sql, Writes, insert, newest_first, those_given
 from turnkeeper_server.engine.transaction import Store, Transaction
 
 # The day's work, which each session's own log has, and calls that store nothing.
@@ -51,7 +51,7 @@ class AuditStore(Store):
         super().__init__(tx)
         self.rows: list[AuditRow] = []
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         await insert(db, "audit", [*map(asdict, self.rows)])
 
 

@@ -62,8 +62,7 @@ class Retention:
             await sleep(clock, _HOUR_MS)
 
     async def _sweep(self, now: int) -> None:
-        while await self._database.write(sweep_receipts, now):
-            pass
+        await sweep_receipts(self._database, now)
         await self._database.write(sweep_deliveries, now)
         if days := self._options.sessions_days:
             await self._sweep_sessions(now - days * _DAY_MS)

@@ -15,6 +15,8 @@ from turnkeeper_server.db.drafts import draft_folder
 from turnkeeper_server.db.errors import Conflict, StorageError
 from turnkeeper_server.db.postgres_sql import PostgresSql
 from turnkeeper_server.db.sql import Row, Sql
+from turnkeeper_server.db.sqlite_connection import connect, transaction
+from turnkeeper_server.db.sqlite_sql import SqliteSql
 from turnkeeper_server.errors import StartupError
 from turnkeeper_server.features.operations.workload import Workload, workload
 
@@ -83,9 +85,9 @@ async def _reading(source: Path | str) -> AsyncIterator[Sql]:
             source = _upgraded_copy(source, Path(folder, "upgraded.db"), migrations)
         with (
             closing(sqlite.connect_read_only(source)) as db,
-            sqlite.transaction(db, "BEGIN") as sql,
+            transaction(db, "BEGIN"),
         ):
-            yield sql
+            yield SqliteSql(db)
 
 
 def _upgraded_copy(source: Path, copy: Path, migrations: list[str]) -> Path:
@@ -114,10 +116,10 @@ async def _writing(target: Path | str) -> AsyncIterator[Sql]:
     with draft_folder(target.parent) as folder:
         draft = Path(folder, target.name)
         sqlite.migrate(draft, schema.bundled_migrations())
-        with closing(sqlite.connect(draft)) as db:
+        with closing(connect(draft)) as db:
             db.execute("PRAGMA journal_mode = DELETE")
-            with sqlite.transaction(db, "BEGIN IMMEDIATE") as sql:
-                yield sql
+            with transaction(db, "BEGIN IMMEDIATE"):
+                yield SqliteSql(db)
         _refuse_taken(target)
         shutil.move(draft, target)
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.db.full_text import Term, matching
-from turnkeeper_server.db.sql import Sql, decode, insert, those_given
+from turnkeeper_server.db.sql import Sql, Writes, decode, insert, those_given
 from turnkeeper_server.features.sessions.model import Session
 
 _FEW_SESSIONS = 200
@@ -69,7 +68,7 @@ async def indexed_and_wanted(db: Sql, session_id: str) -> tuple[Progress, Progre
 
 
 async def write(
-    db: Sql,
+    db: Writes,
     session_id: str,
     progress: tuple[Progress, Progress],
     outdated: Sequence[str],
@@ -84,8 +83,8 @@ async def write(
         " SET version = excluded.version, seq = excluded.seq, title = excluded.title"
         " WHERE search_progress.version = ? AND search_progress.seq = ?"
     )
-    if not await db.run(swap, session_id, *new, old.version, old.seq):
-        raise Conflict("another node is indexing this session")
+    overtaken = "another node is indexing this session"
+    await db.run(swap, session_id, *new, old.version, old.seq, or_conflict=overtaken)
     if outdated:
         sql = "DELETE FROM search_entries WHERE session_id = ? AND source IN ?"
         await db.run(sql, session_id, [*outdated])

@@ -102,7 +102,7 @@ def open_state(session: Session, action_id: str) -> ActionState | None:
     """None unless the action is waiting or running."""
     if session.turn and (session.turn.action_id == action_id or action_id in session.turn.joined):
         return "running"
-    return "queued" if action_id in session.queue else None
+    return "queued" if action_id in session.entries else None
 
 
 def action_state(session: Session, record: ActionRecord) -> ActionState:

@@ -14,6 +14,7 @@ from turnkeeper_server.features.access.assembly import Access
 from turnkeeper_server.features.changes.assembly import Changes
 from turnkeeper_server.features.harnesses.assembly import Harnesses
 from turnkeeper_server.features.sessions.assembly import Sessions
+from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.tasks.calls.changes import TaskCalls
 from turnkeeper_server.features.tasks.calls.config import ConfigCalls
 from turnkeeper_server.features.tasks.calls.reads import TaskReads
@@ -85,7 +86,8 @@ class Tasks:
 
         changes.calls.work_of_run = runs.work_of
         scheduler.on_due = starter.look_again
-        service.observers += [daily_cap.session_changed, observer.session_changed]
+        service.observers.add(daily_cap.session_changed, events.Spent)
+        service.observers.add(observer.session_changed)
         service.limit_observers.append(starter.look_again)
         service.harness_observers.append(observer.harness_changed)
         # After the sessions' own, since the end of a run frees a slot that a prompt could take.

@@ -7,7 +7,7 @@ from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions.assembly import Sessions
 from turnkeeper_server.features.sessions.model import Session
-from turnkeeper_server.features.sessions.rules.events import Event
+from turnkeeper_server.features.sessions.rules.events import Counted, Event, Settled, Spent
 from turnkeeper_server.features.usage.calls import UsageCalls
 from turnkeeper_server.features.usage.rules import usage_in
 from turnkeeper_server.features.usage.store import UsageStore
@@ -16,7 +16,7 @@ STORES = (UsageStore,)
 
 
 def assemble(committer: Committer, router: Router, sessions: Sessions, zone: ZoneInfo) -> None:
-    sessions.service.observers.append(_record)
+    sessions.service.observers.add(_record, Spent, Counted, Settled)
     UsageCalls(committer.database, zone).add_routes(router)
 
 

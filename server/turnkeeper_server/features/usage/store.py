@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import asdict
 
 from turnkeeper_protocol.usage import Grouping, UsageRow
-from turnkeeper_server.db.sql import Row, Sql, insert, those_given, value
+from turnkeeper_server.db.sql import Row, Sql, Writes, insert, those_given, value
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
 from turnkeeper_server.features.usage.model import TurnUsage
 from turnkeeper_server.features.usage.rules import Day, day_of
@@ -53,7 +53,7 @@ class UsageStore(Store):
         stored = await self.tx.database.read(total, Period(day.start, day.end, None))
         return round((stored.cost_usd or 0) + sum(each.cost_usd or 0 for each in self._added), 9)
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         await insert(db, "usage", [*map(asdict, self._added)], _ADD_TO_ANY_ROW)
 
     def write_set(self) -> Iterable[Key]:

@@ -1,94 +1,66 @@
-"""The only module that knows jsonrpcserver, which finds a call's method and admits or refuses it.
+"""The only module that knows jsonrpcserver, which finds each call's method and decodes its params.
 
-We split and decode frames ourselves and hand it single requests, because it would refuse a whole
-batch for one bad member. What an admitted call then does is awaited here, and not in its
-asynchronous dispatcher, which would start a task for every call.
+We split frames ourselves, because it would refuse a whole batch for one bad member. It then gets
+the calls of all sockets as one batch. We admit them afterwards, since that depends on what a socket
+sent before, and since its asynchronous dispatcher would start a task for every call.
 """
 
 import inspect
-import logging
-import re
 from typing import Any
 
 from jsonrpcserver import Error, Result, Success, dispatch_to_response
 from jsonrpcserver.response import to_serializable_one
 from msgspec import Raw
 
-from turnkeeper_protocol.errors import Reason, RpcError, refusal
-from turnkeeper_protocol.jsonrpc import Envelope
+from turnkeeper_protocol.errors import Reason, refusal
 from turnkeeper_protocol.methods import METHODS, Method
-from turnkeeper_server.api.remote import Remote
-from turnkeeper_server.api.router import Router
-from turnkeeper_server.db.errors import StorageError
-from turnkeeper_server.engine.committer import internal_error, storage_unavailable, without_frames
-
-logger = logging.getLogger(__name__)
-
-_Context = tuple[Remote, str | None, bytes | Raw]
-_NO_PARAMS = re.compile(rb"(\[\s*\])?")
+from turnkeeper_server.api.request import LARGE_BYTES, Request
+from turnkeeper_server.transports.websocket.faults import as_refusal
+from turnkeeper_server.transports.websocket.frames import Asked, ParsedFrame
 
 
 class _AlwaysFits(inspect.Signature):
-    """The library binds every call to its handler's signature. Ours take only the context."""
+    """The library binds every call to its handler's signature. Ours all take the raw params."""
 
     def bind(self, *_: Any, **__: Any) -> Any:
         return None
 
 
-class Dispatcher:
-    def __init__(self, router: Router) -> None:
-        router.check_complete()
-        self._methods = {name: _handler(router, method) for name, method in METHODS.items()}
+def dispatch(frames: list[ParsedFrame]) -> None:
+    """Give each call its `request`, or its `error`. One whose params are bad gets both."""
+    calls = [
+        each for frame in frames for each in frame.members if type(each) is Asked and not each.error
+    ]
+    batch = [{"method": each.method, "params": [each.params], "id": 0} for each in calls]
+    responses: Any = dispatch_to_response(
+        "",
+        _METHODS,
+        deserializer=lambda _: batch,
+        validator=lambda _: batch,
+        post_process=to_serializable_one,
+    )
+    for call, response in zip(calls, responses or (), strict=True):
+        if "result" in response:
+            call.request = response["result"]
+        elif response["error"]["code"] == Reason.METHOD_NOT_FOUND.code:
+            call.error = refusal(Reason.METHOD_NOT_FOUND, f"there is no method {call.method!r}")
+        else:
+            call.request, call.error = response["error"]["data"]
 
-    async def dispatch(self, remote: Remote, request: Envelope, call_id: str | None) -> Any:
-        """Return the call's result, its error, or a future of either."""
-        # Some libraries send an empty list for a call without params.
-        params = b"{}" if _NO_PARAMS.fullmatch(memoryview(request.params)) else request.params
-        response: Any = dispatch_to_response(
-            request.method or "",
-            self._methods,
-            context=(remote, call_id, params),
-            deserializer=_request_for,
-            validator=_as_it_is,
-            post_process=to_serializable_one,
-        )
-        if error := response.get("error"):
-            if error["code"] == Reason.METHOD_NOT_FOUND.code:
-                return refusal(Reason.METHOD_NOT_FOUND, f"there is no method {request.method!r}")
-            return error["data"]
+
+def _handler(method: Method[Any, Any]) -> Any:
+    def handle(raw: bytes | Raw) -> Result:
+        request = Request(method, raw)
         try:
-            return await response["result"]
-        except Exception as failure:
-            return _as_refusal(failure, request.method)
-
-
-def _handler(router: Router, method: Method[Any, Any]) -> Any:
-    def handle(context: _Context) -> Result:
-        try:
-            return Success(router.admit(method, *context))
+            if len(raw) <= LARGE_BYTES:
+                request.decoded = request.params()
         except Exception as error:
-            refused = _as_refusal(error, method.name)
-            return Error(refused.code, refused.message, refused)
+            refused = as_refusal(error, method.name)
+            return Error(refused.code, refused.message, (request, refused))
+        return Success(request)
 
     handle.__signature__ = _AlwaysFits()  # type: ignore[attr-defined]
     return handle
 
 
-def _as_refusal(error: Exception, method: str | None) -> RpcError:
-    """No text of a fault reaches the caller."""
-    if isinstance(error, RpcError):
-        return without_frames(error)
-    if isinstance(error, StorageError):
-        logger.error("storage is failing: %s", error)
-        return storage_unavailable()
-    logger.error("%s failed", method, exc_info=error)
-    return internal_error()
-
-
-def _request_for(method: str) -> dict[str, Any]:
-    """The params travel in the context, still as bytes, for msgspec to decode."""
-    return {"method": method, "id": 0}
-
-
-def _as_it_is(request: Any) -> Any:
-    return request
+_METHODS = {name: _handler(method) for name, method in METHODS.items()}

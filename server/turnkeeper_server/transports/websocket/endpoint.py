@@ -7,12 +7,12 @@ from turnkeeper_protocol.errors import CloseCode, Reason, RpcError, refusal
 from turnkeeper_protocol.limits import Limits
 from turnkeeper_server.api.identity import unauthenticated
 from turnkeeper_server.api.remote import Remote
+from turnkeeper_server.api.router import Router
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.committer import storage_unavailable
 from turnkeeper_server.features.access.service.authenticator import Authenticator
 from turnkeeper_server.transports.http.session_routes import session_error
 from turnkeeper_server.transports.websocket.connection import Connection
-from turnkeeper_server.transports.websocket.dispatch import Dispatcher
 from turnkeeper_server.transports.websocket.send_queue import SendQueue, SendScheduler
 from turnkeeper_server.transports.websocket.socket import Socket
 
@@ -26,12 +26,12 @@ class Endpoint:
 
     def __init__(
         self,
-        dispatcher: Dispatcher,
+        router: Router,
         authenticator: Authenticator,
         scheduler: SendScheduler,
         welcomes_origin: Callable[[str, str], bool],
     ) -> None:
-        self._dispatcher = dispatcher
+        self._router = router
         self._authenticator = authenticator
         self._scheduler = scheduler
         self._limits: Limits = scheduler.limits
@@ -51,12 +51,8 @@ class Endpoint:
         remote.on_sign_in = lambda: self._signed_in(remote, socket)
         try:
             await self._admit(socket, remote)
-            connection = Connection(remote, out, self._dispatcher, socket.account)
-            while messages := await socket.messages():
-                # Each is let go at once, or an idle socket would keep its last large frame.
-                messages.reverse()
-                while messages:
-                    await connection.receive(messages.pop())
+            connection = Connection(remote, out, self._router, socket.account)
+            await socket.receive(connection.receive)
         finally:
             self._unauthenticated.pop(remote, None)
             remote.leave()

@@ -34,18 +34,18 @@ class Outgoing:
 
     __slots__ = ("first_frame", "fragments", "readers", "size")
 
-    def __init__(self, fragments: Sequence[bytes | memoryview]) -> None:
+    def __init__(self, fragments: Sequence[bytes | memoryview], size: int) -> None:
         self.fragments = fragments
         self.first_frame = text_frame(fragments, 0)
-        self.size = sum(map(len, fragments))
+        self.size = size
         self.readers = 0
 
     @classmethod
     def of(cls, payload: bytes) -> "Outgoing":
-        if len(payload) <= _FRAGMENT_BYTES:
-            return cls([payload])
-        whole, starts = memoryview(payload), range(0, len(payload), _FRAGMENT_BYTES)
-        return cls([whole[at : at + _FRAGMENT_BYTES] for at in starts])
+        if (size := len(payload)) <= _FRAGMENT_BYTES:
+            return cls([payload], size)
+        whole, starts = memoryview(payload), range(0, size, _FRAGMENT_BYTES)
+        return cls([whole[at : at + _FRAGMENT_BYTES] for at in starts], size)
 
 
 class _RoundRobin:
@@ -86,7 +86,7 @@ class SendScheduler:
         self._loop = asyncio.get_running_loop()
         self._passed = 0
         self._light = _RoundRobin(budget=512 * KIB, rest_s=0)
-        # A loop that only yields keeps the GIL from the thread that commits, so this one sleeps.
+        # A loop that only yields keeps the GIL from the threads that query, so this one sleeps.
         self._heavy = _RoundRobin(budget=2 * MIB, rest_s=0.001)
 
     def lets_pass(self, size: int) -> bool:
@@ -154,11 +154,12 @@ class SendQueue:
         self._add(Outgoing.of(payload))
 
     def send_fragments(self, fragments: list[bytes]) -> None:
-        self._add(Outgoing(fragments))
+        self._add(Outgoing(fragments, sum(map(len, fragments))))
 
     def send_latest(self, key: object, message: Message[Any]) -> None:
-        self._deferred.pop(key, None)
-        if not self.behind:
+        if self._deferred:
+            self.withdraw(key)
+        if self.unsent <= _BEHIND_BYTES:
             self.send(message)
         elif len(self._deferred) < _DEFERRED_MESSAGES:
             self._deferred[key] = message

@@ -17,6 +17,12 @@ from websockets.frames import DATA_OPCODES, CloseCode, Frame, Opcode
 
 from turnkeeper_protocol.limits import KIB, LIMITS, MIB
 from turnkeeper_server.transports.budget import Account, Budget
+from turnkeeper_server.transports.websocket.frames import ParsedFrame
+from turnkeeper_server.transports.websocket.receive_queue import (
+    ReceiveQueue,
+    ReceiveScheduler,
+    Steps,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +50,7 @@ class Socket(asyncio.Protocol):
         self,
         serve: Callable[["Socket"], Awaitable[None]],
         budget: Budget,
+        scheduler: ReceiveScheduler,
         server_state: ServerState,
         **_: object,
     ) -> None:
@@ -60,11 +67,9 @@ class Socket(asyncio.Protocol):
         self._handshake: Response | None = None
         self._is_open = self._is_paused = self._owes_pong = self._waits_its_turn = False
         self._allowance: int | None = _UNAUTHENTICATED_BYTES
-        self._opcode = Opcode.TEXT
+        self._is_text = True
         self._fragments = bytearray()
-        self._messages: list[bytes | None] = []
-        self._waiting_bytes = self._fetched_bytes = 0
-        self._waiter: asyncio.Future[None] | None = None
+        self._messages = ReceiveQueue(scheduler, self._note_progress)
         self._timer: asyncio.TimerHandle | None = None
         self._take_data = self._take_upgrade
 
@@ -80,20 +85,14 @@ class Socket(asyncio.Protocol):
         headers = Headers(denial.headers, connection="close")
         self._refuse(Response(status, status.phrase, headers, bytes(denial.body)))
 
-    async def messages(self) -> list[bytes | None]:
-        """The next ones, with None for a binary one, or none once it has closed.
+    async def receive(self, take: Callable[[list[ParsedFrame]], Steps]) -> None:
+        """Hand the messages to `take`, until the socket has closed.
 
-        While some wait to be fetched, the socket isn't read: that is the backpressure.
+        While some wait to be taken, the socket isn't read: that is the backpressure.
         """
-        self._fetched_bytes = 0
-        self._count_received()
-        if self._is_open and not self._messages:
+        if self._is_open:
             self._adjust_reading()
-            self._waiter = self._loop.create_future()
-            await self._waiter
-        messages, self._messages = self._messages, []
-        self._fetched_bytes, self._waiting_bytes = self._waiting_bytes, 0
-        return messages
+            await self._messages.run(take)
 
     def trust(self) -> None:
         """Lift the limit on what an unauthenticated peer may make us buffer."""
@@ -148,7 +147,7 @@ class Socket(asyncio.Protocol):
         self._wire.reader.discard()
         self._fragments.clear()
         self.resume_writing()  # Into nothing, so that no call waits for room.
-        self._wake()
+        self._messages.close()
 
     def shutdown(self) -> None:
         self.close(CloseCode.SERVICE_RESTART, "")
@@ -178,21 +177,24 @@ class Socket(asyncio.Protocol):
             transport = self._transport
             (transport.write_eof if transport.can_write_eof() else transport.close)()
             return
-        is_awaited = self._waiter is not None
+        was_busy = self._messages.is_busy
         self._wire.receive_data(data)
         for frame in cast("list[Frame]", self._wire.events_received()):
             if frame.opcode in DATA_OPCODES and self._is_open and not self._gather(frame):
                 break
-        if self._messages:
-            self._wake()
         if len(data) > _LARGE_READ_BYTES and not self._waits_its_turn:
             self._waits_its_turn = True
             self._budget.read_in_turn(self._take_turn)
-        if not is_awaited or self._allowance is not None or self._waits_its_turn:
+        if was_busy or self._allowance is not None or self._waits_its_turn:
             self._adjust_reading()
         if self._wire.writes:
             self._send_control_frames()
         self._count_received()
+
+    def _note_progress(self) -> None:
+        if self._received or self._is_paused:
+            self._count_received()
+            self._adjust_reading()
 
     def _take_turn(self) -> None:
         self._waits_its_turn = False
@@ -201,7 +203,7 @@ class Socket(asyncio.Protocol):
     def _count_received(self) -> None:
         """Small messages are common and cheap, so the account hears only of what is beyond them."""
         size = len(self._wire.reader.buffer) + len(self._fragments) - _UNCOUNTED_BYTES
-        size += self._waiting_bytes + self._fetched_bytes
+        size += self._messages.size
         if size > 0 or self._received:
             before, self._received = self._received, max(size, 0)
             self.account.add(self._received - before)
@@ -209,19 +211,19 @@ class Socket(asyncio.Protocol):
     def _gather(self, frame: Frame) -> bool:
         """Return whether it was well formed."""
         if frame.opcode is not Opcode.CONT:
-            self._opcode = frame.opcode
-        self._fragments += frame.data
-        if frame.fin:
-            message = bytes(self._fragments) if self._opcode is Opcode.TEXT else None
-            self._fragments.clear()
-            try:
-                if message and not message.isascii():
-                    message.decode()
-            except UnicodeDecodeError:
-                self._wire.fail(CloseCode.INVALID_DATA, "a text frame must be UTF-8")
-                return False
-            self._messages.append(message)
-            self._waiting_bytes += len(message or b"")
+            self._is_text = frame.opcode is Opcode.TEXT
+        if not frame.fin:
+            self._fragments += frame.data
+            return True
+        message = b"".join((self._fragments, frame.data)) if self._fragments else bytes(frame.data)
+        self._fragments.clear()
+        try:
+            if self._is_text and not message.isascii():
+                message.decode()
+        except UnicodeDecodeError:
+            self._wire.fail(CloseCode.INVALID_DATA, "a text frame must be UTF-8")
+            return False
+        self._messages.add(message if self._is_text else None)
         return True
 
     async def _run(self) -> None:
@@ -233,17 +235,12 @@ class Socket(asyncio.Protocol):
         finally:
             self._server.tasks.discard(self._task)
 
-    def _wake(self) -> None:
-        waiter, self._waiter = self._waiter, None
-        if waiter and not waiter.done():
-            waiter.set_result(None)
-
     @property
     def _is_spent(self) -> bool:
         return self._allowance is not None and self._allowance < 0
 
     def _adjust_reading(self) -> None:
-        has_enough = self._is_spent or self._messages or self._waits_its_turn
+        has_enough = self._is_spent or self._messages.waiting or self._waits_its_turn
         must_pause = bool(self._handshake or (self._is_open and has_enough))
         if must_pause != self._is_paused and not self._transport.is_closing():
             self._is_paused = must_pause
@@ -264,7 +261,7 @@ class Socket(asyncio.Protocol):
             self._is_open = False
             # `transport.close()` waits for a full buffer to drain, which it may never do.
             self._set_timer(_CLOSE_WITHIN_S, self.abort)
-            self._wake()
+            self._messages.close()
         if self._wire.eof_sent:
             self._transport.close()
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from turnkeeper_server.db.sql import Sql, insert
+from turnkeeper_server.db.sql import Sql, Writes, insert
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Store, Transaction
@@ -48,7 +48,8 @@ class HoldingStore(Store):
 
     def __init__(self, tx: Transaction) -> None:
         super().__init__(tx)
-        self._cached = tx.caches[_HoldingsCache].by_owner
+        self._cache = tx.caches[_HoldingsCache]
+        self._cached = self._cache.by_owner
         self._changes: dict[str, Holdings] = {}
 
     async def of(self, owner: str) -> Holdings:
@@ -59,12 +60,13 @@ class HoldingStore(Store):
     def add(self, owner: str, change: Holdings) -> None:
         self.edit()._changes[owner] = self._changes.get(owner, Holdings()) + change
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         rows = [{"owner": owner, **asdict(change)} for owner, change in self._changes.items()]
         await insert(db, "holdings", rows, _ADD_TO_ANY_ROW)
 
-    def update_cache(self) -> None:
+    def seal(self) -> None:
         for owner in self._changes.keys() & self._cached.keys():
+            self.tx.caches.note_ahead(self._cache, self.tx)
             self._cached[owner] += self._changes[owner]
 
     def invalidation(self) -> Notice | None:

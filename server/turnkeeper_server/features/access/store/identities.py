@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from turnkeeper_protocol.wire import encode
 from turnkeeper_server.api.identity import Identity
-from turnkeeper_server.db.sql import Sql, insert, upsert
+from turnkeeper_server.db.sql import Writes, insert, upsert
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import EVERYTHING, Key, Store, Transaction
@@ -51,7 +51,7 @@ class IdentityStore(Store):
         version = identity.version + (identity.name not in self.changed)
         self.edit().changed[identity.name] = replace(identity, version=version)
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         await upsert(db, "identities", "name", [*map(_row, self.changed.values())], versioned=True)
         tokens = [
             {"digest": digest, "name": holder.name, "generation": holder.generation}
@@ -66,8 +66,10 @@ class IdentityStore(Store):
             sql = "DELETE FROM tokens WHERE name = ? AND generation < ?"
             await db.run(sql, each.name, each.generation)
 
-    def update_cache(self) -> None:
-        self._cache.by_name.update(self.changed)
+    def seal(self) -> None:
+        if self.changed:
+            self.tx.caches.note_ahead(self._cache, self.tx)
+            self._cache.by_name.update(self.changed)
 
     def write_set(self) -> Iterable[Key]:
         return [EVERYTHING] if self.changed or self.discarded_tokens else ()
@@ -76,7 +78,7 @@ class IdentityStore(Store):
         return IdentitiesChanged() if self.changed else None
 
 
-async def suspend_tokens(db: Sql) -> None:
+async def suspend_tokens(db: Writes) -> None:
     await db.run("UPDATE tokens SET suspended = 1")
 
 

@@ -4,7 +4,7 @@ import base64
 import secrets
 from collections.abc import Iterable
 
-from turnkeeper_server.db.sql import Sql, insert, value
+from turnkeeper_server.db.sql import Sql, Writes, insert, value
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
 
 _OVERLAP_MS = 24 * 3600 * 1000
@@ -25,7 +25,7 @@ class SecretStore(Store):
         self.edit()._changed[owner] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
         return self._changed[owner]
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         until = self.tx.now + _OVERLAP_MS
         await insert(
             db,

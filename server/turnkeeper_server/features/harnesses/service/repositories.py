@@ -5,7 +5,8 @@ from contextlib import suppress
 from turnkeeper_protocol import methods
 from turnkeeper_protocol.errors import Reason, RpcError, refusal
 from turnkeeper_protocol.jobs import RepositoryCheck
-from turnkeeper_server.engine.committer import Committer, Work
+from turnkeeper_server.engine.committer import Committer
+from turnkeeper_server.engine.job_queue import Work
 from turnkeeper_server.features.harnesses.service.offers import Binding
 from turnkeeper_server.features.harnesses.service.requests import HarnessRequests
 

@@ -13,6 +13,7 @@ import httpx
 
 from turnkeeper_protocol import RELEASE
 from turnkeeper_protocol.errors import RpcError
+from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.notices import NoticesMissed
 from turnkeeper_server.engine.outbox import Outbox
@@ -56,9 +57,13 @@ class WebhookSender(Outbox[DeliveryRecord]):
         delivery = await self._database.read(deliveries.next_delivery, busy_lanes, now)
         due = delivery.next_attempt_at if delivery else None
         if delivery and due is not None and due <= now:
-            lease = deliveries.lease_delivery, delivery, now, now + _LEASE_MS
-            is_ours = not self._is_shared or await self._database.write(*lease)
-            return (delivery.host, delivery) if is_ours else now
+            try:
+                if self._is_shared:
+                    until = now + _LEASE_MS
+                    await self._database.write(deliveries.lease_delivery, delivery, now, until)
+            except Conflict:
+                return now
+            return delivery.host, delivery
         # The node that holds a lease may die.
         lease_end = await self._database.read(deliveries.first_lease_end, now)
         return min(filter(None, (due, lease_end)), default=None)

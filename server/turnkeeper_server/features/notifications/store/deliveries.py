@@ -6,6 +6,7 @@ from turnkeeper_protocol.wire import encode
 from turnkeeper_server.db.sql import (
     Position,
     Sql,
+    Writes,
     every,
     insert,
     newest_first,
@@ -37,7 +38,7 @@ class DeliveryStore(Store):
     def dismiss(self, ids: list[str]) -> None:
         self.edit()._dismissed += ids
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         # A node that stalled in mid-attempt mustn't undo another's delivery.
         await insert(
             db,
@@ -89,16 +90,16 @@ async def delivery_page(
     return await every(db, DeliveryRecord, sql, *after, *params, limit)
 
 
-async def lease_delivery(db: Sql, delivery: DeliveryRecord, now: int, until: int) -> bool:
-    """False if another node has this attempt, or has made it."""
+async def lease_delivery(db: Writes, delivery: DeliveryRecord, now: int, until: int) -> None:
     sql = (
         "UPDATE deliveries SET leased_until = ?"
         " WHERE id = ? AND next_attempt_at = ? AND coalesce(leased_until, 0) <= ?"
     )
-    return bool(await db.run(sql, until, delivery.id, delivery.next_attempt_at, now))
+    taken = "another node has this attempt, or has made it"
+    await db.run(sql, until, delivery.id, delivery.next_attempt_at, now, or_conflict=taken)
 
 
-async def sweep_deliveries(db: Sql, now: int) -> None:
+async def sweep_deliveries(db: Writes, now: int) -> None:
     """One that was never delivered stays until someone has dismissed it."""
     sql = (
         "DELETE FROM deliveries WHERE created_at < ?"

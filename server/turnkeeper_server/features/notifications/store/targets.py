@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.sql import Sql, every, upsert
+from turnkeeper_server.db.sql import Sql, Writes, every, upsert
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
@@ -75,12 +75,12 @@ class TargetStore(Store):
         self._changed.pop(target.id, None)
         self._deleted[target.id] = target
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         await upsert(db, "notify_targets", "id", [*map(_row, self._changed.values())])
         if self._deleted:
             await db.run("DELETE FROM notify_targets WHERE id IN ?", [*self._deleted])
 
-    def update_cache(self) -> None:
+    def seal(self) -> None:
         if self._changes_owners:
             self._cache.clear()
 

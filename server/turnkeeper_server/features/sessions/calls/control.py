@@ -30,13 +30,13 @@ class ControlCalls:
         router.changes(methods.SESSION_CONTROL, self._control, makes_action=True, refresh=_refresh)
 
     async def _control(self, tx: Transaction, call: Call, action: actions.Control) -> Accepted:
-        session = record_of(call).session
+        session, action_id = record_of(call).session, call.action_id
         command = await _command_for(tx, call, session, action)
         if isinstance(command, commands.Enqueue):
             await require_served(tx, call.caller, session)
         session = await self._service.apply(tx, session, command, call.caller.actor)
-        state = views.open_state(session, call.action_id) or "completed"
-        return _accepted(session, call.action_id, state)
+        state = views.open_state(session, action_id) or "completed"
+        return _accepted(session, action_id, state)
 
 
 async def _refresh(

@@ -198,12 +198,7 @@ class TurnCalls:
         self, tx: Transaction, session_id: str, updates: list[JsonObject]
     ) -> None:
         store = tx[SessionStore]
-        # Of each kind, only the last counts.
-        found = {
-            type(each): each
-            for each in titles.commands_for(store.loaded(session_id).session, updates)
-        }
-        for command in found.values():
+        for command in titles.commands_for(store.loaded(session_id).session, updates):
             await self._service.apply(tx, store.loaded(session_id).session, command)
 
     async def _note_costs(
@@ -240,10 +235,15 @@ async def _require_registered(tx: Transaction, call: Call) -> None:
 
 
 async def _bound_session(tx: Transaction, call: Call, session_id: str) -> Session:
+    session = await _own_session(tx, call, session_id)
+    await _require_registered(tx, call)
+    return session
+
+
+async def _own_session(tx: Transaction, call: Call, session_id: str) -> Session:
     record = await tx[SessionStore].get(session_id)
     if record is None or record.session.harness != call.caller.name:
         raise access.unseen(session_id)
-    await _require_registered(tx, call)
     return record.session
 
 
@@ -261,11 +261,11 @@ async def _session_running(tx: Transaction, call: Call, action_id: str) -> Sessi
     if slot := (await tx[SlotStore].of(call.caller.name)).taken.get(action_id):
         if slot.straggler or slot.session_id is None:
             return None
-        return await _bound_session(tx, call, slot.session_id)
+        return await _own_session(tx, call, slot.session_id)
     action = await tx[SessionStore].action(action_id)
     if action is None:
         raise refusal(Reason.NOT_FOUND, f"there is no action {action_id!r}")
-    await _bound_session(tx, call, action.session_id)
+    await _own_session(tx, call, action.session_id)
     if action.outcome is None:
         raise refusal(Reason.INVALID_STATE, f"the action {action_id} is waiting, not running")
     return None

@@ -71,9 +71,8 @@ class SessionEditor:
     def place(self, action_id: str, *, before: str | None) -> None:
         """Put an entry before another, or last."""
         if action_id != before:
+            self._take_out(action_id)
             queue = list(self.session.queue)
-            if action_id in queue:
-                queue.remove(action_id)
             queue.insert(queue.index(before) if before else len(queue), action_id)
             self.session.queue = tuple(queue)
 
@@ -168,7 +167,7 @@ class SessionEditor:
             joined = (*turn.joined, action_id) if taken else turn.joined
             session.turn = replace(turn, injection=None, joined=joined)
             if taken:
-                session.queue = tuple(each for each in session.queue if each != action_id)
+                self._take_out(action_id)
             into = turn.action_id if taken else None
             self.events.append(events.InjectionEnded(session.entries[action_id], into))
 
@@ -251,7 +250,7 @@ class SessionEditor:
         session.entries = dict(session.entries)
         entry = session.entries.pop(action_id)
         session.weight -= entry.content.weight
-        session.queue = tuple(each for each in session.queue if each != action_id)
+        self._take_out(action_id)
         outcome = Outcome(
             action_id=action_id,
             state=state,
@@ -276,6 +275,10 @@ class SessionEditor:
             self.events.append(
                 events.QuestionClosed(turn.action_id, request_id, answer, actor, rule)
             )
+
+    def _take_out(self, action_id: str) -> None:
+        if action_id in (queue := self.session.queue):
+            self.session.queue = tuple(each for each in queue if each != action_id)
 
     def _close_all_questions(self, turn: Turn) -> None:
         for question in turn.questions:

@@ -25,9 +25,11 @@ def _enqueue(editor: SessionEditor, command: commands.Enqueue, retry_of: str | N
     editor.check_room_in_queue(entries=1, weight=command.content.weight)
     entry = Entry(command.action_id, command.kind, command.content, editor.actor, editor.now)
     editor.keep(entry)
+    session = editor.session
+    session.queue += (entry.action_id,)
     # A person's prompt goes before the goal loop's next round.
-    round_id = editor.session.round_id
-    editor.place(entry.action_id, before=round_id if round_id in editor.session.queue else None)
+    if session.round_id and session.round_id in session.queue:
+        editor.place(entry.action_id, before=session.round_id)
     editor.events.append(events.Queued(entry, retry_of))
 
 

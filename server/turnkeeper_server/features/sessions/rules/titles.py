@@ -1,6 +1,6 @@
 """What a list shows of a session: a title that nobody had to give, and its last reply's start."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,15 +21,16 @@ def name_after(session: Session, action_id: str) -> None:
     session.prompt_title = first_words(prompt, _TITLE_CHARACTERS) or None
 
 
-def commands_for(session: Session, updates: list[JsonObject]) -> Iterator[commands.Command]:
+def commands_for(session: Session, updates: list[JsonObject]) -> list[commands.Command]:
     """Most updates change neither, and then the session isn't written."""
     turn, said = session.turn, ""
+    found: list[commands.Command] = []
     is_wanted = bool(turn and turn.reply_start != "all")
     was_wanted, has_begun = is_wanted, bool(turn and turn.reply_start == "part")
     for update in updates:
         kind = update.get("sessionUpdate")
         if kind == "session_info_update" and isinstance(title := update.get("title"), str):
-            yield commands.Entitle(first_words(title, _TITLE_CHARACTERS))
+            found = [commands.Entitle(first_words(title, _TITLE_CHARACTERS))]
         elif is_wanted:
             match kind, update.get("content"):
                 case "agent_message_chunk", {"text": str(text)}:
@@ -38,7 +39,8 @@ def commands_for(session: Session, updates: list[JsonObject]) -> Iterator[comman
                 case "tool_call", _:
                     is_wanted = not (said or has_begun)
     if said or is_wanted != was_wanted:
-        yield commands.BeginReply(said, is_all=not is_wanted)
+        found.append(commands.BeginReply(said, is_all=not is_wanted))
+    return found
 
 
 def _entitle(editor: SessionEditor, command: commands.Entitle) -> None:

@@ -6,10 +6,10 @@ from anyio.abc import TaskGroup
 
 from turnkeeper_protocol.harness import Answered
 from turnkeeper_protocol.limits import LIMITS
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import LogRow, Session, action_record
+from turnkeeper_server.features.sessions.model import Session, action_record
 from turnkeeper_server.features.sessions.rules import events
 from turnkeeper_server.features.sessions.service.subscriptions import Subscriptions
 from turnkeeper_server.features.sessions.service.waits import Subject, Waits
@@ -28,12 +28,6 @@ class SessionFanout:
         self.subscriptions = Subscriptions(committer, tasks)
         self.watchers = Watchers()
         self.waits = Waits()
-
-    def log_grew(self, rows: list[LogRow]) -> None:
-        if rows:
-            self.subscriptions.send_log(
-                rows[0].session_id, [row.body for row in rows], rows[-1].seq
-            )
 
     def session_changed(
         self, before: Session, after: Session, happened: list[events.Event]
@@ -65,13 +59,13 @@ class SessionFanout:
             earlier = self._changed_elsewhere.get(session_id)
             self._changed_elsewhere[session_id] = {*(earlier or ()), *(readers or ())} or None
 
-    async def _resend_all(self, database: Database) -> None:
+    async def _resend_all(self, database: Reads) -> None:
         for session_id, readers in list(self._changed_elsewhere.items()):
             await self._resend_state(database, session_id, readers)
             del self._changed_elsewhere[session_id]
 
     async def _resend_state(
-        self, database: Database, session_id: str, readers: Set[str] | None
+        self, database: Reads, session_id: str, readers: Set[str] | None
     ) -> None:
         """Tell of other nodes' changes, from what they stored. `readers` is None for only a log."""
         sent_through = self.subscriptions.last_seq(session_id)
@@ -101,7 +95,7 @@ class SessionFanout:
         self.waits.end_without_access(session_id, session)
 
 
-async def _outcome_of(subject: Subject, session: Session, database: Database) -> object:
+async def _outcome_of(subject: Subject, session: Session, database: Reads) -> object:
     kind, id = subject
     if kind == "question":
         answer = await database.read(queries.answer, session.id, id)

@@ -9,7 +9,6 @@ from turnkeeper_protocol import log
 from turnkeeper_protocol.actions import Outcome
 from turnkeeper_protocol.wire import encode, timestamp
 from turnkeeper_server.api.identity import NOBODY, Actor
-from turnkeeper_server.engine.transaction import Transaction
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     Entry,
@@ -26,14 +25,13 @@ _TAGS = {kind: str(kind.__struct_config__.tag) for kind in get_args(log.LogEntry
 class Journal:
     """One step of one session. `close` adds its entries to the log, and returns them."""
 
-    def __init__(self, tx: Transaction, session_id: str) -> None:
-        self._tx = tx
-        self._store = tx[SessionStore].edit()
-        self._changes = self._store.changes
+    def __init__(self, store: SessionStore, session_id: str) -> None:
+        self._store = store.edit()
+        self._changes = store.changes
         self._session_id = session_id
-        record = self._store.loaded(session_id)
+        record = store.loaded(session_id)
         self._seq, self._bytes = record.last_seq, record.log_bytes
-        self._now = timestamp(tx.now)
+        self._now = timestamp(store.tx.now)
         self._rows: list[LogRow] = []
 
     def record(self, event: events.Event) -> None:
@@ -128,7 +126,7 @@ class Journal:
         self._log(log.ActionLogged, action_id, actor, type=event.kind, undoes=undoes, **setting)
         self._record_outcome(
             ActionRecord(
-                action_id, self._session_id, event.kind, actor, self._tx.now, undoes=undoes
+                action_id, self._session_id, event.kind, actor, self._store.tx.now, undoes=undoes
             ),
             Outcome(
                 action_id=action_id, state="completed", finished_at=self._now, changes=event.changes

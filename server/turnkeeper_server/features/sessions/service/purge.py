@@ -5,7 +5,11 @@ from contextlib import suppress
 
 from turnkeeper_server.db.errors import Conflict
 from turnkeeper_server.engine.outbox import Outbox
-from turnkeeper_server.features.sessions.store.purge import a_deleted_session, purge_piece
+from turnkeeper_server.features.sessions.store.purge import (
+    a_deleted_session,
+    delete_piece,
+    next_piece,
+)
 
 
 class Purge(Outbox[str]):
@@ -16,5 +20,6 @@ class Purge(Outbox[str]):
         return ("", session_id) if session_id else None
 
     async def carry_out(self, order: str) -> None:
+        piece = await self._database.read(next_piece, order)
         with suppress(Conflict):  # Another node is at it too.
-            await self._database.write(purge_piece, order, self._clock.now())
+            await self._database.write(delete_piece, piece, self._clock.now())

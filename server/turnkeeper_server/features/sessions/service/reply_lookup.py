@@ -7,7 +7,7 @@ import msgspec
 
 from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.log import LogEntry
-from turnkeeper_server.db.database import Database
+from turnkeeper_server.db.database import Reads
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.engine.transaction import Transaction
@@ -61,7 +61,7 @@ async def reply_through(tx: Transaction, session_id: str, seq: int) -> LastReply
 
 
 async def read_reply(
-    database: Database,
+    database: Reads,
     session_id: str,
     seq: int,
     reader: ReplyReader,
@@ -77,7 +77,7 @@ async def read_reply(
 
 
 async def entries_back_from(
-    database: Database, session_id: str, seq: int, unsaved: Sequence[LogRow]
+    database: Reads, session_id: str, seq: int, unsaved: Sequence[LogRow]
 ) -> AsyncGenerator[tuple[LogEntry, int], None]:
     """Each with its size in bytes, from `seq` towards the start."""
     page = [row.body for row in unsaved if row.session_id == session_id and row.seq <= seq]

@@ -21,6 +21,7 @@ from turnkeeper_server.features.sessions.rules.slots import HarnessSlots
 from turnkeeper_server.features.sessions.service import harness_notices
 from turnkeeper_server.features.sessions.service.fanout import SessionFanout
 from turnkeeper_server.features.sessions.service.journal import Journal
+from turnkeeper_server.features.sessions.service.observers import Observers
 from turnkeeper_server.features.sessions.service.purge import Purge
 from turnkeeper_server.features.sessions.store import queries
 from turnkeeper_server.features.sessions.store.sessions import SessionStore
@@ -36,11 +37,8 @@ class SessionAlarm(Notice, frozen=True):
     when: int | None
 
 
-Observer = Callable[[Transaction, Session, Session | None, list[events.Event]], None]
-"""Hears of a session before and after a change, inside the transaction, and may add follow-ups."""
-
 HarnessObserver = Callable[[Transaction, str, bool], None]
-"""Likewise hears that a harness came, went or has more room, and whether it has restarted."""
+"""Hears in the transaction that a harness came, went or has more room, and if it restarted."""
 
 
 class SessionService:
@@ -57,7 +55,7 @@ class SessionService:
         self.on_saved: Callable[[str], None] = lambda _: None
         # Likewise of each whose turn has ended.
         self.on_turn_ended: Callable[[str], None] = lambda _: None
-        self.observers: list[Observer] = []
+        self.observers = Observers()
         self.harness_observers: list[HarnessObserver] = []
         self.limit_observers: list[Callable[[Transaction], None]] = []
         committer.notices.on(
@@ -118,12 +116,10 @@ class SessionService:
         self, tx: Transaction, session_id: str, action_id: str | None, updates: list[bytes]
     ) -> None:
         """Add the next updates of a turn, or with no `action_id` those from between turns."""
-        journal = Journal(tx, session_id)
-        for number, update in enumerate(
-            updates, start=tx[SessionStore].loaded(session_id).turn_updates + 1
-        ):
+        journal = Journal(store := tx[SessionStore], session_id)
+        for number, update in enumerate(updates, start=store.loaded(session_id).turn_updates + 1):
             journal.record_update(action_id, number if action_id else None, update)
-        tx.after_commit(partial(self._fanout.log_grew, journal.close()))
+        tx.after_commit(partial(self._fanout.subscriptions.log_grew, journal.close()))
 
     async def delete(self, tx: Transaction, session: Session) -> None:
         slots = await tx[SlotStore].of(session.harness)
@@ -138,8 +134,7 @@ class SessionService:
         tx.after_commit(partial(self._fanout.session_deleted, session.id, session.readers))
         tx.announce(SessionAlarm(session.id, None))
         harness_notices.announce_deletion(tx, session)
-        for observer in self.observers:
-            observer(tx, session, None, [])
+        self.observers.tell(tx, session, None, [])
         await self.serve_line(tx, slots)
 
     async def release_straggler(self, tx: Transaction, harness: str, action_id: str) -> None:
@@ -174,8 +169,8 @@ class SessionService:
         room, limit = slots.room_for(before), slots.limit_of(before.agent_preset)
         after, happened = rules.decide(before, command, actor, room, tx.now, limit)
         if after is not before:
-            tx[SessionStore].save(after)
-            journal = Journal(tx, after.id)
+            (store := tx[SessionStore]).save(after)
+            journal = Journal(store, after.id)
             for event in happened:
                 journal.record(event)
             slots.follow(before, after)
@@ -187,8 +182,7 @@ class SessionService:
             for event in happened:
                 if notice := harness_notices.notice_for(event, before, after):
                     tx.announce(notice)
-            for observer in self.observers:
-                observer(tx, before, after, happened)
+            self.observers.tell(tx, before, after, happened)
         return after
 
     def _fan_out(
@@ -197,7 +191,7 @@ class SessionService:
         self.on_saved(after.id)
         if before.last_outcome is not after.last_outcome:
             self.on_turn_ended(after.id)
-        self._fanout.log_grew(rows)
+        self._fanout.subscriptions.log_grew(rows)
         self._fanout.session_changed(before, after, happened)
 
     async def _go_on(self, tx: Transaction) -> None:

@@ -23,7 +23,7 @@ from turnkeeper_server.api.remote import Message, Remote
 from turnkeeper_server.db.errors import StorageError
 from turnkeeper_server.engine.committer import Committer
 from turnkeeper_server.features.sessions import views
-from turnkeeper_server.features.sessions.model import Session, SessionRecord
+from turnkeeper_server.features.sessions.model import LogRow, Session, SessionRecord
 from turnkeeper_server.features.sessions.rules.access import level_of
 from turnkeeper_server.features.sessions.store import queries
 
@@ -114,6 +114,10 @@ class Subscriptions:
         """Where the log ended when its subscribers were last told. None if it has none."""
         topic = self._topics.get(session_id)
         return topic.last_seq if topic else None
+
+    def log_grew(self, rows: list[LogRow]) -> None:
+        if rows and (session_id := rows[0].session_id) in self._topics:
+            self.send_log(session_id, [row.body for row in rows], rows[-1].seq)
 
     def send_log(self, session_id: str, bodies: list[bytes], last_seq: int) -> None:
         """`bodies` are the next entries, though perhaps not all up to `last_seq`."""

@@ -31,10 +31,10 @@ class SessionCache(Cache):
         self._records: OrderedDict[str, tuple[SessionRecord, int]] = OrderedDict()
 
     def get(self, session_id: str) -> SessionRecord | None:
-        if session_id not in self._records:
+        if not (found := self._records.get(session_id)):
             return None
         self._records.move_to_end(session_id)
-        return self._records[session_id][0]
+        return found[0]
 
     def put(self, record: SessionRecord) -> None:
         self.drop(record.session.id)
@@ -46,8 +46,8 @@ class SessionCache(Cache):
             self.drop(next(iter(self._records)))
 
     def drop(self, session_id: str) -> None:
-        if session_id in self._records:
-            self._room += self._records.pop(session_id)[1]
+        if dropped := self._records.pop(session_id, None):
+            self._room += dropped[1]
 
     def _drop_changed(self, changed: SessionsChanged) -> None:
         for session_id in changed.readers:

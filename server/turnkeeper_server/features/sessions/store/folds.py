@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from turnkeeper_protocol.limits import MIB
 from turnkeeper_protocol.log import StartLogged
-from turnkeeper_server.db.sql import NEWEST, Sql, decode, value
+from turnkeeper_server.db.sql import NEWEST, Sql, Writes, decode, value
 from turnkeeper_server.features.sessions.model import ActionRecord, Content
 from turnkeeper_server.features.sessions.rules.folding import Fold
 from turnkeeper_server.features.sessions.store import action_queries, queries
@@ -54,7 +54,7 @@ async def unfolded(db: Sql, session_id: str, limit: int) -> list[tuple[StartLogg
     return [(start, ends[str(start.request_id)]) for start in finished]
 
 
-async def write(db: Sql, rows: Sequence[FoldRow]) -> None:
+async def write(db: Writes, rows: Sequence[FoldRow]) -> None:
     """Another node may have stored the same."""
     await db.write(
         "INSERT INTO folds (session_id, seq, end_seq, document) {rows} ON CONFLICT DO NOTHING", rows

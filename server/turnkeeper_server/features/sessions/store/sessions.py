@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from turnkeeper_protocol.limits import KIB
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Writes
 from turnkeeper_server.engine.notices import Notice
 from turnkeeper_server.engine.receipts import ReceiptStore
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
@@ -41,12 +41,20 @@ class SessionStore(Store):
         self._read = tx.database.read
         self._loaded: dict[str, SessionRecord] = {}
         self._claims: list[Key] = []
+        # Viewers are served from the cache, so it takes no change before that is on disk.
+        previous = tx.previous(SessionStore)
+        self._unwritten = previous._loaded if previous else {}
+        self._deleted_before = previous.changes.deleted if previous else set()
 
     async def get(self, session_id: str) -> SessionRecord | None:
         self.tx.read_set.add(("session", session_id))
-        if session_id in self.changes.deleted:
+        if session_id in self.changes.deleted or session_id in self._deleted_before:
             return None
-        record = self._loaded.get(session_id) or self._cache.get(session_id)
+        record = (
+            self._loaded.get(session_id)
+            or self._unwritten.get(session_id)
+            or self._cache.get(session_id)
+        )
         if record is None and (record := await self._read(queries.session, session_id)):
             self._cache.put(record)
         if record:
@@ -142,7 +150,7 @@ class SessionStore(Store):
             return self.changes.config_options[session_id]
         return await self._read(queries.config_options, session_id)
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         await write_changes(db, self.changes)
 
     def update_cache(self) -> None:

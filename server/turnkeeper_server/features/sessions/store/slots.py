@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from turnkeeper_protocol.queue import WaitReason
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.sql import Sql, decode, insert, write_all
+from turnkeeper_server.db.sql import Sql, Writes, decode, insert
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
@@ -34,8 +34,6 @@ class SlotCache(Cache):
     def clear(self) -> None:
         self.by_harness: dict[str, HarnessSlots] = {}
 
-    roll_back = clear
-
     def _drop_changed(self, changed: SlotsChanged) -> None:
         for name in changed.harnesses:
             self.by_harness.pop(name, None)
@@ -47,6 +45,7 @@ class SlotStore(Store):
     def __init__(self, tx: Transaction) -> None:
         super().__init__(tx)
         self._cache = tx.caches[SlotCache]
+        tx.caches.note_ahead(self._cache, tx)
         self._used: dict[str, HarnessSlots] = {}
         # By harness, the slots to delete and those to insert.
         self._changes: dict[str, tuple[list[Slot], list[Slot]]] = {}
@@ -71,12 +70,12 @@ class SlotStore(Store):
                 agents = slots.take_changed_agents().items()
                 self._agent_rows += [(harness, agent, encode(state)) for agent, state in agents]
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         changes = self._changes.items()
-        await write_all(
-            db,
+        await db.write(
             "DELETE FROM slots WHERE (pool, action_id) IN (SELECT * FROM ({rows}) AS released)",
             [(harness, slot.action_id) for harness, (released, _) in changes for slot in released],
+            or_conflict="a slot has changed",
         )
         claimed = [
             {"pool": harness, **asdict(slot)} for harness, (_, new) in changes for slot in new

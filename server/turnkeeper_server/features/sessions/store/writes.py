@@ -1,13 +1,12 @@
 """The SQL that writes sessions, their actions and their logs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, astuple, replace
 
 from turnkeeper_protocol.questions import Answer
 from turnkeeper_protocol.wire import JsonObject, encode
-from turnkeeper_server.db.sql import Sql, insert, upsert, write_all
+from turnkeeper_server.db.sql import Writes, insert, upsert
 from turnkeeper_server.features.sessions.model import (
     ActionRecord,
     Entry,
@@ -18,21 +17,21 @@ from turnkeeper_server.features.sessions.model import (
     SessionRecord,
 )
 
-# The columns of `sessions` that change, each with its type and where its value comes from.
-_CHANGING: dict[str, tuple[str, Callable[[Session], object]]] = {
-    "wait_reason": ("TEXT", lambda session: session.waiting and session.waiting.reason),
-    "in_line_since": ("INTEGER", lambda session: session.in_line_since),
-    "wake_at": ("INTEGER", lambda session: session.wake_at),
-    "needs_a_person": ("INTEGER", lambda session: session.needs_a_person),
-    "landing": ("TEXT", lambda session: session.landing and session.landing.state),
-    "document": ("BLOB", lambda session: encode(replace(session, entries={}, weight=0))),
+# The columns of `sessions` that change, with their types. `_changing_values` has their values.
+_CHANGING = {
+    "wait_reason": "TEXT",
+    "in_line_since": "INTEGER",
+    "wake_at": "INTEGER",
+    "needs_a_person": "INTEGER",
+    "landing": "TEXT",
+    "document": "BLOB",
 }
 _UPDATE = (
     "UPDATE sessions SET version = new.column2, "
     + ", ".join(f"{name} = new.column{place}" for place, name in enumerate(_CHANGING, start=3))
     + " FROM ({rows}) AS new WHERE id = new.column1 AND version = new.column2 - 1"
 )
-_UPDATE_SHAPE = ", ".join(["?", "?::INTEGER", *(f"?::{kind}" for kind, _ in _CHANGING.values())])
+_UPDATE_SHAPE = ", ".join(["?", "?::INTEGER", *(f"?::{kind}" for kind in _CHANGING.values())])
 _OF_AN_EDIT = ("text_seq", "attachments_seq")
 _SAVE_ACTIONS = (
     "INSERT INTO actions (id, session_id, created_at, turn_ended_at, document,"
@@ -60,7 +59,7 @@ class SessionChanges:
     files: list[FileRow] = field(default_factory=list)
 
 
-async def write_changes(db: Sql, changes: SessionChanges) -> None:
+async def write_changes(db: Writes, changes: SessionChanges) -> None:
     """Parents go before the rows that refer to them, and deletions last."""
     await _write_sessions(db, changes)
     await _write_actions(db, changes)
@@ -79,7 +78,7 @@ async def write_changes(db: Sql, changes: SessionChanges) -> None:
         await db.run("DELETE FROM session_readers WHERE session_id IN ?", deleted)
 
 
-async def _write_sessions(db: Sql, changes: SessionChanges) -> None:
+async def _write_sessions(db: Writes, changes: SessionChanges) -> None:
     records = changes.sessions.values()
     await insert(db, "sessions", [_new_row(each) for each in records if each.version == 1])
     changed = [
@@ -87,7 +86,7 @@ async def _write_sessions(db: Sql, changes: SessionChanges) -> None:
         for each in records
         if each.version > 1
     ]
-    await write_all(db, _UPDATE, changed, _UPDATE_SHAPE)
+    await db.write(_UPDATE, changed, _UPDATE_SHAPE, or_conflict="a session has changed")
     if regranted := [*changes.former_readers]:
         await db.run("DELETE FROM session_readers WHERE session_id IN ?", regranted)
         readers = [
@@ -118,11 +117,19 @@ def _new_row(record: SessionRecord) -> dict[str, object]:
     }
 
 
-def _changing_values(session: Session) -> list[object]:
-    return [value_of(session) for _, value_of in _CHANGING.values()]
+def _changing_values(session: Session) -> tuple[object, ...]:
+    landing = session.landing
+    return (
+        session.waiting and session.waiting.reason,
+        session.in_line_since,
+        session.wake_at,
+        session.needs_a_person,
+        landing and landing.state,
+        encode(replace(session, entries={}, weight=0)),
+    )
 
 
-async def _write_actions(db: Sql, changes: SessionChanges) -> None:
+async def _write_actions(db: Writes, changes: SessionChanges) -> None:
     rows = [
         (each.action_id, each.session_id, each.created_at, each.turn_ended_at, encode(each))
         + (

@@ -21,6 +21,7 @@ from turnkeeper_server.features.sessions.service.binding import branch_words
 from turnkeeper_server.features.tasks.model import Run
 from turnkeeper_server.features.tasks.store import queries
 from turnkeeper_server.features.tasks.store.run_files import RunFileStore, outdated_runs
+from turnkeeper_server.features.tasks.store.tasks import TaskStore
 
 logger = logging.getLogger(__name__)
 
@@ -85,10 +86,12 @@ class RunFiles(Outbox[str]):
         return "disk", run_id
 
     async def carry_out(self, order: str) -> None:
-        if await self._write_folder(order):
+        content = self._contents.get(order) or await self._stored(order)
+        if content is None or await self._write_folder(content):
             del self._failed[order]
             self._retry_at = 0
-            self._committer.submit_until_stored(partial(self._mark_written, order), can_wait=True)
+            mark = partial(_mark_written, order, content and content.reports)
+            self._committer.submit_until_stored(mark, can_wait=True)
 
     async def flush(self) -> None:
         """Wait until every folder has been tried."""
@@ -104,27 +107,28 @@ class RunFiles(Outbox[str]):
         self._new[run_id] = None
         self.wake()
 
-    async def _mark_written(self, run_id: str, tx: Transaction) -> None:
-        if run_id not in self._new and run_id not in self._failed:
-            tx[RunFileStore].edit().written.add(run_id)
+    async def _stored(self, run_id: str) -> _Content | None:
+        found = await self._database.read(queries.run_with_reports, run_id)
+        return _Content(found[0], None, found[1]) if found else None
 
-    async def _write_folder(self, run_id: str) -> bool:
-        read, content = self._database.read, self._contents.get(run_id)
-        if content is None and (found := await read(queries.run_with_reports, run_id)):
-            content = _Content(found[0], None, found[1])
-        if content is None:
-            return True
+    async def _write_folder(self, content: _Content) -> bool:
         run, body, reports = content
-        body = body or await read(queries.body, run.task_id) or ""
+        body = body or await self._database.read(queries.body, run.task_id) or ""
         folder = Path(self.on_this_node(run.work_dir))
         try:
             await run_sync(_write, folder, run, body, reports, abandon_on_cancel=True)
         except OSError as error:
             logger.error("can't write a run's files to %s: %s", folder, error.strerror)
             return False
-        if self._contents.get(run_id) is content:
-            del self._contents[run_id]
+        if self._contents.get(run.id) is content:
+            del self._contents[run.id]
         return True
+
+
+async def _mark_written(run_id: str, written: Reports | None, tx: Transaction) -> None:
+    """Unless the run has got other reports meanwhile, on this node or another."""
+    if await tx[TaskStore].reports(run_id) == written:
+        tx[RunFileStore].edit().written.add(run_id)
 
 
 def _tells_of_another_ending(folder: Path, run: Run) -> bool:

@@ -1,6 +1,6 @@
 """The table `unfiled_runs`: the runs whose folders have yet to catch up with the database."""
 
-from turnkeeper_server.db.sql import Sql
+from turnkeeper_server.db.sql import Sql, Writes
 from turnkeeper_server.engine.transaction import Store, Transaction
 
 
@@ -10,7 +10,7 @@ class RunFileStore(Store):
         self.outdated: set[str] = set()
         self.written: set[str] = set()
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         if self.written:
             await db.run("DELETE FROM unfiled_runs WHERE run_id IN ?", [*self.written])
         if self.outdated:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from turnkeeper_protocol.tasks import ConfigFields, Reports
 from turnkeeper_protocol.wire import Timestamp
-from turnkeeper_server.db.sql import Position, Sql
+from turnkeeper_server.db.sql import Position, Writes
 from turnkeeper_server.engine.cache import Cache
 from turnkeeper_server.engine.notices import Notice, NoticeBus
 from turnkeeper_server.engine.transaction import Key, Store, Transaction
@@ -36,13 +36,7 @@ class _TaskQueueCache(Cache):
 
     def clear(self) -> None:
         self.queue: TaskQueue | None = None
-        self.is_ahead = False
         self.mark_fresh()
-
-    def roll_back(self) -> None:
-        """Loading it again takes as long as there are due tasks, so it is kept if it can be."""
-        if self.is_ahead:
-            self.clear()
 
     def mark_fresh(self) -> None:
         self.is_stale = False
@@ -189,11 +183,8 @@ class TaskStore(Store):
     def save_reports(self, run_id: str, reports: Reports) -> None:
         self.edit()._changes.reports[run_id] = reports
 
-    async def write(self, db: Sql) -> None:
+    async def write(self, db: Writes) -> None:
         await write_changes(db, self._changes)
-
-    def update_cache(self) -> None:
-        self._cache.is_ahead = False
 
     def write_set(self) -> Iterable[Key]:
         return [_TASKS] if self._changes.settings else ()
@@ -216,7 +207,7 @@ class TaskStore(Store):
 
     async def _raise_version(self, *, revisions: int) -> TaskQueue:
         queue = await self.queue()
-        self.edit()._cache.is_ahead = True
+        self.tx.caches.note_ahead(self.edit()._cache, self.tx)
         settings, is_first = queue.settings, self._changes.settings is None
         queue.settings = self._changes.settings = replace(
             settings, version=settings.version + is_first, revision=settings.revision + revisions

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from turnkeeper_protocol.tasks import Reports
 from turnkeeper_protocol.wire import encode
-from turnkeeper_server.db.sql import Sql, insert, upsert
+from turnkeeper_server.db.sql import Writes, insert, upsert
 from turnkeeper_server.features.tasks.model import Run, Task, TaskSettings
 
 
@@ -24,7 +24,7 @@ class TaskChanges:
     reports: dict[str, Reports] = field(default_factory=dict)
 
 
-async def write_changes(db: Sql, changes: TaskChanges) -> None:
+async def write_changes(db: Writes, changes: TaskChanges) -> None:
     if settings := changes.settings:
         # The table `task_book` holds the settings in its one row.
         row = {"only_row": 1, "version": settings.version, "document": encode(settings)}
@@ -33,7 +33,7 @@ async def write_changes(db: Sql, changes: TaskChanges) -> None:
         await _write_runs(db, changes)
 
 
-async def _write_tasks(db: Sql, changes: TaskChanges) -> None:
+async def _write_tasks(db: Writes, changes: TaskChanges) -> None:
     # Deletions go first, since a key may be used again in the same commit.
     if changes.deleted:
         await db.run("DELETE FROM tasks WHERE id IN ?", [*changes.deleted])
@@ -60,7 +60,7 @@ def _task_row(task: Task) -> dict[str, object]:
     }
 
 
-async def _write_runs(db: Sql, changes: TaskChanges) -> None:
+async def _write_runs(db: Writes, changes: TaskChanges) -> None:
     if changes.deleted_runs:
         await db.run("DELETE FROM runs WHERE id IN ?", [*changes.deleted_runs])
     # Those that give up a slot go before those that take it.
