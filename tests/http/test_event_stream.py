@@ -1,8 +1,11 @@
 import asyncio
 import json
-from contextlib import AsyncExitStack
+import random
+from contextlib import AsyncExitStack, suppress
 
 import pytest
+
+from tests.support.wire import Refused
 
 pytestmark = pytest.mark.usefixtures("harness")
 
@@ -92,6 +95,57 @@ async def test_many_readers_at_once_each_get_every_page(admin, http):
     await asyncio.gather(*(admin.new_task(key, cron="@yearly") for key in keys))
     for response in await asyncio.gather(*(http.get("/api/queue/state") for _ in range(5))):
         assert sorted(each["key"] for each in response.json()["tasks"]) == sorted(keys)
+
+
+@pytest.mark.heavy
+async def test_kept_pages_follow_tasks_as_they_change_come_and_go(server, admin, http):
+    async def listed(wire, archived):
+        page = await wire.call("task.list", archived=archived, limit=1000)
+        return page["revision"], [(each["key"], each["priority"]) for each in page["tasks"]]
+
+    async def state(token, archived):
+        headers = {"authorization": f"Bearer {token}"}
+        found = (await http.get(f"/api/queue/state?archived={archived:d}", headers=headers)).json()
+        return found["revision"], [(each["key"], each["priority"]) for each in found["tasks"]]
+
+    async def create(key):
+        # Many are made in the same millisecond, also at the ends of pages.
+        server.clock.advance(ms=rng.choice([0, 0, 1, -1, 2]))
+        await admin.new_task(key, cron="@yearly")
+
+    async def change(key):
+        verb, params = rng.choice(changes)
+        with suppress(Refused):
+            await (create(key) if verb == "create" else admin.call(verb, **params(key)))
+
+    rng, alice = random.Random(1), await server.sign_in("alice")
+    keys = [str(number) for number in range(700)]
+    for key in keys[:600]:
+        await create(key)
+    changes = [
+        ("create", None),
+        ("task.update", lambda key: {"key": key, "priority": rng.randint(1, 9)}),
+        (
+            "task.grant",
+            lambda key: {"key": key, "name": "alice", "level": rng.choice(["view", None])},
+        ),
+        *(
+            (f"task.{verb}", lambda key: {"keys": [key]})
+            for verb in ("archive", "restore", "delete")
+        ),
+    ]
+    readers = [(admin, server.admin_token, False), (admin, server.admin_token, True)]
+    readers.append((alice, server.tokens["alice"], False))
+    for step in range(40):
+        # Some changes come while pages are being made.
+        touched = rng.choices(keys[::25] + keys[345:355], k=4)
+        await asyncio.gather(state(server.admin_token, False), *map(change, touched))
+        if step % 10 == 9:
+            await admin.call("config.set", priority=step // 10 + 1)
+        for wire, token, archived in readers:
+            assert await state(token, archived) == await listed(wire, archived)
+    assert (await listed(alice, True))[1]
+    assert len((await listed(admin, True))[1]) > len((await listed(admin, False))[1])
 
 
 @pytest.mark.heavy

@@ -37,6 +37,8 @@ class EventStreams:
         self._clock = clock
         self._fanout = fanout
         self.pages = StatePages()
+        fanout.on_state = self.pages.cache.note_change
+        fanout.on_all_outdated = self.pages.cache.note_all_changed
         self._open = Shares(
             "event streams and waits", limits.event_streams, limits.person_event_streams
         )

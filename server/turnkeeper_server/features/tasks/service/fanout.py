@@ -83,6 +83,11 @@ class TaskFanout:
     def __init__(self, notices: NoticeBus) -> None:
         # Each hears of a task before and after a change, inside the transaction.
         self.observers: list[Callable[[Transaction, Task | None, Task | None], None]] = []
+        # On every node, after the commit. The first hears what each reader is told.
+        self.on_state: Callable[[str | None, TaskState], None] = lambda *_: None
+        self.on_all_outdated: Callable[[], None] = lambda: None
+        for kind in (ConfigChanged, NoticesMissed):
+            notices.on(kind, lambda _: self.on_all_outdated())
         notices.on(TaskChanged, self._send)
         notices.on(TaskUnshared, lambda gone: self._tell(gone.names, gone.state))
         notices.on(ConfigChanged, self._nudge_streams)
@@ -163,6 +168,7 @@ class TaskFanout:
     def _tell(self, readers: Iterable[str | None], state: TaskState) -> None:
         message = Message(TASK_STATE, lambda: state)
         for reader in readers:
+            self.on_state(reader, state)
             for remote in self._subscribers.get(reader, ()):
                 remote.channel.send_latest((TASK_STATE.name, state.key), message)
             for callback in self._streams.get(reader, ()):
