@@ -1,17 +1,21 @@
-"""What people wait for, through the Python client, HTTP and the command line, at two sizes.
+"""What people wait for, through both clients, HTTP, commands and the console, at two sizes.
 
 The server holds a tenth of the usual history, and then ten times it. See `history.py`.
 """
 
 import itertools
+import json
+import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
+import anyio
 import httpx
 import msgspec
 from uuid_utils import uuid7
 
+from benchmarks import console
 from benchmarks.command import python_in
 from benchmarks.fixtures import with_bot
 from benchmarks.history import RERUN_TASK, Filled, Worker, fill
@@ -21,13 +25,15 @@ from turnkeeper_client import Client
 from turnkeeper_protocol.methods import METHODS
 
 SIZES = (100, 10_000)
+NODE_MODULES = Path(__file__).parents[1] / "clients/node_modules"
 
+Calls = dict[str, tuple[str, object]]
 Operations = dict[str, Callable[[], Awaitable[object]]]
 
 
-def calls(client: Client, filled: Filled) -> Operations:
-    def call(name: str, **params: object) -> Callable[[], Awaitable[object]]:
-        return partial(client.call, METHODS[name], msgspec.Raw(msgspec.json.encode(params)))
+def calls(filled: Filled) -> Calls:
+    def call(name: str, **params: object) -> tuple[str, object]:
+        return name, params
 
     long, queued = {"agentSessionId": filled.long_id}, {"agentSessionId": filled.queued_id}
     return {
@@ -61,6 +67,49 @@ def calls(client: Client, filled: Filled) -> Operations:
     }
 
 
+def in_python(client: Client, wanted: Calls) -> Operations:
+    return {
+        name: partial(client.call, METHODS[method], msgspec.Raw(msgspec.json.encode(params)))
+        for name, (method, params) in wanted.items()
+    }
+
+
+async def in_typescript(server: Server, home: Path, wanted: Calls) -> dict[str, float]:
+    script, bundle = Path(__file__).with_name("typescript_calls.js"), home / "calls.cjs"
+    options = "--bundle", "--platform=node", "--conditions=turnkeeper-source", f"--outfile={bundle}"
+    await anyio.run_process(
+        [NODE_MODULES / ".bin/esbuild", script, *options],
+        env=os.environ | {"NODE_PATH": str(NODE_MODULES)},
+    )
+    done = await anyio.run_process(["node", bundle, server.url, server.token, json.dumps(wanted)])
+    return {f"TypeScript: {name}": ms for name, ms in json.loads(done.stdout).items()}
+
+
+async def in_the_console(server: Server, filled: Filled) -> dict[str, float]:
+    """From a blank tab until each page shows its content."""
+
+    async def open_page(path: str, content: str) -> None:
+        await page.goto("about:blank")
+        await page.goto(f"{console.address_of(server)}#/{path}")
+        await page.wait_for_function("content => document.querySelector(content)", arg=content)
+
+    pages = {
+        "the digest": ("", "main .list"),
+        "sessions": ("sessions", "a[href^='#/sessions/']"),
+        "the long session": (f"sessions/{filled.long_id}", ".reply"),
+        "its diff": (f"sessions/{filled.long_id}/changes", ".line"),
+        "tasks": ("tasks", ".task-status"),
+        "a task": (f"tasks/{RERUN_TASK}", "main .card"),
+        "a search": (f"search?q={COMMONEST_WORD}", ".snippet"),
+        "usage": ("usage", ".usage-rows"),
+    }
+    async with console.signed_in(server) as page:
+        return {
+            f"console: {name}": await median_ms(3, partial(open_page, *each))
+            for name, each in pages.items()
+        }
+
+
 def requests(http: httpx.AsyncClient, filled: Filled) -> Operations:
     async def get(path: str) -> None:
         (await http.get(path.format(id=filled.long_id))).raise_for_status()
@@ -68,6 +117,12 @@ def requests(http: httpx.AsyncClient, filled: Filled) -> Operations:
     async def state_after_a_change() -> None:
         action = {"kind": "update", "key": "task-1", "priority": next(priorities)}
         await http.post("/api/queue/action", json={"requestId": str(uuid7()), "action": action})
+        await get("/api/queue/state")
+
+    async def state_after_a_new_task() -> None:
+        task = {"key": (key := str(uuid7())), "content": "Tidy up.", "cron": "0 3 29 2 *"}
+        task |= {"requestId": key, "harness": "bench", "agentPreset": "bench"}
+        (await http.post("/api/queue/task", json=task)).raise_for_status()
         await get("/api/queue/state")
 
     priorities = itertools.cycle((1, 2))
@@ -81,8 +136,9 @@ def requests(http: httpx.AsyncClient, filled: Filled) -> Operations:
         "/metrics",
         "/healthz",
     )
-    return {"a change, and the state": state_after_a_change} | {
-        path: partial(get, path) for path in paths
+    return {path: partial(get, path) for path in paths} | {
+        "a change, and the state": state_after_a_change,
+        "a new task, and the state": state_after_a_new_task,
     }
 
 
@@ -132,8 +188,11 @@ async def measure(runner: Runner, size: int) -> dict[str, float]:
         ):
             filled = await fill(client, size)
             await until_indexed(client)
-            operations = calls(client, filled) | requests(http, filled) | commands(home, filled)
-            return {name: await median_ms(3, each) for name, each in operations.items()}
+            operations = in_python(client, calls(filled)) | requests(http, filled)
+            operations |= commands(home, filled)
+            times = {name: await median_ms(3, each) for name, each in operations.items()}
+            times |= await in_typescript(server, home, calls(filled))
+            return times | await in_the_console(server, filled)
 
 
 async def run(runner: Runner) -> None:
