@@ -4,6 +4,7 @@ import asyncio
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
 from websockets.asyncio.server import serve
 
@@ -200,3 +201,27 @@ async def test_a_prompt_injected_as_its_turn_ends_is_delivered_once(server, admi
         ending = await session.ending(second)
     expected = ("failed", ["first"]) if verdict is None else ("completed", ["first", "second"])
     assert (ending["state"], bot.heard) == expected
+
+
+async def test_a_bot_that_is_cancelled_while_it_talks_finishes_its_shielded_cleanup(server, admin):
+    talking, cleaned = asyncio.Event(), asyncio.Event()
+
+    async def talk(turn):
+        try:
+            while True:
+                await turn.say("more")
+                talking.set()
+                await asyncio.sleep(0)
+        finally:
+            with anyio.CancelScope(shield=True):
+                await anyio.sleep(0.1)
+                cleaned.set()
+
+    ready, token = asyncio.Event(), await server.token("puppeteer", "harness")
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(ScriptedBot(talk).serve, server.url, token, ready.set)
+        await ready.wait()
+        await (await admin.new_session()).prompt("go")
+        await talking.wait()
+        tasks.cancel_scope.cancel()
+    assert cleaned.is_set()

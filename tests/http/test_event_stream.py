@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 import pytest
 
 from tests.support.wire import Refused
+from turnkeeper_server.transports.http.state import StatePages
 
 pytestmark = pytest.mark.usefixtures("harness")
 
@@ -146,6 +147,28 @@ async def test_kept_pages_follow_tasks_as_they_change_come_and_go(server, admin,
             assert await state(token, archived) == await listed(wire, archived)
     assert (await listed(alice, True))[1]
     assert len((await listed(admin, True))[1]) > len((await listed(admin, False))[1])
+
+
+@pytest.mark.heavy
+async def test_a_task_that_is_made_again_during_a_request_is_listed_once(
+    server, admin, http, monkeypatch
+):
+    async def page_after_a_wait(*arguments):
+        monkeypatch.undo()
+        await admin.call("task.delete", keys=["0"])
+        await admin.new_task("0", cron="@yearly")
+        return await StatePages._page(*arguments)
+
+    for number in range(260):
+        await admin.new_task(str(number), cron="@yearly")
+        server.clock.advance(ms=1)
+    await http.get("/api/queue/state")
+    # The last page is now as new as the next request, and the first is older.
+    await admin.call("task.update", key="1", priority=3)
+    await http.get("/api/queue/state")
+    monkeypatch.setattr(StatePages, "_page", page_after_a_wait)
+    keys = [each["key"] for each in (await http.get("/api/queue/state")).json()["tasks"]]
+    assert (keys[0], len(keys)) == ("0", 260)
 
 
 @pytest.mark.heavy

@@ -10,6 +10,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support.wire import refused, texts
 from turnkeeper_protocol.limits import LIMITS
+from turnkeeper_server.transports.websocket import frames
 
 
 def request(id, method="hello", **params):
@@ -187,3 +188,15 @@ async def test_connections_that_send_no_request_are_limited_in_number_and_time(s
     server.clock.advance(seconds=10)
     assert [await reader.read() for reader, _ in idlers] == [b""] * 3
     await server.admin.call("hello")
+
+
+async def test_a_fault_in_decoding_one_frame_affects_no_other(server, admin, monkeypatch, caplog):
+    decode = frames.decode_envelope
+    monkeypatch.setattr(frames, "decode_envelope", lambda data: decode(data or 1 / 0))
+    other = await server.connect(server.admin_token)
+    failed, _ = await asyncio.gather(admin.exchange(""), other.call("config.get"))
+    assert (failed["id"], failed["error"]["data"]["reason"]) == (None, "internal_error")
+    await admin.call("config.get")
+    faults = caplog.get_records("call")
+    assert [each.getMessage() for each in faults if each.exc_info] == ["decoding a frame failed"]
+    faults.clear()

@@ -16,7 +16,6 @@ from anyio.abc import TaskGroup
 from msgspec import Raw
 from msgspec.structs import replace
 
-from turnkeeper_client.background import alongside
 from turnkeeper_client.errors import Replaced, Unreachable, describe, ungrouped
 from turnkeeper_client.injections import Injections
 from turnkeeper_client.jobs import Jobs
@@ -294,12 +293,14 @@ class Bot(ABC):
 
         await _answer(active, TurnTaken(turn.can_inject))
         try:
-            async with alongside(turn.send_updates()):
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(turn.send_updates)
                 finish = finish or await self._run_turn(active)
                 finish.changes, finish.total_changes = turn.changes, turn.total_changes
                 self._remember(finish)
                 self.release(turn)
                 await self.link.call(methods.TURN_FINISH, finish)
+                tasks.cancel_scope.cancel()
         finally:
             del self._active[action_id]
 

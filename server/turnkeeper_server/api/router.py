@@ -112,10 +112,13 @@ class Router:
         assert not missing, f"methods without a handler: {missing}"
         assert self.access_checks.keys() >= {Needs.VIEW, Needs.EDIT, Needs.OWNER}
 
-    def admit(self, remote: Remote, request: Request, call_id: str | None) -> Awaitable[Any]:
-        """A change that needn't wait is submitted at once.
+    def admit(
+        self, remote: Remote, request: Request, call_id: str | None
+    ) -> Later[Any] | Awaitable[Any]:
+        """A change that needn't wait is submitted at once, and this returns its future.
 
-        Awaiting what this returns gives a result, or a future of one.
+        Any other call is a coroutine, which must end before the caller's next call is admitted.
+        It gives a result, or a future of one.
         """
         method, caller = request.method, caller_of(remote, request.method)
         if caller is None:

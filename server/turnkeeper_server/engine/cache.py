@@ -1,4 +1,4 @@
-"""Committed state that is kept in memory. Any of it may be dropped between two commits."""
+"""Stored state that is kept in memory, some of it ahead of the disk. Any of it may be dropped."""
 
 from typing import Any, TypeVar
 

@@ -23,6 +23,8 @@ class CommitLog(Protocol):
     database: Database
     caches: Caches
     notices: NoticeBus
+    # Whether `commit` returns before the write is done.
+    can_overlap: bool
     # Each is awaited once other nodes' commits have been taken in, with a view that shows them.
     after_catch_up: list[Callable[[Reads], Awaitable[None]]]
 
@@ -44,6 +46,8 @@ class CommitLog(Protocol):
 
 class LocalCommitLog:
     """With one server on the database, the only commits are its own."""
+
+    can_overlap = True
 
     def __init__(self, sqlite: Sqlite) -> None:
         self.database: Database = sqlite

@@ -120,8 +120,9 @@ class Committer:
                 await self._queue.wait()
             await self._queue.let_gather()
             async with self._lock:
+                jobs = self._queue.take(self._first_batch_size)
                 try:
-                    await self._commit_while_jobs_come()
+                    await self._commit_while_jobs_come(jobs)
                 except Exception as error:
                     self._recover_from(error)
                 self._batches.clear()
@@ -129,10 +130,11 @@ class Committer:
     @property
     def _first_batch_size(self) -> int:
         """The rest is decided during its write. On a slow disk, one write for all is quicker."""
-        return min(max(_JOBS_WORTH_A_WRITE, int(self._last_write_s / _JOB_S)), JOBS_A_COMMIT)
+        size = max(_JOBS_WORTH_A_WRITE, int(self._last_write_s / _JOB_S))
+        return min(size, JOBS_A_COMMIT) if self._commit_log.can_overlap else JOBS_A_COMMIT
 
-    async def _commit_while_jobs_come(self) -> None:
-        batch = await self._start_writing(self._queue.take(self._first_batch_size), None)
+    async def _commit_while_jobs_come(self, jobs: list[Job]) -> None:
+        batch = await self._start_writing(jobs, None)
         while jobs := await self._jobs_during(batch, JOBS_A_COMMIT):
             batch = await self._start_writing(jobs, batch)
         await batch.publish_once_written()
@@ -140,26 +142,30 @@ class Committer:
 
     async def _start_writing(self, jobs: list[Job], previous: Batch | None) -> Batch:
         self._batches.append(batch := Batch(jobs))
-        checks_receipts = self._receipt_checks_left > 0
-        self._receipt_checks_left -= checks_receipts
         async with self._commit_log.view(to_write=True) as database:
-            batch.tx = tx = self._begin(database, previous)
+            batch.tx = self._begin(database, previous)
             try:
-                await batch.decide(self.clock.now(), checks_receipts=checks_receipts)
-                while previous and (
-                    more := await self._jobs_during(previous, JOBS_A_COMMIT - len(jobs))
-                ):
-                    jobs += more
-                    await batch.decide(self.clock.now(), checks_receipts=checks_receipts)
+                await self._decide(batch, previous)
             finally:
                 if previous:
                     await previous.publish_once_written()  # Its failure counts first.
                     self._conflicts_in_a_row = 0
-            tx.seal(self._stores)
-            batch.written = await self._write(tx)
+            batch.tx.seal(self._stores)
+            batch.written = await self._write(batch.tx)
             if batch.written.done():
                 await batch.publish_once_written()
         return batch
+
+    async def _decide(self, batch: Batch, previous: Batch | None) -> None:
+        """The batch takes more jobs for as long as the one before is being written."""
+        checks_receipts = self._receipt_checks_left > 0
+        self._receipt_checks_left -= checks_receipts
+        while True:
+            await batch.decide(self.clock.now(), checks_receipts=checks_receipts)
+            room = JOBS_A_COMMIT - len(batch.jobs)
+            if not previous or not (more := await self._jobs_during(previous, room)):
+                return
+            batch.jobs += more
 
     async def _write(self, tx: Transaction) -> asyncio.Future[None]:
         def on_written(_: object) -> None:
@@ -185,7 +191,10 @@ class Committer:
 
     def _recover_from(self, error: Exception) -> None:
         """The first batch that isn't published has failed, and any on top of it goes with it."""
-        jobs, *on_top = (each.jobs for each in self._batches if not each.is_published)
+        if not (failed := [each.jobs for each in self._batches if not each.is_published]):
+            logger.error("tidying up after a commit failed", exc_info=error)
+            return
+        jobs, *on_top = failed
         self.caches.roll_back()
         for each in on_top:
             self._queue.put_back(each)

@@ -31,6 +31,9 @@ _LOCKED_COMMITS_AFTER_A_MISS = 20
 class SharedCommitLog:
     """The commit log of one node among several."""
 
+    # Each transaction is decided on a snapshot that has the one before.
+    can_overlap = False
+
     def __init__(self, postgres: Postgres, head: int) -> None:
         self.database: Database = postgres
         self.notices = NoticeBus()
@@ -87,7 +90,6 @@ class SharedCommitLog:
             self._cursor = number
         else:
             self._own.add(number)
-        # The next is decided on a new snapshot, so it can't begin sooner.
         return done_already()
 
     async def spare_bytes(self) -> float:

@@ -26,11 +26,13 @@ class StatePages:
         archived, compact = exchange.flag("archived"), exchange.flag("compact")
         config = shaped(shapes.StateConfig, await exchange.call(methods.CONFIG_GET, NoParams()))
         # This call also checks that the caller may list tasks, which a kept page wouldn't.
-        revision = (await exchange.call(methods.TASK_LIST, TaskList(limit=1))).revision
+        asked_at = (await exchange.call(methods.TASK_LIST, TaskList(limit=1))).revision
         assert exchange.remote.identity, "the calls were admitted"
         place = Place(exchange.remote.identity.reader, archived, compact)
 
         async def pieces(page: Page) -> AsyncIterator[bytes]:
+            # Or a task that was deleted and made again could be on two pages.
+            revision = max(asked_at, page.revision)
             yield b'{"revision":%d,"tasks":[%s' % (revision, page.rows)
             while page.next_cursor:
                 page = await self._page(exchange, place._replace(cursor=page.next_cursor), revision)
@@ -38,7 +40,7 @@ class StatePages:
             del page  # Only what is being sent counts towards the budget for bytes in flight.
             yield b'],"config":%s}' % encode(config)
 
-        return pieces(await self._page(exchange, place, revision))
+        return pieces(await self._page(exchange, place, asked_at))
 
     async def _page(self, exchange: Exchange, place: Place, revision: int) -> Page:
         """One that is at least as new as that revision."""

@@ -9,7 +9,7 @@ from turnkeeper_protocol.errors import ErrorObject, Reason, RpcError, check_limi
 from turnkeeper_protocol.jsonrpc import NULL, Envelope, check_shape, decode_envelope
 from turnkeeper_protocol.limits import LIMITS
 from turnkeeper_server.api.request import Request
-from turnkeeper_server.engine.job_queue import without_frames
+from turnkeeper_server.transports.websocket.faults import as_refusal
 
 _LONGEST_ID = 1024
 _FIRST_BYTE_OF_AN_ID = b'"-0123456789n'
@@ -56,12 +56,12 @@ def parse(data: bytes | None) -> ParsedFrame:
             raise refusal(Reason.INVALID_REQUEST, "send JSON in text frames, not binary ones")
         check_shape(data, nesting=LIMITS.nesting, values=LIMITS.values_per_frame)
         return _batch(data) if data.lstrip()[:1] == b"[" else ParsedFrame([_member(data)])
-    except RpcError as error:
-        refused = without_frames(error)
     except (msgspec.DecodeError, RecursionError) as error:
         # msgspec reports half a surrogate pair as truncated input.
         hint = " (or a string has a lone surrogate)" if data and b"\\ud" in data.lower() else ""
         refused = refusal(Reason.PARSE_ERROR, f"the frame is not JSON: {error}{hint}")
+    except Exception as error:
+        refused = as_refusal(error, "decoding a frame")
     return ParsedFrame([Asked(b"null", "", b"", error=refused)])
 
 

@@ -34,8 +34,14 @@ class ReceiveScheduler:
 
     def _take_due(self) -> None:
         due, self._due = self._due, []
-        parsed = [queue.parse_some() for queue in due]
-        dispatch([frame for frames in parsed for frame in frames])
+        try:
+            parsed = [queue.parse_some() for queue in due]
+            dispatch([frame for frames in parsed for frame in frames])
+        except Exception as error:
+            # No single message can cause this, since each gets an error of its own.
+            for queue in due:
+                queue.fail(error)
+            return
         for queue, frames in zip(due, parsed, strict=True):
             queue.take(frames)
 
@@ -91,9 +97,14 @@ class ReceiveQueue:
         try:
             self._go_on()
         except Exception as error:
-            self._blocker = _failing(error)  # It ends only this socket.
+            self.fail(error)
         if self._blocker is not None or self._is_closed:
             self._wake()
+
+    def fail(self, error: Exception) -> None:
+        """`run` raises it."""
+        self._blocker = _failing(error)
+        self._wake()
 
     def _go_on(self) -> None:
         self._blocker = next(self._steps, None)
