@@ -32,6 +32,8 @@ async def test_a_prompt_stays_queued_if_the_turn_ends_during_an_outage(server, r
         file = await session.call("attachment.upload", name="a", data=data.decode())
         second = await session.prompt("second", attachments=[file])
         await session.until(lambda now: now["running"].get("canInject"))
+        # A turn can't end while the server lacks any of its words.
+        await eventually(lambda: session.reply_to(first))
 
         proxy.refusing = True
         proxy.cut_instead_of(data)

@@ -58,7 +58,7 @@ async def test_a_call_builds_on_the_one_being_written_and_neither_is_spoken_earl
     await session.call("queue.pause")
     viewer = bystander.on(session)
     await viewer.call("session.subscribe", afterSeq=0)
-    await bystander.settle()
+    await bystander.until(lambda: bystander.log)
     heard, first, second = len(bystander.inbox), new_id(), new_id()
     async with stalled() as send:
         calls = [
