@@ -332,7 +332,9 @@ async def test_stop_ends_a_command(session, machine):
     await answer(session, "allow_once")
 
     def commands():
-        return [each for each in machine.server.descendants() if each.name() == "tail"]
+        with suppress(psutil.NoSuchProcess):
+            return [each for each in machine.server.descendants() if each.name() == "tail"]
+        return []
 
     started = await eventually(commands)
     await session.control("stop")

@@ -47,6 +47,18 @@ async def test_no_server_starts_while_a_killed_ones_writer_can_still_commit(mach
     assert texts(await session.snapshot()) == ["acknowledged", "in flight"]
 
 
+async def test_the_writer_of_a_killed_server_leaves_the_files_alone(machine, paused):
+    writer, file = machine.server.writer, machine.data / "turnkeeper.db"
+    writer.suspend()
+    try:
+        await machine.server.end(signal.SIGKILL)
+        before = file.read_bytes()
+    finally:
+        writer.resume()
+    await all_end([writer])
+    assert (file.read_bytes() == before, file.with_suffix(".db-wal").exists()) == (True, True)
+
+
 async def test_a_signal_to_all_processes_leaves_the_writer_until_the_server_is_done(
     machine, paused
 ):

@@ -5,11 +5,12 @@ a commit, and otherwise has an error's name and message. It ends when the socket
 """
 
 import marshal
+import os
 import signal
 import sqlite3
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from turnkeeper_server.db import disk_space
 from turnkeeper_server.db.errors import DiskFull
@@ -54,7 +55,9 @@ def main(file: str) -> None:
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)
     receive, answers = sys.stdin.buffer.read, open(1, "wb", buffering=0)  # noqa: SIM115
-    with closing(connect(file)) as db, suppress(EOFError, ConnectionError):
-        scripts = _Scripts(db, file)
+    scripts = _Scripts(connect(file), file)
+    with suppress(EOFError, ConnectionError):
         while size := int.from_bytes(receive(LENGTH_BYTES)):
             answers.write(f"{scripts.run(*marshal.loads(receive(size)))}\n".encode())
+    # Closing would fold the WAL into the file, which someone may be copying after a crash.
+    os._exit(0)
