@@ -1,5 +1,6 @@
 """The stored format, and a database that is locked, shared or not ours."""
 
+import os
 import sqlite3
 import stat
 from contextlib import closing
@@ -76,6 +77,12 @@ async def test_a_second_server_on_the_same_folder_or_database_is_refused(server,
             database_url=f"sqlite:///{server.data}/turnkeeper.db"
         )
     await server.admin.call("hello")
+
+
+async def test_a_data_folder_whose_name_is_not_utf_8_is_refused_unmade(tmp_path):
+    with pytest.raises(StartupError, match="isn't UTF-8"):
+        await LocalServer(tmp_path / os.fsdecode(b"caf\xe9")).start()
+    assert not [*tmp_path.iterdir()]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from turnkeeper_server.errors import StartupError
 
 # The writer of a server that was killed may be finishing a commit.
 _LAST_WRITE_S = 2
+_STOP_IT = "Stop it, or choose another with --data."
+_OR_WAIT = " If it has just been killed, its last write is waiting for the disk, so try again."
 
 
 class DataFolder:
@@ -27,6 +29,9 @@ class DataFolder:
 
         It gives the descriptor of any lock on the database, for the process that writes to that.
         """
+        # Clients are told where a run's files are, and JSON can't spell such a name.
+        if str(self.path).encode(errors="replace").decode() != str(self.path):
+            raise StartupError(f"can't use {str(self.path)!a} for data: its name isn't UTF-8")
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             # It may have been made by hand. One that holds anything else isn't ours to close.
@@ -35,11 +40,12 @@ class DataFolder:
         except OSError as error:
             raise StartupError(f"can't use {self.path} for data: {error.strerror}") from error
         with ExitStack() as locks:
-            locks.enter_context(_locked(self.path / "server.lock", self.path))
+            locks.enter_context(_locked(self.path / "server.lock", self.path, _STOP_IT))
             remove_abandoned(self.path)
             held = []
             if isinstance(file := self.database, Path):
-                held = [locks.enter_context(_locked(Path(f"{file}.lock"), file, _LAST_WRITE_S))]
+                lock = _locked(Path(f"{file}.lock"), file, _STOP_IT + _OR_WAIT, _LAST_WRITE_S)
+                held = [locks.enter_context(lock)]
                 self._refuse_emptied(file)
             yield held
 
@@ -80,7 +86,7 @@ def _retired(file: Path) -> Path:
 
 
 @contextmanager
-def _locked(lock_file: Path, resource: Path, patience_s: float = 0) -> Iterator[int]:
+def _locked(lock_file: Path, resource: Path, advice: str, patience_s: float = 0) -> Iterator[int]:
     try:
         descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
@@ -89,9 +95,7 @@ def _locked(lock_file: Path, resource: Path, patience_s: float = 0) -> Iterator[
         deadline = time.monotonic() + patience_s
         while not _takes_lock(descriptor):
             if time.monotonic() >= deadline:
-                raise StartupError(
-                    f"another server is using {resource}. Stop it, or choose another with --data."
-                )
+                raise StartupError(f"another server is using {resource}. {advice}")
             time.sleep(0.01)
         yield descriptor
 
