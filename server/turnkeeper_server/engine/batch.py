@@ -37,8 +37,7 @@ class Batch:
             edits_before = tx.edits
             try:
                 outcome = await job.work(tx)
-                if tx.has_follow_ups:
-                    await tx.finish_job()
+                await tx.finish_job()
             except Exception as error:
                 # A repeat may fail where the original didn't.
                 if await tx[ReceiptStore].look_up():

@@ -66,8 +66,7 @@ class Committer:
 
     def submit(self, work: Work[T], receipt_id: str | None = None) -> asyncio.Future[T]:
         """Jobs run in the order submitted, and go ahead even if their future is cancelled."""
-        future: asyncio.Future[T] = self._loop.create_future()
-        self._queue.waiting.append(Job(work, receipt_id, future))
+        future = self._queue.add(work, receipt_id)
         self._queue.make_due()
         return future
 
@@ -90,8 +89,7 @@ class Committer:
             elif not settled.done():
                 settled.set_result(error if isinstance(error, RpcError) else None)
 
-        self._queue.waiting.append(job := Job(work, None, self._loop.create_future()))
-        job.future.add_done_callback(check)
+        self._queue.add(work).add_done_callback(check)
         if can_wait:
             self._loop.call_later(_WAIT_TO_SHARE_A_COMMIT_S, self._queue.make_due)
         else:

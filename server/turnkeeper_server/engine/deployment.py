@@ -30,7 +30,7 @@ class Deployment:
         self.awake_since = awake_since
 
     async def live_nodes(self, database: Reads) -> set[str]:
-        return {self.node}
+        raise NotImplementedError
 
     def keep_in_step(
         self,
@@ -49,13 +49,16 @@ class SingleServer(Deployment):
         super().__init__(LocalCommitLog(sqlite), clock, new_node_id(), clock.now())
         self._writer = sqlite.writer
 
+    async def live_nodes(self, database: Reads) -> set[str]:
+        return {self.node}
+
     def keep_in_step(
         self, tasks: TaskGroup, committer: Committer, on_loss: Callable[[], object]
     ) -> None:
         tasks.start_soon(self._end_with_writer)
 
     async def _end_with_writer(self) -> NoReturn:
-        """Only a new start finds out whether its last commit happened, and carries that out."""
+        """We can't tell whether its last commit was stored. A new start reads what was."""
         await self._writer.ended.wait()
         raise StartupError(
             "the process that writes to the database has ended, so the server stops. "

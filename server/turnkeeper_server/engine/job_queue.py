@@ -41,7 +41,13 @@ class JobQueue:
     def __init__(self) -> None:
         self.waiting: deque[Job] = deque()
         self.is_due = False
+        self._loop = asyncio.get_running_loop()
         self._news = asyncio.Event()
+
+    def add(self, work: Work[T], receipt_id: str | None = None) -> asyncio.Future[T]:
+        future: asyncio.Future[T] = self._loop.create_future()
+        self.waiting.append(Job(work, receipt_id, future))
+        return future
 
     def make_due(self) -> None:
         if not self.is_due and self.waiting:

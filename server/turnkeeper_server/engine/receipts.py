@@ -106,7 +106,7 @@ async def let_expire(db: Writes, ids: list[str], now: int) -> None:
 async def sweep_receipts(database: Database, now: int) -> None:
     """A few at a time, so that commits get in between."""
     while keys := await database.read(_expired, now):
-        await database.write(_delete, keys)
+        await database.write(_delete_expired, keys, now)
 
 
 async def _expired(db: Sql, now: int) -> list[bytes]:
@@ -114,5 +114,5 @@ async def _expired(db: Sql, now: int) -> list[bytes]:
     return [key for [key] in await db.rows(sql, now, _RECEIPTS_A_SWEEP)]
 
 
-async def _delete(db: Writes, keys: list[bytes]) -> None:
-    await db.run("DELETE FROM receipts WHERE id IN ?", keys)
+async def _delete_expired(db: Writes, keys: list[bytes], now: int) -> None:
+    await db.run("DELETE FROM receipts WHERE id IN ? AND expires_at < ?", keys, now)

@@ -92,7 +92,6 @@ class Transaction:
         self.read_set: set[Key] = {EVERYTHING}
         self.notices: list[Notice] = []
         self.sealed: list[Store] = []
-        self.has_follow_ups = False
         self._bus = bus
         self._previous = previous
         self._stores: dict[type[Store], Any] = {}
@@ -113,7 +112,7 @@ class Transaction:
 
     def follow_up(self, step: Step, *, last: bool = False) -> None:
         """Do this after the present job, in the same commit. A `last` one waits for all others."""
-        on_fault, self.has_follow_ups = self._on_fault, True
+        on_fault = self._on_fault
         self._follow_ups[last].append(partial(self.isolate, step, on_fault) if on_fault else step)
 
     async def isolate(self, step: Step, on_fault: OnFault) -> None:
@@ -146,7 +145,6 @@ class Transaction:
     async def finish_job(self) -> None:
         while steps := self._follow_ups[0] or self._follow_ups[1]:
             await steps.popleft()()
-        self.has_follow_ups = False
 
     def seal(self, order: Sequence[type[Store]]) -> None:
         self.sealed = [self._stores[kind] for kind in order if kind in self._stores]

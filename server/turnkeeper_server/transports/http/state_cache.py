@@ -33,6 +33,10 @@ class Page:
     keys: set[str]
     is_outdated: bool = False
 
+    @property
+    def size(self) -> int:
+        return len(self.rows) + _PAGE_OVERHEAD
+
 
 class PageCache:
     def __init__(self) -> None:
@@ -57,7 +61,7 @@ class PageCache:
     def put(self, place: Place, page: Page) -> None:
         self._drop(place)
         self._pages[place] = page
-        self._room -= len(page.rows) + _PAGE_OVERHEAD
+        self._room -= page.size
         while self._room < 0:
             self._drop(next(iter(self._pages)))
 
@@ -74,7 +78,7 @@ class PageCache:
 
     def _drop(self, place: Place) -> None:
         if page := self._pages.pop(place, None):
-            self._room += len(page.rows) + _PAGE_OVERHEAD
+            self._room += page.size
 
 
 def _note_on(page: Page, place: Place, state: TaskState) -> None:

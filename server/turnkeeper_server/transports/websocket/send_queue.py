@@ -157,9 +157,8 @@ class SendQueue:
         self._add(Outgoing(fragments, sum(map(len, fragments))))
 
     def send_latest(self, key: object, message: Message[Any]) -> None:
-        if self._deferred:
-            self.withdraw(key)
-        if self.unsent <= _BEHIND_BYTES:
+        self._deferred.pop(key, None)
+        if not self.behind:
             self.send(message)
         elif len(self._deferred) < _DEFERRED_MESSAGES:
             self._deferred[key] = message

@@ -49,12 +49,11 @@ class HoldingStore(Store):
     def __init__(self, tx: Transaction) -> None:
         super().__init__(tx)
         self._cache = tx.caches[_HoldingsCache]
-        self._cached = self._cache.by_owner
         self._changes: dict[str, Holdings] = {}
 
     async def of(self, owner: str) -> Holdings:
-        if not (stored := self._cached.get(owner)):
-            stored = self._cached[owner] = await self.tx.database.read(_stored, owner)
+        if not (stored := self._cache.by_owner.get(owner)):
+            stored = self._cache.by_owner[owner] = await self.tx.database.read(_stored, owner)
         return stored + self._changes[owner] if owner in self._changes else stored
 
     def add(self, owner: str, change: Holdings) -> None:
@@ -65,9 +64,9 @@ class HoldingStore(Store):
         await insert(db, "holdings", rows, _ADD_TO_ANY_ROW)
 
     def seal(self) -> None:
-        for owner in self._changes.keys() & self._cached.keys():
+        for owner in self._changes.keys() & self._cache.by_owner.keys():
             self.tx.caches.note_ahead(self._cache, self.tx)
-            self._cached[owner] += self._changes[owner]
+            self._cache.by_owner[owner] += self._changes[owner]
 
     def invalidation(self) -> Notice | None:
         return HoldingsChanged([*self._changes]) if self._changes else None

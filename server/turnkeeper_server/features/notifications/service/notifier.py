@@ -25,7 +25,8 @@ Addressed = dict[tuple[str, str], Item]
 def session_changed(
     tx: Transaction, before: Session, after: Session | None, happened: list[events.Event]
 ) -> None:
-    if tx.caches[TargetOwners].may_include(before.owner, *before.grants, *(after or before).grants):
+    names = before.owner, *before.grants, *(after.grants if after else ())
+    if tx.caches[TargetOwners].may_include(*names):
         tx.follow_up(partial(_follow_session, tx, before, after, happened))
 
 
